@@ -1,0 +1,1 @@
+"""Timings beside peers. Run them all with ``python -m benchmarks``."""

@@ -1,0 +1,71 @@
+"""Clocks, and a result beside its target."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from statistics import median
+
+# Memory is read by a small parent, because a child starts with its parent's high-water mark.
+_WATCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+@dataclass(frozen=True)
+class Result:
+    what: str
+    value: float
+    unit: str
+    at_most: float | None = None
+    at_least: float | None = None
+
+    def __str__(self) -> str:
+        figure = f"{self.value:,.0f}" if self.value >= 1000 else f"{self.value:.3g}"
+        line = f"{self.what:<58}{figure:>10} {self.unit:<12}"
+        if self.at_most is not None:
+            return f"{line}at most {self.at_most:,g}: {_verdict(self.value <= self.at_most)}"
+        if self.at_least is not None:
+            return f"{line}at least {self.at_least:,g}: {_verdict(self.value >= self.at_least)}"
+        return line.rstrip()
+
+
+def _verdict(met: bool) -> str:
+    return "met" if met else "MISSED"
+
+
+def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+    """The median time of a call."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return median(times)
+
+
+def process(
+    *arguments: object, repeats: int = 3, env: Mapping[str, str] | None = None
+) -> tuple[float, float]:
+    """The median seconds and the peak megabytes of a whole Python process."""
+    command = [sys.executable, "-c", _WATCHER, sys.executable, *map(str, arguments)]
+    runs = [
+        subprocess.run(
+            command, capture_output=True, check=True, env={**os.environ, **(env or {})}
+        ).stdout.split()
+        for _ in range(repeats)
+    ]
+    unit = 1e6 if sys.platform == "darwin" else 1e6 / 1024
+    return median(float(run[0]) for run in runs), max(float(run[1]) for run in runs) / unit
+
+
+def command(
+    *arguments: object, repeats: int = 3, env: Mapping[str, str] | None = None
+) -> tuple[float, float]:
+    """The same for a `mass` command."""
+    return process("-m", "mass", *arguments, repeats=repeats, env=env)

@@ -1,0 +1,1 @@
+"""Recipes of benchmark sets, in TOML. Installed as ``mass.recipes``."""

@@ -1,0 +1,54 @@
+"""MASS: how hard a maze is for an agent that sees only its neighbours, and why.
+
+The names below are the public interface. Everything else in the package may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mass.complexity.analysis import analyze
+    from mass.complexity.profile import Profile
+    from mass.errors import MazeError
+    from mass.maze.formats.reader import parse
+    from mass.maze.formats.writer import save
+    from mass.maze.maze import Maze
+    from mass.maze.sources import builtin_names, load
+    from mass.reporting.profiles import tabulate
+
+__version__ = "0.1.0"
+__all__ = [
+    "Maze",
+    "MazeError",
+    "Profile",
+    "analyze",
+    "builtin_names",
+    "load",
+    "parse",
+    "save",
+    "tabulate",
+]
+
+# Imported on first use, so that `mass --help` does not wait for numpy and numba.
+_HOMES = {
+    "Maze": "maze.maze",
+    "MazeError": "errors",
+    "Profile": "complexity.profile",
+    "analyze": "complexity.analysis",
+    "builtin_names": "maze.sources",
+    "load": "maze.sources",
+    "parse": "maze.formats.reader",
+    "save": "maze.formats.writer",
+    "tabulate": "reporting.profiles",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'mass' has no attribute {name!r}")
+        return getattr(import_module(f"mass.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

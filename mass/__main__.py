@@ -1,0 +1,6 @@
+"""``python -m mass``."""
+
+from mass.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""The `mass` command. It parses, calls and prints; heavy imports wait until a command runs."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+import mass
+from mass.cli.analyze import analyze, list_mazes
+from mass.cli.console import complain
+from mass.cli.convert import convert
+from mass.errors import MazeError
+
+# Plain help: rich's would double the time that it takes to show.
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(analyze)
+app.command("list")(list_mazes)
+app.command()(convert)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"mass {mass.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """How hard a maze is for an agent that sees only its neighbours, and why.
+
+    Try: mass analyze woods101
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app(prog_name="mass")
+    except (MazeError, OSError, MemoryError) as error:
+        complain(str(error) or "out of memory")
+        sys.exit(1)

@@ -1,0 +1,83 @@
+"""Working through many mazes, where a bad one is reported and the rest still run."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+import typer
+
+from mass.cli.console import complain, note, with_progress
+from mass.errors import MazeError, blaming
+from mass.maze.formats.options import ReadOptions
+from mass.maze.maze import Maze
+from mass.maze.sources import label, load, maze_files
+
+Result = TypeVar("Result")
+
+
+class Batch:
+    """The mazes that a command's arguments name, with folders opened."""
+
+    def __init__(self, arguments: Sequence[str], reading: ReadOptions) -> None:
+        self.reading = reading
+        self.failed = False
+        self.sources = [source for argument in arguments for source in self._expand(argument)]
+
+    def map(self, work: Callable[[Maze], Result], doing: str, jobs: int = 1) -> Iterator[Result]:
+        """The results for the good mazes, in order."""
+        outcomes = self._outcomes(work, jobs)
+        for source, (maze, outcome) in zip(
+            self.sources, with_progress(outcomes, len(self.sources), doing), strict=True
+        ):
+            if isinstance(outcome, MazeError):
+                self._report(outcome)
+            else:
+                note(label(source), maze.notes if maze else ())
+                yield outcome
+
+    def finish(self) -> None:
+        if self.failed:
+            raise typer.Exit(1)
+
+    def _expand(self, argument: str) -> list[str]:
+        try:
+            with blaming(argument):
+                if argument in ("", "-") or not Path(argument).is_dir():
+                    return [argument]
+                mazes, others = maze_files(Path(argument))
+        except MazeError as error:
+            self._report(error)
+            return []
+        if others:
+            more = f" and {len(others) - 1} more" if len(others) > 1 else ""
+            note(argument, [f"passed over {others[0].name}{more}: not a maze file's extension"])
+        return list(map(str, mazes))
+
+    def _outcomes(
+        self, work: Callable[[Maze], Result], jobs: int
+    ) -> Iterator[tuple[Maze | None, Result | MazeError]]:
+        def attempt(source: str) -> tuple[Maze | None, Result | MazeError]:
+            try:
+                maze = load(source, **self.reading)
+                with blaming(label(source)):
+                    return maze, work(maze)
+            except MazeError as error:
+                return None, error
+
+        if jobs == 1:
+            yield from map(attempt, self.sources)
+            return
+        # Threads will do, since the kernels release the GIL. Only a few mazes are held at a time.
+        with ThreadPoolExecutor(jobs) as pool:
+            running = deque[Future[tuple[Maze | None, Result | MazeError]]]()
+            for source in self.sources:
+                running.append(pool.submit(attempt, source))
+                if len(running) > 2 * jobs:
+                    yield running.popleft().result()
+            yield from (future.result() for future in running)
+
+    def _report(self, error: MazeError) -> None:
+        complain(str(error))
+        self.failed = True

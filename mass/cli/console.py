@@ -1,0 +1,52 @@
+"""Talking to the person at the terminal."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, TypeVar
+
+from mass.escaping import printable
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+Item = TypeVar("Item")
+
+
+def show(view: Callable[[int], "RenderableType"]) -> None:
+    """Print a view that is made to the terminal's width, without the padding that rich adds."""
+    from rich.console import Console
+
+    console = Console(highlight=False)
+    with console.capture() as captured:
+        console.print(view(console.width))
+    sys.stdout.write("".join(line.rstrip() + "\n" for line in captured.get().splitlines()))
+
+
+def complain(message: str) -> None:
+    print(f"mass: {printable(message)}", file=sys.stderr, flush=True)
+
+
+def note(label: str, notes: Iterable[str]) -> None:
+    for text in notes:
+        complain(f"{label}: note: {text}")
+
+
+def announcing_compilation() -> AbstractContextManager[None]:
+    from mass.compiled import on_first_compilation
+
+    return on_first_compilation(
+        lambda: complain("compiling for this machine, which takes some seconds the first time")
+    )
+
+
+def with_progress(items: Iterable[Item], total: int, doing: str) -> Iterator[Item]:
+    """The items, behind a progress bar if someone is watching."""
+    if not sys.stderr.isatty():
+        yield from items
+        return
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True, markup=False, highlight=False)
+    yield from track(items, doing, total=total, console=console, transient=True)

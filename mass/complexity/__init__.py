@@ -1,0 +1,1 @@
+"""The measures of how hard a maze is, one to a module."""

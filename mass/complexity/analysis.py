@@ -1,0 +1,179 @@
+"""Taking every measure of a maze."""
+
+from dataclasses import replace
+from typing import Final
+
+import numpy as np
+
+from mass.complexity import physical
+from mass.complexity.aliasing import CELL_TYPES, MAZE_TYPES, cell_types, count_by_type, state_types
+from mass.complexity.arrangement import Flags, chain_lengths, communicating_cells, mismatched_states
+from mass.complexity.expected_steps import expected_steps
+from mass.complexity.optimum import optimal_steps
+from mass.complexity.profile import AliasingState, Profile, QLearning
+from mass.complexity.q_learning import protocol_for, train
+from mass.maze.cells import EMPTY, Grid
+from mass.maze.maze import Maze
+from mass.maze.sources import Source, load
+from mass.maze.world import World, locate, percept_texts, solvable_world, total_distance, valencies
+from mass.settings import ALPHA, GAMMA, Q_RUNS, check_settings
+
+MOST_LISTED_CELLS: Final = 10_000
+_SAMPLING, _Q_LEARNING = range(2)  # Each use of chance has a stream of its own.
+
+
+def analyze(
+    maze: Maze | Source,
+    *,
+    quick: bool = False,
+    reachable_only: bool = False,
+    locations: bool | None = None,
+    seed: int = 0,
+    q_runs: int = Q_RUNS,
+    alpha: float = ALPHA,
+    gamma: float = GAMMA,
+    effort: float = 1,
+) -> Profile:
+    """The complexity profile of a maze.
+
+    Args:
+        maze: A maze, or a path or name for `mass.load`.
+        quick: Take only the physical measures and the aliasing.
+        reachable_only: Leave out cells that cannot reach food, instead of refusing the maze.
+        locations: Whether to list the aliasing states. By default, up to 10,000 aliasing cells.
+        seed: Fixes the Q-learning runs, and φ′ where it is sampled.
+        q_runs: The Q-learning runs behind φ^Q and ψ; 0 leaves them out.
+        alpha: Q-learning's rate.
+        gamma: Q-learning's discount.
+        effort: Multiplies every work budget.
+
+    >>> profile = analyze("woods101", quick=True)
+    >>> profile.aliasing_type, profile.phi
+    ('III', 2.7)
+    """
+    check_settings(seed, q_runs, alpha, gamma, effort)
+    if not isinstance(maze, Maze):
+        maze = load(maze)
+    world = solvable_world(maze, reachable_only=reachable_only)
+    profile = _quick_profile(maze, world, locations)
+    if not quick:
+        profile = _with_optima(profile, world, seed, effort)
+    if not quick and q_runs:
+        profile = _with_q_learning(profile, world, seed, q_runs, alpha, gamma, effort)
+    return profile
+
+
+def q_learning_rng(seed: int, run: int) -> np.random.Generator:
+    """The generator of one run, whatever the number of runs."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(_Q_LEARNING, run)))
+
+
+def _quick_profile(maze: Maze, world: World, locations: bool | None) -> Profile:
+    empty, size = len(world.successor), maze.width * maze.height
+    phi, density = total_distance(world) / empty, physical.density(maze)
+    types, mismatched = cell_types(world), mismatched_states(world)
+    communicating = communicating_cells(world)
+    aliasing_number = int(np.count_nonzero(types))
+    listed = aliasing_number <= MOST_LISTED_CELLS if locations is None else locations
+    return Profile(
+        name=maze.name,
+        source=maze.source,
+        dialect=maze.dialect,
+        width=maze.width,
+        height=maze.height,
+        toroidal=maze.toroidal,
+        moves=maze.moves,
+        size=size,
+        size_class=physical.size_class(size),
+        empty_cells=empty,
+        unreachable_cells=int(np.count_nonzero(maze.cells == EMPTY)) - empty,
+        obstacles=physical.obstacles(maze),
+        density=density,
+        density_class=physical.density_class(density),
+        phi=phi,
+        max_steps=int(world.distance[:empty].max()),
+        distance_class=physical.distance_class(phi),
+        possible_moves=physical.possible_moves(world),
+        aliasing_type=MAZE_TYPES[types.max()],
+        aliasing_number=aliasing_number,
+        max_valency=int(valencies(world).max()),
+        cells_by_type=count_by_type(types),
+        states_by_type=count_by_type(state_types(world, types)),
+        predictive_mismatch=bool(mismatched.any()),
+        mismatched_cells_by_type=count_by_type(types[mismatched[world.state[:empty]]]),
+        chain_lengths=tuple(chain_lengths(world, types)),
+        communicating_cells=int(np.count_nonzero(communicating)),
+        aliasing_states=(
+            _aliasing_states(maze, world, types, mismatched, communicating) if listed else None
+        ),
+    )
+
+
+def _aliasing_states(
+    maze: Maze, world: World, types: Grid, mismatched: Flags, communicating: Flags
+) -> tuple[AliasingState, ...]:
+    """In the order of their first cells, each with its cells in reading order."""
+    aliased = np.flatnonzero(types)
+    members: dict[int, list[int]] = {}
+    for index, state in enumerate(world.state[aliased].tolist()):
+        members.setdefault(state, []).append(index)
+    places, percepts = locate(maze, world, aliased), percept_texts(world, list(members))
+    codes, shared = types[aliased].tolist(), communicating[aliased].tolist()
+    return tuple(
+        AliasingState(
+            percept=percept,
+            type=CELL_TYPES[max(codes[cell] for cell in cells)],
+            valency=len(cells),
+            predictive_mismatch=bool(mismatched[state]),
+            cells=tuple(places[cell] for cell in cells),
+            cell_types=tuple(CELL_TYPES[codes[cell]] for cell in cells),
+            communicating_cells=tuple(places[cell] for cell in cells if shared[cell]),
+        )
+        for percept, (state, cells) in zip(percepts, members.items(), strict=True)
+    )
+
+
+def _with_optima(profile: Profile, world: World, seed: int, effort: float) -> Profile:
+    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(_SAMPLING,)))
+    expected = expected_steps(world, rng, effort)
+    lower, upper = optimal_steps(world, effort)
+    if expected and not expected.samples:  # An agent does reach φ′, so it bounds φ*.
+        upper = min(upper, expected.mean)
+    phi_prime, error, samples = expected or (None, None, None)
+    return replace(
+        profile,
+        phi_prime=phi_prime,
+        phi_prime_error=error,
+        phi_prime_samples=samples,
+        phi_star=lower if lower == upper else None,
+        phi_star_bounds=(lower, upper),
+    )
+
+
+def _with_q_learning(
+    profile: Profile, world: World, seed: int, runs: int, alpha: float, gamma: float, effort: float
+) -> Profile:
+    protocol = protocol_for(world, alpha, gamma, effort)
+    totals, stuck, trials = [], [], []
+    for index in range(runs):
+        run = train(world, protocol, q_learning_rng(seed, index))
+        totals.append(int(run.steps.sum(dtype=np.int64)))
+        stuck.append(np.mean(run.steps == protocol.stuck_cap))
+        trials.append(run.trials)
+    median, shortest = float(np.median(totals)), total_distance(world)
+    return replace(
+        profile,
+        phi_q=median / profile.empty_cells,
+        psi=median / shortest,
+        psi_range=(min(totals) / shortest, max(totals) / shortest),
+        q_learning=QLearning(
+            runs=runs,
+            seed=seed,
+            alpha=alpha,
+            gamma=gamma,
+            trials=min(trials),
+            trial_cap=protocol.trial_cap,
+            stuck_cap=protocol.stuck_cap,
+            stuck_share=float(np.mean(stuck)),
+        ),
+    )

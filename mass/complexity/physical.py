@@ -1,0 +1,43 @@
+"""The measures that do not depend on what an agent can see."""
+
+import numpy as np
+
+from mass.maze.cells import EMPTY, is_food, is_wall
+from mass.maze.maze import Maze
+from mass.maze.world import World, neighbour_kinds, valencies
+
+
+def obstacles(maze: Maze) -> int:
+    """Inner walls, partitions and half the surrounding wall, which is met from one side only."""
+    walls = int(np.count_nonzero(is_wall(maze.cells)))
+    added_walls = maze.width * maze.height - maze.cells.size
+    partitions = 0 if maze.partitions is None else int(np.bitwise_count(maze.partitions).sum())
+    return walls + added_walls - _half_the_surround(maze) + partitions
+
+
+def density(maze: Maze) -> float:
+    return obstacles(maze) / (maze.width * maze.height - _half_the_surround(maze))
+
+
+def _half_the_surround(maze: Maze) -> int:
+    return 0 if maze.toroidal else maze.width + maze.height - 2
+
+
+def possible_moves(world: World) -> int:
+    """The (empty cell, move) pairs that lead onto an empty cell or food."""
+    seen = neighbour_kinds(world)
+    return int(((seen == EMPTY) | is_food(seen)).sum(axis=1) @ valencies(world))
+
+
+def size_class(size: int) -> str:
+    return "small" if size < 50 else "medium" if size <= 100 else "large"
+
+
+def density_class(density: float) -> str:
+    return "spacious" if density <= 0.5 else "average" if density < 0.7 else "restricted"
+
+
+def distance_class(phi: float) -> str:
+    if phi <= 3:
+        return "extra-short"
+    return "short" if phi <= 5 else "medium" if phi < 10 else "long"

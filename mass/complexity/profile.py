@@ -1,0 +1,100 @@
+"""The complexity profile: every measure of one maze."""
+
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any
+
+from mass.maze.cells import Cell
+
+
+@dataclass(frozen=True, kw_only=True)
+class AliasingState:
+    """A percept that two or more cells give."""
+
+    percept: str
+    type: str
+    valency: int
+    predictive_mismatch: bool
+    cells: tuple[Cell, ...]
+    cell_types: tuple[str, ...]
+    communicating_cells: tuple[Cell, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class QLearning:
+    """How φ^Q and ψ were taken."""
+
+    runs: int
+    seed: int
+    alpha: float
+    gamma: float
+    trials: int  # the fewest that a run made: under 20,000 if its work ran out
+    trial_cap: int
+    stuck_cap: int
+    stuck_share: float  # of all starts in all runs
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    """What `mass.analyze` finds. A measure that was not computed is None.
+
+    The manual's page on measures defines each field.
+    """
+
+    name: str
+    source: str
+    dialect: str
+    width: int
+    height: int
+    toroidal: bool
+    moves: int
+
+    size: int
+    size_class: str
+    empty_cells: int
+    unreachable_cells: int
+    obstacles: int
+    density: float
+    density_class: str
+    phi: float
+    max_steps: int
+    distance_class: str
+    possible_moves: int
+
+    aliasing_type: str
+    aliasing_number: int
+    max_valency: int
+    cells_by_type: dict[str, int]
+    states_by_type: dict[str, int]
+    predictive_mismatch: bool
+    mismatched_cells_by_type: dict[str, int]
+    chain_lengths: tuple[int, ...]
+    communicating_cells: int
+
+    phi_prime: float | None = None
+    phi_prime_error: float | None = None
+    phi_prime_samples: int | None = None
+    phi_star: float | None = None
+    phi_star_bounds: tuple[float, float] | None = None
+    phi_q: float | None = None
+    psi: float | None = None
+    psi_range: tuple[float, float] | None = None
+    q_learning: QLearning | None = None
+    memoryless_steps: float | None = None
+    memoryless_stuck: int | None = None
+
+    aliasing_states: tuple[AliasingState, ...] | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The profile as plain dicts, lists and numbers: its object in the JSON output."""
+        plain: dict[str, Any] = _plain(self)
+        return plain
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return list(value) if value and isinstance(value[0], int) else list(map(_plain, value))
+    if isinstance(value, dict):
+        return dict(value)
+    if isinstance(value, str | int | float) or not is_dataclass(value):
+        return value
+    return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}

@@ -1,0 +1,135 @@
+"""φ^Q, the mean steps to food of a tabular Q-learner that knows only its percept.
+
+    Q(s, a) ← Q(s, a) + α (reward + γ max Q(s′, ·) − Q(s, a))
+
+Trials alternate between roulette-wheel and greedy choice, and both learn. The frozen table is then
+walked greedily from every empty cell.
+"""
+
+from dataclasses import dataclass
+from typing import Final, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mass.compiled import kernel, step
+from mass.maze.world import Indices, World
+
+Table = NDArray[np.float64]
+
+TRIALS: Final = 20_000
+REWARD: Final = 1000.0
+FIRST_VALUE: Final = 1.0
+TRAINING_STEPS: Final = 20_000_000  # a run, at effort 1
+# Values that no reward reaches shrink for ever. This keeps the wheel turning, and fast.
+_LEAST_VALUE: Final = 1e-290
+_UNKNOWN, _ON_THIS_WALK = 0, -1
+
+
+@dataclass(frozen=True)
+class Protocol:
+    alpha: float
+    gamma: float
+    trial_cap: int  # the steps at which a training trial is cut
+    stuck_cap: int  # the steps that a walk which never arrives counts as
+    step_budget: int  # no training trial begins after this many steps
+
+
+class Run(NamedTuple):
+    values: Table  # [state, move]
+    steps: Indices  # [empty cell] under the frozen table; the cap where stuck
+    trials: int
+    training_steps: int
+
+
+def protocol_for(world: World, alpha: float, gamma: float, effort: float = 1) -> Protocol:
+    """The published caps, 100 and 1,000, scaled up where food is more than 20 steps away."""
+    trial_cap = max(100, 5 * int(world.distance[: len(world.successor)].max()))
+    return Protocol(alpha, gamma, trial_cap, 10 * trial_cap, int(effort * TRAINING_STEPS))
+
+
+def train(world: World, protocol: Protocol, rng: np.random.Generator) -> Run:
+    empty, moves = world.successor.shape
+    states = len(world.percept)
+    # Always eight wide, so that the loops unroll. A move worth zero is never chosen.
+    values = np.zeros((states, 8))
+    values[:, :moves] = FIRST_VALUE
+    # What arriving in each state is worth, with food and enemies last, and the greedy move there.
+    worth = np.append(np.full(states, protocol.gamma * FIRST_VALUE), [REWARD, 0.0])
+    greedy = np.zeros(states, np.int32)
+    learner = _Learner(values, worth, greedy, float(protocol.alpha), float(protocol.gamma))
+    trials, taken = _run_trials(world, learner, protocol.trial_cap, protocol.step_budget, rng)
+    steps = np.zeros(empty, np.int32)
+    _walk_greedily(world, greedy, protocol.stuck_cap, steps, np.empty(empty, np.int32))
+    return Run(values[:, :moves], steps, trials, taken)
+
+
+class _Learner(NamedTuple):
+    values: Table
+    worth: Table
+    greedy: Indices
+    alpha: float
+    gamma: float
+
+
+@kernel
+def _run_trials(
+    world: World, learner: _Learner, cap: int, budget: int, rng: np.random.Generator
+) -> tuple[int, int]:
+    empty = len(world.successor)
+    trial = taken = 0
+    while trial < TRIALS and taken < budget:
+        cell = int(rng.random() * empty)
+        state = world.state[cell]
+        for _ in range(cap):
+            move = learner.greedy[state] if trial & 1 else _spin(learner, state, rng.random())
+            cell = world.successor[cell, move]
+            _update(learner, state, move, learner.worth[world.state[cell]])
+            state = world.state[cell]
+            taken += 1
+            if cell >= empty:
+                break
+        trial += 1
+    return trial, taken
+
+
+@step
+def _spin(learner: _Learner, state: int, draw: float) -> int:
+    """A move with probability in proportion to its value, for a draw from [0, 1)."""
+    total = 0.0
+    for move in range(8):
+        total += learner.values[state, move]
+    mark, passed, chosen = draw * total, 0.0, 0
+    for move in range(7):
+        passed += learner.values[state, move]
+        chosen += passed < mark
+    return chosen
+
+
+@step
+def _update(learner: _Learner, state: int, move: int, target: float) -> None:
+    value = learner.values[state, move]
+    learner.values[state, move] = max(value + learner.alpha * (target - value), _LEAST_VALUE)
+    best, highest = 0, learner.values[state, 0]
+    for other in range(1, 8):
+        if learner.values[state, other] > highest:
+            best, highest = other, learner.values[state, other]
+    learner.greedy[state], learner.worth[state] = best, learner.gamma * highest
+
+
+@kernel
+def _walk_greedily(world: World, greedy: Indices, cap: int, steps: Indices, path: Indices) -> None:
+    """The steps from every cell. Walks that meet go on alike, so each cell is walked once."""
+    empty = len(steps)
+    for start in range(empty):
+        cell, length = start, 0
+        while cell < empty and steps[cell] == _UNKNOWN:
+            steps[cell], path[length] = _ON_THIS_WALK, cell
+            length += 1
+            cell = world.successor[cell, greedy[world.state[cell]]]
+        if cell >= empty:
+            ahead = 0 if world.distance[cell] == 0 else cap
+        else:
+            ahead = cap if steps[cell] == _ON_THIS_WALK else steps[cell]
+        for index in range(length):
+            steps[path[index]] = min(ahead + length - index, cap)

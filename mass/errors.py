@@ -1,0 +1,26 @@
+"""The error that bad input raises."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class MazeError(ValueError):
+    """Input that cannot be used. The message is one line: the file, the place and the cause."""
+
+
+@contextmanager
+def blaming(label: str) -> Iterator[None]:
+    """Name the file in whatever goes wrong with it inside the block."""
+    try:
+        yield
+    except MazeError as error:
+        raise MazeError(f"{label}: {error}") from None
+    except OSError as error:
+        raise MazeError(f"{label}: {error.strerror or error}") from error
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A clause that offers the nearest known word, or nothing if none is near."""
+    nearest = get_close_matches(word.lower(), list(known), n=1)
+    return f"; did you mean {nearest[0]}?" if nearest else ""

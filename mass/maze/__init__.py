@@ -1,0 +1,1 @@
+"""The maze itself: its cells, files, arrays, graph and transitions."""

@@ -1,0 +1,40 @@
+"""The moves that partitions and the edge of a flat maze bar."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mass.maze.cells import COLUMN_STEP, EAST_PARTITION, ROW_STEP, SOUTH_PARTITION, Grid
+
+_NORTHWARD, _EASTWARD, _SOUTHWARD, _WESTWARD = 0b10000011, 0b00001110, 0b00111000, 0b11100000
+
+
+def barriers(shape: tuple[int, ...], toroidal: bool, partitions: Grid | None = None) -> Grid:
+    """For each cell, a bit for each compass point (N lowest) in which it cannot move or see."""
+    barred = np.zeros(shape, np.uint8) if partitions is None else _partition_barriers(partitions)
+    if not toroidal:
+        barred[0] |= _NORTHWARD
+        barred[-1] |= _SOUTHWARD
+        barred[:, 0] |= _WESTWARD
+        barred[:, -1] |= _EASTWARD
+    return barred
+
+
+def _partition_barriers(partitions: Grid) -> Grid:
+    east, south = partitions & EAST_PARTITION > 0, partitions & SOUTH_PARTITION > 0
+    across = {1: east, -1: np.roll(east, 1, axis=1)}
+    down = {1: south, -1: np.roll(south, 1, axis=0)}
+
+    def crosses(rows: int, columns: int) -> NDArray[np.bool_]:
+        if not rows:
+            return across[columns]
+        if not columns:
+            return down[rows]
+        # A diagonal is barred when both ways round the corner are.
+        row_first = down[rows] | np.roll(across[columns], -rows, axis=0)
+        column_first = across[columns] | np.roll(down[rows], -columns, axis=1)
+        return row_first & column_first
+
+    barred = np.zeros(partitions.shape, np.uint8)
+    for point, step in enumerate(zip(ROW_STEP, COLUMN_STEP, strict=True)):
+        barred[crosses(*step)] |= 1 << point
+    return barred

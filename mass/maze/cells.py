@@ -1,0 +1,59 @@
+"""The kinds of cell and the moves between cells."""
+
+from typing import Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mass.errors import MazeError
+
+Cell = tuple[int, int]
+Grid = NDArray[np.uint8]
+
+EMPTY, WALL, SECOND_WALL, FOOD, SECOND_FOOD, ENEMY = range(6)
+SYMBOLS: Final = ".#QFGE"
+KIND_NAMES: Final = ("empty", "wall", "second wall", "food", "second food", "enemy")
+
+COMPASS: Final = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
+ROW_STEP: Final = (-1, -1, 0, 1, 1, 1, 0, -1)
+COLUMN_STEP: Final = (0, 1, 1, 1, 0, -1, -1, -1)
+
+# Each partition is kept once, as a bit of the cell to its west or north.
+EAST_PARTITION, SOUTH_PARTITION = 1, 2
+
+MAX_SIDE: Final = 4096
+MAX_CELLS: Final = MAX_SIDE * MAX_SIDE
+
+
+def move_names(moves: int) -> tuple[str, ...]:
+    """The compass point of each move, by its number.
+
+    >>> move_names(4)
+    ('N', 'E', 'S', 'W')
+    """
+    return COMPASS[:: 8 // moves]
+
+
+def is_wall(cells: Grid) -> NDArray[np.bool_]:
+    return (cells >= WALL) & (cells <= SECOND_WALL)
+
+
+def is_food(cells: Grid) -> NDArray[np.bool_]:
+    return (cells >= FOOD) & (cells <= SECOND_FOOD)
+
+
+def is_walled(cells: Grid) -> bool:
+    """Whether the grid's whole edge is wall."""
+    return bool(is_wall(np.concatenate([cells[0], cells[-1], cells[:, 0], cells[:, -1]])).all())
+
+
+def first_cell(mask: NDArray[np.bool_]) -> Cell:
+    """The first marked cell in reading order."""
+    return divmod(int(mask.argmax()), int(mask.shape[1]))
+
+
+def check_size(rows: int, columns: int) -> None:
+    if rows * columns > MAX_CELLS:
+        raise MazeError(
+            f"too large: {columns}×{rows} cells, and the limit is as many as {MAX_SIDE}×{MAX_SIDE}"
+        )

@@ -1,0 +1,1 @@
+"""Maze files: text in many dialects, and bitmaps."""

@@ -1,0 +1,98 @@
+"""A file's bytes or text into a `Maze`."""
+
+import os
+from typing import BinaryIO, Unpack
+
+import webencodings
+
+from mass.errors import MazeError
+from mass.maze.cells import EMPTY, FOOD, KIND_NAMES, Cell, Grid, is_food
+from mass.maze.formats.draft import Draft
+from mass.maze.formats.options import ReadOptions, check_options, goals
+from mass.maze.formats.text import read_text
+from mass.maze.maze import Maze
+
+MAX_BYTES = 150 * 2**20  # Enough for the largest maze drawn with partitions.
+_IMAGE_SIGNATURES = (b"P1\n", b"P2\n", b"P3\n", b"P4\n", b"P5\n", b"P6\n")
+
+
+def parse(text: str, **options: Unpack[ReadOptions]) -> Maze:
+    r"""The maze in a string, in any text dialect. The options are those of `mass.load`.
+
+    >>> parse("#####\n#.F.#\n#####")
+    <Maze 'maze': 5×3, flat, 8 moves>
+    """
+    check_options(options)
+    return _finish(read_text(text, options), "maze", options)
+
+
+def read(stream: BinaryIO, name: str, options: ReadOptions) -> Maze:
+    """The maze in a text or image file. It takes `name` unless the file gives one."""
+    too_large = MazeError(f"too large: the limit is {MAX_BYTES // 2**20} MB")
+    if stream.seekable():
+        start = stream.tell()
+        if stream.seek(0, os.SEEK_END) - start > MAX_BYTES:
+            raise too_large
+        stream.seek(start)
+    data = stream.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise too_large
+    text, _ = webencodings.decode(data, "utf-8")
+    if _is_binary(text[:4096]) or data.startswith(_IMAGE_SIGNATURES):
+        from mass.maze.formats.bitmap import read_bitmap
+
+        return _finish(read_bitmap(data, options), name, options)
+    del data
+    return _finish(read_text(text, options), name, options)
+
+
+def _is_binary(text: str) -> bool:
+    return "\0" in text or 4 * text.count("\ufffd") > len(text)
+
+
+def _finish(draft: Draft, name: str, options: ReadOptions) -> Maze:
+    """Settle each choice: the user's word first, then the header's, then the dialect's."""
+    cells, header = draft.cells, draft.header
+    start = header.get("start", draft.start)
+    if wanted := goals(options):
+        cells = _with_goals(cells, wanted, draft.notes)
+        start = None if start in wanted else start
+    if not (cells == EMPTY).any():
+        raise MazeError(f"no empty cell, read as {draft.dialect.name}; --empty names its symbol")
+    if not is_food(cells).any():
+        raise MazeError(
+            f"no food, read as {draft.dialect.name}; --goal ROW,COL places it, or --food names "
+            "its symbol"
+        )
+    toroidal, moves = options.get("toroidal"), options.get("moves")
+    return Maze(
+        cells,
+        toroidal=header.get("geometry", draft.toroidal) if toroidal is None else toroidal,
+        moves=header.get("moves", draft.moves) if moves is None else moves,
+        partitions=draft.partitions,
+        start=start,
+        name=header.get("name") or name,
+        source=header.get("source", ""),
+        dialect=draft.dialect.name,
+        notes=tuple(draft.notes),
+    )
+
+
+def _with_goals(cells: Grid, wanted: list[Cell], notes: list[str]) -> Grid:
+    """The cells with food at the goals and nowhere else."""
+    food = is_food(cells)
+    cells = cells.copy()
+    cells[food] = EMPTY
+    rows, columns = cells.shape
+    for goal in wanted:
+        if not (0 <= goal[0] < rows and 0 <= goal[1] < columns):
+            raise MazeError(
+                f"the goal {goal} is outside the grid of {rows} rows and {columns} columns, "
+                "counted from 0"
+            )
+        if cells[goal] not in (EMPTY, FOOD):
+            raise MazeError(f"the goal {goal} is on the {KIND_NAMES[cells[goal]]} there")
+        cells[goal], food[goal] = FOOD, False
+    if food.any():
+        notes.append("--goal takes the place of the file's own food, which is read as empty")
+    return cells

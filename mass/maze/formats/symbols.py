@@ -1,0 +1,135 @@
+"""Giving a page's symbols their meaning."""
+
+import shlex
+from collections.abc import Iterable, Mapping, Set
+
+import numpy as np
+
+from mass.errors import MazeError
+from mass.maze.cells import EMPTY, FOOD, SECOND_FOOD, SECOND_WALL, WALL, Cell, Grid
+from mass.maze.formats.dialects import DIALECTS, NATIVE, Dialect, dialect_named
+from mass.maze.formats.draft import Page
+from mass.maze.formats.options import ReadOptions
+
+
+def interpret(page: Page, options: ReadOptions) -> tuple[Dialect, Grid, Cell | None]:
+    """The page's dialect, its cells and the start that it marks."""
+    symbols = set[str]().union(*(row.symbols for row in page.rows))
+    kinds = _named_kinds(symbols, options)
+    left = {symbol: symbol.upper() for symbol in symbols - kinds.keys()}
+    stated = options.get("dialect") or page.stated
+    dialect = dialect_named(stated) if stated else _recognise(page, left, kinds)
+    if dialect.layout == "bitmap":
+        raise MazeError("is text, not a bitmap")
+    if unknown := {symbol for symbol in left if left[symbol] not in dialect.symbols}:
+        raise _unknown_symbol(page, unknown, dialect, has_empty=True)
+    if both := sorted(symbol for symbol in left if symbol != left[symbol] in left):
+        page.notes.append(f"read {both[0]!r} and {left[both[0]]!r} as the same symbol")
+    kinds |= {symbol: dialect.kinds.get(upper, EMPTY) for symbol, upper in left.items()}
+    flat = b"".join(bytes(map(kinds.__getitem__, row.symbols)) for row in page.rows)
+    cells = np.frombuffer(flat, np.uint8).reshape(len(page.rows), -1)
+    return dialect, cells, _start(page, {each for each in left if left[each] == dialect.start})
+
+
+def named_kinds(values: Mapping[int, list[str]]) -> dict[str, int]:
+    """The kind of each symbol or colour that --wall, --empty and --food name."""
+    kinds: dict[str, int] = {}
+    for kind, second, option in ((WALL, SECOND_WALL, "wall"), (FOOD, SECOND_FOOD, "food")):
+        if len(values[kind]) > 2:
+            raise MazeError(f"--{option} takes two at most: a maze has two kinds of {option}")
+        kinds |= zip(values[kind], (kind, second), strict=False)
+    kinds |= dict.fromkeys(values[EMPTY], EMPTY)
+    if len(kinds) < sum(map(len, values.values())):
+        raise MazeError("--wall, --empty and --food must not name the same thing twice")
+    return kinds
+
+
+def _named_kinds(symbols: Set[str], options: ReadOptions) -> dict[str, int]:
+    given = {WALL: options.get("wall"), EMPTY: options.get("empty"), FOOD: options.get("food")}
+    exact = named_kinds(
+        {
+            kind: [text] if text and text in symbols else list(text or "")
+            for kind, text in given.items()
+        }
+    )
+    any_case = {symbol.upper(): kind for symbol, kind in exact.items() if symbol not in symbols}
+    return {each: any_case[each.upper()] for each in symbols if each.upper() in any_case} | exact
+
+
+def fitting_dialects(symbols: Set[str]) -> list[Dialect]:
+    """The dialects that these symbols speak for. All of them read the symbols the same way."""
+    return [
+        dialect
+        for dialect in DIALECTS.values()
+        # Many gridworlds use the native symbols and an S, and mean other things by F and G.
+        if symbols <= (dialect.kinds.keys() if dialect is NATIVE else dialect.symbols)
+        and (dialect.marks is None or symbols & set(dialect.marks))
+    ]
+
+
+def _recognise(page: Page, left: Mapping[str, str], named: Mapping[str, int]) -> Dialect:
+    symbols = set(left.values())
+    first = page.rows[0]
+    if len(first.symbols) > 3 and list(first.symbols) == list(map(str, range(len(first.symbols)))):
+        raise MazeError(
+            f"line {first.line} looks like column numbers; take it out, or give --dialect if it "
+            "is a row of the maze"
+        )
+    if page.likely and symbols <= DIALECTS[page.likely].symbols:
+        return DIALECTS[page.likely]
+    if fitting := fitting_dialects(symbols):
+        return fitting[0]
+    nearest = _nearest_dialect(page, left)
+    if unknown := {symbol for symbol in left if left[symbol] not in nearest.symbols}:
+        kinds = [*named.values(), *(nearest.kinds.get(symbol) for symbol in symbols)]
+        raise _unknown_symbol(page, unknown, nearest, has_empty=EMPTY in kinds)
+    raise MazeError(
+        f"the symbols {' '.join(sorted(symbols))} mean different things in different programs; "
+        f"give --dialect {nearest.name} if that is right, or name them with --wall, --empty and "
+        "--food"
+    )
+
+
+def _nearest_dialect(page: Page, left: Mapping[str, str]) -> Dialect:
+    """The dialect that explains most of the symbols, and then most of the cells."""
+    sample = page.rows[:: len(page.rows) // 50 + 1]
+    count = {symbol: sum(row.symbols.count(symbol) for row in sample) for symbol in [*left][:50]}
+
+    def fit(dialect: Dialect) -> tuple[bool, int, int]:
+        explained = [symbol for symbol in count if left[symbol] in dialect.symbols]
+        edge = left.get(page.rows[0].symbols[0]) in dialect.symbols
+        return edge, len(explained), sum(count[symbol] for symbol in explained)
+
+    return max(DIALECTS.values(), key=fit)
+
+
+def _unknown_symbol(
+    page: Page, unknown: Set[str], dialect: Dialect, *, has_empty: bool
+) -> MazeError:
+    row, column = next(iter(_places(page, unknown)))
+    symbol = page.rows[row].symbols[column][:20]
+    place = f"line {page.rows[row].line}, cell ({row}, {column}): unknown symbol {symbol!r}"
+    if has_empty:
+        return MazeError(
+            f"{place} for the {dialect.name} dialect; mend it, or name it with --wall, --empty "
+            "or --food"
+        )
+    return MazeError(
+        f"{place}, and no empty cell as the {dialect.name} dialect reads it; if that symbol is "
+        f"open ground, give --empty {shlex.quote(symbol)} (or see --wall and --food)"
+    )
+
+
+def _start(page: Page, symbols: Set[str]) -> Cell | None:
+    places = iter(_places(page, symbols) if symbols else ())
+    start = next(places, None)
+    if next(places, None):
+        page.notes.append("several starts are marked; read them as empty cells")
+        return None
+    return start
+
+
+def _places(page: Page, symbols: Set[str]) -> Iterable[Cell]:
+    for row, (_, cells) in enumerate(page.rows):
+        if not symbols.isdisjoint(cells):
+            yield from ((row, column) for column, each in enumerate(cells) if each in symbols)

@@ -1,0 +1,150 @@
+"""A `Maze` into a file, in any dialect that can hold it."""
+
+from dataclasses import replace
+from io import BytesIO
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from mass.errors import MazeError, blaming
+from mass.files import check_writable, writing
+from mass.maze.cells import EMPTY, FOOD, KIND_NAMES, WALL, is_walled
+from mass.maze.formats.dialects import DIALECTS, NATIVE, Dialect, dialect_named
+from mass.maze.formats.drawing import drawing_text
+from mass.maze.formats.header import header_text
+from mass.maze.formats.options import ReadOptions
+from mass.maze.formats.reader import read
+from mass.maze.maze import Maze
+
+BITMAP_SUFFIXES = (".png", ".bmp", ".gif", ".tif", ".tiff", ".ppm")
+TEXT_SUFFIXES = (".txt", ".map", ".maze", ".csv", ".tsv")
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+
+
+def save(
+    maze: Maze, path: str | PathLike[str], dialect: str | None = None, *, force: bool = False
+) -> list[str]:
+    """Write a maze, and say what the file could not keep, if anything.
+
+    Without a `dialect`, image extensions give a bitmap, .csv and .tsv a numeric grid, and
+    .txt, .map, .maze or none the native form. An existing file is kept unless `force` is set.
+    """
+    path = Path(path)
+    check_writable(path, force=force)
+    with blaming(str(path)):
+        data, notes = encode(maze, dialect, path.suffix.lower())
+    with writing(path) as stream:
+        stream.write(data)
+    return notes
+
+
+def encode(maze: Maze, dialect: str | None, suffix: str) -> tuple[bytes, list[str]]:
+    """The bytes of a file with this extension, and what they do not keep."""
+    chosen = _choose_dialect(dialect, suffix)
+    _check_fits(maze, chosen)
+    written = _with_wall_if_needed(maze, chosen)
+    data = _file_bytes(written, chosen, suffix)
+    notes = _what_is_lost(written, chosen, data)
+    if written is not maze:
+        notes.insert(0, "drew the surrounding wall, so rows and columns count one higher")
+    return data, notes
+
+
+def native_text(maze: Maze) -> str:
+    if maze.partitions is not None:
+        return header_text(maze, with_start=False) + drawing_text(maze)
+    return header_text(maze) + _grid_text(maze, replace(NATIVE, start=""))
+
+
+def _choose_dialect(name: str | None, suffix: str) -> Dialect:
+    is_image = suffix in BITMAP_SUFFIXES
+    if name is None and not is_image and suffix not in ("", *TEXT_SUFFIXES):
+        known = ", ".join(TEXT_SUFFIXES + BITMAP_SUFFIXES)
+        raise MazeError(f"unknown extension {suffix}; use one of {known}, or name a dialect")
+    default = "bitmap" if is_image else "numeric" if suffix in _SEPARATORS else "native"
+    dialect = dialect_named(name or default)
+    if is_image != (dialect.layout == "bitmap"):
+        raise MazeError(f"bitmaps, and nothing else, go in {', '.join(BITMAP_SUFFIXES)} files")
+    return dialect
+
+
+def _check_fits(maze: Maze, dialect: Dialect) -> None:
+    if maze.partitions is not None and dialect not in (NATIVE, DIALECTS["mms"]):
+        raise MazeError(f"the {dialect.name} dialect has no partitions; native and mms have")
+    for kind in np.flatnonzero(np.bincount(maze.cells.ravel())).tolist():
+        # Food alone can be left out, since --goal puts it back.
+        if dialect.kinds and kind != FOOD and kind not in dialect.kinds.values():
+            raise MazeError(f"the {dialect.name} dialect has no {KIND_NAMES[kind]}; native has")
+
+
+def _with_wall_if_needed(maze: Maze, dialect: Dialect) -> Maze:
+    """Draw a flat maze's wall where an open edge would wrap, or be lost as trailing spaces."""
+    if maze.toroidal or is_walled(maze.cells) or dialect is NATIVE:
+        return maze
+    blank = maze.cells == EMPTY
+    if maze.start:
+        blank[maze.start] = False
+    blank[1:-1, 1:-1] = False
+    if not dialect.wraps and not (" " in dialect.kinds and blank.any()):
+        return maze
+    start = maze.start and (maze.start[0] + 1, maze.start[1] + 1)
+    return replace(maze, cells=np.pad(maze.cells, 1, constant_values=WALL), start=start)
+
+
+def _file_bytes(maze: Maze, dialect: Dialect, suffix: str) -> bytes:
+    if dialect.layout == "bitmap":
+        from mass.maze.formats.bitmap import bitmap_bytes
+
+        return bitmap_bytes(maze, suffix)
+    if dialect.layout == "drawing":
+        return drawing_text(maze).encode()
+    if suffix in _SEPARATORS and maze.partitions is None:
+        header = header_text(maze) if dialect is NATIVE else ""
+        text = header + _grid_text(maze, replace(dialect, separator=_SEPARATORS[suffix]))
+    else:
+        text = native_text(maze) if dialect is NATIVE else _grid_text(maze, dialect)
+    return text.encode(errors="replace")
+
+
+def _grid_text(maze: Maze, dialect: Dialect) -> str:
+    symbol_of = {kind: symbol for symbol, kind in reversed(list(dialect.kinds.items()))}
+    table = [ord(symbol_of.get(kind, symbol_of[EMPTY])) for kind in range(len(KIND_NAMES))]
+    symbols = np.array(table, np.uint8)[maze.cells]
+    if maze.start and dialect.start:
+        symbols[maze.start] = ord(dialect.start)
+    height, width = symbols.shape
+    rows = (dialect.row.format(dialect.separator.join(row.tobytes().decode())) for row in symbols)
+    return dialect.header.format(width=width, height=height) + "\n".join(rows) + "\n"
+
+
+def _what_is_lost(maze: Maze, dialect: Dialect, data: bytes) -> list[str]:
+    """Read the file back, and list the options that it takes to get the same maze."""
+    options, flags = ReadOptions(), []
+    if dialect.kinds and FOOD not in dialect.kinds.values():
+        goals = [(row, column) for row, column in np.argwhere(maze.cells == FOOD).tolist()]
+        options["goal"] = goals
+        flags += [f"--goal {row},{column}" for row, column in goals]
+    back = _read_back(maze, data, options)
+    if back is None:
+        options["dialect"] = dialect.name
+        flags.append(f"--dialect {dialect.name}")
+        back = _read_back(maze, data, options)
+    if back is None:
+        raise MazeError(f"the {dialect.name} dialect cannot hold this maze; native can")
+    if back.toroidal != maze.toroidal:
+        flags.append("--toroidal" if maze.toroidal else "--flat")
+    if back.moves != maze.moves:
+        flags.append(f"--moves {maze.moves}")
+    notes = [f"to get the same maze back, read it with {' '.join(flags)}"] if flags else []
+    if back.start != maze.start:
+        notes.append(f"the {dialect.name} dialect does not keep the start")
+    return notes
+
+
+def _read_back(maze: Maze, data: bytes, options: ReadOptions) -> Maze | None:
+    try:
+        back = read(BytesIO(data), maze.name, options)
+    except MazeError:
+        return None
+    return back if np.array_equal(back.cells, maze.cells) else None

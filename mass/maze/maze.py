@@ -1,0 +1,178 @@
+"""The immutable maze."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from mass.errors import MazeError
+from mass.maze.cells import (
+    EAST_PARTITION,
+    EMPTY,
+    ENEMY,
+    SOUTH_PARTITION,
+    Cell,
+    Grid,
+    check_size,
+    is_food,
+    is_walled,
+)
+
+if TYPE_CHECKING:
+    import networkx as nx
+    from scipy.sparse import csr_array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Maze:
+    """A grid of cells, and how an agent moves on it. `mass.load` and `mass.parse` make one.
+
+    Mazes are equal when their cells, partitions, geometry, moves and start are: the name, the
+    source and the way they were read do not count. `dataclasses.replace` gives a changed copy.
+
+    Attributes:
+        cells: The file's own grid: 0 empty, 1 and 2 wall, 3 and 4 food, 5 enemy.
+        toroidal: Whether the edges wrap. A flat maze has a wall around it, drawn or not.
+        moves: 8, or 4 without the diagonals. The agent sees the neighbours that these reach.
+        partitions: For each cell, 1 if a partition is to its east, plus 2 if one is to its south.
+        start: The start that the file marked. The measures start from every empty cell.
+        dialect: The dialect that the file was read as.
+        notes: What the reader decided that its user may want to check.
+    """
+
+    cells: Grid
+    toroidal: bool = False
+    moves: int = 8
+    partitions: Grid | None = None
+    start: Cell | None = None
+    name: str = "maze"
+    source: str = ""
+    dialect: str = "native"
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        cells = _frozen(self.cells, "cells", ENEMY)
+        if self.moves not in (4, 8):
+            raise MazeError(f"moves must be 4 or 8, not {self.moves!r}")
+        if not (cells == EMPTY).any():
+            raise MazeError("no empty cell")
+        if not is_food(cells).any():
+            raise MazeError("no food")
+        settled = {
+            "cells": cells,
+            "toroidal": bool(self.toroidal),
+            "moves": int(self.moves),
+            "partitions": _inner_partitions(self.partitions, cells, self.toroidal),
+            "start": _checked_start(self.start, cells),
+            # One line each, so that a file's header can hold them.
+            "name": " ".join(self.name.split()) or "maze",
+            "source": " ".join(self.source.split()),
+        }
+        for field, value in settled.items():
+            object.__setattr__(self, field, value)
+
+    @cached_property
+    def _margin(self) -> int:
+        return 0 if self.toroidal or is_walled(self.cells) else 1
+
+    @property
+    def width(self) -> int:
+        """Columns, with the surrounding wall, whether the file drew it or not."""
+        return int(self.cells.shape[1]) + 2 * self._margin
+
+    @property
+    def height(self) -> int:
+        """Rows, with the surrounding wall, whether the file drew it or not."""
+        return int(self.cells.shape[0]) + 2 * self._margin
+
+    def graph(self) -> nx.DiGraph[Cell]:
+        """The moves as a directed graph over (row, column). None leaves food or an enemy.
+
+        Nodes have a `kind`; empty ones a `percept` and, if they can reach food, a `distance`.
+        Edges have a `move`.
+        """
+        from mass.maze.graph import graph
+
+        return graph(self)
+
+    def transition_matrix(
+        self, by: Literal["percept", "cell"] = "percept", move: int | str | None = None
+    ) -> csr_array:
+        """P(next | current, move), between percepts or between cells.
+
+        With a `move`, by number or compass point, the matrix is square. Without, row
+        ``current * moves + move`` holds that pair. `transition_labels` names the columns.
+        """
+        from mass.maze.transitions import transition_matrix
+
+        return transition_matrix(self, by, move)
+
+    def transition_labels(
+        self, by: Literal["percept", "cell"] = "percept"
+    ) -> list[str] | list[Cell]:
+        """What each column of `transition_matrix` stands for."""
+        from mass.maze.transitions import transition_labels
+
+        return transition_labels(self, by)
+
+    def _identity(self) -> tuple[object, ...]:
+        partitions = None if self.partitions is None else self.partitions.tobytes()
+        layout = self.cells.shape, self.cells.tobytes(), partitions
+        return *layout, self.toroidal, self.moves, self.start
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Maze) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Copies go through the constructor, which makes their arrays read-only again.
+        return Maze, tuple(getattr(self, field.name) for field in fields(self))
+
+    def __repr__(self) -> str:
+        geometry = "toroidal" if self.toroidal else "flat"
+        return f"<Maze {self.name!r}: {self.width}×{self.height}, {geometry}, {self.moves} moves>"
+
+    def __str__(self) -> str:
+        """The maze as a native file."""
+        from mass.maze.formats.writer import native_text
+
+        return native_text(self)
+
+
+def _frozen(values: Grid, what: str, highest: int) -> Grid:
+    array = np.asarray(values)
+    if array.ndim != 2 or not array.size or array.dtype.kind not in "biu":
+        raise MazeError(f"{what} must be a grid of whole numbers; mass.parse reads text")
+    check_size(*array.shape)
+    if array.min() < 0 or array.max() > highest:
+        raise MazeError(f"{what} must be numbers from 0 to {highest}")
+    # An array over bytes cannot be made writable again.
+    return np.frombuffer(array.astype(np.uint8).tobytes(), np.uint8).reshape(array.shape)
+
+
+def _inner_partitions(partitions: Grid | None, cells: Grid, toroidal: bool) -> Grid | None:
+    if partitions is None:
+        return None
+    both = EAST_PARTITION | SOUTH_PARTITION
+    inner = _frozen(partitions, "partitions", both).copy()
+    if inner.shape != cells.shape:
+        raise MazeError("partitions and cells must have the same shape")
+    if not toroidal:  # The surrounding wall stands there.
+        inner[:, -1] &= SOUTH_PARTITION
+        inner[-1] &= EAST_PARTITION
+    return _frozen(inner, "partitions", both) if inner.any() else None
+
+
+def _checked_start(start: Cell | None, cells: Grid) -> Cell | None:
+    if start is None:
+        return None
+    row, column = start
+    inside = 0 <= row < cells.shape[0] and 0 <= column < cells.shape[1]
+    if not inside or cells[row, column] != EMPTY:
+        raise MazeError(f"the start ({row}, {column}) is not an empty cell")
+    return int(row), int(column)

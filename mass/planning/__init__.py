@@ -1,0 +1,1 @@
+"""Acting without knowing where one is: beliefs, and the search for the best plan."""

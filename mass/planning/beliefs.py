@@ -1,0 +1,88 @@
+"""A table that gives each distinct belief a number."""
+
+from typing import Final, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mass.compiled import step
+from mass.maze.world import Indices, Offsets, World
+
+_GOLDEN: Final = np.uint64(0x9E3779B97F4A7C15)
+_HALF: Final = np.uint64(32)
+
+
+class Beliefs(NamedTuple):
+    """Belief b is ``cells[first[b]:first[b + 1]]``, in no particular order."""
+
+    cells: Indices
+    first: Offsets
+    digest: NDArray[np.int64]
+    slots: Indices  # open addressing: a belief's number plus one
+    marks: NDArray[np.bool_]  # [cell] false between calls
+    filled: NDArray[np.int64]  # of one entry: the number of beliefs
+
+
+def new_beliefs(world: World, most_beliefs: int, most_cells: int) -> Beliefs:
+    """An empty table. The system lends the memory only as it is filled."""
+    return Beliefs(
+        cells=np.empty(most_cells, np.int32),
+        first=np.zeros(most_beliefs + 1, np.int64),
+        digest=np.empty(most_beliefs, np.int64),
+        slots=np.zeros(1 << (2 * most_beliefs).bit_length(), np.int32),
+        marks=np.zeros(len(world.successor), np.bool_),
+        filled=np.zeros(1, np.int64),
+    )
+
+
+@step
+def has_room(beliefs: Beliefs, cells: int) -> bool:
+    """Whether this many more cells fit, however they are split into beliefs of two or more."""
+    count = beliefs.filled[0]
+    fits = beliefs.first[count] + cells <= len(beliefs.cells)
+    return bool(fits and count + cells // 2 <= len(beliefs.digest))
+
+
+@step
+def intern(beliefs: Beliefs, cells: Indices, low: int, high: int) -> int:
+    """The number of a belief, which is added if it is new."""
+    digest = _digest(cells, low, high)
+    last_slot = len(beliefs.slots) - 1
+    slot = digest >> 16 & last_slot
+    while beliefs.slots[slot]:
+        known = int(beliefs.slots[slot] - 1)
+        if beliefs.digest[known] == digest and _holds(beliefs, known, cells, low, high):
+            return known
+        slot = slot + 1 & last_slot
+    new = int(beliefs.filled[0])
+    start = beliefs.first[new]
+    for index in range(high - low):
+        beliefs.cells[start + index] = cells[low + index]
+    beliefs.first[new + 1], beliefs.digest[new] = start + high - low, digest
+    beliefs.slots[slot] = beliefs.filled[0] = new + 1
+    return new
+
+
+@step
+def _digest(cells: Indices, low: int, high: int) -> int:
+    """A sum of scrambled cells, so that their order does not matter."""
+    total = np.uint64(0)
+    for cell in cells[low:high]:
+        scrambled = np.uint64(cell + 1) * _GOLDEN
+        scrambled = (scrambled ^ scrambled >> _HALF) * _GOLDEN
+        total += scrambled ^ scrambled >> _HALF
+    return np.int64(total)  # type: ignore[return-value]
+
+
+@step
+def _holds(beliefs: Beliefs, belief: int, cells: Indices, low: int, high: int) -> bool:
+    """Whether a belief has just these cells. No move takes two look-alikes to one cell."""
+    stored = beliefs.cells[beliefs.first[belief] : beliefs.first[belief + 1]]
+    same = len(stored) == high - low
+    for cell in stored:
+        beliefs.marks[cell] = True
+    for cell in cells[low:high]:
+        same = same and beliefs.marks[cell]
+    for cell in stored:
+        beliefs.marks[cell] = False
+    return same

@@ -1,0 +1,111 @@
+"""What one move does to a belief: the cells, all of one percept, where the agent may be.
+
+A belief is a stretch ``cells[low:high]``. Costs are *regrets*, the steps taken beyond the
+shortest route, so a belief of one cell costs nothing and is dropped.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mass.compiled import step
+from mass.maze.world import UNREACHABLE, Indices, Offsets, World
+
+
+class Parts(NamedTuple):
+    """The beliefs that the latest move split a belief into."""
+
+    cell: Indices  # where each cell went, part after part
+    origin: Indices  # the index that it came from
+    first: Offsets  # [part] where it begins, and one entry to end the last
+    state: Indices  # the states met
+    tally: Indices  # [state] zero between calls
+
+
+def new_parts(world: World, largest: int) -> Parts:
+    """Room to split beliefs of up to `largest` cells."""
+    cell, origin, state = np.empty((3, largest), np.int32)
+    first, tally = np.zeros(largest + 1, np.int64), np.zeros(len(world.percept) + 2, np.int32)
+    return Parts(cell, origin, first, state, tally)
+
+
+@step
+def split(world: World, cells: Indices, low: int, high: int, move: int, parts: Parts) -> int:
+    """Move every cell and group them by what is then seen. Gives the number of parts.
+
+    Cells that reach food, or that are alone with their percept, are left out.
+    """
+    met = 0
+    for index in range(low, high):
+        state = world.state[world.successor[cells[index], move]]
+        if not parts.tally[state]:
+            parts.state[met] = state
+            met += 1
+        parts.tally[state] += 1
+    count = 0
+    for state in parts.state[:met]:  # Each tally becomes the place to write that state's next cell.
+        size, parts.tally[state] = parts.tally[state], -1
+        if size > 1 and state < len(world.percept):
+            parts.tally[state] = parts.first[count]
+            parts.first[count + 1] = parts.first[count] + size
+            count += 1
+    for index in range(low, high):
+        cell = world.successor[cells[index], move]
+        place = parts.tally[world.state[cell]]
+        if place >= 0:
+            parts.cell[place], parts.origin[place] = cell, index
+            parts.tally[world.state[cell]] = place + 1
+    for state in parts.state[:met]:
+        parts.tally[state] = 0
+    return count
+
+
+@step
+def regret(world: World, cell: int, move: int) -> int:
+    """The steps that a move wastes: 0 if it is one of the best, else 1 or 2."""
+    return int(1 + world.distance[world.successor[cell, move]] - world.distance[cell])
+
+
+@step
+def is_open(world: World, cell: int, move: int) -> bool:
+    """Whether a move leads on. Walls and enemies are seen, so one cell speaks for its belief."""
+    target = world.successor[cell, move]
+    return bool(target != cell and world.distance[target] != UNREACHABLE)
+
+
+@step
+def hopeful_moves(world: World, cells: Indices, low: int, high: int) -> int:
+    """The best moves, as bits, of the cells nearest to food.
+
+    Taking any of them again and again must end: each brings the nearest cell nearer, or rules
+    it out.
+    """
+    least, moves = UNREACHABLE, 0
+    for cell in cells[low:high]:
+        if world.distance[cell] < least:
+            least, moves = world.distance[cell], 0
+        if world.distance[cell] == least:
+            moves |= world.best[cell]
+    return moves
+
+
+@step
+def count_moves(moves: int) -> int:
+    count = 0
+    for move in range(8):
+        count += moves >> move & 1
+    return count
+
+
+@step
+def stack_parts(parts: Parts, count: int, cells: Indices, ends: Offsets, depth: int) -> int:
+    """Put the parts in place of the top belief of a stack, and give the new depth.
+
+    Belief i of the stack is ``cells[ends[i]:ends[i + 1]]``.
+    """
+    base = ends[depth - 1]
+    for index in range(parts.first[count]):
+        cells[base + index] = parts.cell[index]
+    for part in range(count):
+        ends[depth + part] = base + parts.first[part + 1]
+    return depth - 1 + count

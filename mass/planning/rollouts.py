@@ -1,0 +1,100 @@
+"""Upper bounds for beliefs that the search did not solve, from plans that are played out."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mass.compiled import kernel, step
+from mass.maze.world import Indices, Offsets, World
+from mass.planning.moves import hopeful_moves, regret, split, stack_parts
+from mass.planning.search import Search, back_up, bound, expand, is_solved
+
+
+class Rollouts(NamedTuple):
+    cells: Indices  # the stack of beliefs still being played
+    ends: Offsets
+    played: NDArray[np.bool_]  # [belief]
+    queued: NDArray[np.bool_]  # [belief]
+
+
+def new_rollouts(search: Search) -> Rollouts:
+    largest, beliefs = len(search.parts.cell), len(search.lower)
+    stack = np.empty(largest, np.int32), np.zeros(largest + 1, np.int64)
+    return Rollouts(*stack, np.zeros(beliefs, np.bool_), np.zeros(beliefs, np.bool_))
+
+
+@kernel
+def improve(world: World, search: Search, rollouts: Rollouts, roots: Offsets, budget: int) -> None:
+    """Play out every option of the roots, take the best, and do the same for its parts."""
+    queue, head, tail = search.queue, 0, 0
+    for root in roots:
+        _play_out(world, search, rollouts, root, budget)
+        tail = _enqueue(search, rollouts, root, tail)
+    while head < tail and search.work[0] <= budget and expand(world, search, queue[head]):
+        option = _best_played_option(world, search, rollouts, queue[head], budget)
+        for child in search.children[search.first_child[option] : search.first_child[option + 1]]:
+            tail = _enqueue(search, rollouts, child, tail)
+        head += 1
+    for index in range(head - 1, -1, -1):
+        back_up(world, search, queue[index])
+
+
+@step
+def _enqueue(search: Search, rollouts: Rollouts, belief: int, tail: int) -> int:
+    if rollouts.queued[belief] or is_solved(search, belief):
+        return tail
+    search.queue[tail], rollouts.queued[belief] = belief, True
+    return tail + 1
+
+
+@step
+def _best_played_option(
+    world: World, search: Search, rollouts: Rollouts, belief: int, budget: int
+) -> int:
+    first, moves = search.first_option[belief], world.successor.shape[1]
+    for child in search.children[search.first_child[first] : search.first_child[first + moves]]:
+        _play_out(world, search, rollouts, child, budget)
+    best = first
+    for option in range(first, first + moves):
+        if bound(search, search.upper, option) < bound(search, search.upper, best):
+            best = option
+    return int(best)
+
+
+@step
+def _play_out(world: World, search: Search, rollouts: Rollouts, belief: int, budget: int) -> None:
+    """Lower a belief's upper bound to the regret of always heading for the nearest food."""
+    if rollouts.played[belief] or is_solved(search, belief) or search.work[0] > budget:
+        return
+    rollouts.played[belief] = True
+    cells, ends, depth, total = rollouts.cells, rollouts.ends, 1, 0
+    start = search.beliefs.first[belief]
+    ends[1] = search.beliefs.first[belief + 1] - start
+    for index in range(ends[1]):
+        cells[index] = search.beliefs.cells[start + index]
+    while depth:
+        low, high = ends[depth - 1], ends[depth]
+        move, wasted = _least_wasteful_move(world, cells, low, high)
+        total += wasted
+        search.work[0] += 2 * (high - low)
+        if search.work[0] > budget:
+            return
+        count = split(world, cells, low, high, move, search.parts)
+        depth = stack_parts(search.parts, count, cells, ends, depth)
+    search.upper[belief] = min(search.upper[belief], total)
+
+
+@step
+def _least_wasteful_move(world: World, cells: Indices, low: int, high: int) -> tuple[int, int]:
+    """Of the hopeful moves, the one with the least regret, and that regret."""
+    moves = hopeful_moves(world, cells, low, high)
+    best, least = -1, 0
+    for move in range(8):
+        if moves >> move & 1:
+            wasted = 0
+            for cell in cells[low:high]:
+                wasted += regret(world, cell, move)
+            if best < 0 or wasted < least:
+                best, least = move, wasted
+    return best, least

@@ -1,0 +1,175 @@
+"""The least regret of a belief, by heuristic search.
+
+    regret(belief) = min over moves of [the move's own regret + the regrets of its parts]
+
+Each belief met has a lower bound, at first 0, and an upper bound, at first infinite. The search
+follows the moves with the least lower bound until it finds a bound that rises, and passes the news
+back up. A belief is solved when its bounds meet.
+"""
+
+from typing import Final, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mass.compiled import kernel, step
+from mass.maze.world import Indices, Offsets, World
+from mass.planning.beliefs import Beliefs, has_room, intern, new_beliefs
+from mass.planning.moves import Parts, is_open, new_parts, regret, split
+
+Costs = NDArray[np.float64]
+
+# Looking a belief up misses the processor's cache, which takes as long as moving this many cells.
+_LOOKUP_WORK: Final = 8
+
+
+class Search(NamedTuple):
+    """An expanded belief has one *option* for each move, numbered from `first_option` on."""
+
+    beliefs: Beliefs
+    parts: Parts
+    lower: Costs  # [belief]
+    upper: Costs  # [belief]
+    first_option: Offsets  # [belief] 0 until it is expanded
+    cost: Costs  # [option] infinite if the move is not open
+    first_child: Indices  # [option] and one entry to end the last
+    children: Offsets
+    queue: Offsets  # roots, and after them the path of a descent
+    options: NDArray[np.int64]  # of one entry: the next free option
+    work: NDArray[np.int64]  # of one entry: cells moved and bounds read so far
+
+
+def new_search(world: World, largest: int, most_beliefs: int, most_cells: int) -> Search:
+    """Room for a search among beliefs of up to `largest` cells."""
+    most_options = most_children = 4 * most_beliefs
+    return Search(
+        beliefs=new_beliefs(world, most_beliefs, most_cells),
+        parts=new_parts(world, largest),
+        lower=np.empty(most_beliefs),
+        upper=np.empty(most_beliefs),
+        first_option=np.empty(most_beliefs, np.int64),
+        cost=np.empty(most_options),
+        first_child=np.zeros(most_options + 1, np.int32),
+        children=np.empty(most_children, np.int64),
+        queue=np.empty(2 * most_beliefs, np.int64),
+        options=np.ones(1, np.int64),
+        work=np.zeros(1, np.int64),
+    )
+
+
+@step
+def _meet(search: Search, cells: Indices, low: int, high: int) -> int:
+    """The number of a belief, with its first bounds if it is new."""
+    known = search.beliefs.filled[0]
+    belief = intern(search.beliefs, cells, low, high)
+    if belief == known:
+        search.lower[belief], search.upper[belief], search.first_option[belief] = 0.0, np.inf, 0
+    search.work[0] += _LOOKUP_WORK
+    return belief
+
+
+@kernel
+def solve(world: World, search: Search, states: Offsets, budget: int) -> None:
+    """Deepen the states in turn, until they are solved or the work or the room is spent.
+
+    They become beliefs 0, 1, 2 and so on of a new search.
+    """
+    for index, state in enumerate(states):
+        low, high = world.first_member[state], world.first_member[state + 1]
+        search.queue[index] = _meet(search, world.members, low, high)
+    roots, path, waiting = search.queue, search.queue[len(states) :], len(states)
+    while waiting:
+        kept = 0
+        for root in roots[:waiting]:
+            if search.work[0] > budget:
+                return
+            if not is_solved(search, root) and _deepen(world, search, root, path):
+                roots[kept] = root
+                kept += 1
+        waiting = kept
+
+
+@step
+def is_solved(search: Search, belief: int) -> bool:
+    return bool(search.lower[belief] == search.upper[belief])
+
+
+@step
+def _deepen(world: World, search: Search, belief: int, path: Offsets) -> bool:
+    """One descent from a root, and the way back. False if it ran out of room."""
+    depth = 0
+    while expand(world, search, belief):
+        before = search.lower[belief]
+        option = back_up(world, search, belief)
+        if search.lower[belief] > before or is_solved(search, belief):
+            for level in range(depth - 1, -1, -1):
+                back_up(world, search, path[level])
+            return True
+        path[depth] = belief  # No belief recurs: a loop would have raised a bound.
+        depth += 1
+        belief = _largest_unsolved(search, option)
+    return False
+
+
+@step
+def expand(world: World, search: Search, belief: int) -> bool:
+    """Find a belief's options, unless that is done. False if there is no room for them."""
+    if search.first_option[belief]:
+        return True
+    cells, parts, moves = search.beliefs.cells, search.parts, world.successor.shape[1]
+    low, high = search.beliefs.first[belief], search.beliefs.first[belief + 1]
+    first, most = search.options[0], moves * (high - low)
+    child = search.first_child[first]
+    fits = first + moves <= len(search.cost) and child + most // 2 <= len(search.children)
+    if not (fits and has_room(search.beliefs, most)):
+        return False
+    for move in range(moves):
+        cost = np.inf
+        if is_open(world, cells[low], move):
+            cost = 0.0
+            for cell in cells[low:high]:
+                cost += regret(world, cell, move)
+            for part in range(split(world, cells, low, high, move, parts)):
+                search.children[child] = _meet(
+                    search, parts.cell, parts.first[part], parts.first[part + 1]
+                )
+                child += 1
+            search.work[0] += high - low
+        search.cost[first + move], search.first_child[first + move + 1] = cost, child
+    search.first_option[belief], search.options[0] = first, first + moves
+    return True
+
+
+@step
+def back_up(world: World, search: Search, belief: int) -> int:
+    """Bring a belief's bounds up to date, and give its option with the least lower bound."""
+    first, moves = search.first_option[belief], world.successor.shape[1]
+    best, best_lower, best_upper = first, np.inf, np.inf
+    for option in range(first, first + moves):
+        lower = bound(search, search.lower, option)
+        upper = bound(search, search.upper, option)
+        if lower < best_lower or (lower == best_lower and upper < best_upper):
+            best, best_lower, best_upper = option, lower, upper
+        search.upper[belief] = min(search.upper[belief], upper)
+    search.lower[belief] = best_lower
+    search.work[0] += moves + search.first_child[first + moves] - search.first_child[first]
+    return int(best)
+
+
+@step
+def bound(search: Search, bounds: Costs, option: int) -> float:
+    """An option's own regret plus the bounds of its parts."""
+    total = float(search.cost[option])
+    for child in range(search.first_child[option], search.first_child[option + 1]):
+        total += bounds[search.children[child]]
+    return total
+
+
+@step
+def _largest_unsolved(search: Search, option: int) -> int:
+    largest, size = -1, 0
+    for child in search.children[search.first_child[option] : search.first_child[option + 1]]:
+        cells = search.beliefs.first[child + 1] - search.beliefs.first[child]
+        if cells > size and not is_solved(search, child):
+            largest, size = child, cells
+    return largest

@@ -1,0 +1,49 @@
+"""A profile's figures as text, each estimate and bound marked as one."""
+
+from math import ceil, floor
+
+from mass.complexity.profile import Profile
+
+NOT_COMPUTED = "–"
+
+
+def reading(dialect: str, toroidal: bool, moves: int) -> str:
+    return f"{dialect}, {'toroidal' if toroidal else 'flat'}, {moves} moves"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def phi_prime(profile: Profile) -> str:
+    if profile.phi_prime is None or profile.phi_prime_error is None:
+        return NOT_COMPUTED
+    if not profile.phi_prime_samples:
+        return f"{profile.phi_prime:.2f}"
+    return f"≈{profile.phi_prime:.2f} ±{ceil(100 * profile.phi_prime_error) / 100:.2f}"
+
+
+def phi_star(profile: Profile) -> str:
+    if profile.phi_star is not None:
+        return f"{profile.phi_star:.2f}"
+    if profile.phi_star_bounds is None:
+        return NOT_COMPUTED
+    lower, upper = profile.phi_star_bounds  # Rounded outwards, so that they still hold.
+    return f"{floor(100 * lower) / 100:.2f} to {ceil(100 * upper) / 100:.2f}"
+
+
+def ratio(value: float) -> str:
+    """Three figures or so, as ψ is published."""
+    return f"{value:.2f}" if value < 10 else f"{value:.1f}" if value < 100 else f"{value:.0f}"
+
+
+def psi_range(profile: Profile) -> str:
+    return "–".join(map(ratio, profile.psi_range)) if profile.psi_range else NOT_COMPUTED
+
+
+def share(value: float) -> str:
+    """A percentage that shows 0 or 100 only when it is so."""
+    text = f"{value:.0%}"
+    if value in (0, 1) or text not in ("0%", "100%"):
+        return text
+    return "<1%" if value < 0.5 else ">99%"

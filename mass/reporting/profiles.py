@@ -1,0 +1,131 @@
+"""Many profiles as one table."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import fields
+from typing import Any
+
+from mass.complexity.profile import Profile, QLearning
+from mass.complexity.q_learning import TRIALS
+from mass.reporting import figures
+from mass.reporting.tables import Column, Table, csv_text, json_text, table_text
+from mass.settings import Format
+
+
+def tabulate(profiles: Profile | Iterable[Profile], format: Format = "table") -> str:
+    """Profiles as `mass analyze` prints them: "table", "json", "csv", "markdown" or "latex"."""
+    profiles = [profiles] if isinstance(profiles, Profile) else list(profiles)
+    if format == "json":
+        return json_text(profile.to_dict() for profile in profiles)
+    if format == "csv":
+        return csv_text([_flat(profile) for profile in profiles])
+    return table_text(profile_table(profiles), format)
+
+
+def catalogue(profiles: Sequence[Profile], format: Format) -> str:
+    """What `mass list` prints."""
+    keys = "name source width height toroidal moves size_class density_class distance_class"
+    records = [
+        {key: getattr(profile, key) for key in [*keys.split(), "aliasing_type"]}
+        for profile in profiles
+    ]
+    if format in ("json", "csv"):
+        return json_text(records) if format == "json" else csv_text(records)
+    shown: dict[str, Callable[[Profile], str]] = {
+        "maze": lambda p: p.name,
+        "aliasing": lambda p: p.aliasing_type,
+        "size": lambda p: f"{p.width}×{p.height} {p.size_class}",
+        "geometry": lambda p: "toroidal" if p.toroidal else "flat",
+        "density": lambda p: p.density_class,
+        "distance": lambda p: p.distance_class,
+        "source": lambda p: p.source,
+    }
+    columns = [Column(key, list(map(cell, profiles)), False) for key, cell in shown.items()]
+    return table_text(Table(columns), format)
+
+
+def profile_table(profiles: Sequence[Profile]) -> Table:
+    def column(heading: str, cell: Callable[[Profile], object], numeric: bool = True) -> Column:
+        return Column(heading, [str(cell(profile)) for profile in profiles], numeric)
+
+    columns = [
+        column("maze", lambda p: p.name, numeric=False),
+        column("size", lambda p: f"{p.width}×{p.height}"),
+        column("empty", lambda p: p.empty_cells),
+        column("δ", lambda p: f"{p.density:.2f}"),
+        column("φ", lambda p: f"{p.phi:.2f}"),
+        column("max", lambda p: p.max_steps),
+        column("type", lambda p: p.aliasing_type, numeric=False),
+        column("aliased", lambda p: p.aliasing_number),
+        column("ν", lambda p: p.max_valency),
+    ]
+    if any(profile.unreachable_cells for profile in profiles):
+        columns.insert(3, column("left out", lambda p: p.unreachable_cells))
+    if any(profile.phi_star_bounds for profile in profiles):
+        columns += [column("φ′", figures.phi_prime), column("φ*", figures.phi_star)]
+    if any(profile.q_learning for profile in profiles):
+        columns += [column("ψ", _psi), column("range", figures.psi_range), column("stuck", _stuck)]
+    notes = list(_notes(profiles))
+    read_as = column("read as", lambda p: figures.reading(p.dialect, p.toroidal, p.moves), False)
+    if len(set(read_as.cells)) == 1:
+        return Table(columns, [f"Read as {read_as.cells[0]}.", *notes])
+    return Table([*columns, read_as], notes)
+
+
+def _psi(profile: Profile) -> str:
+    if profile.psi is None or profile.q_learning is None:
+        return figures.NOT_COMPUTED
+    return "†" * (profile.q_learning.trials < TRIALS) + figures.ratio(profile.psi)
+
+
+def _stuck(profile: Profile) -> str:
+    learning = profile.q_learning
+    return figures.share(learning.stuck_share) if learning else figures.NOT_COMPUTED
+
+
+def _notes(profiles: Sequence[Profile]) -> Iterator[str]:
+    yield (
+        "δ: density. φ, max: mean and most steps to food. aliased: cells that look like another. "
+        "ν: highest valency."
+    )
+    if any(profile.unreachable_cells for profile in profiles):
+        yield "left out: cells that cannot reach food."
+    if full := [profile for profile in profiles if profile.phi_star_bounds]:
+        yield "φ′: alias-expected steps. φ*: least steps of any agent with these percepts."
+    if any(profile.phi_prime_samples for profile in full):
+        yield "≈: sampled, with its standard error."
+    if any(profile.phi_star is None for profile in full):
+        yield "φ* from one figure to another: proven bounds, where the search ran out of work."
+    if any(profile.phi_prime is None for profile in full):
+        yield f"{figures.NOT_COMPUTED}: past the work budget."
+    if learning := [profile.q_learning for profile in profiles if profile.q_learning]:
+        runs, caps = _span(q.runs for q in learning), _span(q.stuck_cap for q in learning)
+        yield f"ψ: Q-learning's steps over φ, as the median and range of its runs ({runs})."
+        yield f"stuck: starts that never arrive, each counted at a cap of {caps} steps."
+    if any(each.trials < TRIALS for each in learning):
+        yield f"†: the work budget ended training before {TRIALS:,} trials."
+
+
+def _span(values: Iterable[int]) -> str:
+    ordered = sorted(set(values))
+    return f"{ordered[0]:,}" + (f" to {ordered[-1]:,}" if len(ordered) > 1 else "")
+
+
+def _flat(profile: Profile) -> dict[str, Any]:
+    """One column for each figure, the same columns for every profile."""
+    record: dict[str, Any] = {}
+    for field in fields(profile):
+        name, value = field.name, getattr(profile, field.name)
+        if name.endswith("_by_type"):
+            record |= {f"{name.removesuffix('_by_type')}_{key}": value[key] for key in value}
+        elif name in ("phi_star_bounds", "psi_range"):
+            stem = name.rpartition("_")[0]
+            record[f"{stem}_lower"], record[f"{stem}_upper"] = value or (None, None)
+        elif name == "q_learning":
+            record |= {
+                f"q_{each.name}": getattr(value, each.name, None) for each in fields(QLearning)
+            }
+        elif name == "chain_lengths":
+            record |= {"chains": len(value), "longest_chain": max(value, default=0)}
+        elif name != "aliasing_states":
+            record[name] = value
+    return record

@@ -1,0 +1,109 @@
+"""One profile in words: its figures in groups, each named and explained."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mass.complexity.profile import Profile
+from mass.complexity.q_learning import TRIALS
+from mass.reporting import figures
+from mass.reporting.figures import counted
+
+TYPE_MEANINGS = {
+    "none": "no two cells look alike",
+    "pseudo": "same distance, same direction",
+    "I": "other distance, same direction",
+    "II": "other distance, other direction",
+    "III": "same distance, other direction",
+}
+
+
+class Statement(NamedTuple):
+    name: str
+    symbol: str
+    value: str
+    remark: str = ""
+
+
+def statements(profile: Profile) -> dict[str, list[Statement]]:
+    """The groups that were computed, by heading."""
+    groups = {
+        "Layout": _layout(profile),
+        "Aliasing": _aliasing(profile),
+        "Steps to food": _steps(profile),
+        "Q-learning": _learning(profile),
+    }
+    return {heading: found for heading, group in groups.items() if (found := list(group))}
+
+
+def _layout(profile: Profile) -> Iterator[Statement]:
+    shape = f"{profile.width}×{profile.height}, {profile.size_class}"
+    yield Statement("size", "s", f"{profile.size:,}", shape)
+    left_out = profile.unreachable_cells
+    remark = f"without {left_out:,} that cannot reach food" if left_out else ""
+    yield Statement("empty cells", "", f"{profile.empty_cells:,}", remark)
+    yield Statement("obstacles", "o", f"{profile.obstacles:,}")
+    yield Statement("density", "δ", f"{profile.density:.2f}", profile.density_class)
+    yield Statement("possible moves", "", f"{profile.possible_moves:,}")
+
+
+def _aliasing(profile: Profile) -> Iterator[Statement]:
+    yield Statement("type", "", profile.aliasing_type, TYPE_MEANINGS[profile.aliasing_type])
+    if not profile.aliasing_number:
+        return
+    states = sum(profile.states_by_type.values()) - profile.states_by_type["distinct"]
+    yield Statement(
+        "aliasing cells", "", f"{profile.aliasing_number:,}", _by_type(profile.cells_by_type)
+    )
+    yield Statement("aliasing states", "", f"{states:,}", _by_type(profile.states_by_type))
+    yield Statement("highest valency", "ν", f"{profile.max_valency:,}", "cells with one percept")
+    mismatched = profile.mismatched_cells_by_type
+    yield Statement(
+        "predictive mismatch", "", f"{sum(mismatched.values()):,}", _by_type(mismatched)
+    )
+    chains = profile.chain_lengths
+    lengths = ", ".join(f"{length:,}" for length in chains[:5]) + ", …" * (len(chains) > 5)
+    yield Statement("chains", "", f"{len(chains):,}", f"of {lengths} cells" if chains else "")
+    communicating = profile.communicating_cells
+    remark = "look-alikes that share a neighbour" if communicating else ""
+    yield Statement("communicating cells", "", f"{communicating:,}", remark)
+
+
+def _by_type(counts: dict[str, int]) -> str:
+    return ", ".join(
+        f"{count:,} {name if name == 'pseudo' else 'type ' + name}"
+        for name, count in counts.items()
+        if count and name != "distinct"
+    )
+
+
+def _steps(profile: Profile) -> Iterator[Statement]:
+    yield Statement("mean distance", "φ", f"{profile.phi:.2f}", profile.distance_class)
+    yield Statement("max steps", "", f"{profile.max_steps:,}")
+    if profile.phi_star_bounds is None:
+        return
+    remark = "proven: no agent can do better"
+    if profile.phi_star is None:
+        remark = "proven bounds; --effort may narrow them"
+    yield Statement("true optimum", "φ*", figures.phi_star(profile), remark)
+    remark = "always assuming the nearest look-alike"
+    if profile.phi_prime is None:
+        remark = "not computed: past the work budget (--effort)"
+    elif profile.phi_prime_samples:
+        remark = f"sampled {profile.phi_prime_samples} times; ± standard error"
+    yield Statement("alias-expected", "φ′", figures.phi_prime(profile), remark)
+
+
+def _learning(profile: Profile) -> Iterator[Statement]:
+    learning = profile.q_learning
+    if learning is None or profile.psi is None:
+        return
+    runs = f"median of {counted(learning.runs, 'run')}"
+    yield Statement("steps once trained", "φ^Q", f"{profile.phi_q:.2f}", runs)
+    remark = f"φ^Q / φ; runs range {figures.psi_range(profile)}"
+    yield Statement("learning complexity", "ψ", figures.ratio(profile.psi), remark)
+    remark = f"never arrive; capped at {learning.stuck_cap:,} steps"
+    yield Statement("stuck starts", "", figures.share(learning.stuck_share), remark)
+    remark = f"cut at {learning.trial_cap:,} steps; α {learning.alpha:g}, γ {learning.gamma:g}"
+    if learning.trials < TRIALS:
+        remark = f"of {TRIALS:,}: work budget spent; {remark}"
+    yield Statement("training trials", "", f"{learning.trials:,}", remark)

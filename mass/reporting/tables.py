@@ -1,0 +1,119 @@
+"""Tables for people (terminal, Markdown, LaTeX) and records for programs (JSON, CSV)."""
+
+import csv
+import json
+import re
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from io import StringIO
+from typing import Any
+
+from rich.cells import cell_len
+
+from mass.errors import MazeError
+from mass.escaping import for_csv, for_latex, for_markdown, printable
+
+Record = Mapping[str, Any]
+
+_MATHS = {
+    "φ′": r"$\phi'$",
+    "φ{*}": r"$\phi^*$",
+    "φ": r"$\phi$",
+    "ψ": r"$\psi$",
+    "δ": r"$\delta$",
+    "ν": r"$\nu$",
+    "α": r"$\alpha$",
+    "γ": r"$\gamma$",
+    "×": r"$\times$",
+    "±": r"$\pm$",
+    "≈": r"$\approx$",
+    "†": r"$\dagger$",
+    "‡": r"$\ddagger$",
+    "–": "--",
+}
+_SYMBOL = re.compile("|".join(map(re.escape, _MATHS)))
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    cells: Sequence[str]
+    numeric: bool = True
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[Column]
+    notes: Sequence[str] = ()
+
+    def rows(self) -> Iterator[tuple[str, ...]]:
+        """The headings, then each row."""
+        return zip(*([column.heading, *column.cells] for column in self.columns), strict=True)
+
+
+def table_text(table: Table, format: str) -> str:
+    writers = {"table": _aligned, "markdown": _markdown, "latex": _latex}
+    if format not in writers:
+        raise MazeError(f"no format {format!r}; use table, json, csv, markdown or latex")
+    return "\n".join(writers[format](table)) + "\n"
+
+
+def json_text(records: Iterable[Record]) -> str:
+    """An array with a line for each field, so that it reads and diffs well."""
+    encode = json.JSONEncoder(allow_nan=False).encode
+    objects = (
+        ",\n".join(f"    {encode(key)}: {encode(value)}" for key, value in record.items())
+        for record in records
+    )
+    return "[" + ",".join(f"\n  {{\n{fields}\n  }}" for fields in objects) + "\n]\n"
+
+
+def csv_text(records: Sequence[Record]) -> str:
+    """A header and a row for each flat record. What was not computed is left blank."""
+    stream = StringIO()
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerows(list(record) for record in records[:1])
+    for record in records:
+        writer.writerow(
+            for_csv(each) if isinstance(each, str) else each for each in record.values()
+        )
+    return stream.getvalue()
+
+
+def _aligned(table: Table) -> Iterator[str]:
+    # By hand, because rich takes seconds to lay out a thousand rows.
+    rows = [[printable(cell) for cell in row] for row in table.rows()]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["─" * width for width in widths])
+    for row in rows:
+        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
+        cells = zip(row, gaps, table.columns, strict=True)
+        yield "  ".join(
+            gap + cell if of.numeric else cell + gap for cell, gap, of in cells
+        ).rstrip()
+    if table.notes:
+        yield ""
+        yield from (textwrap.fill(printable(note), 80) for note in table.notes)
+
+
+def _markdown(table: Table) -> Iterator[str]:
+    headings, *rows = (map(for_markdown, row) for row in table.rows())
+    rule = ("---:" if column.numeric else "---" for column in table.columns)
+    yield from (f"| {' | '.join(row)} |" for row in (headings, rule, *rows))
+    if table.notes:
+        yield ""
+        yield from map(for_markdown, table.notes)
+
+
+def _latex(table: Table) -> Iterator[str]:
+    headings, *rows = (" & ".join(map(_typeset, row)) + r" \\" for row in table.rows())
+    alignment = "".join("r" if column.numeric else "l" for column in table.columns)
+    yield from (rf"\begin{{tabular}}{{{alignment}}}", r"\hline", headings, r"\hline", *rows)
+    yield from (r"\hline", r"\end{tabular}")
+    if table.notes:
+        yield from ("", r"{\footnotesize", *map(_typeset, table.notes), r"\par}")
+
+
+def _typeset(text: str) -> str:
+    return _SYMBOL.sub(lambda match: _MATHS[match[0]], for_latex(text))

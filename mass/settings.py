@@ -1,0 +1,30 @@
+"""Defaults and limits that the command line shows, kept where it can have them at no cost."""
+
+from typing import Final, Literal
+
+from mass.errors import MazeError
+
+Format = Literal["table", "json", "csv", "markdown", "latex"]
+
+Q_RUNS: Final = 11  # odd, so that the median is a run that happened
+# The paper prints these two the other way round, but its table follows from this order.
+ALPHA: Final = 0.2
+GAMMA: Final = 0.71
+LEAST_EFFORT: Final = 1e-6
+MOST_EFFORT: Final = 10.0
+
+
+def check_settings(seed: int, q_runs: int, alpha: float, gamma: float, effort: float) -> None:
+    rules = (
+        (seed >= 0, f"the seed must not be negative, and is {seed}"),
+        (q_runs >= 0, f"the number of runs must not be negative, and is {q_runs}"),
+        (0 < alpha <= 1, f"alpha must be above 0 and at most 1, not {alpha}"),
+        (0 <= gamma <= 1, f"gamma must be from 0 to 1, not {gamma}"),
+        (
+            LEAST_EFFORT <= effort <= MOST_EFFORT,
+            f"effort must be from {LEAST_EFFORT:g} to {MOST_EFFORT:g}, not {effort}",
+        ),
+    )
+    for holds, message in rules:
+        if not holds:
+            raise MazeError(message)

@@ -1,0 +1,1 @@
+"""The published mazes, one native file each. Installed as ``mass.mazes``."""
