@@ -1,5 +1,6 @@
 """The `mass` command. It parses, calls and prints; heavy imports wait until a command runs."""
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -44,6 +45,9 @@ def _root(
 
 
 def main() -> None:
+    # Importing numba makes a great many objects, none of them garbage. Sweeping them over and
+    # over, and again on the way out, would take a quarter of a short run.
+    gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -52,3 +56,5 @@ def main() -> None:
     except (MazeError, OSError, MemoryError) as error:
         complain(str(error) or "out of memory")
         sys.exit(1)
+    finally:
+        gc.freeze()

@@ -137,9 +137,9 @@ def _with_optima(profile: Profile, world: World, seed: int, effort: float) -> Pr
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(_SAMPLING,)))
     expected = expected_steps(world, rng, effort)
     lower, upper = optimal_steps(world, effort)
-    if expected and not expected.samples:  # An agent does reach φ′, so it bounds φ*.
-        upper = min(upper, expected.mean)
-    phi_prime, error, samples = expected or (None, None, None)
+    if expected:
+        upper = max(lower, min(upper, expected.reached))
+    phi_prime, error, samples, _ = expected or (None,) * 4
     return replace(
         profile,
         phi_prime=phi_prime,

@@ -42,6 +42,7 @@ class Estimate(NamedTuple):
     mean: float
     error: float  # the standard error, 0 when exact
     samples: int  # walks from every start, 0 when exact
+    reached: float  # mean steps that some agent is known to reach: the best sample's, if sampled
 
 
 class _Exact(NamedTuple):
@@ -58,19 +59,21 @@ def expected_steps(world: World, rng: np.random.Generator, effort: float = 1) ->
     best, starts = world.best[world.members], world.first_member[:-1]
     is_mixed = np.minimum.reduceat(best, starts) != np.maximum.reduceat(best, starts)
     if not is_mixed.any():
-        return Estimate(shortest / empty, 0.0, 0)
+        return Estimate(shortest / empty, 0.0, 0, shortest / empty)
     mixed = np.flatnonzero(is_mixed)
     parts = new_parts(world, int(valencies(world).max()))
     weight = _weights(world, is_mixed, parts)
     exact = _exact_regret(world, mixed, weight, parts, effort)
     if exact >= 0:
         # Rounding undoes the order of summing, so that a mirrored maze gives the same digits.
-        return Estimate((shortest + float(f"{exact:.12g}")) / empty, 0.0, 0)
+        mean = (shortest + float(f"{exact:.12g}")) / empty
+        return Estimate(mean, 0.0, 0, mean)
     samples = _sampled_regrets(world, mixed, weight, parts, rng, effort)
     if len(samples) < FEWEST_SAMPLES:
         return None
     error = float(np.std(samples, ddof=1) / np.sqrt(len(samples)))
-    return Estimate(float(shortest + np.mean(samples)) / empty, error / empty, len(samples))
+    mean = float(shortest + np.mean(samples)) / empty
+    return Estimate(mean, error / empty, len(samples), (shortest + min(samples)) / empty)
 
 
 def _weights(world: World, is_mixed: NDArray[np.bool_], parts: Parts) -> Reals:
@@ -207,7 +210,7 @@ def _sampled_regrets(
     samples: list[float] = []
     spent = 0
     # Every walk that is begun counts, however long: dropping long ones would bias the mean.
-    while len(samples) < FEWEST_SAMPLES or (spent < budget // 4 and len(samples) < MOST_SAMPLES):
+    while len(samples) < FEWEST_SAMPLES or (spent < budget // 8 and len(samples) < MOST_SAMPLES):
         allowed = budget // FEWEST_SAMPLES if not samples else budget
         total, work = _walk_every_start(world, walk, mixed, weight, parts, rng, allowed)
         if work > allowed:

@@ -9,8 +9,8 @@ from mass.planning.rollouts import improve, new_rollouts
 from mass.planning.search import Search, new_search, solve
 
 # At effort 1. Work is counted in cells moved and bounds read, so that results repeat.
-SEARCH_WORK: Final = 400_000_000
-ROLLOUT_WORK: Final = 200_000_000
+SEARCH_WORK: Final = 250_000_000
+ROLLOUT_WORK: Final = 150_000_000
 MOST_BELIEFS: Final = 4_000_000
 MOST_CELLS: Final = 40_000_000
 

@@ -20,7 +20,7 @@ Table = NDArray[np.float64]
 TRIALS: Final = 20_000
 REWARD: Final = 1000.0
 FIRST_VALUE: Final = 1.0
-TRAINING_STEPS: Final = 20_000_000  # a run, at effort 1
+TRAINING_STEPS: Final = 10_000_000  # a run, at effort 1
 # Values that no reward reaches shrink for ever. This keeps the wheel turning, and fast.
 _LEAST_VALUE: Final = 1e-290
 _UNKNOWN, _ON_THIS_WALK = 0, -1

@@ -8,7 +8,7 @@ from mass.errors import MazeError
 from mass.maze.cells import check_size
 from mass.maze.formats.draft import Line, Page, Row
 from mass.maze.formats.splitting import SEPARATORS, split_rows
-from mass.maze.formats.titles import has_words, without_titles
+from mass.maze.formats.titles import is_remark, without_titles
 
 _NUMBER = r"(\d{1,9})"
 # Headers that state the size, as they look with single spaces, and the dialect of each.
@@ -62,7 +62,7 @@ def _take_size_header(lines: list[Line], page: Page) -> tuple[list[Line], tuple[
                 page.likely = dialect
                 page.stated = dialect if length == 4 else None
                 return [each for each in lines if each.number >= below.number], size
-        if not (line.text.lstrip().startswith("#") or has_words(line.text[:200])):
+        if not is_remark(line.text[:200].strip()):
             break
     return lines, None
 

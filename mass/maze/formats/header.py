@@ -40,6 +40,8 @@ def read_header(lines: Iterable[tuple[int, str]]) -> Header:
         if key not in _KEYS:
             _check_spelling(number, key, value)
             continue
+        if key not in ("name", "source"):
+            value = value.strip(',;"\t ')
         parsed = _parse(number, key, value)
         # Of two names the first will do; two geometries would be two different mazes.
         if header.setdefault(key, parsed) != parsed and key not in ("name", "source"):

@@ -14,7 +14,7 @@ from mass.maze.formats.draft import Line, Row
 # In this order, because a comma may be a decimal mark beside the other two.
 SEPARATORS = "\t;,"
 _QUOTES = "\"'"
-_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0*(?:e[+-]?0+)?", re.IGNORECASE)
+_WHOLE_NUMBER = re.compile(r"(-?\d++)(?:[.,]0*)?(?:e[+-]?0+)?", re.IGNORECASE)
 _ROOM_FOR_TITLES = 100_000
 
 
@@ -74,6 +74,6 @@ def _spaces_are_cells(texts: list[str], named: str) -> bool:
         if set(text.upper()) <= known:
             if " " in text:
                 spaced.add(len(text))
-            if re.search(r"[^\s\d]{2}", text):
+            if re.search(r"\S\S", text) and not re.search(r"\d", text):
                 touching[len(text)] += 1
     return any(touching[length] >= 2 for length in spaced)

@@ -11,7 +11,13 @@ _WORD = re.compile(r"[^\W\d_]{2,}")
 _DECORATION = re.compile(r"""[\s\[\](){}`'",;]+|`{3}\w+|[=~_-]+""")
 
 
-def has_words(text: str, symbols: Set[str] = KNOWN_SYMBOLS) -> bool:
+def is_remark(text: str) -> bool:
+    """Whether a line is a comment, words or decoration, whatever grid may follow it."""
+    is_comment = text.partition(" ")[0] == "#"
+    return is_comment or _has_words(text, KNOWN_SYMBOLS) or bool(_DECORATION.fullmatch(text))
+
+
+def _has_words(text: str, symbols: Set[str]) -> bool:
     """Whether some run of letters has two that are not symbols. One could be a slip."""
     return any(len(set(word) - symbols) > 1 for word in _WORD.findall(text.upper()))
 
@@ -34,13 +40,13 @@ def without_titles(rows: list[Row], named: str, notes: list[str]) -> list[Row]:
         text = "".join(rows[index].symbols).strip()
         if width > 1 and text == "#":
             return True
-        if used[index] <= alphabet:
+        if used[index] <= alphabet or _is_damaged_row(rows[index], width, alphabet):
             return False
         if _DECORATION.fullmatch(text):  # A row of dashes on its own could be a wall.
             return text[0] not in "=~_-" or len(text) != width or 0 < index < len(rows) - 1
         foreign = sum(char not in alphabet for char in text.upper().replace(" ", ""))
         mostly_foreign = 2 * foreign >= len(text.replace(" ", "")) and len(used[index]) > 1
-        return has_words(text, alphabet) or (mostly_foreign and any(map(str.isalpha, text)))
+        return _has_words(text, alphabet) or (mostly_foreign and any(map(str.isalpha, text)))
 
     first, last = 0, len(rows) - 1
     while first < last and is_title(first):
@@ -50,6 +56,12 @@ def without_titles(rows: list[Row], named: str, notes: list[str]) -> list[Row]:
     if skipped := rows[:first] + rows[last + 1 :]:
         notes.append(passed_over([row.line for row in skipped]))
     return rows[first : last + 1]
+
+
+def _is_damaged_row(row: Row, width: int, alphabet: Set[str]) -> bool:
+    """As wide as the grid, or nearly, and mostly made of its symbols."""
+    own = sum(symbol.upper() in alphabet for symbol in row.symbols if symbol != " ")
+    return abs(row.filled_width - width) <= 1 and 2 * own > row.filled_width
 
 
 def passed_over(lines: list[int]) -> str:

@@ -1,0 +1,25 @@
+import pytest
+from hypothesis import HealthCheck, settings
+from typer.testing import CliRunner
+
+from mass.cli import app
+from mass.errors import MazeError
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Run a `mass` command in a scratch folder. A traceback fails the test."""
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(*arguments, stdin=None):
+        result = CliRunner().invoke(app, list(map(str, arguments)), input=stdin)
+        if result.exception and not isinstance(result.exception, SystemExit | MazeError):
+            raise result.exception
+        return result
+
+    return invoke

@@ -1,0 +1,84 @@
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import mass
+
+LIGHT = np.array([[0, 0, 0, 0], [0, 1, 1, 0], [0, 1, 0, 0]], np.uint8)
+MAZE = mass.Maze([[1, 1, 1, 1], [1, 0, 3, 1], [1, 0, 1, 1]])
+
+
+@pytest.fixture
+def load(tmp_path):
+    def saved(image, suffix="png", **options):
+        image.save(tmp_path / f"maze.{suffix}")
+        return mass.load(tmp_path / f"maze.{suffix}", **options)
+
+    return saved
+
+
+@pytest.mark.parametrize(
+    ("mode", "suffix"),
+    [
+        *((mode, "png") for mode in ("1", "L", "LA", "P", "RGB", "RGBA")),
+        *((mode, "tiff") for mode in ("CMYK", "F", "I", "YCbCr", "PA")),
+        ("P", "gif"),
+        ("1", "bmp"),
+        ("1", "pbm"),
+        ("L", "pgm"),
+    ],
+)
+def test_colour_modes(load, mode, suffix):
+    assert load(Image.fromarray(LIGHT * 255).convert(mode), suffix, goal=(1, 2)) == MAZE
+
+
+def test_sixteen_bit_greys_are_scaled_not_clipped(load):
+    assert load(Image.fromarray(LIGHT.astype(np.uint16) * 60_000 + 4000), goal=(1, 2)) == MAZE
+
+
+def test_transparent_is_empty(load):
+    pixels = np.zeros((*LIGHT.shape, 4), np.uint8)
+    pixels[..., 3] = 255 - 255 * LIGHT
+    assert load(Image.fromarray(pixels), goal=(1, 2)) == MAZE
+
+
+def test_a_colour_is_never_guessed(load):
+    image = Image.fromarray(LIGHT * 255).convert("RGB")
+    image.putpixel((2, 1), (255, 0, 0))
+    with pytest.raises(mass.MazeError, match=r"pixel \(1, 2\).*--food '#ff0000'"):
+        load(image)
+    assert (
+        load(image, food="#FF0000") == load(image, food="red") == load(image, goal=(1, 2)) == MAZE
+    )
+    with pytest.raises(mass.MazeError, match="not a colour"):
+        load(image, food="F")
+
+
+def test_an_enlarged_picture_gets_a_note(load):
+    maze = load(Image.fromarray(np.kron(LIGHT * 255, np.ones((5, 5), np.uint8))), goal=(6, 6))
+    assert "enlarged 5 times" in maze.notes[0]
+
+
+@pytest.mark.parametrize("side", [4097, 10_000, 100_000])
+def test_a_huge_image_is_refused_from_its_header(tmp_path, side):
+    def chunk(data):
+        return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
+
+    header = chunk(b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 0, 0, 0, 0))
+    (tmp_path / "huge.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT"))
+    with pytest.raises(mass.MazeError, match="too large"):
+        mass.load(tmp_path / "huge.png")
+
+
+def test_damaged_and_binary_files(tmp_path):
+    path = tmp_path / "maze.png"
+    mass.save(mass.load("woods7"), path)
+    path.write_bytes(path.read_bytes()[:-150])
+    with pytest.raises(mass.MazeError, match=r"maze\.png: a damaged image"):
+        mass.load(path)
+    path.write_bytes(np.random.default_rng(0).bytes(500))
+    with pytest.raises(mass.MazeError, match="a binary file"):
+        mass.load(path)
