@@ -6,7 +6,7 @@ their work, and more to compile, when arrays come by the tupleful.
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
@@ -47,10 +47,10 @@ def _cached(function: Function, **options: bool) -> Function:
     # numba names its cache after the function, and would run stale code after an edit to a step
     # or constant in another file. A name that changes with those files prevents that.
     function.__qualname__ += "_" + fingerprint(Path(function.__code__.co_filename))
-    compiled = _njit(nogil=True, **options)(function)
-    with suppress(RuntimeError):  # Nowhere to write: compile in each process instead.
-        compiled.enable_caching()
-    return cast(Function, compiled)
+    try:
+        return cast(Function, _njit(nogil=True, cache=True, **options)(function))
+    except RuntimeError:  # Nowhere to write: compile in each process instead.
+        return cast(Function, _njit(nogil=True, **options)(function))
 
 
 @cache

@@ -165,7 +165,7 @@ def _look_around(
                 kind = WALL if barred[row, column] >> point & 1 else cells[to_row, to_column]
                 blocked = WALL <= kind <= SECOND_WALL
                 successor[cell, move] = cell if blocked else number[to_row * columns + to_column]
-                percept |= kind << _BITS_A_NEIGHBOUR * move
+                percept |= int(kind) << _BITS_A_NEIGHBOUR * move
             seen[cell] = percept
     return successor, seen
 
@@ -186,7 +186,7 @@ def _number_states(seen: Indices, cells: int) -> tuple[Indices, Indices]:
     state, percept = np.empty(cells, np.int32), np.empty(most, np.int32)
     states = 0
     for cell in range(len(seen)):
-        slot = seen[cell] * 2654435761 >> 20 & size - 1
+        slot = int(seen[cell]) * 2654435761 >> 20 & size - 1
         while slots[slot] and percept[slots[slot] - 1] != seen[cell]:
             slot = slot + 1 & size - 1
         if not slots[slot]:

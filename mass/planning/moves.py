@@ -85,7 +85,7 @@ def hopeful_moves(world: World, cells: Indices, low: int, high: int) -> int:
         if world.distance[cell] < least:
             least, moves = world.distance[cell], 0
         if world.distance[cell] == least:
-            moves |= world.best[cell]
+            moves |= int(world.best[cell])
     return moves
 
 
