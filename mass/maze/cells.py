@@ -23,6 +23,7 @@ EAST_PARTITION, SOUTH_PARTITION = 1, 2
 
 MAX_SIDE: Final = 4096
 MAX_CELLS: Final = MAX_SIDE * MAX_SIDE
+TOO_MANY_CELLS: Final = f"too large: the limit is as many cells as {MAX_SIDE}×{MAX_SIDE}"
 
 
 def move_names(moves: int) -> tuple[str, ...]:
@@ -54,6 +55,4 @@ def first_cell(mask: NDArray[np.bool_]) -> Cell:
 
 def check_size(rows: int, columns: int) -> None:
     if rows * columns > MAX_CELLS:
-        raise MazeError(
-            f"too large: {columns}×{rows} cells, and the limit is as many as {MAX_SIDE}×{MAX_SIDE}"
-        )
+        raise MazeError(f"{TOO_MANY_CELLS}, and this is {columns}×{rows}")

@@ -10,7 +10,7 @@ from PIL import Image, ImageColor, ImageOps, UnidentifiedImageError
 from PIL.PngImagePlugin import PngInfo
 
 from mass.errors import MazeError
-from mass.maze.cells import EMPTY, FOOD, MAX_SIDE, WALL, Grid, check_size, first_cell
+from mass.maze.cells import EMPTY, FOOD, TOO_MANY_CELLS, WALL, Grid, check_size, first_cell, is_wall
 from mass.maze.formats.dialects import DIALECTS
 from mass.maze.formats.draft import Draft
 from mass.maze.formats.header import header_text, read_header
@@ -22,7 +22,7 @@ from mass.maze.maze import Maze
 COLOURS: Final = ("#ffffff", "#000000", "#6b4423", "#009e73", "#0072b2", "#d55e00")
 _FORMATS = ("PNG", "BMP", "GIF", "TIFF", "PPM", "JPEG", "WEBP")
 _HEADER_CHUNK = "mass"
-_DARK, _LIGHT, _TINT = 96, 160, 64
+_DARK, _LIGHT, _TINT = 96, 160, 32
 _UNKNOWN = 255
 
 
@@ -46,6 +46,8 @@ def read_bitmap(data: bytes, options: ReadOptions) -> Draft:
         )
     header = read_header(enumerate(comment.split("\n"), 1))
     notes = [] if header else _note_enlargement(cells)
+    if not header and not is_wall(cells).any():
+        notes.append("found no walls: they must be dark, or named with --wall")
     return Draft(cells, DIALECTS["bitmap"], header, notes, toroidal=False, moves=8)
 
 
@@ -70,7 +72,7 @@ def _open(data: bytes) -> tuple[NDArray[np.uint8], str]:
     except MazeError:
         raise
     except Image.DecompressionBombError:
-        raise MazeError(f"too large: more pixels than the limit, {MAX_SIDE}×{MAX_SIDE}") from None
+        raise MazeError(TOO_MANY_CELLS) from None
     except UnidentifiedImageError:
         raise MazeError(
             "a binary file: neither an image nor text in UTF-8 (save a workbook as CSV)"

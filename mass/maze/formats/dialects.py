@@ -18,6 +18,7 @@ class Dialect:
         start: The symbol of the start, which is an empty cell.
         marks: Symbols of which a file must show one to be recognised; "" if it never is by its
             symbols, and None if it need show none.
+        needs: A symbol without which it is not recognised, its others being common as walls.
         header: The lines above the grid.
         row: A written row, around its symbols joined by `separator`.
     """
@@ -28,6 +29,7 @@ class Dialect:
     moves: int = 8
     start: str = ""
     marks: str | None = None
+    needs: str = ""
     layout: Literal["grid", "drawing", "bitmap"] = "grid"
     header: str = ""
     row: str = "{}"
@@ -73,6 +75,7 @@ _ROWS = (
         moves=4,
         start="S",
         marks=" +",
+        needs="#",
     ),
     Dialect(
         "movingai",

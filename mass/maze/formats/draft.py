@@ -38,6 +38,7 @@ class Page:
     notes: list[str] = field(default_factory=list)
     stated: str | None = None  # the dialect, where the layout leaves no doubt
     likely: str | None = None  # the dialect, if the symbols bear it out
+    doubt: str | None = None  # why to refuse it, unless a header says that it is meant
     partitions: Grid | None = None
     edges_match: bool = True  # a drawing's opposite edges have the same gaps
     closed: bool = False  # a drawing's outline has no gap

@@ -8,7 +8,7 @@ from mass.errors import MazeError
 from mass.maze.cells import check_size
 from mass.maze.formats.draft import Line, Page, Row
 from mass.maze.formats.splitting import SEPARATORS, split_rows
-from mass.maze.formats.titles import is_remark, without_titles
+from mass.maze.formats.titles import is_remark, second_maze, without_titles
 
 _NUMBER = r"(\d{1,9})"
 # Headers that state the size, as they look with single spaces, and the dialect of each.
@@ -27,15 +27,11 @@ def read_grid(lines: list[Line], named: str) -> Page:
     if not filled:
         raise MazeError("no grid: the file holds only comments or blank lines")
     grid = without_titles(filled, named, page.notes)
-    if " " in named:  # Then a blank row is a row of empty cells, unless it is too short to be.
-        width = max(row.filled_width for row in grid)
-        inside = range(grid[0].line, grid[-1].line + 1)
-        grid = [
-            row
-            for row in rows
-            if row.line in inside and (row.filled_width or len(row.symbols) >= width)
-        ]
-    page.rows = _rectangle(grid, named)
+    if " " in named and not _is_closed(grid):
+        page.rows = _with_blanks(rows, grid)
+    else:
+        page.rows = _without_margins(grid)
+    _check_rectangle(page.rows)
     height, width = len(page.rows), len(page.rows[0].symbols)
     check_size(height, width)
     if size and sorted(size) != sorted((height, width)):
@@ -43,7 +39,7 @@ def read_grid(lines: list[Line], named: str) -> Page:
             f"the header gives {size[0]} by {size[1]} cells, but the grid from line "
             f"{grid[0].line} has {height} rows of {width}"
         )
-    _check_one_maze(page.rows)
+    _check_gaps(page)
     return page
 
 
@@ -53,8 +49,12 @@ def _take_size_header(lines: list[Line], page: Page) -> tuple[list[Line], tuple[
     for index, line in enumerate(lines_of_text):
         for length, pattern, dialect in _SIZE_HEADERS:
             *header, below = lines_of_text[index : index + length + 1]
-            if any(len(each.text) > 200 for each in header) or re.search(r"\d", below.text):
-                continue  # Above more digits, these would be rows of a numeric grid.
+            # Above a row of as many numbers, these would be rows of a numeric grid themselves.
+            numbers = len(re.findall(r"\d[\d.]*", below.text[:200]))
+            if any(len(each.text) > 200 for each in header) or (
+                numbers and (length > 1 or numbers < 3)
+            ):
+                continue
             words = (" ".join(re.findall(r'[^\s,;"]+', each.text.lower())) for each in header)
             if match := pattern.fullmatch("\n".join(words)):
                 size = int(match[1]), int(match[2])
@@ -67,18 +67,37 @@ def _take_size_header(lines: list[Line], page: Page) -> tuple[list[Line], tuple[
     return lines, None
 
 
-def _rectangle(rows: list[Row], named: str) -> list[Row]:
-    """Rows of one width, without their margins."""
+def _is_closed(rows: list[Row]) -> bool:
+    """Whether no blank lies on the edge of what is filled in, so that blanks outside are margin."""
+    shapes = [row.shape.rstrip() for row in rows]
+    outline = {(len(shape), len(shape.lstrip())) for shape in shapes}
+    return len(outline) == 1 and " " not in shapes[0].strip() + shapes[-1].strip()
+
+
+def _with_blanks(rows: list[Row], grid: list[Row]) -> list[Row]:
+    """The grid with its margins, and with every blank row that is long enough to be one."""
+    lines, width = {row.line for row in grid}, min(len(row.symbols) for row in grid)
+    return [
+        row
+        for row in rows
+        if row.line in lines or (not row.filled_width and len(row.symbols) >= width)
+    ]
+
+
+def _without_margins(rows: list[Row]) -> list[Row]:
     shapes = [row.shape for row in rows]
-    if " " in named or any(" " in shape.strip() for shape in shapes):
-        # Blanks are cells, so only the margin that all rows share can go.
-        left = min(len(shape) - len(shape.lstrip()) for shape in shapes if shape.strip())
+    if any(" " in shape.strip() for shape in shapes):  # Blanks are cells.
+        # Only the margin that all rows share can go.
+        left = min(len(shape) - len(shape.lstrip()) for shape in shapes)
         ends = [len(shape.rstrip()) for shape in shapes]
-        right = max(ends) if " " in named else Counter(ends).most_common(1)[0][0]
+        right = Counter(ends).most_common(1)[0][0]
         spans = [(left, max(end, right)) for end in ends]
     else:
         spans = [(len(shape) - len(shape.lstrip()), len(shape.rstrip())) for shape in shapes]
-    rows = [Row(row.line, row.symbols[a:b]) for row, (a, b) in zip(rows, spans, strict=True)]
+    return [Row(row.line, row.symbols[a:b]) for row, (a, b) in zip(rows, spans, strict=True)]
+
+
+def _check_rectangle(rows: list[Row]) -> None:
     width = Counter(len(row.symbols) for row in rows).most_common(1)[0][0]
     for row in rows:
         if len(row.symbols) != width:
@@ -86,16 +105,15 @@ def _rectangle(rows: list[Row], named: str) -> list[Row]:
                 f"line {row.line}: ragged rows: this one has {len(row.symbols)} cells, "
                 f"and the others {width}"
             )
-    return rows
 
 
-def _check_one_maze(rows: list[Row]) -> None:
-    """Two walled grids, one above the other, must not be read as one maze with a thick wall."""
+def _check_gaps(page: Page) -> None:
+    """Two grids, one above the other, must not be read as one without a word."""
+    rows = page.rows
     spacing = min((below.line - above.line for above, below in pairwise(rows)), default=1)
-    for above, below in pairwise(rows[2:-2]):
-        solid = len({*above.symbols, *below.symbols, *rows[0].symbols}) == 1
-        if solid and below.line - above.line > spacing:
-            raise MazeError(
-                f"line {below.line}: a second maze seems to start here; give each a file of its "
-                "own, or take out the gap if they are one"
-            )
+    for above, below in pairwise(rows[1:-1]):
+        if below.line - above.line > spacing:
+            if len({*above.symbols, *below.symbols, *rows[0].symbols}) == 1:
+                raise MazeError(second_maze(below.line))
+            if not any(note.endswith("as one maze") for note in page.notes):
+                page.notes.append(f"read across the gap above line {below.line}, as one maze")

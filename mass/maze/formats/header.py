@@ -9,8 +9,13 @@ from mass.errors import MazeError
 from mass.maze.cells import Cell
 from mass.maze.maze import Maze
 
-_ENTRY = re.compile(r"\s*[;#]*\s*([a-z]+)\s*[:=](.*)", re.IGNORECASE)
+_ENTRY = re.compile(r"\s*[;#]*\s*([a-z]++)\s*+([:=]?)(.*)", re.IGNORECASE)
 _KEYS = ("name", "source", "geometry", "moves", "start")
+_PADDING = ',;"\t '
+_BURIED = re.compile(r"[;,]\s*(geometry|moves)\s*[:=]\s*(?:flat|tor|[48])", re.IGNORECASE)
+_SYNONYMS = dict.fromkeys(("toroidal", "torus", "flat", "wrap", "wraps", "topology"), "geometry")
+_SYNONYMS |= dict.fromkeys(("actions", "directions", "diagonals"), "moves")
+_ANSWERS = ("", "true", "false", "yes", "no", "flat", "toroidal", "torus", "0", "1", "4", "8")
 _CHOICES: dict[str, dict[str, object]] = {
     "geometry": {"flat": False, "toroidal": True, "torus": True},
     "moves": {"4": 4, "8": 8, "four": 4, "eight": 8},
@@ -26,26 +31,35 @@ class Header(TypedDict, total=False):
 
 
 def is_entry(text: str) -> bool:
-    match = _ENTRY.match(text)
-    return match is not None and match[1].lower() in _KEYS
+    """Whether a line that has no ";" before it is an entry all the same, and not a caption."""
+    if not (match := _ENTRY.match(text)) or match[2] != ":":
+        return False
+    key = match[1].lower()
+    return key in ("name", "source") or match[3].strip(_PADDING).lower() in _CHOICES.get(key, ())
 
 
 def read_header(lines: Iterable[tuple[int, str]]) -> Header:
     """The entries among numbered lines. Other lines are passed over."""
     header: dict[str, Any] = {}
+    lines = list(lines)
     for number, text in lines:
         if not (match := _ENTRY.match(text)):
             continue
-        key, value = match[1].lower(), match[2].strip()
+        key, mark, value = match[1].lower(), match[2], match[3].strip()
+        if key not in ("name", "source"):
+            value = value.strip(_PADDING)
         if key not in _KEYS:
             _check_spelling(number, key, value)
             continue
-        if key not in ("name", "source"):
-            value = value.strip(',;"\t ')
+        if not mark and value.lower() not in _CHOICES.get(key, ()):
+            continue  # A sentence that begins with the word.
         parsed = _parse(number, key, value)
         # Of two names the first will do; two geometries would be two different mazes.
         if header.setdefault(key, parsed) != parsed and key not in ("name", "source"):
             raise MazeError(f"line {number}: {key} is given twice, with different values")
+    for number, text in lines:
+        if (buried := _BURIED.search(text)) and buried[1].lower() not in header:
+            raise MazeError(f"line {number}: {buried[1]} needs a line of its own")
     return cast(Header, header)
 
 
@@ -75,6 +89,12 @@ def _parse(number: int, key: str, value: str) -> object:
 
 def _check_spelling(number: int, key: str, value: str) -> None:
     """A misspelt key would pass for a comment, and the maze would be read another way."""
-    for meant, choices in _CHOICES.items():
-        if value.lower() in choices and get_close_matches(key, [meant], cutoff=0.7):
-            raise MazeError(f"line {number}: unknown key {key!r}; did you mean {meant}?")
+    meant = _SYNONYMS.get(key) if value.lower() in _ANSWERS else None
+    for each, choices in _CHOICES.items():
+        if value.lower() in choices and get_close_matches(key, [each], cutoff=0.7):
+            meant = each
+    if meant:
+        first, second, *_ = _CHOICES[meant]
+        raise MazeError(
+            f"line {number}: unknown key {key!r}; did you mean {meant}: {first} or {second}?"
+        )

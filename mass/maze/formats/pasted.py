@@ -3,42 +3,82 @@
 import re
 
 from mass.errors import MazeError
+from mass.maze.formats.draft import Line
 
 _OPEN, _CLOSE = r"[\[({]", r"[\])}]"
 _SYMBOL = r"""(?:-?\d+\.?\d*|'.'|".")"""
-_FIRST_ROW = re.compile(
-    rf"(?:^[ \t]*|{_OPEN}\s*)(?={_OPEN}\s*{_SYMBOL}(?:[\s,]+{_SYMBOL}|,?{_CLOSE}\s*[,\])}}]))",
-    re.MULTILINE,
+_STRING = r"""(?:"([^"\n]*)"|'([^'\n]*)')"""
+# For each way of writing a grid: what comes just before its first row, and a row.
+_STYLES = (
+    (
+        re.compile(
+            rf"(?:^[ \t]*+|{_OPEN}\s*+)"
+            rf"(?={_OPEN}\s*+{_SYMBOL}(?:[\s,]++{_SYMBOL}|,?{_CLOSE}\s*+[,\])}}]))",
+            re.MULTILINE,
+        ),
+        re.compile(rf"{_OPEN}([^\[\](){{}}]*){_CLOSE}"),
+    ),
+    (re.compile(rf"""{_OPEN}\s*+(?=["'][^"'\n]{{2,}}["'][\s,]++["'])"""), re.compile(_STRING)),
 )
-_ROW = re.compile(rf"{_OPEN}([^\[\](){{}}]*){_CLOSE}")
-_FIRST_STRING = re.compile(r"""\[\s*(?=["'][^"'\n]{2,}["']\s*,\s*["'])""")
-_STRING = re.compile(r"""["']([^"'\n]*)["']""")
-_BETWEEN_ROWS = re.compile(r"(?:[\s,]|(?:#|//)[^\n]*)*+")
-_STRAY_ROW = re.compile(r"^[\s\[({]*\d\.?[\s,]+\d", re.MULTILINE)
+_COMMENT_OR_STRING = re.compile(rf"{_STRING}|(#|//)[^\n]*|/\*[^\n]*?\*/")
+_GAP = re.compile(r"[\s,]*")
+_LOOSE_ROW = re.compile(r"^[ \t\[({]*+\d\.?[ \t,]++\d", re.MULTILINE)
 
 
-def unpasted(text: str) -> list[tuple[int, str]] | None:
-    """The numbered rows of a bracketed grid, or None if the text holds none."""
-    for first, pattern in ((_FIRST_ROW, _ROW), (_FIRST_STRING, _STRING)):
-        if any(bracket in text for bracket in "[({") and (found := first.search(text)):
-            return _rows(text, found.end(), pattern)
+def unpasted(text: str) -> list[Line] | None:
+    """The rows of a grid in brackets, or None if the text holds none."""
+    if not any(bracket in text for bracket in "[({"):
+        return None
+    code = _COMMENT_OR_STRING.sub(lambda found: found[0] * (found[0][0] in "\"'"), text)
+    for first, row in _STYLES:
+        if found := first.search(code):
+            rows, end = _rows(code, found.end(), row)
+            if len(rows) > 1 or not code[end:].strip("])};\n\t "):  # Else a title in brackets.
+                _check_nothing_is_left_out(code, found.end(), end, first)
+                return rows
+            _check_no_loose_row(code, end, found.end())
     return None
 
 
-def _rows(text: str, start: int, pattern: re.Pattern[str]) -> list[tuple[int, str]] | None:
-    rows = []
-    end, line = start, text.count("\n", 0, start) + 1
-    while row := pattern.match(text, end):
-        rows.append((line, row[1].replace("\n", " ")))
-        gap = _BETWEEN_ROWS.match(text, row.end())
-        assert gap is not None
-        line += text.count("\n", end, gap.end())
+def _rows(code: str, end: int, row: re.Pattern[str]) -> tuple[list[Line], int]:
+    rows, line = [], code.count("\n", 0, end) + 1
+    while (found := row.match(code, end)) and (gap := _GAP.match(code, found.end())):
+        rows.append(Line(line, found[found.lastindex or 0].replace("\n", " ")))
+        line += code.count("\n", end, gap.end())
         end = gap.end()
-    # A row that has lost a bracket must not be dropped with the code around the grid.
-    if stray := _STRAY_ROW.search(text, 0, start) or _STRAY_ROW.search(text, end):
-        line = text.count("\n", 0, stray.end()) + 1
-    elif text[end : end + 1] in ("", "]", ")", "}") or not pattern.search(text, end):
-        return rows
-    if len(rows) < 2 and not stray:
-        return None  # A title with brackets in it.
-    raise MazeError(f"line {line}: the brackets of this row do not match the others'")
+    return rows, end
+
+
+def _check_nothing_is_left_out(code: str, start: int, end: int, first: re.Pattern[str]) -> None:
+    """The code around a grid is dropped, so it must hold no row and no other grid."""
+    before, after = code[:start].rstrip(), code[end:]
+    if re.search(r"[\])}\d]\s*[,+]$|^\s*[\[({].*[ ,].*[\]}]$", before.rpartition("\n")[2][-500:]):
+        raise _not_a_row(code, len(before))
+    if before.endswith(("[", "(", "{")):
+        if after[:1] not in ("", "]", ")", "}") or re.match(r".\s*[+*]", after):
+            raise _not_a_row(code, end)
+    elif re.match(r"""[\[({"'\d]|\.\.\.""", after):
+        raise _not_a_row(code, end)
+    if other := first.search(code, end):
+        raise MazeError(
+            f"line {_line_at(code, other.end())}: more rows in brackets begin here; a file holds "
+            "one grid, and nothing may come between its rows"
+        )
+    _check_no_loose_row(code, end, start)
+
+
+def _check_no_loose_row(code: str, end: int, start: int) -> None:
+    loose = _LOOSE_ROW.search(code, 0, start) or _LOOSE_ROW.search(code, end)
+    if loose and any(bracket in code[loose.start() :] for bracket in "])}"):
+        raise _not_a_row(code, loose.end())
+
+
+def _not_a_row(code: str, at: int) -> MazeError:
+    return MazeError(
+        f"line {_line_at(code, at)}: not a row like the others; write each out in full, in its own "
+        "brackets or quotes"
+    )
+
+
+def _line_at(code: str, at: int) -> int:
+    return code.count("\n", 0, at) + 1

@@ -1,6 +1,7 @@
 """A file's bytes or text into a `Maze`."""
 
 import os
+import re
 from typing import BinaryIO, Unpack
 
 import webencodings
@@ -13,7 +14,7 @@ from mass.maze.formats.text import read_text
 from mass.maze.maze import Maze
 
 MAX_BYTES = 150 * 2**20  # Enough for the largest maze drawn with partitions.
-_IMAGE_SIGNATURES = (b"P1\n", b"P2\n", b"P3\n", b"P4\n", b"P5\n", b"P6\n")
+_NETPBM = re.compile(rb"P[1-6]\s++(?:#.*+\s++)*+\d+\s++\d+\s")  # the one image that may be text
 
 
 def parse(text: str, **options: Unpack[ReadOptions]) -> Maze:
@@ -38,7 +39,7 @@ def read(stream: BinaryIO, name: str, options: ReadOptions) -> Maze:
     if len(data) > MAX_BYTES:
         raise too_large
     text, _ = webencodings.decode(data, "utf-8")
-    if _is_binary(text[:4096]) or data.startswith(_IMAGE_SIGNATURES):
+    if _is_binary(text[:4096]) or _NETPBM.match(data):
         from mass.maze.formats.bitmap import read_bitmap
 
         return _finish(read_bitmap(data, options), name, options)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from mass.errors import MazeError
-from mass.maze.cells import MAX_CELLS, MAX_SIDE
+from mass.maze.cells import MAX_CELLS, TOO_MANY_CELLS
 from mass.maze.formats.dialects import KNOWN_SYMBOLS
 from mass.maze.formats.draft import Line, Row
 
@@ -41,7 +41,7 @@ def split_rows(lines: list[Line], named: str) -> list[Row]:
         rows.append(Row(line.number, symbols))
         cells += len(symbols)
         if cells > 2 * MAX_CELLS or (separator and cells > MAX_CELLS + _ROOM_FOR_TITLES):
-            raise MazeError(f"too large: more cells than the limit, {MAX_SIDE}×{MAX_SIDE}")
+            raise MazeError(TOO_MANY_CELLS)
     return rows
 
 
@@ -52,7 +52,7 @@ def _unwrapped(text: str, wrapping: str) -> str:
 
 
 def _split(text: str, separator: str | None, symbol_of: Callable[[str], str]) -> Sequence[str]:
-    symbols = list(map(symbol_of, text.split(separator, MAX_CELLS)))
+    symbols = list(map(symbol_of, text.split(separator, MAX_CELLS + _ROOM_FOR_TITLES)))
     joined = "".join(symbols)
     return joined if len(joined) == len(symbols) else symbols  # A string is an eighth the size.
 

@@ -64,22 +64,20 @@ def fitting_dialects(symbols: Set[str]) -> list[Dialect]:
         # Many gridworlds use the native symbols and an S, and mean other things by F and G.
         if symbols <= (dialect.kinds.keys() if dialect is NATIVE else dialect.symbols)
         and (dialect.marks is None or symbols & set(dialect.marks))
+        and symbols >= set(dialect.needs)
     ]
 
 
 def _recognise(page: Page, left: Mapping[str, str], named: Mapping[str, int]) -> Dialect:
     symbols = set(left.values())
-    first = page.rows[0]
-    if len(first.symbols) > 3 and list(first.symbols) == list(map(str, range(len(first.symbols)))):
-        raise MazeError(
-            f"line {first.line} looks like column numbers; take it out, or give --dialect if it "
-            "is a row of the maze"
-        )
+    _check_no_numbering(page)
     if page.likely and symbols <= DIALECTS[page.likely].symbols:
         return DIALECTS[page.likely]
     if fitting := fitting_dialects(symbols):
         return fitting[0]
     nearest = _nearest_dialect(page, left)
+    if WALL in named.values() and symbols <= nearest.symbols and nearest.needs:
+        return nearest
     if unknown := {symbol for symbol in left if left[symbol] not in nearest.symbols}:
         kinds = [*named.values(), *(nearest.kinds.get(symbol) for symbol in symbols)]
         raise _unknown_symbol(page, unknown, nearest, has_empty=EMPTY in kinds)
@@ -88,6 +86,20 @@ def _recognise(page: Page, left: Mapping[str, str], named: Mapping[str, int]) ->
         f"give --dialect {nearest.name} if that is right, or name them with --wall, --empty and "
         "--food"
     )
+
+
+def _check_no_numbering(page: Page) -> None:
+    """A spreadsheet's row and column numbers are symbols of a numeric grid too."""
+    sides = {
+        f"line {page.rows[0].line} looks like column numbers": page.rows[0].symbols[:5],
+        "the first column looks like row numbers": [row.symbols[0] for row in page.rows[:5]],
+    }
+    for cause, symbols in sides.items():
+        if len(symbols) > 2 and "".join(symbols) in (
+            "01234"[: len(symbols)],
+            "12345"[: len(symbols)],
+        ):
+            raise MazeError(f"{cause}; take them out, or give --dialect if they are cells")
 
 
 def _nearest_dialect(page: Page, left: Mapping[str, str]) -> Dialect:

@@ -3,7 +3,7 @@
 import re
 
 from mass.errors import MazeError
-from mass.maze.cells import is_walled
+from mass.maze.cells import MAX_CELLS, TOO_MANY_CELLS, is_walled
 from mass.maze.formats.draft import Draft, Line, Page
 from mass.maze.formats.drawing import is_drawing, read_drawing
 from mass.maze.formats.grid import read_grid
@@ -12,13 +12,17 @@ from mass.maze.formats.options import ReadOptions, named_symbols
 from mass.maze.formats.pasted import unpasted
 from mass.maze.formats.splitting import SEPARATORS
 from mass.maze.formats.symbols import interpret
+from mass.maze.formats.titles import is_remark
 
 MAX_LINES = 100_000
 # Cells between semicolons, the first of them blank: a spreadsheet's row, not a comment.
 _SEMICOLON_ROW = re.compile(r' *(?:; *"?[^;\s]?"? *){2,}+')
+_OPENING_QUOTES = re.compile(r"""^\s*\w+\s*=\s*r?(?:"{3}|'{3})""")
+_REMARK = re.compile(r"(?<=\S)\s++(?:#|;|//) ?([^\W\d]{2}.*)")
 
 
 def read_text(text: str, options: ReadOptions) -> Draft:
+    _check_length(text)
     text = text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").rstrip("\x1a")
     if not text or text.isspace():
         raise MazeError("the file is empty")
@@ -37,6 +41,8 @@ def read_text(text: str, options: ReadOptions) -> Draft:
     page = _read_page(lines, named_symbols(options))
     if "geometry" in header:
         page.likely = page.likely or "native"
+    elif page.doubt:
+        raise MazeError(page.doubt)
     dialect, cells, start = interpret(page, options)
     wanted = header.get("geometry") if options.get("toroidal") is None else options["toroidal"]
     if wanted and not page.edges_match:
@@ -47,12 +53,32 @@ def read_text(text: str, options: ReadOptions) -> Draft:
     return Draft(cells, dialect, header, page.notes, toroidal, moves, page.partitions, start)
 
 
+def _check_length(text: str) -> None:
+    """Refuse a grid that is plainly too large from a sample, before any copy of it is made."""
+    if len(text) <= MAX_CELLS:
+        return
+    sample = text[len(text) // 2 : len(text) // 2 + 200_000]
+    if "|" in sample or "+" in sample:  # A drawing: its size is checked from its first line.
+        return
+    words = re.findall(r"[^\s,;]+", sample)
+    cells = max(len(words), sum(len(word) for word in words if len(word) > 30))
+    if cells * len(text) / len(sample) > 1.04 * MAX_CELLS:
+        raise MazeError(TOO_MANY_CELLS)
+
+
 def _read_page(lines: list[Line], named: str) -> Page:
     if is_drawing(lines):
         return read_drawing(lines)
     if rows := unpasted("\n".join(line.text for line in lines)):
-        return read_grid([Line(*row) for row in rows], named)
-    return read_grid([line for line in lines if line.text], named)
+        return read_grid(rows, named)
+    return read_grid([_without_code(line) for line in lines if line.text], named)
+
+
+def _without_code(line: Line) -> Line:
+    """A row without a comment after it, or the opening of a long string before it."""
+    text = _OPENING_QUOTES.sub("", line.text)
+    comment = _REMARK.search(text)
+    return Line(line.number, text[: comment.start()] if comment and is_remark(comment[1]) else text)
 
 
 def _is_comment(text: str) -> bool:

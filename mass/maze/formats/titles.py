@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Set
+from itertools import groupby
 
 from mass.maze.formats.dialects import DIALECTS, KNOWN_SYMBOLS
 from mass.maze.formats.draft import Row
@@ -45,7 +46,7 @@ def without_titles(rows: list[Row], named: str, notes: list[str]) -> list[Row]:
         if _DECORATION.fullmatch(text):  # A row of dashes on its own could be a wall.
             return text[0] not in "=~_-" or len(text) != width or 0 < index < len(rows) - 1
         foreign = sum(char not in alphabet for char in text.upper().replace(" ", ""))
-        mostly_foreign = 2 * foreign >= len(text.replace(" ", "")) and len(used[index]) > 1
+        mostly_foreign = 3 * foreign >= len(text.replace(" ", "")) and len(used[index]) > 1
         return _has_words(text, alphabet) or (mostly_foreign and any(map(str.isalpha, text)))
 
     first, last = 0, len(rows) - 1
@@ -59,9 +60,20 @@ def without_titles(rows: list[Row], named: str, notes: list[str]) -> list[Row]:
 
 
 def _is_damaged_row(row: Row, width: int, alphabet: Set[str]) -> bool:
-    """As wide as the grid, or nearly, and mostly made of its symbols."""
+    """About as wide as the grid and mostly its symbols, or a whole row with text beside it."""
     own = sum(symbol.upper() in alphabet for symbol in row.symbols if symbol != " ")
-    return abs(row.filled_width - width) <= 1 and 2 * own > row.filled_width
+    if abs(row.filled_width - width) <= 1 and 2 * own > row.filled_width:
+        return True
+    text = "".join(row.symbols).upper()
+    runs = (len(list(run)) for is_own, run in groupby(text, alphabet.__contains__) if is_own)
+    return max(runs, default=0) >= max(width, 4)
+
+
+def second_maze(line: int) -> str:
+    return (
+        f"line {line}: a second maze seems to start here; give each a file of its own, or take "
+        "out the gap if they are one"
+    )
 
 
 def passed_over(lines: list[int]) -> str:

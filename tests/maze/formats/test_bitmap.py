@@ -57,6 +57,14 @@ def test_a_colour_is_never_guessed(load):
         load(image, food="F")
 
 
+@pytest.mark.parametrize("colour", ["pink", "lightblue", "#003c00", "gray"])
+def test_tints_are_colours_too(load, colour):
+    image = Image.fromarray(LIGHT * 255).convert("RGB")
+    image.paste(colour, (1, 1, 2, 2))
+    with pytest.raises(mass.MazeError, match=r"pixel \(1, 1\)"):
+        load(image, goal=(1, 2))
+
+
 def test_an_enlarged_picture_gets_a_note(load):
     maze = load(Image.fromarray(np.kron(LIGHT * 255, np.ones((5, 5), np.uint8))), goal=(6, 6))
     assert "enlarged 5 times" in maze.notes[0]

@@ -129,7 +129,22 @@ def test_habits_change_nothing(dialect, habit):
 
 
 @pytest.mark.parametrize(
-    "title", ["E1", "test", "Maze 4", "woods101", "Mazes!", "Maze,,,,,", "A,B,C"]
+    "title",
+    [
+        "E1",
+        "test",
+        "Maze 4",
+        "woods101",
+        "Mazes!",
+        "Maze,,,,,",
+        "A,B,C",
+        "Fig. 1",
+        "# Test",
+        "# E1",
+        "Start: top left",
+        "start = (1, 1)",
+        "(Wilson 1994)",
+    ],
 )
 @pytest.mark.parametrize("body", [CLEAN, spelt("109", ","), spelt("#.F", " ")])
 def test_titles_are_passed_over_with_a_note(title, body):
@@ -227,7 +242,7 @@ def test_a_gridworld_that_looks_native_is_not_read_as_native():
         ("6\n6\n" + spelt("#.$"), {}, "header gives 6 by 6 cells.*5 rows of 6"),
         (CLEAN + "\n" + CLEAN, {}, "line 7: a second maze"),
         ("0,1,2,3\n1,0,0,1\n1,0,3,1", {}, "column numbers"),
-        (spelt("109", ", ", "[{}],").replace("[1, 0, 1", "1, 0, 1"), {}, "line 3: the brackets"),
+        (spelt("109", ", ", "[{}],").replace("[1, 0, 1", "1, 0, 1"), {}, "line 3: not a row like"),
         ("; geometery: flat\n" + CLEAN, {}, "line 1: .*did you mean geometry"),
         ("; moves: 6\n" + CLEAN, {}, "line 1: moves must be 4 or 8"),
         ("; moves: 4\n; moves: 8\n" + CLEAN, {}, "line 2: moves is given twice"),
