@@ -6,41 +6,57 @@ The names below are the public interface. Everything else in the package may cha
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from mass.environments.registration import register_when_possible
+from mass.settings import VERSION
+
 if TYPE_CHECKING:
     from mass.complexity.analysis import analyze
     from mass.complexity.profile import Profile
     from mass.errors import MazeError
+    from mass.exporting.export import export
     from mass.maze.formats.reader import parse
     from mass.maze.formats.writer import save
     from mass.maze.maze import Maze
     from mass.maze.sources import builtin_names, load
+    from mass.rendering.drawing import Drawing, render
+    from mass.reporting.page import report
     from mass.reporting.profiles import tabulate
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
+    "Drawing",
     "Maze",
     "MazeError",
     "Profile",
     "analyze",
     "builtin_names",
+    "export",
     "load",
     "parse",
+    "render",
+    "report",
     "save",
     "tabulate",
 ]
 
 # Imported on first use, so that `mass --help` does not wait for numpy and numba.
 _HOMES = {
+    "Drawing": "rendering.drawing",
     "Maze": "maze.maze",
     "MazeError": "errors",
     "Profile": "complexity.profile",
     "analyze": "complexity.analysis",
     "builtin_names": "maze.sources",
+    "export": "exporting.export",
     "load": "maze.sources",
     "parse": "maze.formats.reader",
+    "render": "rendering.drawing",
+    "report": "reporting.page",
     "save": "maze.formats.writer",
     "tabulate": "reporting.profiles",
 }
+
+register_when_possible()
 
 if not TYPE_CHECKING:
 

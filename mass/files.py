@@ -1,7 +1,8 @@
 """Files that appear whole or not at all."""
 
+import filecmp
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -9,31 +10,51 @@ from uuid import uuid4
 
 from mass.errors import MazeError, blaming
 
+ALREADY_EXISTS = "already exists; --force overwrites it"
 
-def check_writable(path: Path, *, force: bool) -> None:
-    """Refuse a path that cannot take a new file, so that no work is spent on it."""
+
+def check_output(path: Path, suffixes: Sequence[str] = ()) -> str:
+    """Refuse a path that cannot take the file, before work is spent on it. Gives its extension."""
+    suffix = path.suffix.lower()
     with blaming(str(path)):
         if path.is_dir():
             raise MazeError("is a folder; name a file")
+        if suffixes and suffix not in suffixes:
+            cause = f"unknown extension {suffix}" if suffix else "no extension"
+            raise MazeError(f"{cause}; use {' or '.join(suffixes)}")
         if not path.parent.is_dir():
             raise MazeError(f"there is no folder {path.parent}")
-        if not os.access(path.parent, os.W_OK):
-            raise MazeError(f"the folder {path.parent} cannot be written to")
         if path.exists() and not path.is_file():
             raise MazeError("is not an ordinary file")
-        if path.exists() and not force:
-            raise MazeError("already exists; --force overwrites it")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise MazeError("is read-only")
+        probe = _draft_beside(path)
+        try:
+            probe.touch()
+        except OSError as error:
+            raise MazeError(f"cannot write in the folder {path.parent}: {error.strerror}") from None
+        probe.unlink()
+    return suffix
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[BinaryIO]:
-    """A stream whose bytes take the place of `path` once the block has ended well."""
+def writing(path: Path, *, force: bool) -> Iterator[BinaryIO]:
+    """A stream whose bytes take the place of `path` once the block has ended well.
+
+    Without `force`, a file that is there already must hold nothing, or just those bytes.
+    """
     with blaming(str(path)):
-        target = path.resolve()
-        draft = target.with_name(f".{uuid4().hex}.part")
+        draft = _draft_beside(path)
         try:
             with draft.open("xb") as stream:
                 yield stream
-            draft.replace(target)
+            at_stake = not force and path.exists() and path.stat().st_size
+            if at_stake and not filecmp.cmp(draft, path, shallow=False):
+                raise MazeError(ALREADY_EXISTS)
+            draft.replace(path.resolve())
         finally:
             draft.unlink(missing_ok=True)
+
+
+def _draft_beside(path: Path) -> Path:
+    return path.resolve().with_name(f".{uuid4().hex}.part")

@@ -4,12 +4,17 @@ from typing import Final, Literal
 
 from mass.errors import MazeError
 
+VERSION: Final = "0.1.0"
+
 Format = Literal["table", "json", "csv", "markdown", "latex"]
+Map = Literal["maze", "steps", "aliasing", "policy", "q-values", "q-steps"]
+Export = Literal["transitions", "graphml", "pomdp"]
 
 Q_RUNS: Final = 11  # odd, so that the median is a run that happened
 # The paper prints these two the other way round, but its table follows from this order.
 ALPHA: Final = 0.2
 GAMMA: Final = 0.71
+DISCOUNT: Final = 0.95  # of an exported POMDP; many solvers need one below 1
 LEAST_EFFORT: Final = 1e-6
 MOST_EFFORT: Final = 10.0
 

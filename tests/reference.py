@@ -22,9 +22,7 @@ class Reference:
         }
         self.food = {cell for cell, symbol in self.symbol.items() if symbol in "FG"}
         self.empty = [cell for cell, symbol in self.symbol.items() if symbol == "."]
-        self.percept = {
-            cell: "".join(self._see(cell, m) for m in self.moves) for cell in self.empty
-        }
+        self.percept = {cell: "".join(self.see(cell, m) for m in self.moves) for cell in self.empty}
         self.next = {(cell, m): self._move(cell, m) for cell in self.empty for m in self.moves}
         self.distance = self._distances()
         self.cells = [cell for cell in self.empty if cell in self.distance]
@@ -50,7 +48,7 @@ class Reference:
         owner = cell if rows + columns > 0 else self._shift(cell, rows, columns)
         return bool(self.maze.partitions[owner] & (1 if columns else 2))
 
-    def _see(self, cell, move):
+    def see(self, cell, move):
         rows, columns = self.steps[move]
         if not self.maze.toroidal and (cell[0] + rows, cell[1] + columns) not in self.symbol:
             return "#"
@@ -59,7 +57,7 @@ class Reference:
         return self.symbol[self._shift(cell, rows, columns)]
 
     def _move(self, cell, move):
-        return cell if self._see(cell, move) in "#Q" else self._shift(cell, *self.steps[move])
+        return cell if self.see(cell, move) in "#Q" else self._shift(cell, *self.steps[move])
 
     def _distances(self):
         distance, steps = dict.fromkeys(self.food, 0), 1

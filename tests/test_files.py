@@ -8,7 +8,7 @@ def test_an_interrupted_write_leaves_the_old_file_and_no_other(tmp_path):
     path.write_text("old")
 
     def interrupted():
-        with writing(path) as stream:
+        with writing(path, force=True) as stream:
             stream.write(b"half")
             raise KeyboardInterrupt
 

@@ -1,4 +1,7 @@
+import re
 from pathlib import Path
+
+import pytest
 
 import mass
 
@@ -13,3 +16,12 @@ def test_the_table_of_published_mazes_is_current():
         (mass.analyze(name, q_runs=0) for name in mass.builtin_names()), "markdown"
     )
     assert exact_columns(stored) == exact_columns(fresh)
+
+
+@pytest.mark.parametrize("map", ["steps", "aliasing"])
+def test_the_readme_pictures_are_current(map):
+    def words(svg):
+        return re.findall(r'fill="(#\w+)"|>([^<\n]+)<', svg)
+
+    stored = (Path(__file__).parents[1] / f"docs/images/maze10-{map}.svg").read_text("utf-8")
+    assert words(stored) == words(mass.render("maze10", map).svg())

@@ -11,6 +11,9 @@ import mass
 from mass.cli.analyze import analyze, list_mazes
 from mass.cli.console import complain
 from mass.cli.convert import convert
+from mass.cli.export import export
+from mass.cli.render import render
+from mass.cli.report import report
 from mass.errors import MazeError
 
 # Plain help: rich's would double the time that it takes to show.
@@ -24,6 +27,9 @@ app = typer.Typer(
 app.command()(analyze)
 app.command("list")(list_mazes)
 app.command()(convert)
+app.command()(render)
+app.command()(report)
+app.command()(export)
 
 
 def _show_version(wanted: bool) -> None:

@@ -4,31 +4,27 @@ import sys
 from functools import partial
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from typer import Option
 
 from mass.cli.console import announcing_compilation, show
 from mass.cli.options import (
-    MAZES_HELP,
     FormatOption,
     Jobs,
-    ReachableOnly,
+    Mazes,
+    Measuring,
     Reading,
-    Seed,
+    measures_mazes,
     reads_mazes,
 )
-from mass.errors import MazeError
-from mass.settings import ALPHA, GAMMA, Q_RUNS, check_settings
 
 
 @reads_mazes
+@measures_mazes
 def analyze(
+    measuring: Measuring,
     reading: Reading,
-    mazes: Annotated[list[str], Argument(metavar="MAZE", help=MAZES_HELP)],
+    mazes: Mazes,
     format: FormatOption = "table",
-    quick: Annotated[
-        bool, Option("--quick", help="Only the physical measures and aliasing.")
-    ] = False,
-    reachable_only: ReachableOnly = False,
     locations: Annotated[
         bool | None,
         Option(
@@ -36,37 +32,18 @@ def analyze(
             help="List each aliasing cell. By default, where there are up to 10,000.",
         ),
     ] = None,
-    q_runs: Annotated[int, Option(metavar="N", help="Q-learning runs; 0 for none.")] = Q_RUNS,
-    alpha: Annotated[float, Option(metavar="X", help="Q-learning's rate.")] = ALPHA,
-    gamma: Annotated[float, Option(metavar="X", help="Q-learning's discount.")] = GAMMA,
-    effort: Annotated[float, Option(metavar="X", help="Multiplies the work budgets.")] = 1,
-    seed: Seed = 0,
     jobs: Jobs = 1,
 ) -> None:
     """Measure how hard mazes are."""
-    try:
-        check_settings(seed, q_runs, alpha, gamma, effort)
-    except MazeError as error:
-        raise BadParameter(str(error)) from None
-
     import mass
     from mass.cli.batch import Batch
 
     batch = Batch(mazes, reading)
     in_full = format == "table" and len(batch.sources) == 1
+    listed = locations if in_full or format == "json" else False
 
     def measure(maze: mass.Maze) -> tuple[mass.Maze | None, mass.Profile]:
-        return maze if in_full else None, mass.analyze(
-            maze,
-            quick=quick,
-            reachable_only=reachable_only,
-            locations=locations if in_full or format == "json" else False,
-            seed=seed,
-            q_runs=q_runs,
-            alpha=alpha,
-            gamma=gamma,
-            effort=effort,
-        )
+        return maze if in_full else None, mass.analyze(maze, locations=listed, **measuring)
 
     with announcing_compilation():
         results = list(batch.map(measure, "Analysing", jobs))

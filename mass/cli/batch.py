@@ -13,6 +13,7 @@ from mass.errors import MazeError, blaming
 from mass.maze.formats.options import ReadOptions
 from mass.maze.maze import Maze
 from mass.maze.sources import label, load, maze_files
+from mass.reporting.figures import reading
 
 Result = TypeVar("Result")
 
@@ -20,9 +21,10 @@ Result = TypeVar("Result")
 class Batch:
     """The mazes that a command's arguments name, with folders opened."""
 
-    def __init__(self, arguments: Sequence[str], reading: ReadOptions) -> None:
-        self.reading = reading
+    def __init__(self, arguments: Sequence[str], options: ReadOptions) -> None:
+        self._options = options
         self.failed = False
+        self._read_as: dict[str, list[str]] = {}
         self.sources = [source for argument in arguments for source in self._expand(argument)]
 
     def map(self, work: Callable[[Maze], Result], doing: str, jobs: int = 1) -> Iterator[Result]:
@@ -33,9 +35,15 @@ class Batch:
         ):
             if isinstance(outcome, MazeError):
                 self._report(outcome)
-            else:
-                note(label(source), maze.notes if maze else ())
+            elif maze:
+                self._read_as.setdefault(reading(maze), []).append(label(source))
+                note(label(source), maze.notes)
                 yield outcome
+
+    def say_how_read(self) -> None:
+        """For commands whose output has no place to say it: a line for each way of reading."""
+        for how, (first, *others) in self._read_as.items():
+            complain(f"{first}{f' and {len(others):,} more' if others else ''}: read as {how}")
 
     def finish(self) -> None:
         if self.failed:
@@ -60,7 +68,7 @@ class Batch:
     ) -> Iterator[tuple[Maze | None, Result | MazeError]]:
         def attempt(source: str) -> tuple[Maze | None, Result | MazeError]:
             try:
-                maze = load(source, **self.reading)
+                maze = load(source, **self._options)
                 with blaming(label(source)):
                     return maze, work(maze)
             except MazeError as error:

@@ -2,13 +2,15 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, TypeVar
 
 from mass.escaping import printable
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
+
+    from mass.maze.maze import Maze
 
 Item = TypeVar("Item")
 
@@ -32,7 +34,16 @@ def note(label: str, notes: Iterable[str]) -> None:
         complain(f"{label}: note: {text}")
 
 
-def announcing_compilation() -> AbstractContextManager[None]:
+def say_how_read(label: str, maze: "Maze") -> None:
+    from mass.reporting.figures import reading
+
+    complain(f"{label}: read as {reading(maze)}")
+    note(label, maze.notes)
+
+
+def announcing_compilation(*, needed: bool = True) -> AbstractContextManager[None]:
+    if not needed:
+        return nullcontext()
     from mass.compiled import on_first_compilation
 
     return on_first_compilation(

@@ -4,16 +4,16 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from mass.cli.console import complain, note
-from mass.cli.options import DIALECT_NAMES, MAZE_HELP, Force, Reading, known_dialect, reads_mazes
+from mass.cli.console import note, say_how_read
+from mass.cli.options import DIALECT_NAMES, Force, OneMaze, Reading, known_dialect, reads_mazes
 
 
 @reads_mazes
 def convert(
     reading: Reading,
-    maze: Annotated[str, Argument(metavar="MAZE", help=MAZE_HELP)],
+    maze: OneMaze,
     output: Annotated[
         Path, Option("--output", "-o", metavar="FILE", help="Where to write; - prints the text.")
     ],
@@ -31,7 +31,6 @@ def convert(
     import mass
     from mass.maze.formats.writer import encode
     from mass.maze.sources import label
-    from mass.reporting.figures import reading as read_as
 
     read = mass.load(maze, **reading)
     if str(output) == "-":
@@ -39,6 +38,5 @@ def convert(
         sys.stdout.buffer.write(data)
     else:
         notes = mass.save(read, output, to, force=force)
-    complain(f"{label(maze)}: read as {read_as(read.dialect, read.toroidal, read.moves)}")
-    note(label(maze), read.notes)
+    say_how_read(label(maze), read)
     note(str(output), notes)

@@ -2,28 +2,41 @@
 
 import inspect
 import re
-from collections.abc import Callable
-from functools import wraps
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from mass.errors import MazeError
-from mass.settings import Format
+from mass.settings import ALPHA, GAMMA, Q_RUNS, Format, check_settings
 
 if TYPE_CHECKING:
     from mass.maze.formats.options import ReadOptions
 
 Reading: TypeAlias = "ReadOptions"
+Measuring = dict[str, Any]  # keywords of `mass.analyze`
+Command = Callable[..., None]
 
-MAZE_HELP = "A file, - for standard input, or a built-in name."
-MAZES_HELP = "Files, folders of them, - for standard input, or built-in names."
 DIALECT_NAMES = (
     "native, wilson, xcsf, xcslib, flake, pyalcs, numeric, python, rlpy, frozenlake, mazelib, "
     "movingai, mms, bitmap"
 )
 
+OneMaze = Annotated[
+    str, Argument(metavar="MAZE", help="A file, - for standard input, or a built-in name.")
+]
+Mazes = Annotated[
+    list[str],
+    Argument(
+        metavar="MAZE", help="Files, folders of them, - for standard input, or built-in names."
+    ),
+]
+QRuns = Annotated[int, Option(metavar="N", help="Q-learning runs.")]
+Alpha = Annotated[float, Option(metavar="X", help="Q-learning's rate.")]
+Gamma = Annotated[float, Option(metavar="X", help="Q-learning's discount.")]
 FormatOption = Annotated[Format, Option("--format", case_sensitive=False, help="How to print.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="Fixes every result.")]
 Jobs = Annotated[int, Option(min=1, metavar="N", help="Mazes worked on at once.")]
@@ -33,15 +46,22 @@ ReachableOnly = Annotated[
 ]
 
 
+@contextmanager
+def as_wrong_call() -> Iterator[None]:
+    """What fails inside is the fault of the call, not of the input: exit 2, not 1."""
+    try:
+        yield
+    except MazeError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
 def known_dialect(name: str | None) -> str | None:
     if name is None:
         return None
     from mass.maze.formats.dialects import dialect_named
 
-    try:
+    with as_wrong_call():
         return dialect_named(name).name
-    except MazeError as error:
-        raise typer.BadParameter(str(error)) from None
 
 
 def _goal(text: str) -> tuple[int, int]:
@@ -86,16 +106,45 @@ def _reading(
     }
 
 
-def reads_mazes(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options for reading mazes, gathered into its first parameter."""
-    _, *own = inspect.signature(command).parameters.values()
-    shared = inspect.signature(_reading).parameters
+def _measuring(
+    quick: Annotated[
+        bool, Option("--quick", help="Only the physical measures and aliasing.")
+    ] = False,
+    reachable_only: ReachableOnly = False,
+    q_runs: QRuns = Q_RUNS,
+    alpha: Alpha = ALPHA,
+    gamma: Gamma = GAMMA,
+    effort: Annotated[float, Option(metavar="X", help="Multiplies the work budgets.")] = 1,
+    seed: Seed = 0,
+) -> Measuring:
+    with as_wrong_call():
+        check_settings(seed, q_runs, alpha, gamma, effort)
+    return {
+        "quick": quick,
+        "reachable_only": reachable_only,
+        "q_runs": q_runs,
+        "alpha": alpha,
+        "gamma": gamma,
+        "effort": effort,
+        "seed": seed,
+    }
+
+
+def _with_options(group: Callable[..., object], command: Command) -> Command:
+    """Add a group's parameters to a command, and pass what it makes of them as the first."""
+    first, *own = inspect.signature(command).parameters.values()
+    shared = inspect.signature(group).parameters
 
     @wraps(command)
     def gathered(**arguments: Any) -> None:
-        command(_reading(**{name: arguments.pop(name) for name in shared}), **arguments)
+        arguments[first.name] = group(**{name: arguments.pop(name) for name in shared})
+        command(**arguments)
 
     parameters = [*own, *shared.values()]
     gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     gathered.__annotations__ = {each.name: each.annotation for each in parameters}
     return gathered
+
+
+reads_mazes = partial(_with_options, _reading)
+measures_mazes = partial(_with_options, _measuring)

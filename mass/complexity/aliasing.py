@@ -20,6 +20,13 @@ from mass.maze.world import Indices, World
 DISTINCT, PSEUDO, TYPE_I, TYPE_II, TYPE_III = range(5)
 CELL_TYPES: Final = ("distinct", "pseudo", "I", "II", "III")
 MAZE_TYPES: Final = ("none", *CELL_TYPES[1:])
+TYPE_MEANINGS = {
+    "none": "no two cells look alike",
+    "pseudo": "same distance, same direction",
+    "I": "other distance, same direction",
+    "II": "other distance, other direction",
+    "III": "same distance, other direction",
+}
 
 _AGREES, _CONFLICTS = 1, 2
 

@@ -11,15 +11,15 @@ from mass.complexity.arrangement import Flags, chain_lengths, communicating_cell
 from mass.complexity.expected_steps import expected_steps
 from mass.complexity.optimum import optimal_steps
 from mass.complexity.profile import AliasingState, Profile, QLearning
-from mass.complexity.q_learning import protocol_for, train
+from mass.complexity.q_learning import protocol_for, seeded_runs
 from mass.maze.cells import EMPTY, Grid
 from mass.maze.maze import Maze
 from mass.maze.sources import Source, load
 from mass.maze.world import World, locate, percept_texts, solvable_world, total_distance, valencies
+from mass.seeding import Use, stream
 from mass.settings import ALPHA, GAMMA, Q_RUNS, check_settings
 
 MOST_LISTED_CELLS: Final = 10_000
-_SAMPLING, _Q_LEARNING = range(2)  # Each use of chance has a stream of its own.
 
 
 def analyze(
@@ -61,11 +61,6 @@ def analyze(
     if not quick and q_runs:
         profile = _with_q_learning(profile, world, seed, q_runs, alpha, gamma, effort)
     return profile
-
-
-def q_learning_rng(seed: int, run: int) -> np.random.Generator:
-    """The generator of one run, whatever the number of runs."""
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(_Q_LEARNING, run)))
 
 
 def _quick_profile(maze: Maze, world: World, locations: bool | None) -> Profile:
@@ -134,7 +129,7 @@ def _aliasing_states(
 
 
 def _with_optima(profile: Profile, world: World, seed: int, effort: float) -> Profile:
-    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(_SAMPLING,)))
+    rng = stream(seed, Use.SAMPLING)
     expected = expected_steps(world, rng, effort)
     lower, upper = optimal_steps(world, effort)
     if expected:
@@ -155,8 +150,7 @@ def _with_q_learning(
 ) -> Profile:
     protocol = protocol_for(world, alpha, gamma, effort)
     totals, stuck, trials = [], [], []
-    for index in range(runs):
-        run = train(world, protocol, q_learning_rng(seed, index))
+    for run in seeded_runs(world, protocol, seed, range(runs)):
         totals.append(int(run.steps.sum(dtype=np.int64)))
         stuck.append(np.mean(run.steps == protocol.stuck_cap))
         trials.append(run.trials)
@@ -171,6 +165,7 @@ def _with_q_learning(
             seed=seed,
             alpha=alpha,
             gamma=gamma,
+            effort=float(effort),
             trials=min(trials),
             trial_cap=protocol.trial_cap,
             stuck_cap=protocol.stuck_cap,

@@ -27,6 +27,7 @@ class QLearning:
     seed: int
     alpha: float
     gamma: float
+    effort: float
     trials: int  # the fewest that a run made: under 20,000 if its work ran out
     trial_cap: int
     stuck_cap: int

@@ -6,6 +6,7 @@ Trials alternate between roulette-wheel and greedy choice, and both learn. The f
 walked greedily from every empty cell.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Final, NamedTuple
 
@@ -13,7 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mass.compiled import kernel, step
+from mass.errors import MazeError
 from mass.maze.world import Indices, World
+from mass.seeding import Use, stream
 
 Table = NDArray[np.float64]
 
@@ -42,10 +45,27 @@ class Run(NamedTuple):
     training_steps: int
 
 
+def stuck_cap(world: World) -> int:
+    """The published 1,000 steps, scaled up where food can be more than 20 steps away."""
+    return max(1000, 50 * int(world.distance[: len(world.successor)].max()))
+
+
 def protocol_for(world: World, alpha: float, gamma: float, effort: float = 1) -> Protocol:
-    """The published caps, 100 and 1,000, scaled up where food is more than 20 steps away."""
-    trial_cap = max(100, 5 * int(world.distance[: len(world.successor)].max()))
-    return Protocol(alpha, gamma, trial_cap, 10 * trial_cap, int(effort * TRAINING_STEPS))
+    cap = stuck_cap(world)
+    return Protocol(alpha, gamma, cap // 10, cap, int(effort * TRAINING_STEPS))
+
+
+def seeded_runs(world: World, protocol: Protocol, seed: int, runs: Iterable[int]) -> Iterator[Run]:
+    return (train(world, protocol, stream(seed, Use.Q_LEARNING, run)) for run in runs)
+
+
+def median_run(world: World, protocol: Protocol, seed: int, runs: int) -> Run:
+    """The run behind φ^Q; of an even number, the better of the middle two."""
+    if runs < 1:
+        raise MazeError("this map needs at least one Q-learning run")
+    totals = [run.steps.sum() for run in seeded_runs(world, protocol, seed, range(runs))]
+    middle = int(np.argsort(totals, kind="stable")[(runs - 1) // 2])
+    return next(seeded_runs(world, protocol, seed, [middle]))  # Again, to hold one run at a time.
 
 
 def train(world: World, protocol: Protocol, rng: np.random.Generator) -> Run:

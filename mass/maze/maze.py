@@ -137,6 +137,12 @@ class Maze:
         geometry = "toroidal" if self.toroidal else "flat"
         return f"<Maze {self.name!r}: {self.width}×{self.height}, {geometry}, {self.moves} moves>"
 
+    def _repr_svg_(self) -> str:
+        """How Jupyter shows it."""
+        from mass.rendering.drawing import render
+
+        return render(self).svg()
+
     def __str__(self) -> str:
         """The maze as a native file."""
         from mass.maze.formats.writer import native_text

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from os import PathLike, fspath
 from pathlib import Path
@@ -48,6 +49,19 @@ def load(source: Source, **options: Unpack[ReadOptions]) -> Maze:
             raise MazeError("is a folder, and one maze is needed here")
         hint = suggestion(path.stem if path.suffix in _SUFFIXES else name, builtin_names())
         raise MazeError(f"no such file or built-in maze{hint or '; mass list names those'}")
+
+
+def as_mazes(mazes: Maze | Source | Iterable[Maze | Source]) -> Iterator[Maze]:
+    """Mazes from whatever a caller has: one or many, loaded or not, folders too."""
+    for each in [mazes] if isinstance(mazes, Maze | str | PathLike) else mazes:
+        if isinstance(each, Maze):
+            yield each
+        elif each and Path(each).is_dir():
+            with blaming(label(each)):
+                paths, _ = maze_files(Path(each))
+            yield from map(load, paths)
+        else:
+            yield load(each)
 
 
 def load_builtin(name: str, options: ReadOptions) -> Maze:

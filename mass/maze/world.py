@@ -159,15 +159,23 @@ def _look_around(
                 continue
             cell, percept = number[row * columns + column], 0
             for move in range(moves):
-                point = move * stride
-                to_row = wrap(row + ROW_STEP[point], rows)
-                to_column = wrap(column + COLUMN_STEP[point], columns)
-                kind = WALL if barred[row, column] >> point & 1 else cells[to_row, to_column]
-                blocked = WALL <= kind <= SECOND_WALL
-                successor[cell, move] = cell if blocked else number[to_row * columns + to_column]
-                percept |= int(kind) << _BITS_A_NEIGHBOUR * move
+                kind, index = look(cells, barred, row, column, move * stride)
+                successor[cell, move] = cell if WALL <= kind <= SECOND_WALL else number[index]
+                percept |= kind << _BITS_A_NEIGHBOUR * move
             seen[cell] = percept
     return successor, seen
+
+
+@step
+def look(cells: Grid, barred: Grid, row: int, column: int, point: int) -> tuple[int, int]:
+    """The kind of cell seen at a compass point, and its index in the flattened grid."""
+    rows, columns = cells.shape
+    to_row, to_column = (
+        wrap(row + ROW_STEP[point], rows),
+        wrap(column + COLUMN_STEP[point], columns),
+    )
+    kind = WALL if barred[row, column] >> point & 1 else int(cells[to_row, to_column])
+    return kind, to_row * columns + to_column
 
 
 @step

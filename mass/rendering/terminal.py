@@ -1,58 +1,101 @@
-"""A maze in the terminal."""
+"""A picture in the terminal."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
+from dataclasses import replace
+from math import ceil
 
+import numpy as np
+from rich.console import Group, RenderableType
 from rich.text import Text
 
-from mass.maze.cells import EAST_PARTITION, SOUTH_PARTITION, SYMBOLS, Cell, is_wall
-from mass.maze.maze import Maze
+from mass.escaping import printable
+from mass.maze.cells import EMPTY, FOOD, SECOND_WALL, SYMBOLS, WALL
+from mass.maze.formats.drawing import drawing_lines
+from mass.rendering.palette import FIRST_TYPE, INKS, PALETTE, on_scale
+from mass.rendering.picture import SIGNS, Picture, Scale, keys_of
+from mass.rendering.text import coefficient_table, label_rows
 
-# From Okabe and Ito's palette for colour-blind readers, darker as the type is harder.
-TYPE_STYLES = {
-    "pseudo": "#000000 on #f0e442",
-    "I": "#000000 on #56b4e9",
-    "II": "#ffffff on #d55e00",
-    "III": "#ffffff on #5d3a9b",
-}
-_GLYPHS = "·█▒" + SYMBOLS[3:]
-_KIND_STYLES = ("dim", "", "", "bold green", "bold blue", "bold red")
+_WALLS = {WALL: "█", SECOND_WALL: "▒"}
+_TYPE_SIGNS = dict(enumerate("p123", FIRST_TYPE))
+_SLOT = "\0"
+_MOST_CELLS = 30_000
 
 
-def drawn_width(maze: Maze, cell_width: int) -> int:
-    """The columns that `draw` takes."""
+def style_of(shade: int) -> str:
+    """Walls and plain cells keep the terminal's own colours, so they show on light and dark."""
+    return "" if shade <= SECOND_WALL else f"{INKS[shade]} on {PALETTE[shade]}"
+
+
+def picture_view(picture: Picture, width: int) -> RenderableType:
+    heading = Text.assemble((printable(picture.maze.name), "bold"), "  ", picture.title)
+    cell_width = fitting_cell_width(picture, width)
+    board = draw(picture, cell_width) if cell_width else _overview(picture, width)
+    table = [Text(line) for line in coefficient_table(picture)] if cell_width else []
+    return Group(heading, "", board, "", *_legend(picture, cell_width), *table)
+
+
+def fitting_cell_width(picture: Picture, width: int) -> int:
+    """Room for the labels if the terminal has it, else 1 for colour alone, else 0."""
+    maze, longest = picture.maze, picture.longest_label()
     gap = maze.partitions is not None
-    return int(maze.cells.shape[1]) * (cell_width + gap) + gap
+    frame = 1 if gap else 2 * maze.toroidal
+    for cell_width in (longest + 2, longest + 1, 1):
+        if maze.cells.shape[1] * (cell_width + gap) + frame <= width:
+            return cell_width if maze.cells.size <= _MOST_CELLS else 0
+    return 0
 
 
-def draw(maze: Maze, marks: Mapping[Cell, tuple[str, str]], cell_width: int) -> Text:
-    """The maze with a (label, style) in some of its cells."""
-    walls = is_wall(maze.cells)
-    text = Text(no_wrap=True)
+def draw(picture: Picture, cell_width: int) -> Text:
+    maze = picture.maze
+    rows, columns = maze.cells.shape
+    # The lines are laid out with a slot for each cell, and then the slots are filled in colour.
+    lines = [_SLOT * columns] * rows
     if maze.partitions is not None:
-        text.append(_fence(maze, -1, cell_width))
-    for row, kinds in enumerate(maze.cells.tolist()):
-        text.append(_bar(maze, row, -1))
-        for column, kind in enumerate(kinds):
-            glyph = _GLYPHS[kind] * (cell_width if walls[row, column] else 1)
-            label, style = marks.get((row, column), (glyph, _KIND_STYLES[kind]))
-            text.append(f"{label:^{cell_width}}", style)
-            text.append(_bar(maze, row, column))
-        text.append("\n")
-        if maze.partitions is not None:
-            text.append(_fence(maze, row, cell_width))
-    text.rstrip()
+        lines = [*drawing_lines(maze, [[_SLOT] * columns] * rows, cell_width)]
+    elif maze.toroidal:
+        edge = " " + "╌" * (columns * cell_width)
+        lines = [edge, *(f"╎{line}╎" for line in lines), edge]
+    first, *between = "\n".join(lines).split(_SLOT)
+    shown = picture if cell_width > 1 else replace(picture, numbers=None, arrows=None)
+    labels = (label for row in label_rows(shown) for label in row)
+    text = Text(first, no_wrap=True)
+    for label, shade, after in zip(labels, picture.shades.ravel().tolist(), between, strict=True):
+        if label == ".":
+            label = "·" if shade == EMPTY else _TYPE_SIGNS.get(shade, " ")
+        text.append(_WALLS.get(shade, "") * cell_width or f"{label:^{cell_width}}", style_of(shade))
+        text.append(after)
     return text
 
 
-def _bar(maze: Maze, row: int, column: int) -> str:
-    if maze.partitions is None:
-        return ""
-    outline = not maze.toroidal and column in (-1, maze.cells.shape[1] - 1)
-    return "|" if outline or maze.partitions[row, column] & EAST_PARTITION else " "
+def _overview(picture: Picture, width: int) -> Text:
+    """Two rows to a line, keeping only some of the rows and columns."""
+    rows, columns = picture.shades.shape
+    stride = max(1, ceil(columns / width), ceil(rows / 200))
+    shades = picture.shades[::stride, ::stride].copy()
+    ends = np.argwhere(picture.maze.cells >= FOOD)[:100]
+    shades[*(ends // stride).T] = picture.shades[*ends.T]
+    text = Text()
+    for upper, lower in zip(shades[::2].tolist(), shades[1::2].tolist(), strict=False):
+        for top, bottom in zip(upper, lower, strict=True):
+            text.append("▀", f"{PALETTE[top]} on {PALETTE[bottom]}")
+        text.append("\n")
+    text.append(f"An overview, 1 in {stride} rows and columns; -o FILE.png shows it all.", "dim")
+    return text
 
 
-def _fence(maze: Maze, row: int, cell_width: int) -> str:
-    assert maze.partitions is not None
-    outline = not maze.toroidal and row in (-1, len(maze.cells) - 1)
-    spans = ("-" if outline or each & SOUTH_PARTITION else " " for each in maze.partitions[row])
-    return "+" + "".join(span * cell_width + "+" for span in spans) + "\n"
+def _legend(picture: Picture, cell_width: int) -> Iterator[Text]:
+    if picture.scale:
+        yield _colour_bar(picture.scale)
+    for shade, meaning in keys_of(picture):
+        if shade > WALL:
+            sign = _WALLS.get(shade) or SIGNS.get(shade) or SYMBOLS[shade : shade + 1]
+            sign = sign or (_TYPE_SIGNS[shade] if cell_width == 1 else " ")
+            yield Text.assemble((f" {sign} ", style_of(shade)), " ", meaning)
+    for remark in ("The edges wrap." * picture.maze.toroidal, picture.caption):
+        if remark:
+            yield Text(remark, "dim")
+
+
+def _colour_bar(scale: Scale) -> Text:
+    steps = ((" ", style_of(shade)) for shade in on_scale(np.linspace(0, 1, 24)).tolist())
+    return Text.assemble(f"{scale.ticks[0][1]} ", *steps, f" {scale.ticks[-1][1]}  {scale.title}")

@@ -3,12 +3,13 @@
 from math import ceil, floor
 
 from mass.complexity.profile import Profile
+from mass.maze.maze import Maze
 
 NOT_COMPUTED = "–"
 
 
-def reading(dialect: str, toroidal: bool, moves: int) -> str:
-    return f"{dialect}, {'toroidal' if toroidal else 'flat'}, {moves} moves"
+def reading(of: Maze | Profile) -> str:
+    return f"{of.dialect}, {'toroidal' if of.toroidal else 'flat'}, {of.moves} moves"
 
 
 def counted(count: int, noun: str) -> str:

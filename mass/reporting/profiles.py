@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields
 from typing import Any
 
+from mass.complexity.aliasing import MAZE_TYPES
 from mass.complexity.profile import Profile, QLearning
 from mass.complexity.q_learning import TRIALS
 from mass.reporting import figures
@@ -44,28 +45,48 @@ def catalogue(profiles: Sequence[Profile], format: Format) -> str:
 
 
 def profile_table(profiles: Sequence[Profile]) -> Table:
-    def column(heading: str, cell: Callable[[Profile], object], numeric: bool = True) -> Column:
-        return Column(heading, [str(cell(profile)) for profile in profiles], numeric)
+    def column(
+        heading: str,
+        order: Callable[[Profile], float | None],
+        text: Callable[[Profile], str] | str = "{}",
+        numeric: bool = True,
+    ) -> Column:
+        values = list(map(order, profiles))
+        cells = map(text.format, values) if isinstance(text, str) else map(text, profiles)
+        return Column(heading, list(cells), numeric, values)
 
     columns = [
-        column("maze", lambda p: p.name, numeric=False),
-        column("size", lambda p: f"{p.width}×{p.height}"),
+        Column("maze", [profile.name for profile in profiles], numeric=False),
+        column("size", lambda p: p.size, lambda p: f"{p.width}×{p.height}"),
         column("empty", lambda p: p.empty_cells),
-        column("δ", lambda p: f"{p.density:.2f}"),
-        column("φ", lambda p: f"{p.phi:.2f}"),
+        column("δ", lambda p: p.density, "{:.2f}"),
+        column("φ", lambda p: p.phi, "{:.2f}"),
         column("max", lambda p: p.max_steps),
-        column("type", lambda p: p.aliasing_type, numeric=False),
+        column(
+            "type", lambda p: MAZE_TYPES.index(p.aliasing_type), lambda p: p.aliasing_type, False
+        ),
         column("aliased", lambda p: p.aliasing_number),
         column("ν", lambda p: p.max_valency),
     ]
     if any(profile.unreachable_cells for profile in profiles):
         columns.insert(3, column("left out", lambda p: p.unreachable_cells))
     if any(profile.phi_star_bounds for profile in profiles):
-        columns += [column("φ′", figures.phi_prime), column("φ*", figures.phi_star)]
+        columns += [
+            column("φ′", lambda p: p.phi_prime, figures.phi_prime),
+            column(
+                "φ*",
+                lambda p: p.phi_star_bounds[0] if p.phi_star_bounds else None,
+                figures.phi_star,
+            ),
+        ]
     if any(profile.q_learning for profile in profiles):
-        columns += [column("ψ", _psi), column("range", figures.psi_range), column("stuck", _stuck)]
+        columns += [
+            column("ψ", lambda p: p.psi, _psi),
+            column("range", lambda p: p.psi_range[1] if p.psi_range else None, figures.psi_range),
+            column("stuck", lambda p: p.q_learning.stuck_share if p.q_learning else None, _stuck),
+        ]
     notes = list(_notes(profiles))
-    read_as = column("read as", lambda p: figures.reading(p.dialect, p.toroidal, p.moves), False)
+    read_as = Column("read as", list(map(figures.reading, profiles)), numeric=False)
     if len(set(read_as.cells)) == 1:
         return Table(columns, [f"Read as {read_as.cells[0]}.", *notes])
     return Table([*columns, read_as], notes)

@@ -3,18 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mass.complexity.aliasing import TYPE_MEANINGS
 from mass.complexity.profile import Profile
 from mass.complexity.q_learning import TRIALS
 from mass.reporting import figures
 from mass.reporting.figures import counted
-
-TYPE_MEANINGS = {
-    "none": "no two cells look alike",
-    "pseudo": "same distance, same direction",
-    "I": "other distance, same direction",
-    "II": "other distance, other direction",
-    "III": "same distance, other direction",
-}
 
 
 class Statement(NamedTuple):
@@ -62,7 +55,7 @@ def _aliasing(profile: Profile) -> Iterator[Statement]:
     )
     chains = profile.chain_lengths
     lengths = ", ".join(f"{length:,}" for length in chains[:5]) + ", …" * (len(chains) > 5)
-    yield Statement("chains", "", f"{len(chains):,}", f"of {lengths} cells" if chains else "")
+    yield Statement("chains", "", f"{len(chains):,}", f"cells in each: {lengths}" if chains else "")
     communicating = profile.communicating_cells
     remark = "look-alikes that share a neighbour" if communicating else ""
     yield Statement("communicating cells", "", f"{communicating:,}", remark)

@@ -40,6 +40,7 @@ class Column:
     heading: str
     cells: Sequence[str]
     numeric: bool = True
+    order: Sequence[float | None] = ()  # what to sort the cells by, if not by their text
 
 
 @dataclass(frozen=True)

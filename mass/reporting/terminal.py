@@ -11,7 +11,10 @@ from mass.complexity.aliasing import CELL_TYPES
 from mass.complexity.profile import AliasingState, Profile
 from mass.escaping import printable
 from mass.maze.maze import Maze
-from mass.rendering.terminal import TYPE_STYLES, draw, drawn_width
+from mass.maze.world import solvable_world
+from mass.rendering.maps import aliasing_map
+from mass.rendering.palette import FIRST_TYPE
+from mass.rendering.terminal import draw, fitting_cell_width, style_of
 from mass.reporting.figures import counted, reading
 from mass.reporting.statements import statements
 
@@ -23,7 +26,7 @@ def profile_view(maze: Maze, profile: Profile, width: int) -> RenderableType:
     """The maze with its aliasing cells marked, and its figures, for a terminal so wide."""
     title = Text.assemble((printable(profile.name), "bold"), f"  {printable(profile.source)}")
     title.rstrip()
-    read_as = Text(f"read as {reading(maze.dialect, maze.toroidal, maze.moves)}", "dim")
+    read_as = Text(f"read as {reading(maze)}", "dim")
     blocks = (
         Padding(block, (1, 0, 0, 2), expand=False) for block in _map(maze, profile, width - 2)
     )
@@ -31,23 +34,16 @@ def profile_view(maze: Maze, profile: Profile, width: int) -> RenderableType:
 
 
 def _map(maze: Maze, profile: Profile, width: int) -> Iterator[RenderableType]:
-    states = profile.aliasing_states or ()
-    roomy = max(3, len(str(len(states))) + 1)
-    cell_width = next((each for each in (roomy, 1) if drawn_width(maze, each) <= width), 0)
-    if not cell_width or len(maze.cells) > _TALLEST_DRAWN:
-        yield Text("(too large to draw here)", "dim")
+    states, cell_width = profile.aliasing_states or (), 0
+    if len(maze.cells) <= _TALLEST_DRAWN and maze.cells.shape[1] <= width:
+        picture = aliasing_map(maze, solvable_world(maze, reachable_only=True))
+        cell_width = fitting_cell_width(picture, width)
+    if cell_width:
+        yield draw(picture, cell_width)
     else:
-        marks = {
-            cell: (
-                str(label) if cell_width > 1 else "p123"[CELL_TYPES.index(kind) - 1],
-                TYPE_STYLES[kind],
-            )
-            for label, state in enumerate(states, 1)
-            for cell, kind in zip(state.cells, state.cell_types, strict=True)
-        }
-        yield draw(maze, marks, cell_width)
-        if cell_width == 1 and states:
-            yield Text("Aliasing cells are marked by type: p pseudo, 1 I, 2 II, 3 III.", "dim")
+        yield Text("Too large to draw here; mass render --map aliasing -o FILE.png can.", "dim")
+    if cell_width == 1 and states:
+        yield Text("Aliasing cells are marked by type: p pseudo, 1 I, 2 II, 3 III.", "dim")
     if states:
         yield _legend(states, labelled=cell_width > 1)
 
@@ -62,7 +58,9 @@ def _legend(states: Sequence[AliasingState], *, labelled: bool) -> Table:
         cells = " ".join(map(str, state.cells[:_CELLS_LISTED]))
         if state.valency > _CELLS_LISTED:
             cells += f" and {state.valency - _CELLS_LISTED:,} more"
-        mark = Text.assemble((f"{label:^3}", TYPE_STYLES[state.type]))
+        mark = Text.assemble(
+            (f"{label:^3}", style_of(FIRST_TYPE + CELL_TYPES.index(state.type) - 1))
+        )
         table.add_row(*[mark] * labelled, state.type, Text(state.percept), Text(cells))
     if len(states) > _STATES_LISTED:
         more = counted(len(states) - _STATES_LISTED, "more state")

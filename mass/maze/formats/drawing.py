@@ -1,6 +1,7 @@
 """Mazes with partitions, drawn with posts, dashes and bars."""
 
 import re
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from mass.errors import MazeError
 from mass.maze.cells import EAST_PARTITION, SOUTH_PARTITION, SYMBOLS, check_size
 from mass.maze.formats.draft import Line, Page, Row
-from mass.maze.formats.titles import passed_over
+from mass.maze.formats.titles import passed_over, second_maze
 from mass.maze.maze import Maze
 
 _POSTS = "+oO"
@@ -34,13 +35,15 @@ def read_drawing(lines: list[Line]) -> Page:
             raise MazeError(f"line {line.number}: the drawing must begin and end with +---+ lines")
 
     across = np.array([_read_fence(lines[index], indent, pitch, columns) for index in fences])
-    page, bars = Page([]), []
+    page, bars = Page([]), list[list[bool]]()
     for above, below in pairwise(fences):
         if below - above > 2 or lines[below].number - lines[above].number < 2:
             number = lines[min(above + 2, below)].number
             raise MazeError(f"line {number}: lines of cells and +---+ lines must alternate")
         # On a torus, a line of cells may have nothing in it to draw.
         line = lines[above + 1] if below - above == 2 else Line(lines[above].number + 1, "")
+        if not line.text and across[len(bars) : len(bars) + 2].all():
+            page.doubt = second_maze(lines[below].number)
         row, upright = _read_cells(line, indent, pitch, columns)
         page.rows.append(row)
         bars.append(upright)
@@ -88,20 +91,24 @@ def _read_cells(line: Line, indent: int, pitch: int, columns: int) -> tuple[Row,
 
 
 def drawing_text(maze: Maze) -> str:
+    symbols = np.array(["   ", *(f" {symbol} " for symbol in SYMBOLS[1:])], object)[maze.cells]
+    if maze.start:
+        symbols[maze.start] = " S "
+    return "".join(line.rstrip() + "\n" for line in drawing_lines(maze, symbols, 3))
+
+
+def drawing_lines(maze: Maze, rows: Iterable[Iterable[str]], cell_width: int) -> Iterator[str]:
+    """The maze's partitions, drawn around any contents of its cells."""
     partitions = np.zeros_like(maze.cells) if maze.partitions is None else maze.partitions
     east, south = partitions & EAST_PARTITION > 0, partitions & SOUTH_PARTITION > 0
     if not maze.toroidal:
         east[:, -1] = south[-1] = True
 
     def fence(row: int) -> str:
-        return "+" + "".join("---+" if drawn else "   +" for drawn in south[row].tolist())
+        return "+" + "".join(" -"[drawn] * cell_width + "+" for drawn in south[row].tolist())
 
-    lines = [fence(-1)]
-    for row, kinds in enumerate(maze.cells):
-        symbols = [SYMBOLS[kind] if kind else " " for kind in kinds.tolist()]
-        if maze.start and maze.start[0] == row:
-            symbols[maze.start[1]] = "S"
-        bars = ["|" if drawn else " " for drawn in east[row].tolist()]
-        inside = "".join(f" {symbol} {bar}" for symbol, bar in zip(symbols, bars, strict=True))
-        lines += [(bars[-1] + inside).rstrip(), fence(row)]
-    return "\n".join(lines) + "\n"
+    yield fence(-1)
+    for row, contents in enumerate(rows):
+        bars = [" |"[drawn] for drawn in east[row].tolist()]
+        yield bars[-1] + "".join(inside + bar for inside, bar in zip(contents, bars, strict=True))
+        yield fence(row)

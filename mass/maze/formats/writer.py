@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from mass.errors import MazeError, blaming
-from mass.files import check_writable, writing
+from mass.files import check_output, writing
 from mass.maze.cells import EMPTY, FOOD, KIND_NAMES, WALL, is_walled
 from mass.maze.formats.dialects import DIALECTS, NATIVE, Dialect, dialect_named
 from mass.maze.formats.drawing import drawing_text
@@ -28,13 +28,14 @@ def save(
     """Write a maze, and say what the file could not keep, if anything.
 
     Without a `dialect`, image extensions give a bitmap, .csv and .tsv a numeric grid, and
-    .txt, .map, .maze or none the native form. An existing file is kept unless `force` is set.
+    .txt, .map, .maze or none the native form. A file that holds something else is kept unless
+    `force` is set.
     """
     path = Path(path)
-    check_writable(path, force=force)
+    suffix = check_output(path)
     with blaming(str(path)):
-        data, notes = encode(maze, dialect, path.suffix.lower())
-    with writing(path) as stream:
+        data, notes = encode(maze, dialect, suffix)
+    with writing(path, force=force) as stream:
         stream.write(data)
     return notes
 
@@ -59,9 +60,10 @@ def native_text(maze: Maze) -> str:
 
 def _choose_dialect(name: str | None, suffix: str) -> Dialect:
     is_image = suffix in BITMAP_SUFFIXES
-    if name is None and not is_image and suffix not in ("", *TEXT_SUFFIXES):
-        known = ", ".join(TEXT_SUFFIXES + BITMAP_SUFFIXES)
-        raise MazeError(f"unknown extension {suffix}; use one of {known}, or name a dialect")
+    # A named dialect may have any extension but that of an image which would blur the cells.
+    known = TEXT_SUFFIXES + BITMAP_SUFFIXES
+    if suffix in (".jpg", ".jpeg", ".webp", ".svg") or (not name and suffix not in ("", *known)):
+        raise MazeError(f"unknown extension {suffix}; use one of {', '.join(known)}")
     default = "bitmap" if is_image else "numeric" if suffix in _SEPARATORS else "native"
     dialect = dialect_named(name or default)
     if is_image != (dialect.layout == "bitmap"):

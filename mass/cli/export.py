@@ -1,0 +1,54 @@
+"""`mass export`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import BadParameter, Option
+
+from mass.cli.console import announcing_compilation, say_how_read
+from mass.cli.options import Force, OneMaze, ReachableOnly, Reading, reads_mazes
+from mass.settings import DISCOUNT, Export
+
+
+@reads_mazes
+def export(
+    reading: Reading,
+    maze: OneMaze,
+    output: Annotated[
+        Path,
+        Option("--output", "-o", metavar="FILE", help="A .csv, .npz, .graphml or .POMDP to write."),
+    ],
+    to: Annotated[
+        Export | None, Option(case_sensitive=False, help="By default, as the extension implies.")
+    ] = None,
+    by: Annotated[
+        Literal["percept", "cell"], Option(help="What the transitions are between.")
+    ] = "percept",
+    discount: Annotated[float, Option(metavar="X", help="The POMDP's discount.")] = DISCOUNT,
+    first_look: Annotated[
+        bool, Option("--first-look", help="Begin the POMDP with a free step that shows a percept.")
+    ] = False,
+    reachable_only: ReachableOnly = False,
+    force: Force = False,
+) -> None:
+    """Write a maze's transition matrix, graph or POMDP for other tools."""
+    if not 0 < discount <= 1:
+        raise BadParameter("must be above 0 and at most 1", param_hint="--discount")
+    import mass
+    from mass.exporting.export import choose_format
+    from mass.maze.sources import label
+
+    choose_format(output, to)
+    read = mass.load(maze, **reading)
+    with announcing_compilation():
+        mass.export(
+            read,
+            output,
+            to,
+            by=by,
+            discount=discount,
+            first_look=first_look,
+            reachable_only=reachable_only,
+            force=force,
+        )
+    say_how_read(label(maze), read)

@@ -1,0 +1,66 @@
+"""`mass render`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from mass.cli.console import announcing_compilation, show
+from mass.cli.options import (
+    Alpha,
+    Force,
+    Gamma,
+    Mazes,
+    QRuns,
+    ReachableOnly,
+    Reading,
+    Seed,
+    as_wrong_call,
+    reads_mazes,
+)
+from mass.settings import ALPHA, GAMMA, Q_RUNS, Map, check_settings
+
+
+@reads_mazes
+def render(
+    reading: Reading,
+    mazes: Mazes,
+    map: Annotated[Map, Option("--map", case_sensitive=False, help="What to show.")] = "maze",
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="A .png, .svg or .txt file to write."),
+    ] = None,
+    force: Force = False,
+    reachable_only: ReachableOnly = False,
+    q_runs: QRuns = Q_RUNS,
+    alpha: Alpha = ALPHA,
+    gamma: Gamma = GAMMA,
+    seed: Seed = 0,
+) -> None:
+    """Draw a maze or one of its maps. Several mazes give a contact sheet."""
+    with as_wrong_call():
+        check_settings(seed, q_runs, alpha, gamma, 1)
+    from mass.cli.batch import Batch
+    from mass.files import check_output
+    from mass.rendering.drawing import SUFFIXES, Drawing, check_sheet, picture_of
+
+    suffix = check_output(output, SUFFIXES) if output else ".txt"
+    batch = Batch(mazes, reading)
+    if suffix != ".txt":
+        check_sheet(len(batch.sources))
+    with announcing_compilation(needed=map != "maze"):
+        pictures = list(
+            batch.map(
+                lambda maze: picture_of(maze, map, reachable_only, seed, q_runs, alpha, gamma),
+                "Drawing",
+            )
+        )
+    batch.say_how_read()
+    if pictures and output:
+        Drawing(pictures).save(output, force=force)
+    elif pictures and sys.stdout.isatty():
+        show(lambda _: Drawing(pictures))
+    elif pictures:
+        sys.stdout.write(Drawing(pictures).text())
+    batch.finish()

@@ -1,0 +1,32 @@
+"""`mass report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from mass.cli.console import announcing_compilation
+from mass.cli.options import Force, Jobs, Mazes, Measuring, Reading, measures_mazes, reads_mazes
+
+
+@reads_mazes
+@measures_mazes
+def report(
+    measuring: Measuring,
+    reading: Reading,
+    mazes: Mazes,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The .html to write.")],
+    force: Force = False,
+    jobs: Jobs = 1,
+) -> None:
+    """Write one web page about a maze or a set, which works offline."""
+    from mass.cli.batch import Batch
+    from mass.reporting.page import check_report_path, entry_of, write_report
+
+    check_report_path(output, force)
+    batch = Batch(mazes, reading)
+    with announcing_compilation():
+        entries = list(batch.map(lambda maze: entry_of(maze, **measuring), "Analysing", jobs))
+        if entries:
+            write_report(entries, output, force)
+    batch.finish()

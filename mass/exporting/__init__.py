@@ -1,0 +1,1 @@
+"""Mazes in the formats of other tools."""

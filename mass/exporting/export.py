@@ -1,0 +1,76 @@
+"""`mass.export`."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Final, Literal
+
+from mass.errors import MazeError, blaming, suggestion
+from mass.files import check_output, writing
+from mass.maze.maze import Maze
+from mass.maze.sources import Source, load
+from mass.settings import DISCOUNT, Export
+
+SUFFIXES: Final[dict[Export, tuple[str, ...]]] = {
+    "transitions": (".csv", ".npz"),
+    "graphml": (".graphml", ".xml"),
+    "pomdp": (".pomdp",),
+}
+_MOST_CELLS_IN_GRAPHML: Final = 250_000  # networkx takes some kilobytes a cell
+
+
+def export(
+    maze: Maze | Source,
+    path: str | PathLike[str],
+    to: Export | None = None,
+    *,
+    by: Literal["percept", "cell"] = "percept",
+    discount: float = DISCOUNT,
+    first_look: bool = False,
+    reachable_only: bool = False,
+    force: bool = False,
+) -> None:
+    """Write a maze for another tool.
+
+    Args:
+        maze: A maze, or a path or name for `mass.load`.
+        path: The file. One that holds something else is kept unless `force` is set.
+        to: "transitions" (.csv or .npz), "graphml" or "pomdp". By default the extension decides.
+        by: Whether the transitions are between percepts or between cells.
+        discount: The POMDP's discount.
+        first_look: Whether the POMDP begins with a free step that shows the first percept.
+        reachable_only: Leave cells that cannot reach food out of the POMDP, not refuse the maze.
+    """
+    path = Path(path)
+    to, suffix = choose_format(path, to)
+    if not isinstance(maze, Maze):
+        maze = load(maze)
+    if to == "graphml" and maze.cells.size > _MOST_CELLS_IN_GRAPHML:
+        raise MazeError(
+            f"too large for GraphML: the limit is {_MOST_CELLS_IN_GRAPHML:,} cells; the "
+            "transitions by cell, as .npz, hold the same moves"
+        )
+    if to == "pomdp":
+        from mass.exporting.pomdp import pomdp_lines
+
+        with blaming(maze.name):
+            lines = pomdp_lines(maze, discount, first_look, reachable_only)
+    with writing(path, force=force) as stream:
+        if to == "pomdp":
+            stream.writelines(f"{line}\n".encode() for line in lines)
+        elif to == "graphml":
+            from mass.exporting.graphml import write_graphml
+
+            write_graphml(maze, stream)
+        else:
+            from mass.exporting.transitions import write_csv, write_npz
+
+            (write_csv if suffix == ".csv" else write_npz)(maze, by, stream)
+
+
+def choose_format(path: Path, to: Export | None) -> tuple[Export, str]:
+    """The format and the extension of an output path that can be written."""
+    if to is not None and to not in SUFFIXES:
+        raise MazeError(f"no export {to!r}{suggestion(to, SUFFIXES)}")
+    allowed = {suffix: each for each in SUFFIXES for suffix in SUFFIXES[each] if to in (None, each)}
+    suffix = check_output(path, list(allowed))
+    return allowed[suffix], suffix

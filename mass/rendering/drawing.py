@@ -1,0 +1,139 @@
+"""`mass.render`: mazes as a drawing that can be shown or saved."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+from mass.errors import MazeError, suggestion
+from mass.escaping import printable
+from mass.files import check_output, writing
+from mass.maze.maze import Maze
+from mass.maze.sources import Source, as_mazes
+from mass.rendering.layout import contact_sheet, figure
+from mass.rendering.picture import Picture
+from mass.rendering.png import png_bytes
+from mass.rendering.shapes import Scene
+from mass.rendering.svg import svg_text
+from mass.rendering.text import plain_text
+from mass.settings import ALPHA, GAMMA, Q_RUNS, Map, check_settings
+
+if TYPE_CHECKING:
+    from rich.console import Console, ConsoleOptions, RenderResult
+
+SUFFIXES = (".png", ".svg", ".txt")
+MOST_ON_A_SHEET = 1000
+
+
+class Drawing:
+    """The map of a maze, or a contact sheet of several. Jupyter and rich can show it."""
+
+    def __init__(self, pictures: Sequence[Picture]) -> None:
+        if not pictures:
+            raise MazeError("no maze to draw")
+        self._pictures = pictures
+
+    def png(self) -> bytes:
+        return png_bytes(self._scene())
+
+    def svg(self) -> str:
+        first, count = self._pictures[0], len(self._pictures)
+        subject = first.maze.name if count == 1 else f"{count} mazes"
+        return svg_text(self._scene(), f"{subject}: {first.map}")
+
+    def text(self) -> str:
+        if len(self._pictures) == 1:
+            return plain_text(self._pictures[0])
+        return "\n".join(
+            f"; name: {printable(picture.maze.name)}\n" * (picture.map != "maze")
+            + plain_text(picture)
+            for picture in self._pictures
+        )
+
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write a .png, .svg or .txt file. One that holds something else is kept unless `force`."""
+        suffix = check_output(Path(path), SUFFIXES)
+        data = (
+            self.png()
+            if suffix == ".png"
+            else (self.svg if suffix == ".svg" else self.text)().encode()
+        )
+        with writing(Path(path), force=force) as stream:
+            stream.write(data)
+
+    def _scene(self) -> Scene:
+        if len(self._pictures) == 1:
+            return figure(self._pictures[0]).scene
+        check_sheet(len(self._pictures))
+        return contact_sheet(self._pictures)
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        from mass.rendering.terminal import picture_view
+
+        for index, picture in enumerate(self._pictures):
+            yield from [""] * (index > 0)
+            yield picture_view(picture, options.max_width)
+
+
+def render(
+    mazes: Maze | Source | Iterable[Maze | Source],
+    map: Map = "maze",
+    *,
+    reachable_only: bool = False,
+    seed: int = 0,
+    q_runs: int = Q_RUNS,
+    alpha: float = ALPHA,
+    gamma: float = GAMMA,
+) -> Drawing:
+    """Draw a maze, or several on one sheet.
+
+    Args:
+        mazes: A maze, a path or a name, or several of them.
+        map: "maze", "steps", "aliasing", "policy", "q-values" or "q-steps". The last two show
+            the median of the runs that `mass.analyze` makes with the same settings.
+
+    >>> print(render("woods100", "steps").text(), end="")
+    # # # # # # # # #
+    # 3 2 1 F 1 2 3 #
+    # # # # # # # # #
+    """
+    return Drawing(
+        [
+            picture_of(maze, map, reachable_only, seed, q_runs, alpha, gamma)
+            for maze in as_mazes(mazes)
+        ]
+    )
+
+
+def picture_of(
+    maze: Maze, map: Map, reachable_only: bool, seed: int, q_runs: int, alpha: float, gamma: float
+) -> Picture:
+    if map not in get_args(Map):
+        known = get_args(Map)
+        raise MazeError(f"no map {map!r}{suggestion(map, known) or '; use ' + ', '.join(known)}")
+    if map == "maze":  # The plain layout needs no kernels, and so no wait for them.
+        return Picture(maze, "maze", "", maze.cells)
+    from mass.complexity.q_learning import median_run, protocol_for
+    from mass.maze.world import solvable_world
+    from mass.rendering import maps
+
+    world = solvable_world(maze, reachable_only=reachable_only)
+    exact = {"steps": maps.steps_map, "aliasing": maps.aliasing_map, "policy": maps.policy_map}
+    if map in exact:
+        return exact[map](maze, world)
+    check_settings(seed, q_runs, alpha, gamma, 1)
+    protocol = protocol_for(world, alpha, gamma)
+    run = median_run(world, protocol, seed, q_runs)
+    if map == "q-values":
+        return maps.q_values_map(maze, world, run)
+    return maps.q_steps_map(maze, world, run, protocol)
+
+
+def check_sheet(count: int) -> None:
+    if count > MOST_ON_A_SHEET:
+        raise MazeError(f"a contact sheet holds up to {MOST_ON_A_SHEET:,} mazes, not {count:,}")

@@ -1,0 +1,123 @@
+"""The maps of a maze."""
+
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mass.complexity.aliasing import CELL_TYPES, TYPE_MEANINGS, cell_types
+from mass.complexity.q_learning import REWARD, TRIALS, Protocol, Run
+from mass.maze.cells import EMPTY
+from mass.maze.maze import Maze
+from mass.maze.world import World, percept_texts, total_distance, valencies
+from mass.rendering.palette import CUT_OFF, FIRST_TYPE, STUCK, on_scale
+from mass.rendering.picture import Coefficients, Key, Picture, Scale
+
+Value = TypeVar("Value", bound=np.generic)
+_DECADES = 6  # of Q-values below the reward that the colours tell apart, at most
+
+
+def steps_map(maze: Maze, world: World) -> Picture:
+    distance = world.distance[: len(world.successor)]
+    shades, scale = _scaled(distance, "steps to food")
+    title = f"steps to food, mean {total_distance(world) / len(distance):.2f}"
+    numbers = on_grid(maze, world, distance)
+    return Picture(maze, "steps", title, _shades(maze, world, shades), numbers, scale=scale)
+
+
+def policy_map(maze: Maze, world: World) -> Picture:
+    shades, scale = _scaled(world.distance[: len(world.successor)], "steps to food")
+    arrows = on_grid(maze, world, world.best)
+    return Picture(
+        maze, "policy", "optimal moves", _shades(maze, world, shades), arrows=arrows, scale=scale
+    )
+
+
+def aliasing_map(maze: Maze, world: World) -> Picture:
+    types, aliased = cell_types(world), valencies(world) > 1
+    labels = (np.cumsum(aliased) * aliased).astype(np.int32)[world.state[: len(types)]]
+    shades = np.where(types, types + (FIRST_TYPE - 1), EMPTY).astype(np.uint8)
+    present = {
+        code: CELL_TYPES[code] for code in np.flatnonzero(np.bincount(types)).tolist() if code
+    }
+    keys = [
+        Key(FIRST_TYPE - 1 + code, f"{'type ' * (code > 1)}{name}: {TYPE_MEANINGS[name]}")
+        for code, name in present.items()
+    ]
+    highest = CELL_TYPES[types.max()]
+    title = {"distinct": "no aliasing", "pseudo": "pseudo-aliasing"}.get(highest)
+    return Picture(
+        maze,
+        "aliasing",
+        title or f"aliasing type {highest}",
+        _shades(maze, world, shades),
+        on_grid(maze, world, labels),
+        keys=keys,
+    )
+
+
+def q_steps_map(maze: Maze, world: World, run: Run, protocol: Protocol) -> Picture:
+    stuck = run.steps == protocol.stuck_cap
+    steps = np.where(stuck, 0, run.steps)
+    shades, scale = _scaled(steps, "steps taken")
+    shades[stuck] = STUCK
+    return Picture(
+        maze,
+        "q-steps",
+        f"Q-learner's steps, {np.count_nonzero(stuck):,} of {len(stuck):,} starts stuck",
+        _shades(maze, world, shades),
+        on_grid(maze, world, steps),
+        scale=None if stuck.all() else scale,
+        caption=_training(run),
+    )
+
+
+def q_values_map(maze: Maze, world: World, run: Run) -> Picture:
+    decades = np.log10(run.values / REWARD)
+    span = int(np.clip(np.ceil(-decades.min()), 1, _DECADES))
+    shades = on_scale(1 + decades / span)
+    ticks = [(step / span, f"{REWARD / 10 ** (span - step):g}") for step in range(span + 1)]
+    if decades.min() < -span:
+        ticks[0] = 0, "≤" + ticks[0][1]
+    state = world.state[: len(world.successor)]
+    return Picture(
+        maze,
+        "q-values",
+        "Q-learner's coefficients",
+        _shades(maze, world, shades.max(axis=1)[state]),
+        arrows=on_grid(maze, world, (1 << run.values.argmax(axis=1)).astype(np.uint8)[state]),
+        coefficients=Coefficients(
+            on_grid(maze, world, state + 1) - 1, run.values, shades, percept_texts(world)
+        ),
+        scale=Scale("Q-value, log scale", ticks),
+        caption=f"Arrows are the greedy moves. {_training(run)}",
+    )
+
+
+def on_grid(maze: Maze, world: World, values: NDArray[Value]) -> NDArray[Value]:
+    """A value for each empty cell, laid out on the maze's grid with zeros elsewhere."""
+    grid = np.zeros(maze.cells.shape, values.dtype)
+    grid.flat[world.position[: len(values)]] = values
+    return grid
+
+
+def _shades(maze: Maze, world: World, of_empty_cells: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    shades = np.where(maze.cells == EMPTY, CUT_OFF, maze.cells).astype(np.uint8)
+    shades.flat[world.position[: len(of_empty_cells)]] = of_empty_cells
+    return shades
+
+
+def _scaled(steps: NDArray[np.int32], title: str) -> tuple[NDArray[np.uint8], Scale]:
+    """Shades for steps from 1 up, and their colour bar."""
+    most = max(int(steps.max()), 2)
+    stride = next(
+        each * 10**power for power in range(9) for each in (1, 2, 5) if each * 10**power >= most / 5
+    )
+    inner = [tick for tick in range(stride, most, stride) if 1 < tick <= most - 0.8 * stride]
+    ticks = [((tick - 1) / (most - 1), f"{tick:,}") for tick in (1, *inner, most)]
+    return on_scale((steps - 1) / np.float32(most - 1)), Scale(title, ticks)
+
+
+def _training(run: Run) -> str:
+    cut_short = f", cut to {run.trials:,} trials by the work budget" if run.trials < TRIALS else ""
+    return f"The median run{cut_short}; other seeds may differ."

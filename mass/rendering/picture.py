@@ -1,0 +1,78 @@
+"""What a map shows, apart from how it is drawn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mass.maze.cells import COMPASS, KIND_NAMES, Grid, move_names
+from mass.maze.maze import Maze
+from mass.rendering.palette import CUT_OFF, STUCK
+
+ARROWS = dict(zip(COMPASS, "↑↗→↘↓↙←↖", strict=True))
+SIGNS = {CUT_OFF: "?", STUCK: "x"}
+WRAPS, PARTITION = -1, -2  # Keys that are lines, not shades.
+_MEANINGS = dict(enumerate(KIND_NAMES[1:], 1)) | {
+    STUCK: "stuck: never reaches food",
+    CUT_OFF: "cut off from food",
+}
+
+
+class Key(NamedTuple):
+    """An entry of the legend."""
+
+    shade: int
+    text: str
+
+
+class Scale(NamedTuple):
+    """A colour bar."""
+
+    title: str
+    ticks: Sequence[tuple[float, str]]  # each from 0 to 1 along the bar
+
+
+class Coefficients(NamedTuple):
+    state: NDArray[np.int32]  # [row, column], -1 where there is none
+    values: NDArray[np.float64]  # [state, move]
+    shades: Grid  # [state, move]
+    percepts: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Picture:
+    maze: Maze
+    map: str
+    title: str
+    shades: Grid  # [row, column]
+    numbers: NDArray[np.int32] | None = None  # [row, column], 0 where there is none
+    arrows: Grid | None = None  # [row, column], a bit for each move
+    coefficients: Coefficients | None = None
+    keys: Sequence[Key] = ()
+    scale: Scale | None = None
+    caption: str = ""
+
+    def longest_label(self) -> int:
+        if self.arrows is not None:
+            return int(np.bitwise_count(self.arrows).max())
+        return 1 if self.numbers is None else len(str(self.numbers.max()))
+
+
+def keys_of(picture: Picture) -> list[Key]:
+    """The map's own keys, and one for each other thing that it shows."""
+    keys = [Key(*key) for key in _MEANINGS.items() if (picture.shades == key[0]).any()]
+    keys += [Key(PARTITION, "partition")] * (picture.maze.partitions is not None)
+    return [*picture.keys, *keys, *[Key(WRAPS, "edges wrap")] * picture.maze.toroidal]
+
+
+def arrows_text(bits: int, moves: int) -> str:
+    return "".join(ARROWS[name] for move, name in enumerate(move_names(moves)) if bits >> move & 1)
+
+
+def coefficient_text(value: float) -> str:
+    """At most four characters."""
+    if value < 0.01:
+        return "<.01"
+    return f"{value:.0f}" if value >= 9.95 else f"{value:.1f}" if value >= 0.995 else f"{value:.2f}"

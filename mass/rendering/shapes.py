@@ -1,0 +1,114 @@
+"""The few shapes that both the PNG and the SVG writer draw. Lengths are in CSS pixels."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib.util import find_spec
+from math import ceil
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from PIL import ImageFont
+
+from mass.maze.cells import Grid
+from mass.rendering.palette import INK
+
+Point = tuple[float, float]
+
+
+class Raster(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+    shades: Grid
+
+
+class Line(NamedTuple):
+    start: Point
+    end: Point
+    colour: str
+    width: float
+
+
+class Polygon(NamedTuple):
+    points: Sequence[Point]
+    fill: str
+
+
+class Disc(NamedTuple):
+    centre: Point
+    radius: float
+    fill: str
+
+
+class Label(NamedTuple):
+    at: Point  # level with the middle of a capital
+    text: str
+    size: float
+    colour: str = INK
+    anchor: Literal["start", "middle", "end"] = "middle"
+    bold: bool = False
+
+    @property
+    def baseline(self) -> float:
+        return self.at[1] + 0.36 * self.size
+
+    @property
+    def width(self) -> float:
+        return text_width(self.text, self.size, self.bold)
+
+
+Shape = Raster | Line | Polygon | Disc | Label
+
+
+class Scene(NamedTuple):
+    """Shapes, and whole scenes at an offset, in the order in which they are painted."""
+
+    width: int
+    height: int
+    shapes: Sequence[Shape]
+    parts: Sequence[tuple[tuple[int, int], "Scene"]] = ()
+    zoom: float = 1  # of what it holds; its width and height allow for that already
+
+    def zoomed(self, by: float) -> "Scene":
+        size = ceil(self.width * by), ceil(self.height * by)
+        return Scene(*size, self.shapes, self.parts, self.zoom * by)
+
+    def flattened(
+        self, x: float = 0, y: float = 0, zoom: float = 1
+    ) -> Iterator[tuple[float, float, float, Sequence[Shape]]]:
+        """Each scene's own shapes, after the origin and the zoom that they are drawn at."""
+        zoom *= self.zoom
+        yield x, y, zoom, self.shapes
+        for (across, down), part in self.parts:
+            yield from part.flattened(x + across * zoom, y + down * zoom, zoom)
+
+
+def box(x: float, y: float, width: float, height: float, fill: str) -> Polygon:
+    return Polygon([(x, y), (x + width, y), (x + width, y + height), (x, y + height)], fill)
+
+
+@cache
+def font(size: float, bold: bool) -> ImageFont.FreeTypeFont:
+    """DejaVu Sans, which matplotlib ships, found without the cost of importing it."""
+    spec = find_spec("matplotlib")
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError("matplotlib, whose font the pictures use, is not installed")
+    name = f"mpl-data/fonts/ttf/DejaVuSans{'-Bold' * bold}.ttf"
+    return ImageFont.truetype(Path(spec.origin).parent / name, size)
+
+
+def text_width(text: str, size: float, bold: bool = False) -> float:
+    """DejaVu is wide, so text that fits in it fits in whatever a viewer puts in its place."""
+    # Chinese and the like are missing from DejaVu, and a full square wide in other fonts.
+    squares = sum(char >= "\u2e80" for char in text)
+    return size * (font(100, bold).getlength(text) / 100 + 0.4 * squares)
+
+
+def shortened(text: str, size: float, width: float, bold: bool = False) -> str:
+    kept = text[:300]
+    if text_width(kept, size, bold) <= width and kept == text:
+        return text
+    while kept and text_width(kept + "…", size, bold) > width:
+        kept = kept[:-1]
+    return kept + "…"

@@ -1,0 +1,76 @@
+"""A picture as plain text."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mass.maze.cells import SYMBOLS, move_names
+from mass.maze.formats.drawing import drawing_lines
+from mass.rendering.palette import FIRST_TYPE
+from mass.rendering.picture import SIGNS, Picture, arrows_text, keys_of
+
+
+def plain_text(picture: Picture) -> str:
+    """The grid, then the legend as comments. The step map is the bare grid, for programs."""
+    maze = picture.maze
+    if picture.map == "maze":
+        return str(maze)
+    rows = label_rows(picture)
+    if picture.map == "steps":
+        return "".join(" ".join(row) + "\n" for row in rows)
+    width = picture.longest_label()
+    if maze.partitions is None:
+        lines = [" ".join(label.rjust(width) for label in row) for row in rows]
+    else:
+        lines = [
+            *drawing_lines(
+                maze, ([f" {label:>{width}} " for label in row] for row in rows), width + 2
+            )
+        ]
+    notes = [picture.title, *_legend(picture), picture.caption, "edges wrap" * maze.toroidal]
+    return (
+        "\n".join([*lines, *(f"; {note}" for note in notes if note), *coefficient_table(picture)])
+        + "\n"
+    )
+
+
+def label_rows(picture: Picture) -> Iterator[list[str]]:
+    """Each cell in a few characters, row by row."""
+    signs = [SIGNS.get(shade, ".") for shade in range(256)]
+    signs[: len(SYMBOLS)] = SYMBOLS
+    fans = [arrows_text(bits, picture.maze.moves) for bits in range(256)]
+    for row, shades in enumerate(picture.shades):
+        labels = [signs[shade] for shade in shades.tolist()]
+        if picture.numbers is not None:
+            numbers = picture.numbers[row].tolist()
+            labels = [str(number or sign) for number, sign in zip(numbers, labels, strict=True)]
+        elif picture.arrows is not None:
+            arrows = picture.arrows[row].tolist()
+            labels = [fans[bits] or sign for bits, sign in zip(arrows, labels, strict=True)]
+        yield labels
+
+
+def coefficient_table(picture: Picture) -> Iterator[str]:
+    """A row for each state, with the first of its cells."""
+    if picture.coefficients is None:
+        return
+    state, values, _, percepts = picture.coefficients
+    states, first = np.unique(state, return_index=True)
+    yield ""
+    yield f"{'cell':<9} {'percept':<8}" + "".join(
+        f" {name:>8}" for name in move_names(picture.maze.moves)
+    )
+    for percept, row, index in zip(
+        percepts, values.tolist(), first[states >= 0].tolist(), strict=True
+    ):
+        cell = "{},{}".format(*divmod(index, state.shape[1]))
+        yield f"{cell:<9} {percept:<8}" + "".join(f" {value:8.4g}" for value in row)
+
+
+def _legend(picture: Picture) -> Iterator[str]:
+    for shade, text in keys_of(picture):
+        if shade in SIGNS:
+            yield f"{SIGNS[shade]} {text}"
+        elif shade >= FIRST_TYPE and picture.numbers is not None:
+            labels = np.unique(picture.numbers[picture.shades == shade]).tolist()
+            yield f"{text}: in {' '.join(map(str, labels))}"

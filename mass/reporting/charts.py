@@ -1,0 +1,76 @@
+"""Charts, as SVG to put in a page."""
+
+from collections.abc import Sequence
+from io import StringIO
+from warnings import catch_warnings
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
+
+from mass.complexity.aliasing import MAZE_TYPES
+from mass.complexity.profile import Profile
+from mass.escaping import printable
+from mass.rendering.palette import FIRST_TYPE, INK, PALETTE, PAPER, RULE
+
+_MOST_NAMED = 60
+_COLOURS = (PAPER, *PALETTE[FIRST_TYPE : FIRST_TYPE + 4])
+
+
+def complexity_chart(profiles: Sequence[Profile]) -> str | None:
+    """ψ by aliasing type: a panel for each type, and in it the mazes from easiest to hardest."""
+    ranked = sorted((each for each in profiles if each.psi), key=lambda each: each.psi or 0)
+    groups = {
+        kind: group
+        for kind in MAZE_TYPES
+        if (group := [each for each in ranked if each.aliasing_type == kind])
+    }
+    if not groups:
+        return None
+    figure = Figure(figsize=(10, 4.4), layout="constrained")
+    shares = [len(group) + len(ranked) / 15 for group in groups.values()]
+    panels = figure.subplots(1, len(groups), sharey=True, squeeze=False, width_ratios=shares)[0]
+    named = len(ranked) <= _MOST_NAMED
+    for panel, (kind, group) in zip(panels, groups.items(), strict=True):
+        places = np.arange(len(group))
+        lowest, highest = np.array([each.psi_range for each in group]).T
+        panel.vlines(places, lowest, highest, RULE, linewidth=1.5 if named else 0.4)
+        panel.scatter(
+            places,
+            np.array([each.psi for each in group]),
+            45 if named else 10,
+            _COLOURS[MAZE_TYPES.index(kind)],
+            edgecolors=INK,
+            linewidths=0.8 if named else 0.3,
+            zorder=3,
+        )
+        panel.set(title=f"type {kind}" if kind.isupper() else kind, xlim=(-0.8, len(group) - 0.2))
+        names = [_short(each.name) for each in group] if named else []
+        panel.set_xticks(places[: len(names)], names, rotation=90, fontsize=9, parse_math=False)
+        panel.set_xlabel("" if named else f"{len(group):,} mazes")
+        panel.grid(axis="y", color="#e8e8e8")
+        panel.spines[["top", "right"]].set_visible(False)
+    top = max(10, 1.4 * max(each.psi_range[1] for each in ranked if each.psi_range))
+    panels[0].set(yscale="log", ylim=(0.8, top), ylabel="learning complexity ψ")
+    panels[0].yaxis.set(
+        major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter()
+    )
+    return inline_svg(figure)
+
+
+def inline_svg(figure: Figure) -> str:
+    """The same bytes each time, with the text left as text for the browser to draw."""
+    stream = StringIO()
+    fixed = matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "mass"})
+    with fixed, catch_warnings(action="ignore", category=UserWarning):  # about missing glyphs
+        figure.savefig(
+            stream, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        )
+    text = stream.getvalue()
+    return text[text.index("<svg") :]
+
+
+def _short(name: str) -> str:
+    name = printable(name)
+    return name if len(name) <= 24 else name[:23] + "…"

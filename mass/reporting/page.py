@@ -1,0 +1,162 @@
+"""`mass.report`: one HTML file that needs nothing else."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+
+from mass.complexity.aliasing import CELL_TYPES, cell_types
+from mass.complexity.analysis import analyze
+from mass.complexity.profile import Profile
+from mass.complexity.q_learning import median_run, protocol_for
+from mass.errors import MazeError, blaming
+from mass.escaping import printable
+from mass.files import ALREADY_EXISTS, check_output, writing
+from mass.maze.cells import move_names
+from mass.maze.maze import Maze
+from mass.maze.sources import Source, as_mazes
+from mass.maze.world import World, percept_texts, solvable_world
+from mass.rendering import maps
+from mass.rendering.board import LONGEST_SIDE
+from mass.rendering.layout import contact_sheet, figure
+from mass.rendering.picture import Picture
+from mass.rendering.svg import svg_text
+from mass.reporting.figures import reading
+from mass.reporting.profiles import profile_table
+from mass.reporting.prose import summary
+from mass.reporting.statements import statements
+from mass.settings import VERSION
+
+MOST_CELLS_TO_POINT_AT = 300_000
+MOST_ON_SHOW = 100
+_MAP_ROOM = 1100
+
+
+class Entry(NamedTuple):
+    maze: Maze
+    profile: Profile
+
+
+def report(
+    mazes: Maze | Source | Iterable[Maze | Source],
+    path: str | PathLike[str],
+    *,
+    force: bool = False,
+    **settings: Any,
+) -> None:
+    """Write the page of one maze, or the table and chart of several.
+
+    Args:
+        mazes: A maze, a path, a name or a folder, or several of them.
+        path: An .html file. One that exists is kept unless `force` is set.
+        **settings: The keywords of `mass.analyze`.
+    """
+    check_report_path(Path(path), force)
+    entries = []
+    for maze in as_mazes(mazes):
+        with blaming(maze.name):
+            entries.append(entry_of(maze, **settings))
+    write_report(entries, Path(path), force)
+
+
+def check_report_path(path: Path, force: bool) -> None:
+    check_output(path, (".html", ".htm"))
+    if path.exists() and path.stat().st_size and not force:  # Now, since the work may take long.
+        raise MazeError(f"{path}: {ALREADY_EXISTS}")
+
+
+def entry_of(maze: Maze, **settings: Any) -> Entry:
+    return Entry(maze, analyze(maze, **settings | {"locations": False}))
+
+
+def write_report(entries: Sequence[Entry], path: Path, force: bool) -> None:
+    if not entries:
+        raise MazeError("no maze to report on")
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("mass.reporting"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["printable"] = printable
+    name, content = ("maze", _one(*entries[0])) if len(entries) == 1 else ("set", _many(entries))
+    page = templates.get_template(f"{name}.html").render(content, version=VERSION)
+    with writing(path, force=force) as stream:
+        stream.write(page.encode())
+
+
+def _one(maze: Maze, profile: Profile) -> dict[str, object]:
+    world = solvable_world(maze, reachable_only=True)
+    pictures = _pictures(maze, world, profile) if _drawable(maze) else ()
+    figures = ((picture, figure(picture, _MAP_ROOM, named=False)) for picture in pictures)
+    return {
+        "title": maze.name,
+        "source": maze.source,
+        "reading": reading(maze),
+        "summary": summary(profile),
+        "groups": statements(profile),
+        "maps": [
+            {"name": picture.map, "svg": svg_text(drawn.scene, picture.title), "at": drawn}
+            for picture, drawn in figures
+        ],
+        "cells": _cell_data(maze, world) if maze.cells.size <= MOST_CELLS_TO_POINT_AT else None,
+        "most_cells": MOST_CELLS_TO_POINT_AT,
+    }
+
+
+def _drawable(maze: Maze) -> bool:
+    return bool(max(maze.cells.shape) <= LONGEST_SIDE)
+
+
+def _pictures(maze: Maze, world: World, profile: Profile) -> Iterator[Picture]:
+    yield from (draw(maze, world) for draw in (maps.aliasing_map, maps.steps_map, maps.policy_map))
+    if learning := profile.q_learning:
+        protocol = protocol_for(world, learning.alpha, learning.gamma, learning.effort)
+        run = median_run(world, protocol, learning.seed, learning.runs)
+        yield maps.q_steps_map(maze, world, run, protocol)
+        yield maps.q_values_map(maze, world, run)
+
+
+def _cell_data(maze: Maze, world: World) -> dict[str, object]:
+    """What the page's script needs, as grids of little-endian numbers in base 64."""
+    empty = len(world.successor)
+    grids = {
+        "state": (world.state[:empty] + 1).astype("<i4"),
+        "distance": world.distance[:empty].astype("<i4"),
+        "best": world.best,
+        "type": cell_types(world),
+    }
+    return {
+        **{
+            key: b64encode(maps.on_grid(maze, world, grids[key]).tobytes()).decode()
+            for key in grids
+        },
+        "rows": maze.cells.shape[0],
+        "columns": maze.cells.shape[1],
+        "moves": move_names(maze.moves),
+        "percepts": percept_texts(world),
+        "types": CELL_TYPES,
+    }
+
+
+def _many(entries: Sequence[Entry]) -> dict[str, object]:
+    from mass.reporting.charts import complexity_chart
+
+    profiles = [entry.profile for entry in entries]
+    shown = [
+        maps.aliasing_map(maze, solvable_world(maze, reachable_only=True))
+        for maze, _ in entries[:MOST_ON_SHOW]
+        if _drawable(maze)
+    ]
+    return {
+        "title": f"{len(entries):,} mazes",
+        "table": profile_table(profiles),
+        "count": len(entries),
+        "chart": complexity_chart(profiles),
+        "sheet": svg_text(contact_sheet(shown, most_columns=4), "aliasing maps") if shown else None,
+        "shown": len(shown),
+    }

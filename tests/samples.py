@@ -1,0 +1,17 @@
+"""A maze with every feature, and a name that is trouble in every format."""
+
+import mass
+
+HOSTILE = "</script><b>=1+1_{"
+EVERYTHING = mass.parse(f"""
+; name: {HOSTILE}
+; geometry: toroidal
+; moves: 8
++---+   +---+   +   +
+  F     | Q |   | E
++   +---+   +   +   +
+|     #     |       |
++   +   +   +---+   +
+          G
++---+   +---+   +   +
+""")
