@@ -10,6 +10,7 @@ class Use(IntEnum):
 
     SAMPLING = 0
     Q_LEARNING = 1
+    GENERATION = 2
 
 
 def stream(seed: int, use: Use, *place: int) -> np.random.Generator:

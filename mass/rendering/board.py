@@ -76,6 +76,7 @@ class Board:
         else:
             shades = picture.shades if walls is None else self._with_partitions(walls)
             yield Raster(0, 0, self.width, self.height, shades)
+        if not (self.font_size or self.has_arrows) and self.side < _LEAST_FOR_ARROWS:
             yield from self._beacons()
 
     def centre(self, row: int, column: int) -> Point:
@@ -130,7 +131,7 @@ class Board:
         """Food and enemies drawn larger than their cells, while there are few, to be found."""
         cells = self.picture.maze.cells
         if np.count_nonzero(cells >= FOOD) <= _MOST_BEACONS:
-            size = max(10, max(self.width, self.height) / 70)
+            size = max(10, self.side, max(self.width, self.height) / 70)
             for row, column in np.argwhere(cells >= FOOD).tolist():
                 kind, centre = int(cells[row, column]), self.centre(row, column)
                 yield glyphs.token(kind, centre, 1.4 * size, PAPER)
@@ -144,21 +145,19 @@ class Board:
                 -thick, -thick, self.width + 2 * thick, self.height + 2 * thick, PALETTE[WALL]
             )
             return
-        for y, outward in ((0, -1), (self.height, 1)):
-            yield from dashes((0, y + outward), (self.width, y + outward))
-            yield from glyphs.arrow(
-                (self.width / 2, y), (self.width / 2, y + outward * EDGE), 7, INK
-            )
-        for x, outward in ((0, -1), (self.width, 1)):
-            yield from dashes((x + outward, 0), (x + outward, self.height))
-            yield from glyphs.arrow(
-                (x, self.height / 2), (x + outward * EDGE, self.height / 2), 7, INK
-            )
+        weight = float(np.clip(max(self.width, self.height) / 450, 1.5, 5))
+        gap, width, height = 1 + weight, self.width, self.height
+        for y, outward in ((0, -1), (height, 1)):
+            yield from dashes((0, y + outward * gap), (width, y + outward * gap), weight)
+            yield from glyphs.arrow((width / 2, y), (width / 2, y + outward * EDGE), 7, INK)
+        for x, outward in ((0, -1), (width, 1)):
+            yield from dashes((x + outward * gap, 0), (x + outward * gap, height), weight)
+            yield from glyphs.arrow((x, height / 2), (x + outward * EDGE, height / 2), 7, INK)
 
 
-def dashes(start: Point, end: Point) -> Iterator[Line]:
+def dashes(start: Point, end: Point, weight: float = 1.5) -> Iterator[Line]:
     """The line that marks an edge which wraps."""
-    count = max(2, round(max(end[0] - start[0], end[1] - start[1]) / 9))
+    count = max(2, round(max(end[0] - start[0], end[1] - start[1]) / (6 * weight)))
     points = np.linspace(start, end, 2 * count).round(1).tolist()
     for (x1, y1), (x2, y2) in zip(points[::2], points[1::2], strict=True):
-        yield Line((x1, y1), (x2, y2), INK, 1.5)
+        yield Line((x1, y1), (x2, y2), INK, weight)

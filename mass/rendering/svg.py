@@ -67,7 +67,10 @@ def _paths(raster: Raster) -> Iterator[str]:
 
 def _embedded(raster: Raster) -> str:
     stream = BytesIO()
-    raster_image(raster).save(stream, "PNG")
+    # Enlarged a little, for viewers that smooth images whatever they are told.
+    rows, columns = raster.shades.shape
+    times = min(4, max(1, raster.width // columns // 2))
+    raster_image(raster).resize((columns * times, rows * times)).save(stream, "PNG")
     return (
         f'<image x="{raster.x}" y="{raster.y}" width="{raster.width}" height="{raster.height}" '
         'image-rendering="optimizeSpeed" style="image-rendering:pixelated" '
