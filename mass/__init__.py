@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from mass.complexity.profile import Profile
     from mass.errors import MazeError
     from mass.exporting.export import export
+    from mass.generation.generate import generate
     from mass.maze.formats.reader import parse
     from mass.maze.formats.writer import save
     from mass.maze.maze import Maze
@@ -31,6 +32,7 @@ __all__ = [
     "analyze",
     "builtin_names",
     "export",
+    "generate",
     "load",
     "parse",
     "render",
@@ -48,6 +50,7 @@ _HOMES = {
     "analyze": "complexity.analysis",
     "builtin_names": "maze.sources",
     "export": "exporting.export",
+    "generate": "generation.generate",
     "load": "maze.sources",
     "parse": "maze.formats.reader",
     "render": "rendering.drawing",

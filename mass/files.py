@@ -2,6 +2,7 @@
 
 import filecmp
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -54,6 +55,11 @@ def writing(path: Path, *, force: bool) -> Iterator[BinaryIO]:
             draft.replace(path.resolve())
         finally:
             draft.unlink(missing_ok=True)
+
+
+def is_draft(name: str) -> bool:
+    """Whether a file is what `writing` leaves behind when its process is killed."""
+    return re.fullmatch(r"\.[0-9a-f]{32}\.part", name) is not None
 
 
 def _draft_beside(path: Path) -> Path:

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import signal
 import sys
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from mass.cli.analyze import analyze, list_mazes
 from mass.cli.console import complain
 from mass.cli.convert import convert
 from mass.cli.export import export
+from mass.cli.generate import generate
 from mass.cli.render import render
 from mass.cli.report import report
 from mass.errors import MazeError
@@ -30,6 +32,7 @@ app.command()(convert)
 app.command()(render)
 app.command()(report)
 app.command()(export)
+app.command()(generate)
 
 
 def _show_version(wanted: bool) -> None:
@@ -54,6 +57,7 @@ def main() -> None:
     # Importing numba makes a great many objects, none of them garbage. Sweeping them over and
     # over, and again on the way out, would take a quarter of a short run.
     gc.set_threshold(200_000)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Tidy up on the way.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

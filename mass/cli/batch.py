@@ -1,8 +1,6 @@
 """Working through many mazes, where a bad one is reported and the rest still run."""
 
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,6 +11,7 @@ from mass.errors import MazeError, blaming
 from mass.maze.formats.options import ReadOptions
 from mass.maze.maze import Maze
 from mass.maze.sources import label, load, maze_files
+from mass.parallel import in_order
 from mass.reporting.figures import reading
 
 Result = TypeVar("Result")
@@ -74,17 +73,7 @@ class Batch:
             except MazeError as error:
                 return None, error
 
-        if jobs == 1:
-            yield from map(attempt, self.sources)
-            return
-        # Threads will do, since the kernels release the GIL. Only a few mazes are held at a time.
-        with ThreadPoolExecutor(jobs) as pool:
-            running = deque[Future[tuple[Maze | None, Result | MazeError]]]()
-            for source in self.sources:
-                running.append(pool.submit(attempt, source))
-                if len(running) > 2 * jobs:
-                    yield running.popleft().result()
-            yield from (future.result() for future in running)
+        return in_order(attempt, self.sources, jobs)
 
     def _report(self, error: MazeError) -> None:
         complain(str(error))

@@ -39,7 +39,7 @@ Alpha = Annotated[float, Option(metavar="X", help="Q-learning's rate.")]
 Gamma = Annotated[float, Option(metavar="X", help="Q-learning's discount.")]
 FormatOption = Annotated[Format, Option("--format", case_sensitive=False, help="How to print.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="Fixes every result.")]
-Jobs = Annotated[int, Option(min=1, metavar="N", help="Mazes worked on at once.")]
+Jobs = Annotated[int, Option(min=1, metavar="N", help="Cores to use.")]
 Force = Annotated[bool, Option("--force", help="Overwrite what is there.")]
 ReachableOnly = Annotated[
     bool, Option("--reachable-only", help="Go on without the cells that cannot reach food.")

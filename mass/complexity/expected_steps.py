@@ -35,6 +35,7 @@ Reals = NDArray[np.float64]
 EXACT_WORK: Final = 60_000_000
 MOST_CELLS: Final = 16_000_000
 SAMPLING_WORK: Final = 400_000_000
+_FIRST_CELLS: Final = 4_000
 FEWEST_SAMPLES, MOST_SAMPLES = 4, 500
 
 
@@ -55,25 +56,36 @@ class _Exact(NamedTuple):
 
 def expected_steps(world: World, rng: np.random.Generator, effort: float = 1) -> Estimate | None:
     """φ′: exact if the work allows, else sampled, and None if even a few samples are too many."""
-    empty, shortest = len(world.successor), total_distance(world)
-    best, starts = world.best[world.members], world.first_member[:-1]
-    is_mixed = np.minimum.reduceat(best, starts) != np.maximum.reduceat(best, starts)
-    if not is_mixed.any():
-        return Estimate(shortest / empty, 0.0, 0, shortest / empty)
-    mixed = np.flatnonzero(is_mixed)
-    parts = new_parts(world, int(valencies(world).max()))
-    weight = _weights(world, is_mixed, parts)
-    exact = _exact_regret(world, mixed, weight, parts, effort)
-    if exact >= 0:
-        # Rounding undoes the order of summing, so that a mirrored maze gives the same digits.
-        mean = (shortest + float(f"{exact:.12g}")) / empty
-        return Estimate(mean, 0.0, 0, mean)
-    samples = _sampled_regrets(world, mixed, weight, parts, rng, effort)
+    if (exact := exact_expected_steps(world, effort)) is not None:
+        return Estimate(exact, 0.0, 0, exact)
+    samples = _sampled_regrets(world, *_mixed_states(world), rng, effort)
     if len(samples) < FEWEST_SAMPLES:
         return None
+    empty, shortest = len(world.successor), total_distance(world)
     error = float(np.std(samples, ddof=1) / np.sqrt(len(samples)))
     mean = float(shortest + np.mean(samples)) / empty
     return Estimate(mean, error / empty, len(samples), (shortest + min(samples)) / empty)
+
+
+def exact_expected_steps(world: World, effort: float = 1) -> float | None:
+    """φ′, or None if following every branch is too much work."""
+    mixed, weight, parts = _mixed_states(world)
+    most_cells = int(effort * MOST_CELLS)
+    # A small table first: most mazes need no more, and a large one takes longer to map than to use.
+    for cells in sorted({min(_FIRST_CELLS, most_cells), most_cells}):
+        regrets = _exact_regret(world, mixed, weight, parts, cells, int(effort * EXACT_WORK))
+        if regrets >= 0:
+            # Rounding undoes the order of summing, so that a mirrored maze gives the same digits.
+            return (total_distance(world) + float(f"{regrets:.12g}")) / len(world.successor)
+    return None
+
+
+def _mixed_states(world: World) -> tuple[Offsets, Reals, Parts]:
+    """The mixed states, the weight of each cell, and room to split them."""
+    best, starts = world.best[world.members], world.first_member[:-1]
+    is_mixed = np.minimum.reduceat(best, starts) != np.maximum.reduceat(best, starts)
+    parts = new_parts(world, int(valencies(world).max()))
+    return np.flatnonzero(is_mixed), _weights(world, is_mixed, parts), parts
 
 
 def _weights(world: World, is_mixed: NDArray[np.bool_], parts: Parts) -> Reals:
@@ -107,9 +119,8 @@ def _pass_weight_on(world: World, farthest_first: Offsets, in_doubt: Grid, weigh
 
 
 def _exact_regret(
-    world: World, mixed: Offsets, weight: Reals, parts: Parts, effort: float
+    world: World, mixed: Offsets, weight: Reals, parts: Parts, cells: int, budget: int
 ) -> float:
-    cells = int(effort * MOST_CELLS)
     beliefs = cells // 8
     exact = _Exact(
         beliefs=new_beliefs(world, beliefs, cells),
@@ -118,7 +129,7 @@ def _exact_regret(
         stack=np.empty(beliefs, np.int64),
         ahead=np.zeros(len(world.state)),
     )
-    return _sum_exact(world, exact, mixed, weight, parts, int(effort * EXACT_WORK))
+    return _sum_exact(world, exact, mixed, weight, parts, budget)
 
 
 @kernel

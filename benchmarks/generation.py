@@ -1,0 +1,51 @@
+"""`mass generate` beside maze-dataset."""
+
+import warnings
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+import mass
+from benchmarks.measuring import Result, command, process, seconds
+
+_COUNT = "import sys, mass; sum(1 for _ in mass.generate('10x10', int(sys.argv[1])))"
+
+
+def run() -> Iterator[Result]:
+    def make(count: int) -> None:
+        deque(mass.generate("10x10", count, toroidal=True), maxlen=0)
+
+    make(1)
+    ours = 30_000 / seconds(lambda: make(30_000), repeats=3)
+    yield Result("10×10, classified, no two alike", ours, "mazes/s", at_least=10_000)
+    yield from _maze_dataset(ours)
+    for count in (20_000, 200_000):
+        yield Result(f"memory, {count:,} mazes", process("-c", _COUNT, count, repeats=1)[1], "MB")
+    with TemporaryDirectory() as scratch:
+        for type in ("I", "II"):
+            order = ("--size", "30x30", "--count", 20, "--type", type, "--empty-cells", "250:")
+            time, _ = command("generate", *order, "-o", Path(scratch, type))
+            yield Result(f"twenty 30×30 of type {type}, whole process", time, "s", at_most=5)
+
+
+def _maze_dataset(ours: float) -> Iterator[Result]:
+    with warnings.catch_warnings(action="ignore"):
+        from maze_dataset import MazeDataset, MazeDatasetConfig
+        from maze_dataset.generation import GENERATORS_MAP
+
+    shape = np.array([10, 10])
+    rates = {
+        name: 100 / seconds(lambda each=each: [each(shape) for _ in range(100)], repeats=3)
+        for name, each in GENERATORS_MAP.items()
+        if name != "gen_prim"  # It only warns, and calls gen_dfs.
+    }
+    fastest = max(rates, key=rates.__getitem__)
+    yield Result(f"  maze-dataset's fastest, {fastest}, unsolved", rates[fastest], "mazes/s")
+    yield Result("  ratio", ours / rates[fastest], "times", at_least=3)
+    config = MazeDatasetConfig(name="peer", grid_n=10, n_mazes=300)
+    solved = 300 / seconds(lambda: MazeDataset.generate(config, verbose=False), repeats=3)
+    yield Result("  maze-dataset, solved", solved, "mazes/s")
+    yield Result("  ratio", ours / solved, "times", at_least=40)

@@ -1,0 +1,85 @@
+"""`mass generate`."""
+
+from collections import Counter
+from contextlib import closing, nullcontext
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import BadParameter, Option
+
+from mass.cli.console import announcing_compilation, with_progress
+from mass.cli.options import Force, Jobs, as_wrong_call
+
+
+def _range(help: str) -> Any:
+    return Option(metavar="A:B", help=help)
+
+
+def generate(
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The set's folder.")],
+    size: Annotated[
+        str | None, Option(metavar="WxH", help="With the wall around a flat maze.")
+    ] = None,
+    count: Annotated[int | None, Option(metavar="N", min=1, help="How many mazes.")] = None,
+    recipe: Annotated[
+        str | None,
+        Option(
+            metavar="NAME|FILE", help="alias-10x10, non-aliased, large, ladder, or a TOML file."
+        ),
+    ] = None,
+    type: Annotated[
+        str | None, Option(metavar="none|pseudo|I|II|III", help="The aliasing type.")
+    ] = None,
+    toroidal: Annotated[
+        bool | None, Option("--toroidal/--flat", help="Whether the edges wrap. [default: flat]")
+    ] = None,
+    phi: Annotated[str | None, _range("Mean steps to food. Either end may be left out.")] = None,
+    density: Annotated[str | None, _range("Density.")] = None,
+    valency: Annotated[str | None, _range("The highest valency.")] = None,
+    phi_ratio: Annotated[str | None, _range("φ′ / φ, what aliasing costs.")] = None,
+    empty_cells: Annotated[str | None, _range("The number of empty cells.")] = None,
+    open: Annotated[
+        str | None, _range("The share of cells opened. [default: 0.33:0.5 where possible]")
+    ] = None,
+    straightness: Annotated[
+        float | None, Option(metavar="X", help="0 for rooms, 0.9 for corridors. [default: 0.5]")
+    ] = None,
+    food: Annotated[int | None, Option(metavar="N", help="Food cells. [default: 1]")] = None,
+    moves: Annotated[int | None, Option(metavar="4|8", help="[default: 8]")] = None,
+    name: Annotated[
+        str | None, Option(metavar="TEXT", help="What the files are called. [default: maze]")
+    ] = None,
+    effort: Annotated[
+        float | None, Option(metavar="X", help="Multiplies the search's budgets. [default: 1]")
+    ] = None,
+    seed: Annotated[
+        int | None, Option(min=0, metavar="N", help="[default: the recipe's, or 0]")
+    ] = None,
+    jobs: Jobs = 1,
+    force: Force = False,
+) -> None:
+    """Make a set of new mazes to order, with a manifest."""
+    settings: dict[str, object] = {"size": size, "count": count, "type": type, "phi": phi}
+    settings |= {"density": density, "valency": valency, "phi_ratio": phi_ratio, "open": open}
+    settings |= {"empty_cells": empty_cells, "straightness": straightness, "food": food}
+    settings |= {"moves": moves, "name": name, "effort": effort, "toroidal": toroidal}
+    if recipe is None and (size is None or count is None):
+        raise BadParameter("give --size and --count, or --recipe")
+
+    from mass.escaping import printable
+    from mass.generation.folder import write_set
+    from mass.generation.generate import recipe_for
+    from mass.generation.order import TYPES
+    from mass.generation.stream import check_recipe
+
+    # A fault in a recipe's file is bad input; one in the options is a wrong call.
+    in_options = any(value is not None for key, value in settings.items() if key != "count")
+    with as_wrong_call() if in_options else nullcontext():
+        chosen = recipe_for(recipe, seed, settings)
+    check_recipe(chosen)
+    with announcing_compilation(), closing(write_set(chosen, output, jobs, force)) as mazes:
+        types = Counter(
+            made.measures.type for made in with_progress(mazes, chosen.count, "Generating")
+        )
+    tally = ", ".join(f"{types[code]:,} {TYPES[code]}" for code in sorted(types))
+    print(f"{printable(str(output))}: {chosen.count:,} made; by aliasing type, {tally}")

@@ -1,0 +1,1 @@
+"""New mazes to order: carving, searching, recipes and sets."""

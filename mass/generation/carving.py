@@ -1,0 +1,76 @@
+"""Zatuchna and Bagnall's method: a random walk opens solid wall, and food goes on its trail."""
+
+import numpy as np
+
+from mass.compiled import allocating_kernel, step
+from mass.generation.target import Reals, Target, assess, record
+from mass.maze.cells import COLUMN_STEP, EMPTY, FOOD, ROW_STEP, WALL, Grid
+from mass.maze.world import wrap
+
+
+@step
+def _carve(cells: Grid, target: Target, opened: int, rng: np.random.Generator) -> None:
+    """Fill the cells with wall, walk until so many are open, and place the food."""
+    rows, columns = cells.shape
+    for row in range(rows):
+        for column in range(columns):
+            cells[row, column] = WALL
+    row = target.margin + below(rows - 2 * target.margin, rng)
+    column = target.margin + below(columns - 2 * target.margin, rng)
+    point, left = _any_direction(target, rng), opened
+    while left:
+        if cells[row, column] == WALL:
+            cells[row, column] = EMPTY
+            left -= 1
+        if rng.random() >= target.straightness:
+            point = _any_direction(target, rng)
+        while not is_inside(cells, target, row + ROW_STEP[point], column + COLUMN_STEP[point]):
+            point = _any_direction(target, rng)
+        row, column = wrap(row + ROW_STEP[point], rows), wrap(column + COLUMN_STEP[point], columns)
+    _place_food(cells, target.foods, opened, rng)
+
+
+@step
+def _place_food(cells: Grid, foods: int, opened: int, rng: np.random.Generator) -> None:
+    """Selection sampling: every choice of open cells is as likely as any other."""
+    for row in range(cells.shape[0]):
+        for column in range(cells.shape[1]):
+            if foods and cells[row, column] == EMPTY:
+                if below(opened, rng) < foods:
+                    cells[row, column] = FOOD
+                    foods -= 1
+                opened -= 1
+
+
+@step
+def is_inside(cells: Grid, target: Target, row: int, column: int) -> bool:
+    """Whether a cell may be opened: any on a torus, and all but the surrounding wall if flat."""
+    rows, columns = cells.shape
+    return not target.margin or bool(0 < row < rows - 1 and 0 < column < columns - 1)
+
+
+@step
+def _any_direction(target: Target, rng: np.random.Generator) -> int:
+    return below(target.moves, rng) * 8 // target.moves
+
+
+@step
+def below(limit: int, rng: np.random.Generator) -> int:
+    """A whole number from 0. numba's `rng.integers` would make an array for each."""
+    return int(rng.random() * limit)
+
+
+@allocating_kernel
+def draw(target: Target, draws: int, kept: Grid, measures: Reals, rng: np.random.Generator) -> int:
+    """Carve so many mazes, keep those that meet the target, and count them.
+
+    If none does, the last one drawn is left in the first place.
+    """
+    count = 0
+    for _ in range(draws):
+        opened = target.least_open + below(target.most_open - target.least_open + 1, rng)
+        _carve(kept[count], target, opened, rng)
+        assessment = assess(kept[count], target)[0]
+        record(assessment, measures[count])
+        count += int(assessment.shortfall == 0)
+    return count

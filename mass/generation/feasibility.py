@@ -1,0 +1,89 @@
+"""What an order implies before any maze is made: its open cells, and its contradictions."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
+from math import ceil, floor
+from typing import Final
+
+from mass.errors import MazeError
+from mass.generation.order import ANY, LONGEST_SIDE, RANGES, Order, Range
+
+# The open shares tried in turn when the order says nothing of them. The first comes twice, so that
+# one unlucky search does not shrink a maze.
+_SHARES: Final = ((0.33, 0.5), (0.33, 0.5), (0.2, 0.65), (0.1, 0.8), (0.03, 1), (0, 1))
+_TINY: Final = 30  # Up to so many cells, a narrow share would leave few mazes to choose from.
+
+
+def check_feasible(order: Order) -> None:
+    """Refuse an order that no maze can meet, where that is plain without searching."""
+    if max(order.size) > LONGEST_SIDE:
+        raise MazeError(f"size: the limit is {LONGEST_SIDE} cells a side")
+    for key in RANGES:
+        wanted: Range = getattr(order, key)
+        if wanted.least > wanted.most:
+            raise MazeError(f"{key} {wanted} is a reversed range; the smaller end comes first")
+    least_valency = 1 if order.type in (None, "none") else 2
+    for key, least in (("phi", 1), ("phi_ratio", 1), ("valency", least_valency)):
+        if getattr(order, key).most < least:
+            kind = f" in a type {order.type} maze" * (least > 1)
+            raise MazeError(
+                f"{key} {getattr(order, key)} cannot be met: it is at least {least}{kind}"
+            )
+    for key in ("valency", "phi_ratio") if order.type == "none" else ():
+        if getattr(order, key).least > 1:
+            raise MazeError(f"{key} {getattr(order, key)} cannot be met: it is 1 without aliasing")
+    open_counts(order)
+
+
+def open_counts(order: Order) -> list[range]:
+    """The numbers of open cells, food included, to try in turn."""
+    room, needed = room_inside(order), order.food + (1 if order.type in (None, "none") else 2)
+    if room < needed:
+        kind = f"type {order.type}" if order.type else "a maze"
+        raise MazeError(
+            f"{kind} with {order.food} food needs {needed} open cells, and a "
+            f"{'toroidal' if order.toroidal else 'flat'} {order.size[0]}×{order.size[1]} maze "
+            f"has room for {room}"
+        )
+    counts, met = range(needed, room + 1), list[str]()
+    rising: dict[str, Callable[[int], float]] = {
+        "open": lambda count: count / room,
+        "empty_cells": lambda count: count - order.food,
+        "density": lambda count: -density(order, count),
+    }
+    for key, measure in rising.items():
+        wanted = getattr(order, key)
+        if wanted != ANY:
+            met.append(f"{key} {wanted}")
+            counts = _within(counts, measure, wanted, key)
+        if not counts:
+            raise MazeError(f"{' with '.join(met)} cannot be met at this size, with this food")
+    if room <= _TINY:
+        return [counts]
+    # The usual share is only a preference: it yields to the order, and then to need.
+    preferred = (
+        range(max(counts[0], ceil(least * room)), min(counts[-1], floor(most * room)) + 1)
+        for least, most in _SHARES
+    )
+    return [counts] if order.open != ANY else [each for each in preferred if each]
+
+
+def _within(counts: range, measure: Callable[[int], float], wanted: Range, key: str) -> range:
+    least, most = (-wanted.most, -wanted.least) if key == "density" else wanted
+    if least == most and key != "empty_cells" and abs(least) <= 1:  # One share: the nearest count.
+        above = bisect_left(counts, least, key=measure)
+        nearest = min(counts[max(0, above - 1) : above + 1], key=lambda n: abs(measure(n) - least))
+        close = abs(measure(nearest) - least) <= measure(nearest + 1) - measure(nearest)
+        return range(nearest, nearest + close)
+    return counts[bisect_left(counts, least, key=measure) : bisect_right(counts, most, key=measure)]
+
+
+def room_inside(order: Order) -> int:
+    margin = 0 if order.toroidal else 2
+    return max(0, order.size[0] - margin) * max(0, order.size[1] - margin)
+
+
+def density(order: Order, opened: int) -> float:
+    width, height = order.size
+    counted = width * height - (0 if order.toroidal else width + height - 2)
+    return (counted - opened) / counted

@@ -1,0 +1,71 @@
+"""Telling whether a maze has been seen before, however it is turned, mirrored or shifted."""
+
+import sqlite3
+from typing import Final
+
+import numpy as np
+
+from mass.compiled import kernel, step
+from mass.maze.cells import FOOD, Grid
+from mass.maze.world import wrap
+
+_GOLDEN: Final = np.uint64(0x9E3779B97F4A7C15)
+_HALF: Final = np.uint64(32)
+
+
+class Seen:
+    """A set of signatures, kept on disk so that memory does not grow with it."""
+
+    def __init__(self) -> None:
+        # No name gives a temporary file, which is gone when it is closed.
+        self._store = sqlite3.connect("", check_same_thread=False)
+        self._store.execute("create table seen (signature integer primary key)")
+
+    def is_new(self, signature: int) -> bool:
+        """Whether this is the first time of asking."""
+        added = self._store.execute("insert or ignore into seen values (?)", (signature,))
+        return added.rowcount == 1
+
+    def close(self) -> None:
+        self._store.close()
+
+
+@kernel
+def signature(cells: Grid, toroidal: bool) -> int:
+    """A number that is the same for all rotations and mirrorings, and all shifts of a torus.
+
+    It is the least digest of the ways to read the grid: from each corner or, on a torus, from
+    each food. Two different mazes that shared one would only cost a set one candidate.
+    """
+    rows, columns = cells.shape
+    least = 2**63 - 1
+    for row in range(rows):
+        for column in range(columns):
+            if not (cells[row, column] == FOOD if toroidal else row + column == 0):
+                continue
+            for way in range(8):
+                down, across = 1 - 2 * (way & 1), 1 - (way & 2)
+                first_row = row if toroidal or down > 0 else rows - 1
+                first_column = column if toroidal or across > 0 else columns - 1
+                least = min(least, _digest(cells, first_row, first_column, down, across, way >= 4))
+    return least + toroidal
+
+
+@step
+def _digest(cells: Grid, row: int, column: int, down: int, across: int, by_column: bool) -> int:
+    """Of the cells read from one place in the given directions, wrapping at the edges."""
+    rows, columns = cells.shape
+    lines, length = (columns, rows) if by_column else (rows, columns)
+    total = np.uint64(length)
+    for _ in range(lines):
+        for _ in range(length):
+            total = (total ^ total >> _HALF) * _GOLDEN + np.uint64(cells[row, column] + 1)
+            if by_column:
+                row = wrap(row + down, rows)
+            else:
+                column = wrap(column + across, columns)
+        if by_column:
+            column = wrap(column + across, columns)
+        else:
+            row = wrap(row + down, rows)
+    return np.int64(total * _GOLDEN >> np.uint64(2))  # type: ignore[return-value]

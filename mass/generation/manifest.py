@@ -1,0 +1,45 @@
+"""The manifest of a set: a row for each maze."""
+
+from hashlib import sha256
+from typing import Final
+
+from mass.complexity.expected_steps import exact_expected_steps
+from mass.escaping import for_csv
+from mass.generation.feasibility import density
+from mass.generation.order import TYPES
+from mass.generation.recipes import FORMAT_VERSION, Recipe
+from mass.generation.stream import Made
+from mass.maze.world import world_of
+
+COLUMNS: Final = (
+    *("file", "name", "width", "height", "toroidal", "moves", "food", "empty_cells", "density"),
+    *("phi", "max_steps", "aliasing_type", "aliasing_number", "max_valency", "phi_prime"),
+    *("method", "sha256", "recipe", "seed", "format_version"),
+)
+_PHI_PRIME_EFFORT: Final = 0.1  # so that one open room does not hold up a set
+
+
+def row(made: Made, data: bytes, recipe: Recipe) -> tuple[object, ...]:
+    """`data` is the maze's file. φ′ is left blank unless it is exact."""
+    maze, order, measures, method = made
+    return (
+        f"{maze.name}.txt",
+        maze.name,
+        *order.size,
+        order.toroidal,
+        order.moves,
+        order.food,
+        measures.open - order.food,
+        density(order, measures.open),
+        measures.phi,
+        measures.max_steps,
+        TYPES[measures.type],
+        measures.aliased,
+        measures.valency,
+        exact_expected_steps(world_of(maze), _PHI_PRIME_EFFORT),
+        method,
+        sha256(data).hexdigest(),
+        for_csv(recipe.name),
+        recipe.seed,
+        FORMAT_VERSION,
+    )

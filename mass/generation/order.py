@@ -1,0 +1,135 @@
+"""An order: how many mazes, and of what kind."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from math import inf, isnan
+from numbers import Integral, Real
+from typing import Any, Final, NamedTuple
+
+from mass.errors import MazeError, suggestion
+
+TYPES: Final = ("none", "pseudo", "I", "II", "III")
+LONGEST_SIDE: Final = 4096
+MOST_FOOD: Final = 1000
+RANGES: Final = ("open", "empty_cells", "density", "phi", "valency", "phi_ratio")
+
+
+class Range(NamedTuple):
+    """From one value to another, both included."""
+
+    least: float = 0
+    most: float = inf
+
+    def misses(self, value: float) -> float:
+        """By how much."""
+        return max(0, self.least - value, value - self.most)
+
+    def __str__(self) -> str:
+        return f"{self.least:.15g}:{self.most:.15g}".removesuffix("inf")
+
+
+ANY: Final = Range()
+
+
+@dataclass(frozen=True)
+class Order:
+    """The fields are the keys of a recipe, and the options of `mass generate`."""
+
+    size: tuple[int, int]  # width and height, with the wall around a flat maze
+    count: int
+    name: str = "maze"
+    type: str | None = None
+    toroidal: bool = False
+    moves: int = 8
+    food: int = 1
+    straightness: float = 0.5
+    open: Range = ANY
+    empty_cells: Range = ANY
+    density: Range = ANY
+    phi: Range = ANY
+    valency: Range = ANY
+    phi_ratio: Range = ANY
+    effort: float = 1.0
+
+    def maze_name(self, number: int) -> str:
+        return f"{self.name}-{number:04}"
+
+    def settings(self) -> dict[str, Any]:
+        """What `order_from` would make this order from, leaving out what is unrestricted."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values |= {key: str(values[key]) if values[key] != ANY else None for key in RANGES}
+        values["size"] = "{}x{}".format(*self.size)
+        return {key: value for key, value in values.items() if value is not None}
+
+
+def order_from(settings: Mapping[str, Any]) -> Order:
+    """An order from values as a person writes them. Only their form is checked here."""
+    check_keys(settings)
+    given = {key: value for key, value in settings.items() if value is not None}
+    for key in ("size", "count"):
+        if key not in given:
+            raise MazeError(f"{key} is missing")
+    return Order(**{key: _value(key, value) for key, value in given.items()})
+
+
+def check_keys(settings: Mapping[str, Any], also: Sequence[str] = ()) -> None:
+    known = [field.name for field in fields(Order)] + list(also)
+    for key in settings:
+        if key not in known:
+            hint = suggestion(key, known) or f"; the keys are {', '.join(known)}"
+            raise MazeError(f"unknown key {key!r}{hint}")
+
+
+def _value(key: str, value: Any) -> Any:
+    if key in RANGES:
+        return _range(key, value)
+    if key == "size":
+        return _size(value)
+    if key == "type":
+        value = {name.lower(): name for name in TYPES}.get(str(value).lower(), value)
+    whole, real = _is(value, Integral), _is(value, Real)
+    expected, holds = {
+        "count": ("a whole number from 1", whole and value >= 1),
+        "name": (
+            "letters, digits, - and _",
+            re.fullmatch(r"[a-zA-Z0-9][\w-]{0,80}", str(value), re.ASCII),
+        ),
+        "type": (f"one of {', '.join(TYPES)}", value in TYPES),
+        "toroidal": ("true or false", isinstance(value, bool)),
+        "moves": ("4 or 8", whole and value in (4, 8)),
+        "food": (f"a whole number from 1 to {MOST_FOOD}", whole and 1 <= value <= MOST_FOOD),
+        "straightness": ("from 0 to 0.99", real and 0 <= value <= 0.99),
+        "effort": ("from 0.01 to 100", real and 0.01 <= value <= 100),
+    }[key]
+    if not holds:
+        raise MazeError(f"{key} must be {expected}, not {value!r}")
+    kind = {"toroidal": bool, "straightness": float, "effort": float, "name": str, "type": str}
+    return kind.get(key, int)(value)
+
+
+def _is(value: object, kind: type) -> bool:
+    return isinstance(value, kind) and not isinstance(value, bool)
+
+
+def _size(value: Any) -> tuple[int, int]:
+    text = "x".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    if not (match := re.fullmatch(r"\s*(\d{1,9})(?:\s*[xX×]\s*(\d{1,9}))?\s*", text)):
+        raise MazeError(f"size must be WIDTHxHEIGHT, such as 10x10, not {value!r}")
+    return int(match[1]), int(match[2] or match[1])
+
+
+def _range(key: str, value: Any) -> Range:
+    """From "A:B", "A:", ":B", a pair, or one number for both ends."""
+    ends = value.split(":") if isinstance(value, str) else value
+    ends = list(ends) if isinstance(ends, list | tuple) else [ends]
+    try:
+        least, most = (
+            default if end in ("", None) else float(end)
+            for end, default in zip(ends * 2 if len(ends) == 1 else ends, ANY, strict=True)
+        )
+    except (TypeError, ValueError):
+        least = most = float("nan")
+    if isnan(least) or isnan(most) or any(isinstance(end, bool) for end in ends):
+        raise MazeError(f"{key} must be a range such as 2:5, 2: or :5, not {value!r}")
+    return Range(least, most)

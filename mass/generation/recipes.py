@@ -1,0 +1,92 @@
+"""Recipes: a seed and some orders, in TOML."""
+
+import json
+import tomllib
+from contextlib import nullcontext
+from dataclasses import dataclass
+from importlib.resources import files
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, Final
+
+import webencodings
+
+from mass.errors import MazeError, blaming, suggestion
+from mass.escaping import printable
+from mass.generation.order import Order, check_keys, order_from
+
+# The version of a set's files, and of the mazes that a recipe and a seed give.
+FORMAT_VERSION: Final = 1
+_OWN_KEYS: Final = ("seed", "format_version", "mazes")
+_MOST_BYTES: Final = 1_000_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    seed: int
+    orders: tuple[Order, ...]
+
+    def __post_init__(self) -> None:
+        if isinstance(self.seed, bool) or not isinstance(self.seed, int) or self.seed < 0:
+            raise MazeError(f"seed must be a whole number from 0, not {self.seed!r}")
+        names = [order.name.lower() for order in self.orders]
+        if len(set(names)) < len(names):
+            twice = max(names, key=names.count)
+            raise MazeError(f"two [[mazes]] are named {twice}; each needs a name of its own")
+
+    @property
+    def count(self) -> int:
+        return sum(order.count for order in self.orders)
+
+    def toml(self) -> str:
+        """The recipe with every default spelt out. JSON's strings and numbers are TOML's too."""
+        head = {"name": self.name, "seed": self.seed, "format_version": FORMAT_VERSION}
+        tables = (
+            "".join(
+                f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in table.items()
+            )
+            for table in (head, *(order.settings() for order in self.orders))
+        )
+        return "\n[[mazes]]\n".join(tables)
+
+
+def recipe_names() -> list[str]:
+    names = (entry.name for entry in files("mass.recipes").iterdir())
+    return sorted(name.removesuffix(".toml") for name in names if name.endswith(".toml"))
+
+
+def load_recipe(source: str | PathLike[str]) -> Recipe:
+    """A recipe from a file, or a built-in one by name."""
+    given = fspath(source)
+    with blaming(given):
+        if Path(given).exists() and not Path(given).is_dir():
+            with Path(given).open("rb") as stream:
+                return _parse(stream.read(_MOST_BYTES + 1), Path(given).stem)
+        if given.lower() in recipe_names():
+            built_in = files("mass.recipes") / f"{given.lower()}.toml"
+            return _parse(built_in.read_bytes(), given.lower())
+        hint = suggestion(given, recipe_names()) or f"; those are {', '.join(recipe_names())}"
+        raise MazeError(f"no such file or built-in recipe{hint}")
+
+
+def _parse(data: bytes, name: str) -> Recipe:
+    if len(data) > _MOST_BYTES:
+        raise MazeError("too large for a recipe: the limit is 1 MB")
+    try:
+        table = tomllib.loads(webencodings.decode(data, "utf-8")[0])
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise MazeError(f"not TOML: {error}") from None
+    check_keys(table, also=_OWN_KEYS)
+    if (version := table.pop("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
+        raise MazeError(f"format_version {version!r} needs a later release of MASS")
+    name, seed = printable(str(table.pop("name", name))), table.pop("seed", 0)
+    sections: Any = table.pop("mazes", [{}])
+    if not (sections and isinstance(sections, list) and all(type(s) is dict for s in sections)):
+        raise MazeError("mazes must be tables, each under a [[mazes]] line")
+    orders = []
+    for number, section in enumerate(sections, 1):
+        default = {"name": f"part{number}"} if len(sections) > 1 else {}
+        with blaming(f"[[mazes]] {number}") if section else nullcontext():
+            orders.append(order_from(default | table | section))
+    return Recipe(name, seed, tuple(orders))

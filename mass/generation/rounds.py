@@ -1,0 +1,133 @@
+"""One round of work on an order. It depends on its generator alone, so rounds can run anywhere."""
+
+from dataclasses import dataclass, field
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from mass.complexity.expected_steps import exact_expected_steps
+from mass.generation.carving import draw
+from mass.generation.editing import nudge, search
+from mass.generation.feasibility import open_counts
+from mass.generation.likeness import signature
+from mass.generation.order import ANY, TYPES, Order
+from mass.generation.target import ANY_TYPE, Assessment, Target, recalled
+from mass.maze.barriers import barriers
+from mass.maze.cells import WALL, Grid
+from mass.maze.world import build_world
+
+# Work is counted in cells assessed. A small maze costs something whatever its size.
+_OVERHEAD: Final = 100
+_DRAWING_WORK: Final = 200_000
+_SEARCH_WORK: Final = 30_000_000  # at effort 1
+_RATIO_COST: Final = 20  # φ′ takes about so many assessments
+_RATIOS_A_ROUND: Final = 100
+_RATIO_EFFORT: Final = 0.02
+
+
+class Candidate(NamedTuple):
+    cells: Grid
+    measures: Assessment
+    method: str  # "walk" if it came straight from the paper's method, else "search"
+    signature: int = 0
+    ratio: float | None = None
+
+
+@dataclass
+class Round:
+    found: list[Candidate] = field(default_factory=list)
+    closest: Candidate | None = None  # if nothing was found
+    work: int = 0
+
+
+def play_round(order: Order, rng: np.random.Generator) -> Round:
+    """Draw mazes; if none fits, search from the last; if that fails, ease the open share."""
+    result = Round()
+    for counts in open_counts(order):
+        target = _target(order, counts)
+        result.found = _draw_or_search(order, target, result, rng)
+        if result.found and order.phi_ratio != ANY:
+            result.found = _meet_ratio(order, target, result, rng)
+        if result.found:
+            break
+    result.found = [_finished(each, order) for each in result.found]
+    return result
+
+
+def _target(order: Order, counts: range) -> Target:
+    width, height = order.size
+    return Target(
+        barriers((height, width), order.toroidal),
+        int(not order.toroidal),
+        order.moves,
+        order.food,
+        float(order.straightness),
+        counts[0],
+        counts[-1],
+        ANY_TYPE if order.type is None else TYPES.index(order.type),
+        float(order.phi.least),
+        float(order.phi.most),
+        float(order.valency.least),
+        float(order.valency.most),
+    )
+
+
+def _draw_or_search(
+    order: Order, target: Target, result: Round, rng: np.random.Generator
+) -> list[Candidate]:
+    cost = target.barred.size + _OVERHEAD
+    draws = max(1, _DRAWING_WORK // cost)
+    kept = np.empty((draws, *target.barred.shape), np.uint8)
+    measures = np.empty((draws, len(Assessment._fields)))
+    count = draw(target, draws, kept, measures, rng)
+    result.work += draws * cost
+    if count:
+        return [Candidate(kept[each], recalled(measures[each]), "walk") for each in range(count)]
+    edits, patience = int(order.effort * _SEARCH_WORK / cost), int(order.effort * 4 * cost)
+    cells, tried = search(kept[0], target, edits, patience, measures[0], rng)
+    result.work += tried * cost
+    candidate = Candidate(cells, recalled(measures[0]), "search")
+    if candidate.measures.shortfall == 0:
+        return [candidate]
+    if result.closest is None or result.closest.ratio is None:
+        result.closest = candidate
+    return []
+
+
+def _meet_ratio(
+    order: Order, target: Target, result: Round, rng: np.random.Generator
+) -> list[Candidate]:
+    """Those found that have the φ′/φ ordered, or else one that climbs to it from the closest."""
+    cost = _RATIO_COST * (target.barred.size + _OVERHEAD)
+
+    def measured(candidate: Candidate) -> tuple[float, Candidate]:
+        result.work += cost
+        world = build_world(candidate.cells, target.barred, target.moves)
+        phi_prime = exact_expected_steps(world, _RATIO_EFFORT * order.effort)
+        if phi_prime is None:
+            return np.inf, candidate
+        ratio = phi_prime / candidate.measures.phi
+        return order.phi_ratio.misses(ratio), candidate._replace(ratio=ratio)
+
+    tried = [measured(each) for each in result.found[:_RATIOS_A_ROUND]]
+    miss, current = min(tried, key=lambda each: each[0])
+    if miss == 0:
+        return [candidate for miss, candidate in tried if miss == 0]
+    measures = np.empty(len(Assessment._fields))
+    for _ in range(int(order.effort * _SEARCH_WORK / cost / 3) if miss < np.inf else 0):
+        cells = nudge(current.cells, target, measures, rng)
+        new_miss, changed = measured(Candidate(cells, recalled(measures), "search"))
+        if new_miss <= miss:
+            miss, current = new_miss, changed
+        if miss == 0:
+            return [current]
+    result.closest = current
+    return []
+
+
+def _finished(candidate: Candidate, order: Order) -> Candidate:
+    cells = candidate.cells
+    if order.toroidal and cells[0].tobytes().count(WALL) == cells.shape[1]:
+        # A torus whose whole edge is wall would pass for flat, so an open row goes to the top.
+        cells = np.roll(cells, -int((cells != WALL).any(axis=1).argmax()), axis=0)
+    return Candidate(cells, candidate.measures, candidate.method, signature(cells, order.toroidal))

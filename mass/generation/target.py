@@ -1,0 +1,100 @@
+"""An order as the kernels see it, and how far a maze is from meeting it."""
+
+from typing import Final, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mass.compiled import allocating_step, step
+from mass.complexity.aliasing import DISTINCT, cell_types
+from mass.maze.cells import Grid
+from mass.maze.world import UNREACHABLE, World, build_world
+
+Reals = NDArray[np.float64]
+
+ANY_TYPE: Final = -1
+# Closing a cell removes its aliasing too, so being a cell short must cost more than that gains.
+_OPEN_WEIGHT: Final = 3
+
+
+class Target(NamedTuple):
+    """Each range includes its ends."""
+
+    barred: Grid
+    margin: int  # 1 where the outermost cells are the surrounding wall, else 0
+    moves: int
+    foods: int
+    straightness: float
+    least_open: int  # empty cells and food
+    most_open: int
+    type: int
+    least_phi: float
+    most_phi: float
+    least_valency: float
+    most_valency: float
+
+
+class Assessment(NamedTuple):
+    shortfall: float  # about the number of cells that must change; 0 if the order is met
+    open: int
+    type: int
+    phi: float
+    valency: int
+    max_steps: int
+    aliased: int
+
+
+@allocating_step
+def assess(cells: Grid, target: Target) -> tuple[Assessment, World, Grid]:
+    """The measures of a maze, with its arrays and its cells' types."""
+    world = build_world(cells, target.barred, target.moves)
+    types = cell_types(world)
+    empty = len(types)
+    steps = farthest = highest = offenders = aliased = 0
+    for cell in range(empty):
+        steps += world.distance[cell]
+        farthest = max(farthest, world.distance[cell])
+        highest = max(highest, types[cell])
+        aliased += int(types[cell] > DISTINCT)
+        offenders += int(ANY_TYPE < target.type < types[cell])
+    if not empty or farthest == UNREACHABLE:
+        return Assessment(np.inf, 0, DISTINCT, 0.0, 0, 0, 0), world, types
+    valency, crowding = _valency(world, target)
+    opened, phi = empty + target.foods, steps / empty
+    shortfall = (
+        offenders
+        + int(highest < target.type)
+        + crowding
+        + _OPEN_WEIGHT * _outside(opened, target.least_open, target.most_open)
+        + _outside(phi, target.least_phi, target.most_phi) * target.least_open / phi
+    )
+    return Assessment(shortfall, opened, highest, phi, valency, farthest, aliased), world, types
+
+
+@step
+def _valency(world: World, target: Target) -> tuple[int, float]:
+    """The highest valency, and how many cells too many or too few the states have."""
+    highest, excess = 0, 0.0
+    for state in range(len(world.percept)):
+        valency = world.first_member[state + 1] - world.first_member[state]
+        highest = max(highest, valency)
+        excess += max(0.0, valency - target.most_valency)
+    return highest, excess + max(0.0, target.least_valency - highest)
+
+
+@step
+def _outside(value: float, least: float, most: float) -> float:
+    return max(0.0, least - value, value - most)
+
+
+@step
+def record(assessment: Assessment, row: Reals) -> None:
+    """Keep an assessment in an array, for `recalled`."""
+    shortfall, opened, highest, phi, valency, max_steps, aliased = assessment
+    row[0], row[1], row[2], row[3] = shortfall, opened, highest, phi
+    row[4], row[5], row[6] = valency, max_steps, aliased
+
+
+def recalled(row: Reals) -> Assessment:
+    shortfall, opened, highest, phi, *counts = row.tolist()
+    return Assessment(shortfall, int(opened), int(highest), phi, *map(int, counts))

@@ -1,0 +1,28 @@
+"""Work spread over threads, which is enough for kernels since they release the GIL."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def in_order(
+    work: Callable[[Item], Result], items: Iterable[Item], jobs: int
+) -> Generator[Result, None, None]:
+    """Like `map`, working only a little ahead: the items may never end."""
+    if jobs == 1:
+        yield from map(work, items)
+        return
+    pool, running = ThreadPoolExecutor(jobs), deque[Future[Result]]()
+    try:
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) > 2 * jobs:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
