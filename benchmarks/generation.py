@@ -3,6 +3,7 @@
 import warnings
 from collections import deque
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -38,7 +39,7 @@ def _maze_dataset(ours: float) -> Iterator[Result]:
 
     shape = np.array([10, 10])
     rates = {
-        name: 100 / seconds(lambda each=each: [each(shape) for _ in range(100)], repeats=3)
+        name: 1 / seconds(partial(each, shape), repeats=100)
         for name, each in GENERATORS_MAP.items()
         if name != "gen_prim"  # It only warns, and calls gen_dfs.
     }
