@@ -28,11 +28,8 @@ def kernel(function: Function) -> Function:
 
 
 def step(function: Function) -> Function:
-    """Compile a function that only kernels may call: it has no entry from Python.
-
-    Hand it 64-bit integers, because each mix of widths is compiled afresh.
-    """
-    return cast(Function, _njit(no_cpython_wrapper=True, _nrt=False)(function))
+    """Compile a function that only kernels may call: it has no entry from Python."""
+    return _compiled_once(_njit(no_cpython_wrapper=True, _nrt=False)(function), function)
 
 
 def allocating_kernel(function: Function) -> Function:
@@ -40,7 +37,15 @@ def allocating_kernel(function: Function) -> Function:
 
 
 def allocating_step(function: Function) -> Function:
-    return cast(Function, _njit(no_cpython_wrapper=True, _nrt=True)(function))
+    return _compiled_once(_njit(no_cpython_wrapper=True, _nrt=True)(function), function)
+
+
+def inlined(function: Function) -> Function:
+    """Compile a loop into each kernel that calls it, so that it can be handed steps to call.
+
+    numba cannot cache a function that takes functions, but it can cache its callers.
+    """
+    return cast(Function, _njit(inline="always")(function))
 
 
 def _cached(function: Function, **options: bool) -> Function:
@@ -48,9 +53,22 @@ def _cached(function: Function, **options: bool) -> Function:
     # or constant in another file. A name that changes with those files prevents that.
     function.__qualname__ += "_" + fingerprint(Path(function.__code__.co_filename))
     try:
-        return cast(Function, _njit(nogil=True, cache=True, **options)(function))
+        return _compiled_once(_njit(nogil=True, cache=True, **options)(function), function)
     except RuntimeError:  # Nowhere to write: compile in each process instead.
-        return cast(Function, _njit(nogil=True, **options)(function))
+        return _compiled_once(_njit(nogil=True, **options)(function), function)
+
+
+def _compiled_once(dispatcher: Any, function: Function) -> Function:
+    """Widen integer arguments, or each mix of widths and of constants is compiled afresh."""
+    if dispatcher is not function:  # It is, under NUMBA_DISABLE_JIT.
+        resolve = dispatcher.get_call_template
+        dispatcher.get_call_template = lambda args, kws: resolve(tuple(map(_widened, args)), kws)
+    return cast(Function, dispatcher)
+
+
+def _widened(kind: Any) -> Any:
+    kind = numba.types.unliteral(kind)
+    return numba.int64 if kind in numba.types.signed_domain else kind
 
 
 @cache

@@ -11,6 +11,9 @@ class Use(IntEnum):
     SAMPLING = 0
     Q_LEARNING = 1
     GENERATION = 2
+    WORLD = 3
+    LEARNER = 4
+    MEASURING = 5
 
 
 def stream(seed: int, use: Use, *place: int) -> np.random.Generator:

@@ -1,0 +1,1 @@
+"""Learners, the trial loop that they share, and the measuring of a frozen policy."""

@@ -1,0 +1,1 @@
+"""Zatuchna and Bagnall's AgentP, one operator to a module."""

@@ -1,0 +1,163 @@
+"""AgentP's rules, and the questions that its operators ask of them.
+
+A rule has two *ends*, its initial percept and its result. An end is *fixed* when it holds an ID,
+which tells one cell from others that look like it. The end that defines an ID is its *arrow*.
+The *siblings* of an end are the other rules with the same move and the same percept at that end;
+*twins* are siblings at both ends.
+"""
+
+from typing import Final, NamedTuple
+
+from mass.agents.senses import FIRST_PERCEPT
+from mass.compiled import step
+from mass.maze.world import Offsets
+from mass.records import Record, Records, layout
+
+INITIAL, RESULT = 0, 1
+NO_RULE: Final = 0
+UNFIXED: Final = -1
+FAR: Final = 2**30  # the distance of a rule that is not known to lead to food
+
+RULE: Final = layout(
+    percept=("i8", 2),
+    id=("i8", 2),
+    next=("i8", 2),  # the next younger sibling at each end; of a free slot, the next free one
+    move="i8",
+    distance="i8",
+    arrow=("u1", 2),
+    alive="?",
+)
+PERCEPT: Final = layout(valency="i8", votes="i8", voted_after="i8")
+TRAIL_STEP: Final = layout(percept="i8", move="i8", result="i8", rule="i8", located="?")
+MIND: Final = layout(
+    gradual="?",
+    stall_reset="?",
+    patience="i8",  # the quiet steps for each rule that make the agent calm
+    votes="i8",  # those needed to split a percept on the evidence of IDs alone
+    rules="i8",
+    slots="i8",  # used so far, with slot 0
+    free="i8",
+    quiet="i8",  # steps since the last news
+    news="i8",  # how often there has been any
+    calm="?",
+    sure="?",
+    previous="i8",
+    trail="i8",  # its length
+)
+
+
+class Population(NamedTuple):
+    rules: Records
+    oldest: Offsets  # [percept, move, end] where the list of siblings begins
+    percepts: Records
+    trail: Records  # Gradual's steps since the trial began, or since it last lost track
+    mind: Record
+
+
+@step
+def is_aliased(agent: Population, percept: int) -> bool:
+    return bool(agent.percepts[percept].valency > 1)
+
+
+@step
+def is_known(agent: Population, rule: int, end: int) -> bool:
+    this = agent.rules[rule]
+    return this.id[end] != UNFIXED or not is_aliased(agent, this.percept[end])
+
+
+@step
+def ends_trial(percept: int) -> bool:
+    return percept < FIRST_PERCEPT
+
+
+@step
+def eldest(agent: Population, rule: int, end: int) -> int:
+    """The first in the list that holds a rule and its siblings."""
+    return int(agent.oldest[agent.rules[rule].percept[end], agent.rules[rule].move, end])
+
+
+@step
+def holder(agent: Population, percept: int, move: int, end: int, id: int) -> int:
+    """The rule that has this ID at this end."""
+    rule = int(agent.oldest[percept, move, end])
+    while rule and agent.rules[rule].id[end] != id:
+        rule = agent.rules[rule].next[end]
+    return rule
+
+
+@step
+def count_rules(agent: Population, percept: int, move: int, end: int) -> tuple[int, int]:
+    """How many rules have this percept at this end, and how many of those ends are fixed."""
+    rule, count, fixed = agent.oldest[percept, move, end], 0, 0
+    while rule:
+        count, fixed = count + 1, fixed + (agent.rules[rule].id[end] != UNFIXED)
+        rule = agent.rules[rule].next[end]
+    return count, fixed
+
+
+@step
+def find_twin(agent: Population, rule: int, end: int, id: int, any_id: bool) -> int:
+    """The oldest twin of a rule, or the oldest with this ID at this end."""
+    this, other = agent.rules[rule], eldest(agent, rule, INITIAL)
+    while other:
+        that = agent.rules[other]
+        is_twin = other != rule and that.percept[RESULT] == this.percept[RESULT]
+        if is_twin and (any_id or that.id[end] == id):
+            break
+        other = that.next[INITIAL]
+    return other
+
+
+@step
+def has_twin(agent: Population, rule: int) -> bool:
+    return find_twin(agent, rule, INITIAL, UNFIXED, True) != NO_RULE
+
+
+@step
+def is_separable(agent: Population, rule: int, end: int) -> bool:
+    """Whether the far ends show that the rule and its twins are different moves."""
+    far = 1 - end
+    if agent.rules[rule].id[far] == UNFIXED:
+        return not has_twin(agent, rule)
+    return find_twin(agent, rule, far, UNFIXED, False) == NO_RULE
+
+
+@step
+def create(agent: Population, percept: int, move: int, result: int, id: int) -> int:
+    mind = agent.mind
+    rule = int(mind.free or mind.slots)
+    new = agent.rules[rule]
+    mind.free, mind.slots = new.next[INITIAL], max(mind.slots, rule + 1)
+    new.percept[INITIAL], new.percept[RESULT], new.id[INITIAL] = percept, result, id
+    new.move, new.distance, new.alive, new.id[RESULT] = move, FAR, True, UNFIXED
+    for end in range(2):
+        new.arrow[end], new.next[end] = False, NO_RULE
+        _relink(agent, rule, end, NO_RULE, rule)
+    mind.rules += 1
+    return rule
+
+
+@step
+def delete(agent: Population, rule: int) -> None:
+    mind, old = agent.mind, agent.rules[rule]
+    for end in range(2):
+        _relink(agent, rule, end, rule, old.next[end])
+    old.alive, old.next[INITIAL], mind.free = False, mind.free, rule
+    mind.rules -= 1
+    if mind.previous == rule:
+        mind.previous = NO_RULE
+    for earlier in agent.trail[: mind.trail]:
+        if earlier.rule == rule:
+            earlier.rule = NO_RULE
+
+
+@step
+def _relink(agent: Population, rule: int, end: int, old: int, new: int) -> None:
+    """Among a rule's siblings, point the link to `old` at `new`."""
+    other = eldest(agent, rule, end)
+    if other == old:
+        agent.oldest[agent.rules[rule].percept[end], agent.rules[rule].move, end] = new
+        return
+    while agent.rules[other].next[end] != old:
+        other = agent.rules[other].next[end]
+    agent.rules[other].next[end] = new

@@ -1,0 +1,79 @@
+"""Taking IDs back, and what the agent forgets when it does."""
+
+from typing import Final
+
+from mass.agents.agentp.population import (
+    INITIAL,
+    NO_RULE,
+    RESULT,
+    UNFIXED,
+    Population,
+    delete,
+    find_twin,
+    is_aliased,
+    is_known,
+)
+from mass.compiled import step
+
+_STALL: Final = 100  # quiet steps for each rule
+
+
+@step
+def note_news(agent: Population) -> None:
+    """A new rule or a new cell: the evidence gathered until now may be out of date."""
+    mind = agent.mind
+    mind.quiet, mind.trail, mind.news = 0, 0, mind.news + 1
+
+
+@step
+def lose_track(agent: Population, percept: int) -> None:
+    mind = agent.mind
+    mind.previous, mind.trail, mind.sure = NO_RULE, 0, not is_aliased(agent, percept)
+
+
+@step
+def unfix(agent: Population, rule: int, end: int) -> None:
+    """Take an end's ID, unless it is an arrow. A rule that then repeats a twin is merged into it."""
+    this, far = agent.rules[rule], 1 - end
+    if not this.alive or this.arrow[end] or this.id[end] == UNFIXED:
+        return
+    this.id[end] = UNFIXED
+    twin = find_twin(agent, rule, far, this.id[far], this.id[far] == UNFIXED)
+    if twin:
+        agent.rules[twin].arrow[far] |= this.arrow[far]
+        delete(agent, rule)
+
+
+@step
+def withdraw(agent: Population, percept: int, everywhere: bool) -> None:
+    """Unfix the ends of one percept, or of all."""
+    for rule in range(1, agent.mind.slots):
+        for end in range(2):
+            if everywhere or agent.rules[rule].percept[end] == percept:
+                unfix(agent, rule, end)
+
+
+@step
+def has_stalled(agent: Population) -> bool:
+    """Whether nothing has been learnt for long, though some end is still without an ID."""
+    mind = agent.mind
+    if mind.quiet == 0 or mind.quiet % (_STALL * max(mind.rules, 1)):
+        return False
+    for rule in range(1, mind.slots):
+        known = is_known(agent, rule, INITIAL) and is_known(agent, rule, RESULT)
+        if agent.rules[rule].alive and not known:
+            return True
+    return False
+
+
+@step
+def start_afresh(agent: Population) -> None:
+    """Forget all that concerns aliased percepts."""
+    for rule in range(1, agent.mind.slots):
+        this = agent.rules[rule]
+        aliased = is_aliased(agent, this.percept[INITIAL]) or is_aliased(agent, this.percept[RESULT])
+        if this.alive and aliased:
+            delete(agent, rule)
+    for percept in agent.percepts:
+        percept.valency = 1
+    note_news(agent)

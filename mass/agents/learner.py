@@ -1,0 +1,128 @@
+"""What the evaluator asks of every learner, and the part of it that compiled learners share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mass.agents.frozen import Course, Score, score
+from mass.agents.senses import FAILURE, GOAL, IN_VIEW, Senses, meet, new_senses, with_room
+from mass.agents.trials import Hook, Progress, Schedule, run_trials
+from mass.environments.arrays import Percept, Spaces
+from mass.environments.stage import PlainWorld, Stage
+from mass.errors import MazeError
+from mass.maze.world import Indices
+
+Rule = dict[str, Any]  # `rule` is its text, and the other keys are its parts
+
+
+class Transitions(NamedTuple):
+    """The moves whose outcome a learner that knows its world would predict."""
+
+    percepts: Indices  # [state, place]
+    before: Indices  # [transition] a state
+    action: Indices
+    after: Indices
+
+
+class Learner(ABC):
+    """A measure that does not apply to a learner is None. Measuring changes nothing."""
+
+    @abstractmethod
+    def train(self, world: Stage | PlainWorld, schedule: Schedule) -> Progress: ...
+
+    @abstractmethod
+    def correctness(self, course: Course, rng: np.random.Generator) -> Score: ...
+
+    def rules(self) -> Sequence[Rule] | None:
+        return None
+
+    def rule_count(self) -> int | None:
+        return None if (rules := self.rules()) is None else len(rules)
+
+    def knows(self, transitions: Transitions) -> NDArray[np.bool_] | None:
+        return None
+
+    def generalisation(self) -> float | None:
+        return None
+
+    def experience(self) -> int | None:
+        """The steps that it holds beside its rules."""
+        return None
+
+    def notes(self) -> list[str]:
+        """What it has to tell its user about this run."""
+        return []
+
+
+class Kernels(NamedTuple):
+    """The first three are the hooks of `run_trials`, and the last two wrap the shared loops."""
+
+    is_ready: Hook
+    act: Hook
+    learn: Hook
+    train: Hook
+    measure: Hook
+
+
+class CompiledLearner(Learner):
+    """Kernels cannot allocate, so they return whenever `is_ready` fails, and `prepare` mends that.
+
+    A subclass takes its settings as keywords, and keeps its arrays in `state`.
+    """
+
+    kernels: ClassVar[Kernels]
+    state: Any
+
+    def __init__(self, spaces: Spaces, rng: np.random.Generator) -> None:
+        self.spaces, self.senses, self.rng = spaces, new_senses(spaces), rng
+
+    @abstractmethod
+    def prepare(self, percepts: int) -> None:
+        """Make the state ready for another step, with room for so many percepts."""
+
+    def train(self, world: Stage | PlainWorld, schedule: Schedule) -> Progress:
+        progress, kernels = Progress(), self.kernels
+        while True:
+            self.senses = with_room(self.senses)
+            self.prepare(len(self.senses.symbols))
+            if progress.trial == schedule.trials:
+                return progress
+            given = world, self.state, self.senses, schedule, progress, self.rng
+            if isinstance(world, Stage):
+                progress = kernels.train(*given)
+            else:
+                progress = run_trials(*given, _place, _move, _has_room, *kernels[:3])
+
+    def correctness(self, course: Course, rng: np.random.Generator) -> Score:
+        return score(course, lambda walks: self.kernels.measure(walks, self.state, self.senses), rng)
+
+    def percept_text(self, percept: int) -> str:
+        ends = {GOAL: "food" if self.spaces.ahead else "goal", FAILURE: "failure"}
+        return ends.get(percept) or self.spaces.text(self.senses.symbols[percept].tolist())
+
+
+def check_range(least: float, most: float, **settings: float) -> None:
+    for key, value in settings.items():
+        if not least <= value <= most:
+            raise MazeError(f"{key} must be from {least:,} to {most:,}, not {value}")
+
+
+def _place(world: PlainWorld, senses: Senses, trial: int) -> int:
+    return _number(senses, world.place(trial))
+
+
+def _move(world: PlainWorld, senses: Senses, action: int) -> tuple[int, float, bool, bool]:
+    percept, reward, terminated, truncated = world.move(action)
+    return _number(senses, percept), reward, terminated, truncated
+
+
+def _has_room(senses: Senses) -> bool:
+    return with_room(senses) is senses
+
+
+def _number(senses: Senses, percept: Percept) -> int:
+    senses.symbols[IN_VIEW] = percept
+    return meet(senses)

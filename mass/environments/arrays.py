@@ -1,0 +1,64 @@
+"""A problem as arrays, and what a learner may know of it beforehand."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Final, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mass.maze.cells import SYMBOLS, WALL, move_names
+from mass.maze.maze import Maze
+from mass.maze.views import views
+from mass.maze.world import Indices, World
+
+Percept = tuple[int, ...]
+
+FOOD_REWARD: Final = 1000.0
+UNSEEN: Final = -1
+
+
+@dataclass(frozen=True)
+class Spaces:
+    """The learner's body: what it can do and see."""
+
+    actions: Sequence[str]
+    symbols: Sequence[Sequence[int]]  # those that each place of a percept shows before an action
+    ahead: Sequence[int] = ()  # in a maze, the place that shows each move's target, or UNSEEN
+    alphabet: str = ""  # a character for each symbol, unless they are written as numbers
+
+    def text(self, percept: Sequence[int]) -> str:
+        if self.alphabet:
+            return "".join(self.alphabet[symbol] for symbol in percept)
+        return " ".join(map(str, percept))
+
+
+class Arrays(NamedTuple):
+    """The cells with no row in `successor` come last, and end a trial: well, if they pay."""
+
+    successor: Indices  # [cell, action]
+    state: Indices  # [cell]
+    percepts: Indices  # [state, place]
+    reward: NDArray[np.float64]  # [cell] for arriving there
+    effector_noise: float = 0.0  # the chance that an action is replaced by a random one
+    detector_noise: float = 0.0  # the chance that a place shows another symbol
+    kinds: Indices = np.zeros(0, np.int32)  # the symbols that a noisy detector can show
+
+
+def maze_spaces(maze: Maze) -> Spaces:
+    kinds = np.union1d(maze.cells, [WALL]).tolist()
+    return Spaces(move_names(maze.moves), [kinds] * maze.moves, range(maze.moves), SYMBOLS)
+
+
+def maze_arrays(maze: Maze, world: World) -> Arrays:
+    empty, states = len(world.successor), len(world.percept)
+    # Food and enemies have views of their own, for learners that predict the next percept.
+    ends = np.arange(empty, len(world.state))
+    examples = np.append(world.members[world.first_member[:-1]], ends)
+    return Arrays(
+        world.successor,
+        np.append(world.state[:empty], ends - empty + states).astype(np.int32),
+        views(maze, world)[examples].astype(np.int32),
+        FOOD_REWARD * (world.distance == 0),
+        kinds=np.array(maze_spaces(maze).symbols[0], np.int32),
+    )

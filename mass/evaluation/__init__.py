@@ -1,0 +1,1 @@
+"""Judging learners: tasks, runs, stored results, and their execution."""

@@ -1,0 +1,34 @@
+"""Arrays of records, in which kernels keep a learner's rules and counters."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Record = Any  # one element, whose fields are attributes; a kernel changes it in place
+Records = NDArray[Any]
+Reals = NDArray[np.float64]
+
+
+def layout(**fields: Any) -> np.dtype[Any]:
+    """A record type, from a type or a (type, length) for each field."""
+    return np.dtype((np.record, list(fields.items())), align=True)
+
+
+def record(kind: np.dtype[Any], **values: Any) -> Record:
+    """One record, zero but for the values given."""
+    one = np.zeros(1, kind)
+    for name, value in values.items():
+        one[name] = value
+    return one[0]
+
+
+def grown(array: Records, length: int, fill: Any = None) -> Records:
+    """The array if it is that long, or else a copy at least twice as long."""
+    if len(array) >= length:
+        return array
+    larger = np.zeros((max(length, 2 * len(array)), *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    if fill is not None:
+        larger[len(array) :] = fill
+    return larger
