@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from mass.complexity.analysis import analyze
     from mass.complexity.profile import Profile
     from mass.errors import MazeError
+    from mass.evaluation.checker import check_agent
+    from mass.evaluation.evaluate import evaluate
+    from mass.evaluation.results import Result
+    from mass.evaluation.store import load_results
     from mass.exporting.export import export
     from mass.generation.generate import generate
     from mass.maze.formats.reader import parse
@@ -20,8 +24,10 @@ if TYPE_CHECKING:
     from mass.maze.maze import Maze
     from mass.maze.sources import builtin_names, load
     from mass.rendering.drawing import Drawing, render
+    from mass.reporting.learning_charts import plot
+    from mass.reporting.learnt import Trained, train
     from mass.reporting.page import report
-    from mass.reporting.profiles import tabulate
+    from mass.reporting.tabulate import tabulate
 
 __version__ = VERSION
 __all__ = [
@@ -29,16 +35,23 @@ __all__ = [
     "Maze",
     "MazeError",
     "Profile",
+    "Result",
+    "Trained",
     "analyze",
     "builtin_names",
+    "check_agent",
+    "evaluate",
     "export",
     "generate",
     "load",
+    "load_results",
     "parse",
+    "plot",
     "render",
     "report",
     "save",
     "tabulate",
+    "train",
 ]
 
 # Imported on first use, so that `mass --help` does not wait for numpy and numba.
@@ -47,16 +60,23 @@ _HOMES = {
     "Maze": "maze.maze",
     "MazeError": "errors",
     "Profile": "complexity.profile",
+    "Result": "evaluation.results",
+    "Trained": "reporting.learnt",
     "analyze": "complexity.analysis",
     "builtin_names": "maze.sources",
+    "check_agent": "evaluation.checker",
+    "evaluate": "evaluation.evaluate",
     "export": "exporting.export",
     "generate": "generation.generate",
     "load": "maze.sources",
+    "load_results": "evaluation.store",
     "parse": "maze.formats.reader",
+    "plot": "reporting.learning_charts",
     "render": "rendering.drawing",
     "report": "reporting.page",
     "save": "maze.formats.writer",
-    "tabulate": "reporting.profiles",
+    "tabulate": "reporting.tabulate",
+    "train": "reporting.learnt",
 }
 
 register_when_possible()

@@ -10,6 +10,9 @@ Format = Literal["table", "json", "csv", "markdown", "latex"]
 Map = Literal["maze", "steps", "aliasing", "policy", "q-values", "q-steps"]
 Export = Literal["transitions", "graphml", "pomdp"]
 
+AGENTS: Final = ("agentp-self-adjusting", "agentp-gradual", "q-learning", "dyna-q", "random")
+RUNS: Final = 50
+
 Q_RUNS: Final = 11  # odd, so that the median is a run that happened
 # The paper prints these two the other way round, but its table follows from this order.
 ALPHA: Final = 0.2

@@ -10,9 +10,9 @@ from typing import Any, Final, NamedTuple
 
 import numpy as np
 
-from mass.agents.choosing import choose, normalise
 from mass.agents.senses import IN_VIEW, Senses, recognise
 from mass.agents.trials import Hook
+from mass.choosing import choose, normalise
 from mass.compiled import inlined, kernel, step
 from mass.environments.arrays import Arrays
 from mass.environments.stage import moved, show

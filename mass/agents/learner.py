@@ -85,19 +85,25 @@ class CompiledLearner(Learner):
 
     def train(self, world: Stage | PlainWorld, schedule: Schedule) -> Progress:
         progress, kernels = Progress(), self.kernels
+        self._get_ready()
         while True:
-            self.senses = with_room(self.senses)
-            self.prepare(len(self.senses.symbols))
-            if progress.trial == schedule.trials:
-                return progress
             given = world, self.state, self.senses, schedule, progress, self.rng
             if isinstance(world, Stage):
                 progress = kernels.train(*given)
             else:
                 progress = run_trials(*given, _place, _move, _has_room, *kernels[:3])
+            self._get_ready()
+            if progress.trial == schedule.trials:
+                return progress
+
+    def _get_ready(self) -> None:
+        self.senses = with_room(self.senses)
+        self.prepare(len(self.senses.symbols))
 
     def correctness(self, course: Course, rng: np.random.Generator) -> Score:
-        return score(course, lambda walks: self.kernels.measure(walks, self.state, self.senses), rng)
+        return score(
+            course, lambda walks: self.kernels.measure(walks, self.state, self.senses), rng
+        )
 
     def percept_text(self, percept: int) -> str:
         ends = {GOAL: "food" if self.spaces.ahead else "goal", FAILURE: "failure"}

@@ -57,6 +57,14 @@ def recognise(senses: Senses) -> int:
 
 
 @kernel
+def recognise_all(senses: Senses, percepts: Indices, numbers: Offsets) -> None:
+    for row in range(len(percepts)):
+        for place in range(percepts.shape[1]):
+            senses.symbols[IN_VIEW, place] = percepts[row, place]
+        numbers[row] = recognise(senses)
+
+
+@kernel
 def meet(senses: Senses) -> int:
     """The number of what is in view, which is added if it is new."""
     slot = _slot(senses, IN_VIEW)

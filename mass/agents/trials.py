@@ -95,7 +95,8 @@ def run_on_stage(
     learn: Hook,
 ) -> Progress:
     return _run_trials(
-        stage, learner, senses, schedule, progress, rng, _place, _move, has_room, is_ready, act, learn
+        stage, learner, senses, schedule, progress, rng,
+        _place, _move, has_room, is_ready, act, learn,
     )  # fmt: skip
 
 

@@ -12,6 +12,7 @@ import mass
 from mass.cli.analyze import analyze, list_mazes
 from mass.cli.console import complain
 from mass.cli.convert import convert
+from mass.cli.evaluate import check, evaluate, train
 from mass.cli.export import export
 from mass.cli.generate import generate
 from mass.cli.render import render
@@ -33,6 +34,9 @@ app.command()(render)
 app.command()(report)
 app.command()(export)
 app.command()(generate)
+app.command()(evaluate)
+app.command()(train)
+app.command()(check)
 
 
 def _show_version(wanted: bool) -> None:
@@ -57,7 +61,7 @@ def main() -> None:
     # Importing numba makes a great many objects, none of them garbage. Sweeping them over and
     # over, and again on the way out, would take a quarter of a short run.
     gc.set_threshold(200_000)
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Tidy up on the way.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up, as after Ctrl-C.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

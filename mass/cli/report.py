@@ -19,11 +19,20 @@ def report(
     force: Force = False,
     jobs: Jobs = 1,
 ) -> None:
-    """Write one web page about a maze or a set, which works offline."""
+    """Write one web page about a maze, a set or a folder of results. It works offline."""
     from mass.cli.batch import Batch
-    from mass.reporting.page import check_report_path, entry_of, write_report
+    from mass.reporting.page import (
+        check_report_path,
+        entry_of,
+        results_among,
+        write_report,
+        write_results,
+    )
 
     check_report_path(output, force)
+    if results := results_among(mazes):
+        write_results(results, output, force)
+        return
     batch = Batch(mazes, reading)
     with announcing_compilation():
         entries = list(batch.map(lambda maze: entry_of(maze, **measuring), "Analysing", jobs))

@@ -44,6 +44,10 @@ class Arrays(NamedTuple):
     detector_noise: float = 0.0  # the chance that a place shows another symbol
     kinds: Indices = np.zeros(0, np.int32)  # the symbols that a noisy detector can show
 
+    @property
+    def is_deterministic(self) -> bool:
+        return not (self.effector_noise or self.detector_noise)
+
 
 def maze_spaces(maze: Maze) -> Spaces:
     kinds = np.union1d(maze.cells, [WALL]).tolist()
@@ -54,7 +58,7 @@ def maze_arrays(maze: Maze, world: World) -> Arrays:
     empty, states = len(world.successor), len(world.percept)
     # Food and enemies have views of their own, for learners that predict the next percept.
     ends = np.arange(empty, len(world.state))
-    examples = np.append(world.members[world.first_member[:-1]], ends)
+    examples: Indices = np.append(world.members[world.first_member[:-1]], ends)
     return Arrays(
         world.successor,
         np.append(world.state[:empty], ends - empty + states).astype(np.int32),

@@ -3,11 +3,13 @@
 The two draw the same random numbers in the same order.
 """
 
+from collections.abc import Generator, Iterable
 from functools import cache
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from mass.choosing import below
 from mass.compiled import step
 from mass.environments.arrays import Arrays, Percept
 from mass.maze.world import Indices, Offsets
@@ -24,10 +26,19 @@ def new_stage(arrays: Arrays, starts: Offsets, rng: np.random.Generator) -> Stag
     return Stage(arrays, starts, np.zeros(1, np.int64), rng)
 
 
+def stages(
+    arrays: Arrays, starts: Offsets, rng: np.random.Generator, batches: Iterable[int]
+) -> Generator[Stage, None, None]:
+    """A stage for each batch of trials. How the trials are batched changes no draw."""
+    own_rng = rng.spawn(1)[0]
+    for trials in batches:
+        yield new_stage(arrays, starts[(own_rng.random(trials) * len(starts)).astype(int)], rng)
+
+
 @step
 def moved(arrays: Arrays, cell: int, action: int, rng: np.random.Generator) -> int:
     if arrays.effector_noise and rng.random() < arrays.effector_noise:
-        action = int(rng.random() * arrays.successor.shape[1])
+        action = below(arrays.successor.shape[1], rng)
     return int(arrays.successor[cell, action])
 
 
@@ -37,7 +48,7 @@ def show(arrays: Arrays, cell: int, view: Indices, rng: np.random.Generator) -> 
     for place in range(len(view)):
         view[place] = arrays.percepts[arrays.state[cell], place]
         if arrays.detector_noise and rng.random() < arrays.detector_noise:
-            other = arrays.kinds[int(rng.random() * (len(arrays.kinds) - 1))]
+            other = arrays.kinds[below(len(arrays.kinds) - 1, rng)]
             view[place] = arrays.kinds[-1] if other == view[place] else other
 
 

@@ -6,7 +6,7 @@ It tracks one ID where φ′'s agent tracks a list of candidates, so on some maz
 import numpy as np
 
 from mass.agents.agentp.agent import Gradual
-from mass.agents.agentp.population import INITIAL, RESULT, UNFIXED, Population, create, is_aliased
+from mass.agents.agentp.population import RESULT, UNFIXED, Population, create, is_aliased
 from mass.agents.frozen import Course
 from mass.agents.senses import GOAL, IN_VIEW, meet, with_room
 from mass.compiled import kernel

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mass.choosing import below
 from mass.compiled import allocating_kernel, step
 from mass.generation.target import Reals, Target, assess, record
 from mass.maze.cells import COLUMN_STEP, EMPTY, FOOD, ROW_STEP, WALL, Grid
@@ -52,12 +53,6 @@ def is_inside(cells: Grid, target: Target, row: int, column: int) -> bool:
 @step
 def _any_direction(target: Target, rng: np.random.Generator) -> int:
     return below(target.moves, rng) * 8 // target.moves
-
-
-@step
-def below(limit: int, rng: np.random.Generator) -> int:
-    """A whole number from 0. numba's `rng.integers` would make an array for each."""
-    return int(rng.random() * limit)
 
 
 @allocating_kernel

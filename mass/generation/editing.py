@@ -4,8 +4,9 @@ from typing import Final
 
 import numpy as np
 
+from mass.choosing import below
 from mass.compiled import allocating_kernel, step
-from mass.generation.carving import below, is_inside
+from mass.generation.carving import is_inside
 from mass.generation.target import ANY_TYPE, Reals, Target, assess, record
 from mass.maze.cells import EMPTY, FOOD, WALL, Grid
 from mass.maze.world import World, look

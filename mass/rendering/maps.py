@@ -22,14 +22,19 @@ def steps_map(maze: Maze, world: World) -> Picture:
     shades, scale = _scaled(distance, "steps to food")
     title = f"steps to food, mean {total_distance(world) / len(distance):.2f}"
     numbers = on_grid(maze, world, distance)
-    return Picture(maze, "steps", title, _shades(maze, world, shades), numbers, scale=scale)
+    return Picture(maze, "steps", title, shades_on_grid(maze, world, shades), numbers, scale=scale)
 
 
 def policy_map(maze: Maze, world: World) -> Picture:
     shades, scale = _scaled(world.distance[: len(world.successor)], "steps to food")
     arrows = on_grid(maze, world, world.best)
     return Picture(
-        maze, "policy", "optimal moves", _shades(maze, world, shades), arrows=arrows, scale=scale
+        maze,
+        "policy",
+        "optimal moves",
+        shades_on_grid(maze, world, shades),
+        arrows=arrows,
+        scale=scale,
     )
 
 
@@ -50,7 +55,7 @@ def aliasing_map(maze: Maze, world: World) -> Picture:
         maze,
         "aliasing",
         title or f"aliasing type {highest}",
-        _shades(maze, world, shades),
+        shades_on_grid(maze, world, shades),
         on_grid(maze, world, labels),
         keys=keys,
     )
@@ -65,7 +70,7 @@ def q_steps_map(maze: Maze, world: World, run: Run, protocol: Protocol) -> Pictu
         maze,
         "q-steps",
         f"Q-learner's steps, {np.count_nonzero(stuck):,} of {len(stuck):,} starts stuck",
-        _shades(maze, world, shades),
+        shades_on_grid(maze, world, shades),
         on_grid(maze, world, steps),
         scale=None if stuck.all() else scale,
         caption=_training(run),
@@ -84,7 +89,7 @@ def q_values_map(maze: Maze, world: World, run: Run) -> Picture:
         maze,
         "q-values",
         "Q-learner's coefficients",
-        _shades(maze, world, shades.max(axis=1)[state]),
+        shades_on_grid(maze, world, shades.max(axis=1)[state]),
         arrows=on_grid(maze, world, (1 << run.values.argmax(axis=1)).astype(np.uint8)[state]),
         coefficients=Coefficients(
             on_grid(maze, world, state + 1) - 1, run.values, shades, percept_texts(world)
@@ -101,7 +106,9 @@ def on_grid(maze: Maze, world: World, values: NDArray[Value]) -> NDArray[Value]:
     return grid
 
 
-def _shades(maze: Maze, world: World, of_empty_cells: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def shades_on_grid(
+    maze: Maze, world: World, of_empty_cells: NDArray[np.uint8]
+) -> NDArray[np.uint8]:
     shades = np.where(maze.cells == EMPTY, CUT_OFF, maze.cells).astype(np.uint8)
     shades.flat[world.position[: len(of_empty_cells)]] = of_empty_cells
     return shades

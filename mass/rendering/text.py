@@ -71,6 +71,9 @@ def _legend(picture: Picture) -> Iterator[str]:
     for shade, text in keys_of(picture):
         if shade in SIGNS:
             yield f"{SIGNS[shade]} {text}"
-        elif shade >= FIRST_TYPE and picture.numbers is not None:
+        elif picture.map == "aliasing" and shade >= FIRST_TYPE and picture.numbers is not None:
             labels = np.unique(picture.numbers[picture.shades == shade]).tolist()
             yield f"{text}: in {' '.join(map(str, labels))}"
+        elif shade >= FIRST_TYPE:
+            cells = np.argwhere(picture.shades == shade).tolist()
+            yield f"{text}: at {' '.join(f'{row},{column}' for row, column in cells)}"

@@ -1,11 +1,13 @@
-"""Charts, as SVG to put in a page."""
+"""The complexity chart, and what all charts share."""
 
-from collections.abc import Sequence
-from io import StringIO
+from collections.abc import Iterable, Sequence
+from io import BytesIO, StringIO
+from itertools import cycle
 from warnings import catch_warnings
 
 import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
@@ -14,6 +16,11 @@ from mass.complexity.profile import Profile
 from mass.escaping import printable
 from mass.rendering.palette import FIRST_TYPE, INK, PALETTE, PAPER, RULE
 
+Styles = dict[str, dict[str, str]]  # keywords of `plot`, by agent
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart, and dashes for greyscale.
+_LINES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a7a7a")
+_DASHES = ("-", "--", "-.", ":")
 _MOST_NAMED = 60
 _COLOURS = (PAPER, *PALETTE[FIRST_TYPE : FIRST_TYPE + 4])
 
@@ -46,11 +53,10 @@ def complexity_chart(profiles: Sequence[Profile]) -> str | None:
             zorder=3,
         )
         panel.set(title=f"type {kind}" if kind.isupper() else kind, xlim=(-0.8, len(group) - 0.2))
-        names = [_short(each.name) for each in group] if named else []
+        names = [shortened(each.name) for each in group] if named else []
         panel.set_xticks(places[: len(names)], names, rotation=90, fontsize=9, parse_math=False)
         panel.set_xlabel("" if named else f"{len(group):,} mazes")
-        panel.grid(axis="y", color="#e8e8e8")
-        panel.spines[["top", "right"]].set_visible(False)
+        tidy(panel)
     top = max(10, 1.4 * max(each.psi_range[1] for each in ranked if each.psi_range))
     panels[0].set(yscale="log", ylim=(0.8, top), ylabel="learning complexity ψ")
     panels[0].yaxis.set(
@@ -71,6 +77,39 @@ def inline_svg(figure: Figure) -> str:
     return text[text.index("<svg") :]
 
 
-def _short(name: str) -> str:
+def png(figure: Figure) -> bytes:
+    stream = BytesIO()
+    with catch_warnings(action="ignore", category=UserWarning):  # about missing glyphs
+        figure.savefig(stream, format="png", dpi=150, metadata={"Software": None})
+    return stream.getvalue()
+
+
+def tidy(panel: Axes) -> Axes:
+    panel.grid(axis="y", color="#e8e8e8")
+    panel.spines[["top", "right"]].set_visible(False)
+    panel.set_axisbelow(True)
+    return panel
+
+
+def styles_of(agents: Iterable[str]) -> Styles:
+    # matplotlib reads text between dollars as maths, and hides a label that starts with _.
+    return {
+        agent: {
+            "color": colour,
+            "linestyle": dashes,
+            "label": " " + shortened(agent, 40).replace("$", r"\$"),
+        }
+        for agent, colour, dashes in zip(dict.fromkeys(agents), cycle(_LINES), cycle(_DASHES))
+    }
+
+
+def add_legend(figure: Figure) -> None:
+    """One above the panels, with each label once."""
+    found = (zip(*panel.get_legend_handles_labels(), strict=True) for panel in figure.axes)
+    handles = {label: handle for pairs in found for handle, label in pairs}
+    figure.legend(handles.values(), handles, loc="outside upper center", ncols=4, frameon=False)
+
+
+def shortened(name: str, most: int = 24) -> str:
     name = printable(name)
-    return name if len(name) <= 24 else name[:23] + "…"
+    return name if len(name) <= most else name[: most - 1] + "…"

@@ -1,9 +1,14 @@
 """A profile's figures as text, each estimate and bound marked as one."""
 
+from collections.abc import Iterable
 from math import ceil, floor
+from typing import TYPE_CHECKING
 
 from mass.complexity.profile import Profile
 from mass.maze.maze import Maze
+
+if TYPE_CHECKING:
+    from mass.evaluation.results import Result
 
 NOT_COMPUTED = "–"
 
@@ -16,6 +21,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def span(values: Iterable[int]) -> str:
+    ordered = sorted(set(values))
+    return " to ".join(f"{value:,}" for value in ordered[:1] + ordered[1:][-1:])
+
+
 def phi_prime(profile: Profile) -> str:
     if profile.phi_prime is None or profile.phi_prime_error is None:
         return NOT_COMPUTED
@@ -24,7 +34,7 @@ def phi_prime(profile: Profile) -> str:
     return f"≈{profile.phi_prime:.2f} ±{ceil(100 * profile.phi_prime_error) / 100:.2f}"
 
 
-def phi_star(profile: Profile) -> str:
+def phi_star(profile: "Profile | Result") -> str:
     if profile.phi_star is not None:
         return f"{profile.phi_star:.2f}"
     if profile.phi_star_bounds is None:

@@ -1,10 +1,11 @@
 """`mass.report`: one HTML file that needs nothing else."""
 
+import json
 from base64 import b64encode
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jinja2
 
@@ -24,11 +25,14 @@ from mass.rendering.board import LONGEST_SIDE
 from mass.rendering.layout import contact_sheet, figure
 from mass.rendering.picture import Picture
 from mass.rendering.svg import svg_text
-from mass.reporting.figures import reading
+from mass.reporting.figures import counted, reading
 from mass.reporting.profiles import profile_table
 from mass.reporting.prose import summary
 from mass.reporting.statements import statements
 from mass.settings import VERSION
+
+if TYPE_CHECKING:
+    from mass.evaluation.results import Result
 
 MOST_CELLS_TO_POINT_AT = 300_000
 MOST_ON_SHOW = 100
@@ -41,7 +45,7 @@ class Entry(NamedTuple):
 
 
 def report(
-    mazes: Maze | Source | Iterable[Maze | Source],
+    mazes: "Maze | Source | Iterable[Maze | Source] | Iterable[Result]",
     path: str | PathLike[str],
     *,
     force: bool = False,
@@ -50,13 +54,18 @@ def report(
     """Write the page of one maze, or the table and chart of several.
 
     Args:
-        mazes: A maze, a path, a name or a folder, or several of them.
+        mazes: A maze, a path, a name or a folder, or several of them. Or results of
+            `mass.evaluate`, or folders of them, for their tables and charts.
         path: An .html file. One that exists is kept unless `force` is set.
         **settings: The keywords of `mass.analyze`.
     """
     check_report_path(Path(path), force)
+    sources: list[Any] = [mazes] if isinstance(mazes, Maze | str | PathLike) else list(mazes)
+    if results := results_among(sources):
+        write_results(results, Path(path), force)
+        return
     entries = []
-    for maze in as_mazes(mazes):
+    for maze in as_mazes(sources):
         with blaming(maze.name):
             entries.append(entry_of(maze, **settings))
     write_report(entries, Path(path), force)
@@ -75,6 +84,59 @@ def entry_of(maze: Maze, **settings: Any) -> Entry:
 def write_report(entries: Sequence[Entry], path: Path, force: bool) -> None:
     if not entries:
         raise MazeError("no maze to report on")
+    name, content = ("maze", _one(*entries[0])) if len(entries) == 1 else ("set", _many(entries))
+    _write_page(name, content, path, force)
+
+
+def results_among(sources: Sequence[object]) -> "list[Result] | None":
+    """The results, if that is what these are: folders of them, or results themselves."""
+    from mass.evaluation.results import Result
+    from mass.evaluation.store import gather, holds_results
+
+    given = [
+        each
+        for each in sources
+        if isinstance(each, Result)
+        or (isinstance(each, str | PathLike) and holds_results(Path(each)))
+    ]
+    if given and len(given) < len(sources):
+        raise MazeError("a report is on mazes or on results, not on both")
+    return gather(given) if given else None
+
+
+def write_results(results: "Sequence[Result]", path: Path, force: bool) -> None:
+    from mass.reporting.charts import inline_svg
+    from mass.reporting.learning_charts import every_chart
+    from mass.reporting.results import result_tables
+
+    headings = {
+        "curves": "Learning curves",
+        "types": "By aliasing type",
+        "latent": "Latent learning",
+    }
+    agents, tasks = ({getattr(each, key) for each in results} for key in ("agent", "task"))
+    settings = (
+        f"{owner}: {', '.join(f'{key} = {json.dumps(value)}' for key, value in values.items())}"
+        for each in results
+        for owner, values in (
+            (each.agent, {"seed": each.seed} | each.settings),
+            (each.task, each.task_settings),
+        )
+        if values
+    )
+    content = {
+        "title": f"{counted(len(agents), 'agent')} on {counted(len(tasks), 'task')}",
+        "tables": result_tables(results),
+        "charts": [
+            (headings[name.partition("-")[0]], inline_svg(chart))
+            for name, chart in every_chart(results)
+        ],
+        "settings": dict.fromkeys(settings),
+    }
+    _write_page("results", content, path, force)
+
+
+def _write_page(name: str, content: Mapping[str, object], path: Path, force: bool) -> None:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("mass.reporting"),
         autoescape=True,
@@ -83,7 +145,6 @@ def write_report(entries: Sequence[Entry], path: Path, force: bool) -> None:
         lstrip_blocks=True,
     )
     templates.filters["printable"] = printable
-    name, content = ("maze", _one(*entries[0])) if len(entries) == 1 else ("set", _many(entries))
     page = templates.get_template(f"{name}.html").render(content, version=VERSION)
     with writing(path, force=force) as stream:
         stream.write(page.encode())

@@ -1,6 +1,6 @@
 """Many profiles as one table."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -12,9 +12,7 @@ from mass.reporting.tables import Column, Table, csv_text, json_text, table_text
 from mass.settings import Format
 
 
-def tabulate(profiles: Profile | Iterable[Profile], format: Format = "table") -> str:
-    """Profiles as `mass analyze` prints them: "table", "json", "csv", "markdown" or "latex"."""
-    profiles = [profiles] if isinstance(profiles, Profile) else list(profiles)
+def profiles_text(profiles: Sequence[Profile], format: Format) -> str:
     if format == "json":
         return json_text(profile.to_dict() for profile in profiles)
     if format == "csv":
@@ -119,16 +117,12 @@ def _notes(profiles: Sequence[Profile]) -> Iterator[str]:
     if any(profile.phi_prime is None for profile in full):
         yield f"{figures.NOT_COMPUTED}: past the work budget."
     if learning := [profile.q_learning for profile in profiles if profile.q_learning]:
-        runs, caps = _span(q.runs for q in learning), _span(q.stuck_cap for q in learning)
+        runs = figures.span(each.runs for each in learning)
+        caps = figures.span(each.stuck_cap for each in learning)
         yield f"ψ: Q-learning's steps over φ, as the median and range of its runs ({runs})."
         yield f"stuck: starts that never arrive, each counted at a cap of {caps} steps."
     if any(each.trials < TRIALS for each in learning):
         yield f"†: the work budget ended training before {TRIALS:,} trials."
-
-
-def _span(values: Iterable[int]) -> str:
-    ordered = sorted(set(values))
-    return f"{ordered[0]:,}" + (f" to {ordered[-1]:,}" if len(ordered) > 1 else "")
 
 
 def _flat(profile: Profile) -> dict[str, Any]:

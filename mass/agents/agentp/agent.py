@@ -55,7 +55,7 @@ class AgentP(CompiledLearner):
 
     def _describe(self, rule: Record) -> Rule:
         percepts = [self.percept_text(percept) for percept in rule.percept]
-        ids = [None if id == UNFIXED else int(id) for id in rule.id]
+        ids = [None if id == UNFIXED else int(id) + 1 for id in rule.id]
         aliased = self.state.percepts["valency"][rule.percept] > 1
         initial, result = (
             percept + (f":{'?' if id is None else id}" if needs_id else "")

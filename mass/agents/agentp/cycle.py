@@ -8,10 +8,10 @@ from mass.agents.agentp.matching import LOST, match, next_id
 from mass.agents.agentp.population import NO_RULE, RESULT, UNFIXED, Population, is_aliased
 from mass.agents.agentp.reinforcement import reinforce, weigh_nearest
 from mass.agents.agentp.revision import has_stalled, lose_track, start_afresh
-from mass.agents.choosing import choose
 from mass.agents.frozen import Walks, follow
 from mass.agents.senses import Senses, weigh_open
 from mass.agents.trials import Move, Progress, Schedule, outcome, run_on_stage
+from mass.choosing import choose
 from mass.compiled import kernel, step
 from mass.environments.stage import Stage
 from mass.records import Reals

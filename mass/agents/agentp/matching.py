@@ -15,7 +15,7 @@ from mass.agents.agentp.population import (
     is_known,
 )
 from mass.agents.agentp.revision import note_news, withdraw
-from mass.compiled import step
+from mass.compiled import kernel, step
 
 LOST: Final = -1  # in place of a rule: IDs were withdrawn, and the agent has lost track
 
@@ -75,7 +75,7 @@ def _carried_id(agent: Population) -> int:
 
 @step
 def _new_twin(agent: Population, percept: int, move: int, result: int, id: int) -> int:
-    """A rule for a cell that has none. If that implies a new cell ahead, the ID is doubted first."""
+    """A rule for a cell that has none. If it implies a new cell ahead, the ID is doubted first."""
     mind, ahead = agent.mind, agent.percepts[result]
     if not ends_trial(result) and count_rules(agent, result, move, RESULT)[0] >= ahead.valency:
         if not mind.calm:
@@ -88,7 +88,7 @@ def _new_twin(agent: Population, percept: int, move: int, result: int, id: int) 
     return create(agent, percept, move, result, id)
 
 
-@step
+@kernel
 def next_id(agent: Population, id: int, percept: int, move: int, result: int) -> int:
     """The ID that a move leads to, with nothing learnt."""
     _, sole, indicated = candidates(agent, percept, move, result, id)

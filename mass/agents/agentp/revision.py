@@ -33,7 +33,7 @@ def lose_track(agent: Population, percept: int) -> None:
 
 @step
 def unfix(agent: Population, rule: int, end: int) -> None:
-    """Take an end's ID, unless it is an arrow. A rule that then repeats a twin is merged into it."""
+    """Take an end's ID, unless it is an arrow. A rule that then repeats a twin is dropped."""
     this, far = agent.rules[rule], 1 - end
     if not this.alive or this.arrow[end] or this.id[end] == UNFIXED:
         return
@@ -71,7 +71,9 @@ def start_afresh(agent: Population) -> None:
     """Forget all that concerns aliased percepts."""
     for rule in range(1, agent.mind.slots):
         this = agent.rules[rule]
-        aliased = is_aliased(agent, this.percept[INITIAL]) or is_aliased(agent, this.percept[RESULT])
+        aliased = is_aliased(agent, this.percept[INITIAL]) or is_aliased(
+            agent, this.percept[RESULT]
+        )
         if this.alive and aliased:
             delete(agent, rule)
     for percept in agent.percepts:

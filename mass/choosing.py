@@ -1,9 +1,15 @@
-"""Choosing an action by weight. Where every weight is zero, all actions are equally likely."""
+"""Random choices in kernels. Where every weight is zero, all choices are equally likely."""
 
 import numpy as np
 
 from mass.compiled import step
 from mass.records import Reals
+
+
+@step
+def below(limit: int, rng: np.random.Generator) -> int:
+    """A whole number from 0. numba's `rng.integers` would make an array for each."""
+    return int(rng.random() * limit)
 
 
 @step

@@ -1,0 +1,81 @@
+"""Agents by name, with their settings."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from hashlib import sha256
+from typing import Any, Final
+
+import numpy as np
+
+from mass.agents.agentp.agent import Gradual, SelfAdjusting
+from mass.agents.classes import faults_of_shape, import_class
+from mass.agents.learner import Learner
+from mass.agents.plain import PlainLearner
+from mass.agents.random_walker import RandomWalker
+from mass.agents.tabular import DynaQ, QLearning
+from mass.environments.arrays import Spaces
+from mass.errors import MazeError, blaming, suggestion
+from mass.keywords import keywords_of
+
+BUILT_IN: Final[dict[str, Callable[..., Learner]]] = {
+    "agentp-self-adjusting": SelfAdjusting,
+    "agentp-gradual": Gradual,
+    "q-learning": QLearning,
+    "dyna-q": DynaQ,
+    "random": RandomWalker,
+}
+
+
+@dataclass(frozen=True)
+class Agent:
+    """What makes a new learner for each run."""
+
+    name: str
+    make: Callable[..., Any]
+    built_in: bool
+    given: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        return keywords_of(self.make, after=2)
+
+    def learner(self, spaces: Spaces, rng: np.random.Generator) -> Learner:
+        if self.built_in:
+            return BUILT_IN[self.name](spaces, rng, **self.given)
+        return PlainLearner(self.make, len(spaces.actions), rng, dict(self.given))
+
+    def with_settings(self, given: Mapping[str, Any]) -> "Agent":
+        agent = replace(self, given={**self.given, **given})
+        with blaming(self.name):
+            for key, value in (agent.defaults | dict(agent.given)).items():
+                if value is inspect.Parameter.empty:
+                    raise MazeError(f"{key} has no default; give it with --set {key}=VALUE")
+            if self.built_in:  # Its constructor checks the values.
+                agent.learner(Spaces(["wait"], [[0]]), np.random.default_rng(0))
+        return agent
+
+    def code_hash(self) -> str | None:
+        """Of a user's class, so that results from before and after an edit are not mixed."""
+        try:
+            return (
+                None if self.built_in else sha256(inspect.getsource(self.make).encode()).hexdigest()
+            )
+        except (OSError, TypeError):  # It was typed at a prompt.
+            return None
+
+
+def agent_from(source: str | type) -> Agent:
+    """A built-in agent's name, ``module:Class``, or a class."""
+    if isinstance(source, str) and ":" not in source:
+        if source.lower() not in BUILT_IN:
+            hint = suggestion(source, BUILT_IN) or f"; use {', '.join(BUILT_IN)} or module:Class"
+            raise MazeError(f"no agent {source!r}{hint}")
+        return Agent(source.lower(), BUILT_IN[source.lower()], built_in=True)
+    if not isinstance(source, str | type):
+        raise MazeError(f"give the class {type(source).__name__} itself: each run makes its own")
+    kind = import_class(source) if isinstance(source, str) else source
+    name = source if isinstance(source, str) else kind.__name__
+    if faults := list(faults_of_shape(kind)):
+        raise MazeError(f"{name} is not an agent: {'; '.join(faults)}")
+    return Agent(name, kind, built_in=False)

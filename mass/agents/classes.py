@@ -1,0 +1,61 @@
+"""Finding a user's agent class, and telling what is wrong with its shape."""
+
+import inspect
+import sys
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Final
+
+from mass.errors import MazeError, blaming, suggestion
+
+_CALLS: Final = {
+    "__init__": ("actions", "rng"),
+    "act": ("percept", "explore"),
+    "learn": ("percept", "action", "reward", "result", "terminated"),
+    "start": (),
+    "knows": ("percept", "action", "result"),
+}
+_OPTIONAL: Final = ("start", "knows")
+
+
+def import_class(spec: str) -> type:
+    """From ``module:Class``, found in the current folder or installed, or ``file.py:Class``."""
+    place, _, name = spec.rpartition(":")
+    path = Path(place)
+    folder, module_name = (path.parent, path.stem) if path.suffix == ".py" else (Path(), place)
+    with blaming(spec):
+        if str(folder.resolve()) not in sys.path:
+            sys.path.insert(0, str(folder.resolve()))
+        try:
+            module = import_module(module_name)
+        except (Exception, SystemExit) as error:
+            raise MazeError(f"cannot import {place}: {type(error).__name__}: {error}") from error
+        own_file = folder / f"{module_name}.py"
+        if own_file.is_file() and not own_file.samefile(getattr(module, "__file__", None) or "."):
+            raise MazeError(f"another module is called {module_name}; rename {own_file.name}")
+        classes = {key: value for key, value in vars(module).items() if inspect.isclass(value)}
+        if name not in classes:
+            raise MazeError(f"{place} has no class {name}{suggestion(name, classes)}")
+        return classes[name]
+
+
+def faults_of_shape(kind: type) -> Iterator[str]:
+    for name, arguments in _CALLS.items():
+        method, call = getattr(kind, name, None), f"{name}({', '.join(('self', *arguments))})"
+        if method is None and name in _OPTIONAL:
+            continue
+        if not callable(method) or method is object.__init__:
+            yield f"it needs a method {call}"
+        elif not _takes(kind, name, method, len(arguments)):
+            yield f"{name}{inspect.signature(method)} cannot be called as {call}"
+
+
+def _takes(kind: type, name: str, method: Callable[..., Any], count: int) -> bool:
+    unbound = not isinstance(inspect.getattr_static(kind, name), staticmethod | classmethod)
+    signature = inspect.signature(method)
+    try:  # A constructor's further arguments are settings.
+        (signature.bind_partial if name == "__init__" else signature.bind)(*range(count + unbound))
+    except TypeError:
+        return False
+    return True

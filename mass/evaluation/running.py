@@ -1,0 +1,142 @@
+"""One run: a new learner, trained in batches of trials and measured after each."""
+
+import time
+import traceback
+from array import array
+from bisect import bisect_right
+from collections import defaultdict
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, Final
+
+import numpy as np
+
+from mass.agents.agentp.agent import AgentP
+from mass.agents.catalogue import Agent
+from mass.agents.learner import Learner
+from mass.agents.trials import Schedule
+from mass.errors import MazeError
+from mass.evaluation import curves
+from mass.evaluation.curves import TOLERANCE
+from mass.evaluation.results import Run
+from mass.evaluation.tasks import Task
+from mass.seeding import Use, stream
+
+Curve = dict[str, "array[float]"]
+
+_MOST_TRIALS: Final = 100_000_000
+_MOST_BATCH: Final = 100_000  # trials, whose starts are drawn beforehand
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """None leaves the choice to the task."""
+
+    seed: int = 0
+    trials: int | None = None
+    every: int | None = None
+    until_converged: bool = False
+
+    def __post_init__(self) -> None:
+        check_count("seed", self.seed, 0, 2**63)
+        for name, value, most in (
+            ("trials", self.trials, _MOST_TRIALS),
+            ("every", self.every, _MOST_BATCH),
+        ):
+            if value is not None:
+                check_count(name, value, 1, most)
+
+    def batches(self, task: Task) -> list[int]:
+        trials = self.trials or task.trials
+        every = self.every or task.every or min(max(1, trials // 50), _MOST_BATCH)
+        return [every] * (trials // every) + [trials % every] * (trials % every > 0)
+
+
+def check_count(name: str, value: object, least: int, most: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
+        raise MazeError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
+
+
+def attempt(task: Task, agent: Agent, protocol: Protocol, number: int) -> Run:
+    """A run that fails keeps its traceback, and stops no other."""
+    try:
+        return run(task, agent, protocol, number)[1]
+    except (Exception, SystemExit):
+        return Run(run=number, error=traceback.format_exc())
+
+
+def run(task: Task, agent: Agent, protocol: Protocol, number: int) -> tuple[Learner, Run]:
+    world_rng, own_rng, measuring_rng = (
+        stream(protocol.seed, use, task.key, number)
+        for use in (Use.WORLD, Use.LEARNER, Use.MEASURING)
+    )
+    learner, batches = agent.learner(task.spaces, own_rng), protocol.batches(task)
+    curve: Curve = defaultdict(lambda: array("d"))
+    per_trial = 2 if task.exploit_cap else 1  # Only exploit trials are counted, if there are any.
+    trial, steps, sampled = 0, 0, False
+    with closing(task.worlds(world_rng, [0, *(per_trial * each for each in batches)])) as worlds:
+        learner.train(next(worlds), Schedule(0, 0, 0))  # Loads its kernels, off the clock.
+        for batch, world in zip(batches, worlds, strict=True):
+            began = time.perf_counter()
+            done = learner.train(
+                world, Schedule(per_trial * batch, task.explore_cap, task.exploit_cap)
+            )
+            seconds = (time.perf_counter() - began) / done.trial
+            trial, steps = trial + batch, steps + done.steps
+            point = {"trial": trial, "steps": steps, "reward": done.reward / batch}
+            point |= {"trial_seconds": float(f"{seconds:.3g}")} | _measure(
+                learner, task, measuring_rng
+            )
+            sampled |= bool(point.pop("sampled", False))
+            for key, value in point.items():
+                curve[key].append(value)
+            if protocol.until_converged and task.course and _has_just_converged(curve):
+                break
+    ending: dict[str, Any] = {key: value for key, value in point.items() if key != "trial"}
+    if task.course:
+        ending |= _verdicts(task, learner, curve, sampled)
+    notes = tuple(learner.notes())
+    return learner, Run(run=number, notes=notes, sampled=sampled, curve=dict(curve), **ending)
+
+
+def _measure(learner: Learner, task: Task, rng: np.random.Generator) -> dict[str, float]:
+    knows = learner.knows(task.transitions) if task.transitions else None
+    measures = {
+        "rules": learner.rule_count(),
+        "experience": learner.experience(),
+        "knowledge": None if knows is None else float(knows.mean()),
+        "generalisation": learner.generalisation(),
+    }
+    if task.course:
+        mean, error, cut_share = learner.correctness(task.course, rng)
+        measures |= {"correctness": mean, "correctness_error": error or 0.0}
+        measures |= {"cut_share": cut_share, "sampled": error is not None}
+    return {key: value for key, value in measures.items() if value is not None}
+
+
+def _has_just_converged(curve: Curve) -> bool:
+    first = bisect_right(curve["trial"], curve["trial"][-1] - curves.WINDOW) - 1
+    return first >= 0 and curves.is_steady_from(
+        first, curve["trial"], curve["correctness"], curve["cut_share"]
+    )
+
+
+def _verdicts(task: Task, learner: Learner, curve: Curve, sampled: bool) -> dict[str, Any]:
+    correctness, arrives = curve["correctness"], curve["cut_share"][-1] <= TOLERANCE
+
+    def reaches(yardstick: float | None) -> bool | None:
+        return None if yardstick is None else arrives and correctness[-1] <= yardstick + TOLERANCE
+
+    phi_prime, solved = task.facts.get("phi_prime"), None
+    if isinstance(learner, AgentP) and task.perfect_map and phi_prime:
+        solved = reaches(max(phi_prime, task.perfect_map))
+    settles = arrives and not sampled
+    return {
+        "optimal": reaches(phi_prime),
+        "solved": solved,
+        "reached_phi_star": reaches(task.facts.get("phi_star")),
+        "convergence": curves.convergence(curve["trial"], correctness, curve["cut_share"]),
+        "steps_to_final_policy": (
+            curves.steps_to_final_policy(curve["steps"], correctness) if settles else None
+        ),
+    }

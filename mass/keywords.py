@@ -1,0 +1,86 @@
+"""Settings given as KEY=VALUE, for whatever declares them as keywords with defaults."""
+
+import inspect
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from math import isfinite
+from numbers import Integral, Real
+from typing import Any
+
+from mass.errors import MazeError, suggestion
+
+Settings = Mapping[str, Any]
+
+
+def keywords_of(function: Callable[..., Any], after: int = 0) -> dict[str, Any]:
+    """The defaults of its named parameters, leaving out the first few."""
+    parameters = list(inspect.signature(function).parameters.values())[after:]
+    named = (
+        each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
+    )
+    return {each.name: each.default for each in named}
+
+
+def share_out(settings: Settings, owners: Mapping[str, Settings]) -> dict[str, dict[str, Any]]:
+    """Give each setting to every owner that has a default for it, or to the one that it names.
+
+    >>> share_out({"x": "2", "b.y": "no"}, {"a": {"x": 0.5}, "b": {"x": 1, "y": True}})
+    {'a': {'x': 2.0}, 'b': {'x': 2, 'y': False}}
+    """
+    shares: dict[str, dict[str, Any]] = {owner: {} for owner in owners}
+    for given in sorted(settings, key=lambda each: "." in each):  # Those with a name win.
+        named, _, key = given.rpartition(".")
+        if named and named not in owners:
+            raise MazeError(f"{given}: nothing here is called {named}{suggestion(named, owners)}")
+        candidates = {named: owners[named]} if named else owners
+        key = key if any(key in each for each in candidates.values()) else key.replace("-", "_")
+        takers = [owner for owner, defaults in candidates.items() if key in defaults]
+        if not takers:
+            known = sorted({each for defaults in candidates.values() for each in defaults})
+            hint = (
+                suggestion(key, known) or f"; the settings here are: {', '.join(known) or 'none'}"
+            )
+            raise MazeError(f"unknown setting {given!r}{hint}")
+        for owner in takers:
+            shares[owner][key] = _like(owners[owner][key], key, settings[given])
+    return shares
+
+
+def plain(settings: Settings) -> dict[str, Any]:
+    """The settings that JSON can hold, as it would give them back."""
+    kept = {}
+    for key, value in settings.items():
+        with suppress(TypeError, ValueError):
+            kept[key] = json.loads(json.dumps(value, allow_nan=False))
+    return kept
+
+
+def _like(default: Any, key: str, given: Any) -> Any:
+    """A value of the default's type, from text or from a number."""
+    value = given
+    if isinstance(given, str) and not isinstance(default, str):
+        value = _parsed(given.strip())
+    number = isinstance(value, Real) and not isinstance(value, bool) and isfinite(value)
+    if isinstance(default, bool):
+        expected, holds = "true or false", value in (True, False)
+    elif isinstance(default, Integral):
+        expected, holds = "a whole number", number and value == int(value)
+    elif isinstance(default, Real):
+        expected, holds = "a number", number
+    else:
+        expected, holds = "text, a number or a list", bool(plain({key: value}))
+    if not holds:
+        raise MazeError(f"{key} must be {expected}, not {given!r}")
+    kind: Any = type(default)
+    return kind(value) if isinstance(default, Real) else value
+
+
+def _parsed(text: str) -> Any:
+    words = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+    if text.lower() in words:
+        return words[text.lower()]
+    for parse in (json.loads, float):
+        with suppress(ValueError):
+            return parse(text)
+    return text

@@ -1,0 +1,38 @@
+"""What a learner has made of a maze."""
+
+from collections import Counter
+
+import numpy as np
+
+from mass.maze.cells import EMPTY
+from mass.maze.maze import Maze
+from mass.maze.world import World, valencies
+from mass.rendering.maps import on_grid, shades_on_grid
+from mass.rendering.palette import FIRST_TYPE
+from mass.rendering.picture import Key, Picture
+
+_APART, _SHARED, _CONFUSED = range(FIRST_TYPE + 1, FIRST_TYPE + 4)
+_MEANINGS = {
+    _APART: "told apart from its look-alikes",
+    _SHARED: "shares its ID with a look-alike",
+    _CONFUSED: "has no ID, or several",
+}
+
+
+def id_map(maze: Maze, world: World, ids: list[set[int]], agent: str) -> Picture:
+    """`ids` holds, for each empty cell, those that the agent can have there. They count from 1."""
+    states, aliased = world.state[: len(ids)].tolist(), valencies(world) > 1
+    holders = Counter((state, id) for state, own in zip(states, ids, strict=True) for id in own)
+    numbers = np.array([min(own) if len(own) == 1 else 0 for own in ids], np.int32)
+    shared = [holders[pair] > 1 for pair in zip(states, numbers.tolist(), strict=True)]
+    verdicts = np.where(numbers == 0, _CONFUSED, np.where(shared, _SHARED, _APART))
+    shades = np.where(aliased[states], verdicts, EMPTY).astype(np.uint8)
+    return Picture(
+        maze,
+        "ids",
+        f"IDs given by {agent}",
+        shades_on_grid(maze, world, shades),
+        on_grid(maze, world, numbers),
+        keys=[Key(*key) for key in _MEANINGS.items() if key[0] in shades],
+        caption="IDs count from 1 within each percept.",
+    )

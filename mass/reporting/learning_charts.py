@@ -1,0 +1,221 @@
+"""Charts of an evaluation: learning curves, box plots and latent learning."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from math import ceil
+from os import PathLike
+from pathlib import Path
+from typing import Final, Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+
+from mass.complexity.aliasing import MAZE_TYPES
+from mass.errors import MazeError
+from mass.evaluation.results import Result
+from mass.evaluation.store import CHARTS, load_results
+from mass.files import writing
+from mass.records import Reals
+from mass.rendering.palette import FAINT, INK
+from mass.reporting.charts import Styles, add_legend, png, shortened, styles_of, tidy
+
+Kind = Literal["curves", "types", "latent"]
+
+_MOST_PANELS: Final = 20
+_MOST_LATENT: Final = 8  # tasks, with a chart each
+_BAND: Final = "lines: mean of the runs; bands: 10th to 90th percentile"
+_LATENT: Final = {
+    "rules": "population size",
+    "knowledge": "knowledge",
+    "generalisation": "generalisation",
+    "trial_seconds": "seconds a trial",
+}
+
+
+def plot(results: Iterable[Result] | str | PathLike[str], kind: Kind = "curves") -> Figure:
+    """A matplotlib figure of results, or of the folder that holds them.
+
+    Args:
+        kind: "curves" of correctness, box plots by aliasing "types", or the four panels of
+            "latent" learning, which take the results of one task.
+    """
+    results = load_results(results) if isinstance(results, str | PathLike) else list(results)
+    charts = {"curves": learning_curves, "types": box_plots, "latent": latent_learning}
+    if kind not in charts:
+        raise MazeError(f"no chart {kind!r}; use {', '.join(charts)}")
+    if kind == "latent" and len({result.task for result in results}) > 1:
+        raise MazeError("the latent chart shows one task; give only the results of that task")
+    if figure := charts[kind](results, styles_of(result.agent for result in results)):
+        return figure
+    raise MazeError(f"these results hold nothing for the {kind} chart")
+
+
+def every_chart(results: Sequence[Result]) -> Iterator[tuple[str, Figure]]:
+    """The charts that these results call for, each with a name for its file."""
+    styles = styles_of(result.agent for result in results)
+    for name, draw in (("curves", learning_curves), ("types", box_plots)):
+        if figure := draw(results, styles):
+            yield name, figure
+    tasks = _by_task(result for result in results if result.knowledge)
+    for number, (task, own) in enumerate(tasks.items() if len(tasks) <= _MOST_LATENT else (), 1):
+        is_plain = task.isascii() and task.replace("-", "").isalnum() and len(task) < 50
+        if figure := latent_learning(own, styles):
+            yield f"latent-{task if is_plain else number}", figure
+
+
+def save_charts(results: Sequence[Result], folder: Path) -> None:
+    for name, figure in every_chart(results):
+        (folder / CHARTS).mkdir(exist_ok=True)
+        with writing(folder / CHARTS / f"{name}.png", force=True) as stream:
+            stream.write(png(figure))
+
+
+def learning_curves(results: Sequence[Result], styles: Styles) -> Figure | None:
+    """A panel for each task or, where they are many, for each aliasing type."""
+    results = [result for result in results if result.correctness]
+    groups = _by_task(results)
+    if pooled := len(groups) > _MOST_PANELS:
+        groups = _by_type(results)
+    if not groups:
+        return None
+    figure, panels = _grid(len(groups))
+    for panel, (title, group) in zip(panels, groups.items(), strict=False):
+        for agent in dict.fromkeys(result.agent for result in group):
+            own = [result for result in group if result.agent == agent]
+            _draw_band(panel, *_curves(own, "correctness", pooled), styles[agent])
+        yardsticks = (1, None) if pooled else (group[0].phi_star, group[0].phi_prime)
+        for value, dashes, label in zip(yardsticks, ("--", ":"), ("φ*", "φ′"), strict=True):
+            if value:
+                panel.axhline(value, color=FAINT, linestyle=dashes, linewidth=1, label=label)
+        panel.set_title(shortened(title), parse_math=False)
+        _use_log_scale(panel, "x", "y")
+    figure.supxlabel(f"trials ({_BAND})", fontsize=10)
+    figure.supylabel(_ratio_label(results) if pooled else _c_label(results), fontsize=10)
+    add_legend(figure)
+    return figure
+
+
+def box_plots(results: Sequence[Result], styles: Styles) -> Figure | None:
+    """Every run, by the aliasing type of its maze."""
+    groups = _by_type(result for result in results if result.correctness)
+    if not groups:
+        return None
+    mazes = [result for group in groups.values() for result in group]
+    agents = list(dict.fromkeys(result.agent for result in mazes))
+    labels = {"correctness": _ratio_label(mazes), "convergence": "trials to converge, if it did"}
+    labels = {
+        k: v for k, v in (labels | {"rules": "rules"}).items() if any(r.values(k) for r in mazes)
+    }
+    figure, panels = _grid(len(labels), height=3.6)
+    width = 0.8 / len(agents)
+    for panel, (measure, label) in zip(panels, labels.items(), strict=True):
+        for index, agent in enumerate(agents):
+            panel.boxplot(
+                [_pooled(group, agent, measure) for group in groups.values()],
+                positions=np.arange(len(groups)) + (index + 0.5) * width - 0.4,
+                widths=0.85 * width,
+                patch_artist=True,
+                boxprops={"facecolor": styles[agent]["color"]},
+                medianprops={"color": INK, "linewidth": 1.5},
+                flierprops={"markersize": 2.5, "markeredgecolor": styles[agent]["color"]},
+                label=styles[agent]["label"],
+            )
+        panel.set_xticks(range(len(groups)), groups)
+        panel.set_ylabel(label)
+        if measure != "rules":
+            _use_log_scale(panel, "y")
+    add_legend(figure)
+    return figure
+
+
+def latent_learning(results: Sequence[Result], styles: Styles) -> Figure | None:
+    """Kozlowski and Unold's four panels, for one task."""
+    if not any(result.knowledge for result in results):
+        return None
+    figure, panels = _grid(4, columns=2)
+    for panel, (measure, label) in zip(panels, _LATENT.items(), strict=True):
+        for result in filter(lambda each: each.values(measure), results):
+            _draw_band(panel, *_curves([result], measure, False), styles[result.agent])
+        sampled = measure == "knowledge" and results[0].knowledge_sampled
+        panel.set_ylabel(label + ", sampled" * sampled)
+    panels[-1].set_yscale("log")
+    panels[0].set_title(shortened(results[0].task), loc="left", weight="bold", parse_math=False)
+    figure.supxlabel(f"trials ({_BAND})", fontsize=10)
+    add_legend(figure)
+    return figure
+
+
+def _by_task(results: Iterable[Result]) -> dict[str, list[Result]]:
+    groups: dict[str, list[Result]] = {}
+    for result in results:
+        groups.setdefault(result.task, []).append(result)
+    return groups
+
+
+def _by_type(results: Iterable[Result]) -> dict[str, list[Result]]:
+    results = list(results)
+    return {
+        f"type {kind}" if kind.isupper() else kind: group
+        for kind in MAZE_TYPES
+        if (group := [result for result in results if result.aliasing_type == kind])
+    }
+
+
+def _unit(result: Result, relative: bool) -> float:
+    """φ*, or the best bound from below, if figures are to be compared between mazes."""
+    if not relative:
+        return 1
+    return result.phi_star_bounds[0] if result.phi_star_bounds else result.informed_steps or 1
+
+
+def _pooled(results: Sequence[Result], agent: str, measure: str) -> list[float]:
+    own = (result for result in results if result.agent == agent)
+    return [v / _unit(each, measure == "correctness") for each in own for v in each.values(measure)]
+
+
+def _c_label(results: Sequence[Result], name: str = "c, steps to food") -> str:
+    capped = any(r.cut_share and r.cut_share.mean for r in results)
+    remarks = ["some sampled"] * any(r.sampled_runs for r in results) + ["some capped"] * capped
+    return name + f" ({', '.join(remarks)})" * bool(remarks)
+
+
+def _ratio_label(results: Sequence[Result]) -> str:
+    proven = all(result.phi_star for result in results)
+    return _c_label(results, "c / φ*" if proven else "c / a lower bound on φ*")
+
+
+def _curves(results: Sequence[Result], measure: str, relative: bool) -> tuple[Reals, Reals]:
+    """The trials, and a row for each run. One that ended early keeps its last value."""
+    runs = [(run.curve, _unit(r, relative)) for r in results for run in r.history if not run.error]
+    trials = np.asarray(max((curve["trial"] for curve, _ in runs), key=len))
+    rows = [np.interp(trials, curve["trial"], curve[measure]) / unit for curve, unit in runs]
+    return trials, np.array(rows)
+
+
+def _draw_band(panel: Axes, trials: Reals, rows: Reals, style: dict[str, str]) -> None:
+    low, high = np.percentile(rows, [10, 90], axis=0)
+    panel.fill_between(trials, low, high, color=style["color"], alpha=0.18, linewidth=0)
+    panel.plot(trials, rows.mean(axis=0), marker="o" * (len(trials) == 1), **style)  # type: ignore[arg-type]
+
+
+def _grid(count: int, columns: int = 4, height: float = 2.7) -> tuple[Figure, list[Axes]]:
+    columns = min(count, columns)
+    rows = ceil(count / columns)
+    size = max(3 * columns + 0.5, 7.5), max(height * rows + 1, 4.2)
+    figure = Figure(figsize=size, layout="constrained")
+    return figure, [tidy(figure.add_subplot(rows, columns, n + 1)) for n in range(count)]
+
+
+def _use_log_scale(panel: Axes, *names: str) -> None:
+    for name in names:
+        panel.set(**{f"{name}scale": "log"})
+        axis = getattr(panel, f"{name}axis")
+        low, high = axis.get_view_interval()
+        if high < 2.5 * low:  # Too narrow for a log scale's ticks.
+            panel.set(
+                **{f"{name}scale": "linear", f"{name}lim": (min(low, high / 1.2), high * 1.05)}
+            )
+            continue
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 70 * low else (1,)))
+        axis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())

@@ -1,0 +1,105 @@
+"""`mass.train`: one run, with the learner kept so that its rules can be read and drawn."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, Final
+
+from mass.agents.agentp.agent import AgentP
+from mass.agents.catalogue import Agent
+from mass.errors import MazeError
+from mass.evaluation import running
+from mass.evaluation.evaluate import AgentSource, Study, TaskSource
+from mass.evaluation.experiment import setting_of
+from mass.evaluation.inspection import ids_held
+from mass.evaluation.results import summarise
+from mass.evaluation.tasks import Task
+from mass.files import check_output, writing
+from mass.maze.world import solvable_world
+from mass.rendering.drawing import Drawing
+from mass.rendering.learnt import id_map
+from mass.reporting.figures import NOT_COMPUTED
+from mass.reporting.tables import Column, Table, csv_text, json_text, table_text
+from mass.settings import Format
+
+RULE_FILES: Final[dict[str, Format]] = {
+    ".txt": "table",
+    ".json": "json",
+    ".csv": "csv",
+    ".md": "markdown",
+    ".tex": "latex",
+}
+_IN_THE_TEXT: Final = ("percept", "id", "action", "result", "result_id", "condition", "effect")
+
+
+class Trained:
+    """A learner at the end of a run.
+
+    Attributes:
+        result: The run's measures, as `mass.evaluate` gives them.
+        rules: A dict for each rule, with its text under "rule".
+    """
+
+    def __init__(self, task: Task, agent: Agent, protocol: running.Protocol, number: int) -> None:
+        running.check_count("run", number, 0, 2**31)
+        self._task, (self._learner, run) = task, running.run(task, agent, protocol, number)
+        self.result = summarise(setting_of(task, agent, protocol), [run])
+        self.rules = list(self._learner.rules() or ())
+
+    def text(self, format: Format = "table") -> str:
+        """The rules as "table", "json", "csv", "markdown" or "latex"."""
+        if format in ("json", "csv"):
+            return json_text(self.rules) if format == "json" else csv_text(self.rules)
+        keys = [key for key in (self.rules or [{"rule": ""}])[0] if key not in _IN_THE_TEXT]
+        columns = [Column(key, [_cell(r[key]) for r in self.rules], key != "rule") for key in keys]
+        return table_text(Table(columns), format)
+
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write the rules to a .txt, .json, .csv, .md or .tex file."""
+        format = RULE_FILES[check_output(Path(path), list(RULE_FILES))]
+        with writing(Path(path), force=force) as stream:
+            stream.write(self.text(format).encode())
+
+    def draw(self) -> Drawing:
+        """The IDs that AgentP gave to each cell."""
+        maze, course, learner = self._task.maze, self._task.course, self._learner
+        check_drawable(self.result.agent, maze is not None)
+        assert maze
+        assert course
+        assert isinstance(learner, AgentP)
+        world = solvable_world(maze, reachable_only=True)
+        return Drawing([id_map(maze, world, ids_held(learner, course.arrays), self.result.agent)])
+
+
+def check_drawable(agent: str, is_maze: bool) -> None:
+    if not (is_maze and agent.startswith("agentp-")):
+        raise MazeError("only AgentP has a map to draw, and only on a maze")
+
+
+def train(
+    task: TaskSource,
+    agent: AgentSource,
+    *,
+    run: int = 0,
+    trials: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    reachable_only: bool = False,
+) -> Trained:
+    """Make one of the runs that `mass.evaluate` makes with the same arguments, counting from 0.
+
+    >>> train("woods100", "agentp-gradual", trials=50).result.rules.mean
+    10.0
+    """
+    protocol = running.Protocol(seed, trials)
+    study = Study(agent, settings or {}, reachable_only=reachable_only)
+    tasks = study.tasks(task)
+    if len(tasks) != 1 or len(study.agents) != 1:
+        raise MazeError("train takes one task and one agent")
+    return Trained(tasks[0], study.agents[0], protocol, run)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return NOT_COMPUTED if value is None else str(value)

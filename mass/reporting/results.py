@@ -1,0 +1,176 @@
+"""The results of an evaluation as tables."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from json import dumps
+from typing import Any, Final
+
+from mass.complexity.aliasing import MAZE_TYPES
+from mass.evaluation.curves import WINDOW
+from mass.evaluation.results import MEASURES, Result, Spread
+from mass.reporting import figures
+from mass.reporting.figures import NOT_COMPUTED
+from mass.reporting.tables import Column, Table, csv_text, json_text, table_text
+from mass.settings import Format
+
+_FEWEST_FOR_SHARES: Final = 10  # mazes
+_VALENCIES: Final = {1: "1", 2: "2", 3: "3", 4: "4", 6: "5–6", 10: "7–10"}  # by their highest
+_SPREADS: Final = (*MEASURES, "correctness_over_phi_prime", "correctness_over_phi_star")
+
+
+def results_text(results: Sequence[Result], format: Format) -> str:
+    if format == "json":
+        return json_text(result.to_dict() for result in results)
+    if format == "csv":
+        return csv_text([_flat(result) for result in results])
+    return "\n".join(table_text(table, format) for table in result_tables(results))
+
+
+def result_tables(results: Sequence[Result]) -> list[Table]:
+    mazes = {result.task for result in results if result.optimal_runs is not None}
+    return [_main_table(results), *[share_table(results)] * (len(mazes) >= _FEWEST_FOR_SHARES)]
+
+
+def _main_table(results: Sequence[Result]) -> Table:
+    def column(
+        heading: str, value: Callable[[Result], Any], text: Callable[[Result], str]
+    ) -> Column:
+        order = [each.mean if isinstance(each, Spread) else each for each in map(value, results)]
+        cells = [
+            NOT_COMPUTED if o is None else text(r) for o, r in zip(order, results, strict=True)
+        ]
+        return Column(heading, cells, True, order)
+
+    def count(heading: str, key: str, rests_on_c: bool = True) -> Column:
+        return column(
+            heading,
+            lambda r: getattr(r, key),
+            lambda r: f"{_mark(r) * rests_on_c}{getattr(r, key)}/{r.runs}",
+        )
+
+    def spread(heading: str, key: str, digits: int, scale: float = 1) -> Column:
+        def text(result: Result) -> str:
+            sampled = result.knowledge_sampled if key == "knowledge" else False
+            mark = _mark(result) * key.startswith(("correctness", "convergence")) + "≈" * sampled
+            return mark + _spread_text(getattr(result, key), digits, scale)
+
+        return column(heading, lambda r: getattr(r, key), text)
+
+    def mean(heading: str, key: str, text: Callable[[float], str]) -> Column:
+        return column(
+            heading, lambda r: getattr(r, key), lambda r: _mark(r) + text(getattr(r, key).mean)
+        )
+
+    columns = [
+        column(
+            "φ′",
+            lambda r: r.phi_prime,
+            lambda r: f"{'≈' * bool(r.phi_prime_error)}{r.phi_prime:.2f}",
+        ),
+        column("φ*", lambda r: r.phi_star_bounds and r.phi_star_bounds[0], figures.phi_star),
+        count("optimal", "optimal_runs"),
+        *[count("solved", "solved_runs")] * any(_solved_differs(result) for result in results),
+        spread("c", "correctness", 2),
+        mean("c/φ*", "correctness_over_phi_star", "{:.2f}".format),
+        *[mean("cut", "cut_share", figures.share)] * any(map(_is_cut, results)),
+        *[count("converged", "converged_runs")] * any(r.trials > WINDOW for r in results),
+        spread("at trial", "convergence", 0),
+        spread("rules", "rules", 1),
+        spread("held", "experience", 0),
+        spread("knowledge", "knowledge", 3),
+        spread("general", "generalisation", 3),
+        *[spread("reward", "reward", 1)] * any(r.correctness is None for r in results),
+        *[spread("ms/trial", "trial_seconds", 3, 1000)] * any(not r.aliasing_type for r in results),
+        *[count("failed", "failed_runs", False)] * any(r.failed_runs for r in results),
+    ]
+    columns = [each for each in columns if any(value is not None for value in each.order)]
+    names = [Column(key, [getattr(r, key) for r in results], False) for key in ("task", "agent")]
+    return Table([*names, *columns], list(_notes(results, {each.heading for each in columns})))
+
+
+def _mark(result: Result) -> str:
+    return "≈" * bool(result.sampled_runs)
+
+
+def _solved_differs(result: Result) -> bool:
+    return result.solved_runs not in (None, result.optimal_runs)
+
+
+def _is_cut(result: Result) -> bool:
+    return bool(result.cut_share and result.cut_share.mean)
+
+
+def _spread_text(spread: Spread, digits: int, scale: float) -> str:
+    """With no ± where the runs agree."""
+    sd = f" ±{spread.sd * scale:.{digits}f}" if spread.sd else ""
+    whole = digits == 1 and not sd and spread.mean == int(spread.mean)
+    return f"{spread.mean * scale:.{0 if whole else digits}f}{sd}"
+
+
+def _notes(results: Sequence[Result], shown: set[str]) -> Iterator[str]:
+    runs, trials = (figures.span(getattr(r, key) for r in results) for key in ("runs", "trials"))
+    caps = figures.span(result.walk_cap for result in results if result.walk_cap)
+    yield f"Mean ± standard deviation. Runs: {runs}. Trials in each: {trials}."
+    meanings = {
+        "c": "mean steps to food with learning frozen",
+        "φ′": "alias-expected steps",
+        "φ*": "least steps of any agent with these percepts",
+        "optimal": "runs with c at most φ′",
+        "solved": "runs with c at most φ′, or what AgentP scores with a perfect map",
+        "cut": f"walks that never arrive, each counted at a cap of {caps} steps",
+        "converged": f"runs whose c stayed within 10% for {WINDOW} trials, every start arriving",
+        "at trial": "when those runs converged",
+        "held": "steps of experience kept beside the rules",
+        "knowledge": "the share of moves whose outcome is predicted",
+        "general": "the share of wildcards in conditions",
+        "reward": "of a trial, at the end",
+        "failed": "runs in which the agent raised an error, left out of the rest",
+    }
+    yield " ".join(f"{key}: {text}." for key, text in meanings.items() if key in shown)
+    if any(r.sampled_runs or r.phi_prime_error or r.knowledge_sampled for r in results):
+        yield "≈: rests on a sample."
+    if any(r.phi_star_bounds and r.phi_star is None for r in results):
+        yield "φ* from one figure to another: proven bounds."
+    if any(r.aliasing_type and r.trials <= WINDOW for r in results):
+        yield f"Convergence cannot be seen in {WINDOW} trials or fewer."
+
+
+def share_table(results: Sequence[Result]) -> Table:
+    """How many mazes each agent solved in every run, by aliasing type and by highest valency."""
+    judged = [result for result in results if result.optimal_runs is not None]
+    groups = {
+        f"type {kind}" if kind.isupper() else kind: [r for r in judged if r.aliasing_type == kind]
+        for kind in MAZE_TYPES
+    }
+    for band, name in enumerate((*_VALENCIES.values(), "above 10")):
+        groups[f"valency {name}"] = [
+            r for r in judged if bisect_left([*_VALENCIES], r.max_valency or 1) == band
+        ]
+    groups = {name: group for name, group in groups.items() if group}
+    columns = [Column("mazes", list(groups), False)]
+    for agent in dict.fromkeys(result.agent for result in judged):
+        own = ([r for r in group if r.agent == agent] for group in groups.values())
+        columns.append(Column(agent, list(map(_solved_share, own))))
+    return Table(columns, ["Mazes on which every run was optimal or, for AgentP, solved."])
+
+
+def _solved_share(results: Sequence[Result]) -> str:
+    if not results:
+        return NOT_COMPUTED
+    solved = sum(r.runs in (r.optimal_runs, r.solved_runs) for r in results)
+    mark = max(map(_mark, results))
+    return f"{mark}{solved}/{len(results)} {figures.share(solved / len(results)):>4}"
+
+
+def _flat(result: Result) -> dict[str, Any]:
+    record: dict[str, Any] = {}
+    for key, value in result.to_dict().items():
+        if key in _SPREADS:
+            record |= {f"{key}_{part}": value and value[part] for part in ("mean", "sd")}
+        elif key == "phi_star_bounds":
+            record["phi_star_lower"], record["phi_star_upper"] = value or (None, None)
+        elif key == "notes":
+            record[key] = "; ".join(value)
+        else:
+            record[key] = dumps(value) if isinstance(value, dict) else value
+    return record

@@ -1,0 +1,22 @@
+"""`mass.tabulate`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from mass.complexity.profile import Profile
+from mass.evaluation.results import Result
+from mass.reporting.profiles import profiles_text
+from mass.reporting.results import results_text
+from mass.settings import Format
+
+
+def tabulate(
+    profiles: Profile | Result | Iterable[Profile] | Iterable[Result], format: Format = "table"
+) -> str:
+    """Profiles or results as their commands print them.
+
+    The format is "table", "json", "csv", "markdown" or "latex".
+    """
+    rows: list[Any] = list(profiles) if isinstance(profiles, Iterable) else [profiles]
+    write = results_text if rows and isinstance(rows[0], Result) else profiles_text
+    return write(rows, format)
