@@ -5,7 +5,7 @@ from importlib import import_module
 
 from benchmarks.measuring import Result
 
-SUITES = ("q_learning", "analysis", "rendering", "environments", "generation")
+SUITES = ("q_learning", "analysis", "rendering", "environments", "generation", "agentp")
 
 
 def main() -> None:

@@ -22,5 +22,6 @@ def blaming(label: str) -> Iterator[None]:
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A clause that offers the nearest known word, or nothing if none is near."""
-    nearest = get_close_matches(word.lower(), list(known), n=1)
-    return f"; did you mean {nearest[0]}?" if nearest else ""
+    spelt = {each.lower(): each for each in known}
+    nearest = get_close_matches(word.lower(), spelt, n=1)
+    return f"; did you mean {spelt[nearest[0]]}?" if nearest else ""

@@ -50,7 +50,6 @@ class Walks(NamedTuple):
     edges: Records
     first_of_cell: Indices
     steps: Reals  # negative if cut
-    rng: np.random.Generator
 
 
 def score(course: Course, measure: Hook, rng: np.random.Generator) -> Score:
@@ -58,12 +57,12 @@ def score(course: Course, measure: Hook, rng: np.random.Generator) -> Score:
     cells, actions = course.arrays.successor.shape
     room = 2 * cells + 1
     while not course.arrays.detector_noise and room * actions * course.cap <= _EXACT_WORK:
-        walks = _walks(course, room, rng)
+        walks = _walks(course, room)
         if count := measure(walks):
             mean, cut = _push(walks, np.zeros(count), np.zeros(count))
             return Score(float(f"{mean:.13g}"), None, min(cut, 1.0))
         room *= 4
-    walks = _walks(course._replace(starts=sampled_starts(course, _WALKS, rng)), 0, rng)
+    walks = _walks(course._replace(starts=sampled_starts(course, _WALKS, rng)), 0)
     measure(walks)
     return sampled_score(walks.steps)
 
@@ -82,31 +81,45 @@ def sampled_score(steps: Reals) -> Score:
     return Score(float(taken.mean()), float(error), float(np.mean(steps < 0)))
 
 
-def _walks(course: Course, nodes: int, rng: np.random.Generator) -> Walks:
+def _walks(course: Course, nodes: int) -> Walks:
     cells, actions = course.arrays.successor.shape
     edges = np.empty(nodes * actions * (2 if course.arrays.effector_noise else 1), _EDGE)
     first, steps = np.zeros(cells if nodes else 0, np.int32), np.empty(len(course.starts))
-    return Walks(course, np.zeros(nodes, _NODE), edges, first, steps, rng)
+    return Walks(course, np.zeros(nodes, _NODE), edges, first, steps)
 
 
 @inlined
-def follow(walks: Walks, learner: Any, senses: Senses, weigh: Hook, remember: Hook) -> int:
+def follow(
+    walks: Walks,
+    learner: Any,
+    senses: Senses,
+    rng: np.random.Generator,
+    weigh: Hook,
+    remember: Hook,
+) -> int:
     """Fill in the chain or the steps. Gives the number of nodes, or 0 if they did not fit."""
     if len(walks.nodes):
-        return _build_chain(walks, learner, senses, weigh, remember)
-    _sample_walks(walks, learner, senses, weigh, remember)
+        return _build_chain(walks, learner, senses, rng, weigh, remember)
+    _sample_walks(walks, learner, senses, rng, weigh, remember)
     return 0
 
 
 @inlined
-def _build_chain(walks: Walks, learner: Any, senses: Senses, weigh: Hook, remember: Hook) -> int:
+def _build_chain(
+    walks: Walks,
+    learner: Any,
+    senses: Senses,
+    rng: np.random.Generator,
+    weigh: Hook,
+    remember: Hook,
+) -> int:
     arrays, weights, count, edges = walks.course.arrays, senses.weights, 1, 0
     for start in walks.course.starts:
         count = _node(walks, start, 0, count)[1]
     node, actions = 1, len(weights)
     while node < count:
         cell, memory = walks.nodes[node].cell, walks.nodes[node].memory
-        percept = _look(walks, senses, cell)
+        percept = _look(walks, senses, cell, rng)
         weigh(learner, senses, memory, percept, weights)
         normalise(weights)
         for pair in range(actions * actions if arrays.effector_noise else actions):
@@ -119,7 +132,7 @@ def _build_chain(walks: Walks, learner: Any, senses: Senses, weigh: Hook, rememb
             there = arrays.successor[cell, made]
             target = _ARRIVED if arrays.reward[there] > 0 else _FAILED
             if there < len(arrays.successor):
-                kept = remember(learner, memory, percept, action, _look(walks, senses, there))
+                kept = remember(learner, memory, percept, action, _look(walks, senses, there, rng))
                 target, count = _node(walks, there, kept, count)
             walks.edges[edges].target, walks.edges[edges].chance = target, weights[action] * slip
             edges += 1
@@ -143,8 +156,8 @@ def _node(walks: Walks, cell: int, memory: int, count: int) -> tuple[int, int]:
 
 
 @step
-def _look(walks: Walks, senses: Senses, cell: int) -> int:
-    show(walks.course.arrays, cell, senses.symbols[IN_VIEW], walks.rng)
+def _look(walks: Walks, senses: Senses, cell: int, rng: np.random.Generator) -> int:
+    show(walks.course.arrays, cell, senses.symbols[IN_VIEW], rng)
     return recognise(senses)
 
 
@@ -173,16 +186,23 @@ def _push(walks: Walks, now: Reals, soon: Reals) -> tuple[float, float]:
 
 
 @inlined
-def _sample_walks(walks: Walks, learner: Any, senses: Senses, weigh: Hook, remember: Hook) -> None:
+def _sample_walks(
+    walks: Walks,
+    learner: Any,
+    senses: Senses,
+    rng: np.random.Generator,
+    weigh: Hook,
+    remember: Hook,
+) -> None:
     arrays, starts, cap = walks.course
     for walk in range(len(starts)):
         cell, memory, taken = starts[walk], 0, 0
-        percept = _look(walks, senses, cell)
+        percept = _look(walks, senses, cell, rng)
         while cell < len(arrays.successor) and taken < cap:
             weigh(learner, senses, memory, percept, senses.weights)
-            action = choose(senses.weights, walks.rng)
-            cell, taken = moved(arrays, cell, action, walks.rng), taken + 1
-            result = _look(walks, senses, cell)
+            action = choose(senses.weights, rng)
+            cell, taken = moved(arrays, cell, action, rng), taken + 1
+            result = _look(walks, senses, cell, rng)
             memory, percept = remember(learner, memory, percept, action, result), result
         arrived = cell >= len(arrays.successor) and arrays.reward[cell] > 0
         walks.steps[walk] = taken if arrived else -cap

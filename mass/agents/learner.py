@@ -102,7 +102,7 @@ class CompiledLearner(Learner):
 
     def correctness(self, course: Course, rng: np.random.Generator) -> Score:
         return score(
-            course, lambda walks: self.kernels.measure(walks, self.state, self.senses), rng
+            course, lambda walks: self.kernels.measure(walks, self.state, self.senses, rng), rng
         )
 
     def percept_text(self, percept: int) -> str:
@@ -116,11 +116,13 @@ def check_range(least: float, most: float, **settings: float) -> None:
             raise MazeError(f"{key} must be from {least:,} to {most:,}, not {value}")
 
 
-def _place(world: PlainWorld, senses: Senses, trial: int) -> int:
+def _place(world: PlainWorld, senses: Senses, trial: int, _: object) -> int:
     return _number(senses, world.place(trial))
 
 
-def _move(world: PlainWorld, senses: Senses, action: int) -> tuple[int, float, bool, bool]:
+def _move(
+    world: PlainWorld, senses: Senses, action: int, _: object
+) -> tuple[int, float, bool, bool]:
     percept, reward, terminated, truncated = world.move(action)
     return _number(senses, percept), reward, terminated, truncated
 

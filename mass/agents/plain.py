@@ -36,7 +36,7 @@ class PlainLearner(Learner):
         self.agent, self._actions, self._rng = kind(actions, rng, **settings), actions, rng
 
     def train(self, world: Stage | PlainWorld, schedule: Schedule) -> Progress:
-        walker = Walker(world) if isinstance(world, Stage) else world
+        walker = Walker(world, self._rng) if isinstance(world, Stage) else world
         given = walker, self.agent, None, schedule, Progress(), None
         return run_trials(*given, _place, _move, _always, _always, self._act, _learn)
 
@@ -90,7 +90,7 @@ class PlainLearner(Learner):
 
     def _walk(self, agent: Any, course: Course, starts: Offsets, rng: np.random.Generator) -> Reals:
         """The steps from each start, negative where the walk is cut or fails."""
-        walker, steps = Walker(new_stage(course.arrays, starts, rng)), []
+        walker, steps = Walker(new_stage(course.arrays, starts), rng), []
         for walk in range(len(starts)):
             percept, reward, ended, taken = walker.place(walk), 0.0, False, 0
             while not ended and taken < course.cap:
@@ -115,11 +115,11 @@ def _states(objects: Iterable[object] = ()) -> list[object]:
     return states
 
 
-def _place(world: PlainWorld, _: None, trial: int) -> Percept:
+def _place(world: PlainWorld, _: None, trial: int, rng: None) -> Percept:
     return world.place(trial)
 
 
-def _move(world: PlainWorld, _: None, action: int) -> tuple[Percept, float, bool, bool]:
+def _move(world: PlainWorld, _: None, action: int, rng: None) -> tuple[Percept, float, bool, bool]:
     return world.move(action)
 
 

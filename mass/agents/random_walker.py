@@ -47,8 +47,8 @@ def _train(
 
 
 @kernel
-def _measure(walks: Walks, nothing: int, senses: Senses) -> int:
-    return follow(walks, nothing, senses, _weigh, forget)
+def _measure(walks: Walks, nothing: int, senses: Senses, rng: np.random.Generator) -> int:
+    return follow(walks, nothing, senses, rng, _weigh, forget)
 
 
 class RandomWalker(CompiledLearner):

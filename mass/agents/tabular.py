@@ -112,8 +112,8 @@ def _train(
 
 
 @kernel
-def _measure(walks: Walks, table: Table, senses: Senses) -> int:
-    return follow(walks, table, senses, _weigh, forget)
+def _measure(walks: Walks, table: Table, senses: Senses, rng: np.random.Generator) -> int:
+    return follow(walks, table, senses, rng, _weigh, forget)
 
 
 class _Tabular(CompiledLearner):

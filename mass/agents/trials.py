@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from mass.agents.senses import FAILURE, GOAL, IN_VIEW, Senses, has_room, meet
 from mass.compiled import inlined, step
 from mass.environments.stage import Stage, moved, show
@@ -65,9 +67,9 @@ def run_trials(
     while trial < trials and has_room(senses) and is_ready(learner):
         explore = exploit_cap == 0 or trial % 2 == 0
         if taken == 0:
-            percept = place(world, senses, trial)
+            percept = place(world, senses, trial, rng)
         action = act(learner, senses, percept, taken == 0, explore, rng)
-        result, reward, terminated, truncated = move(world, senses, action)
+        result, reward, terminated, truncated = move(world, senses, action, rng)
         taken, steps = taken + 1, steps + 1
         truncated = truncated or taken == (explore_cap if explore else exploit_cap)
         learn(learner, senses, Move(percept, action, reward, result, terminated, truncated), rng)
@@ -101,14 +103,16 @@ def run_on_stage(
 
 
 @step
-def _place(stage: Stage, senses: Senses, trial: int) -> int:
+def _place(stage: Stage, senses: Senses, trial: int, rng: np.random.Generator) -> int:
     stage.cell[0] = stage.starts[trial]
-    show(stage.arrays, stage.cell[0], senses.symbols[IN_VIEW], stage.rng)
+    show(stage.arrays, stage.cell[0], senses.symbols[IN_VIEW], rng)
     return meet(senses)
 
 
 @step
-def _move(stage: Stage, senses: Senses, action: int) -> tuple[int, float, bool, bool]:
-    cell = stage.cell[0] = moved(stage.arrays, stage.cell[0], action, stage.rng)
-    show(stage.arrays, cell, senses.symbols[IN_VIEW], stage.rng)
+def _move(
+    stage: Stage, senses: Senses, action: int, rng: np.random.Generator
+) -> tuple[int, float, bool, bool]:
+    cell = stage.cell[0] = moved(stage.arrays, stage.cell[0], action, rng)
+    show(stage.arrays, cell, senses.symbols[IN_VIEW], rng)
     return meet(senses), stage.arrays.reward[cell], cell >= len(stage.arrays.successor), False

@@ -16,23 +16,23 @@ from mass.maze.world import Indices, Offsets
 
 
 class Stage(NamedTuple):
+    """Noise comes from a generator given beside it: inside, it would slow every call tenfold."""
+
     arrays: Arrays
     starts: Offsets  # [trial]
     cell: Offsets  # of one entry
-    rng: np.random.Generator
 
 
-def new_stage(arrays: Arrays, starts: Offsets, rng: np.random.Generator) -> Stage:
-    return Stage(arrays, starts, np.zeros(1, np.int64), rng)
+def new_stage(arrays: Arrays, starts: Offsets) -> Stage:
+    return Stage(arrays, starts, np.zeros(1, np.int64))
 
 
 def stages(
     arrays: Arrays, starts: Offsets, rng: np.random.Generator, batches: Iterable[int]
 ) -> Generator[Stage, None, None]:
     """A stage for each batch of trials. How the trials are batched changes no draw."""
-    own_rng = rng.spawn(1)[0]
     for trials in batches:
-        yield new_stage(arrays, starts[(own_rng.random(trials) * len(starts)).astype(int)], rng)
+        yield new_stage(arrays, starts[(rng.random(trials) * len(starts)).astype(int)])
 
 
 @step
@@ -64,8 +64,8 @@ class PlainWorld(Protocol):
 class Walker:
     """A stage, stepped from Python."""
 
-    def __init__(self, stage: Stage) -> None:
-        self._arrays, self._starts, self._rng = stage.arrays, stage.starts, stage.rng
+    def __init__(self, stage: Stage, rng: np.random.Generator) -> None:
+        self._arrays, self._starts, self._rng = stage.arrays, stage.starts, rng
         self._live, self._actions = stage.arrays.successor.shape
         self._percept = cache(lambda state: tuple(stage.arrays.percepts[state].tolist()))
         self.cell = 0

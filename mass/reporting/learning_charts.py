@@ -17,7 +17,7 @@ from mass.evaluation.results import Result
 from mass.evaluation.store import CHARTS, load_results
 from mass.files import writing
 from mass.records import Reals
-from mass.rendering.palette import FAINT, INK
+from mass.rendering.palette import FAINT
 from mass.reporting.charts import Styles, add_legend, png, shortened, styles_of, tidy
 
 Kind = Literal["curves", "types", "latent"]
@@ -116,8 +116,10 @@ def box_plots(results: Sequence[Result], styles: Styles) -> Figure | None:
                 positions=np.arange(len(groups)) + (index + 0.5) * width - 0.4,
                 widths=0.85 * width,
                 patch_artist=True,
-                boxprops={"facecolor": styles[agent]["color"]},
-                medianprops={"color": INK, "linewidth": 1.5},
+                boxprops={"facecolor": (styles[agent]["color"], 0.35), "linewidth": 0},
+                medianprops={"color": styles[agent]["color"], "linewidth": 2.5},
+                whiskerprops={"color": styles[agent]["color"]},
+                showcaps=False,
                 flierprops={"markersize": 2.5, "markeredgecolor": styles[agent]["color"]},
                 label=styles[agent]["label"],
             )

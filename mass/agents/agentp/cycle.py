@@ -105,5 +105,5 @@ def train(
 
 
 @kernel
-def measure(walks: Walks, agent: Population, senses: Senses) -> int:
-    return follow(walks, agent, senses, _weigh, _remember)
+def measure(walks: Walks, agent: Population, senses: Senses, rng: np.random.Generator) -> int:
+    return follow(walks, agent, senses, rng, _weigh, _remember)

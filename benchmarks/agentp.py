@@ -1,0 +1,33 @@
+"""AgentP's speed, and the paper's whole study on one core and on two."""
+
+from collections.abc import Iterator
+
+import mass
+from benchmarks.measuring import Result, command, seconds
+
+MAZES = (
+    *("woods100", "woods101", "woods101.5", "woods102", "maze7", "mazef4", "e1", "littman89"),
+    *("mazeb", "mazed", "miyazakia", "miyazakib", "littman57", "maze10"),
+)
+MODES = ("agentp-self-adjusting", "agentp-gradual")
+
+
+def steps_a_second(task: str, agent: str, **options: object) -> float:
+    """Through the evaluator, with one measurement at the end of each run."""
+    mass.evaluate(task, agent, runs=1, trials=1)
+    results = []
+    time = seconds(lambda: results.extend(mass.evaluate(task, agent, every=100_000, **options)))
+    return sum(results[0].values("steps")) / time
+
+
+def run() -> Iterator[Result]:
+    for maze in ("maze10", "e1"):
+        for mode in MODES:
+            yield Result(f"{mode}, {maze}", steps_a_second(maze, mode), "steps/s", at_least=500_000)
+    one, two = (
+        command("evaluate", *MAZES, "--agent", *MODES, "--jobs", jobs, repeats=1)[0]
+        for jobs in (1, 2)
+    )
+    yield Result("14 mazes × 2 modes × 50 runs, two cores", two, "s", at_most=180)
+    yield Result("  one core", one, "s")
+    yield Result("  ratio", one / two, "times", at_least=1.7)

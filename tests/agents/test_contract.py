@@ -1,0 +1,59 @@
+"""What every built-in agent must do."""
+
+import json
+
+import numpy as np
+import pytest
+
+import mass
+from mass.agents.catalogue import BUILT_IN, agent_from
+from mass.agents.trials import Schedule
+from mass.environments.stage import Walker, new_stage
+from mass.evaluation.tasks import maze_task
+from mass.settings import AGENTS
+
+pytestmark = pytest.mark.parametrize("agent", AGENTS)
+
+# Partitions' four moves, an enemy, and two kinds of wall and of food.
+AWKWARD = mass.parse("; moves: 4\n#######\n#..Q.G#\n#.E...#\n#...#F#\n#######")
+
+
+def test_it_passes_the_checker(agent):
+    assert tuple(BUILT_IN) == AGENTS
+    mass.check_agent(agent)
+
+
+def test_measuring_does_not_change_it(agent):
+    often, once = (
+        mass.evaluate("maze7", agent, runs=2, trials=30, every=every)[0] for every in (1, 30)
+    )
+    for measure in ("steps", "rules", "correctness"):
+        assert often.values(measure) == once.values(measure)
+
+
+def test_it_never_beats_the_true_optimum(agent):
+    for result in mass.evaluate([AWKWARD, "e2", "woods1"], agent, runs=2, trials=60):
+        assert [run.error for run in result.history] == [None, None]
+        for run in result.history:
+            assert result.phi_star - 1e-9 <= min(run.curve["correctness"])
+            assert max(run.curve["correctness"]) <= result.walk_cap + 1e-9
+
+
+def test_it_learns_the_same_when_python_takes_each_step(agent):
+    task = maze_task(mass.load("maze10"))
+    stage, outcomes = new_stage(task.course.arrays, np.arange(12)), []
+    for in_python in (False, True):
+        rng = np.random.default_rng(1)
+        learner = agent_from(agent).learner(task.spaces, rng)
+        progress = learner.train(Walker(stage, rng) if in_python else stage, Schedule(12, 60, 20))
+        outcomes.append((progress, learner.rules()))
+    assert outcomes[0] == outcomes[1]
+
+
+def test_its_rules_can_be_counted_printed_and_saved(agent):
+    trained = mass.train("woods101", agent, trials=20, run=1)
+    assert len(trained.rules) == trained.result.rules.mean
+    assert json.loads(trained.text("json")) == trained.rules
+    assert all(rule["rule"] in trained.text() for rule in trained.rules)
+    second = mass.evaluate("woods101", agent, runs=2, trials=20)[0].history[1]
+    assert trained.result.history == (second,)

@@ -1,0 +1,100 @@
+"""Agents as users might write them, rightly and wrongly."""
+
+import os
+import random
+import threading
+import time
+from collections import defaultdict
+
+
+class Fixed:
+    """Always makes one move."""
+
+    def __init__(self, actions, rng, move=2):
+        self.actions, self.rng, self.move = actions, rng, move
+
+    def act(self, percept, explore):
+        return self.move
+
+    def learn(self, percept, action, reward, result, terminated):
+        pass
+
+
+class Wanderer(Fixed):
+    def act(self, percept, explore):
+        return self.rng.integers(self.actions)
+
+
+class Pacer(Fixed):
+    """Goes east to the wall, and then west: it needs its memory of the trial."""
+
+    def start(self):
+        self.move = 2
+
+    def act(self, percept, explore):
+        self.move = 6 if percept[2] == 1 else self.move
+        return self.move
+
+
+class Learner:
+    def __init__(self, actions, rng, alpha=0.2, pause=0.0):
+        self.actions, self.rng, self.alpha = actions, rng, alpha
+        self.values = defaultdict(lambda: [0.0] * actions)
+        time.sleep(pause)
+
+    def act(self, percept, explore):
+        values = self.values[percept]
+        return int(self.rng.integers(self.actions)) if explore else values.index(max(values))
+
+    def learn(self, percept, action, reward, result, terminated):
+        target = reward + (0 if terminated else 0.7 * max(self.values[result]))
+        self.values[percept][action] += self.alpha * (target - self.values[percept][action])
+
+    def rules(self):
+        return self.values.items()
+
+
+class Fragile(Wanderer):
+    def __init__(self, actions, rng):
+        super().__init__(actions, rng)
+        print("chatter")
+        self.doomed = rng.random() < 0.5
+
+    def learn(self, percept, action, reward, result, terminated):
+        return 1 / (not self.doomed)
+
+
+class Crashing(Fixed):
+    def act(self, percept, explore):
+        os._exit(3)
+
+
+class Unseeded(Fixed):
+    def act(self, percept, explore):
+        return random.randrange(self.actions)
+
+
+class Sharing(Learner):
+    table = defaultdict(lambda: [0.0] * 8)  # noqa: RUF012
+
+    def __init__(self, actions, rng):
+        super().__init__(actions, rng)
+        self.values = Sharing.table
+
+
+class Uncopyable(Fixed):
+    def start(self):
+        self.lock = threading.Lock()
+
+
+class Wordy(Fixed):
+    def act(self, percept, explore):
+        return "north"
+
+
+class Misshapen:
+    def __init__(self):
+        pass
+
+    def act(self, percept):
+        return 0
