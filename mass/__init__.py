@@ -12,8 +12,10 @@ from mass.settings import VERSION
 if TYPE_CHECKING:
     from mass.complexity.analysis import analyze
     from mass.complexity.profile import Profile
+    from mass.environments.discretiser import Discretiser
     from mass.errors import MazeError
     from mass.evaluation.checker import check_agent
+    from mass.evaluation.comparison import Estimate, compare
     from mass.evaluation.evaluate import evaluate
     from mass.evaluation.results import Result
     from mass.evaluation.store import load_results
@@ -31,7 +33,9 @@ if TYPE_CHECKING:
 
 __version__ = VERSION
 __all__ = [
+    "Discretiser",
     "Drawing",
+    "Estimate",
     "Maze",
     "MazeError",
     "Profile",
@@ -40,6 +44,7 @@ __all__ = [
     "analyze",
     "builtin_names",
     "check_agent",
+    "compare",
     "evaluate",
     "export",
     "generate",
@@ -56,7 +61,9 @@ __all__ = [
 
 # Imported on first use, so that `mass --help` does not wait for numpy and numba.
 _HOMES = {
+    "Discretiser": "environments.discretiser",
     "Drawing": "rendering.drawing",
+    "Estimate": "evaluation.comparison",
     "Maze": "maze.maze",
     "MazeError": "errors",
     "Profile": "complexity.profile",
@@ -65,6 +72,7 @@ _HOMES = {
     "analyze": "complexity.analysis",
     "builtin_names": "maze.sources",
     "check_agent": "evaluation.checker",
+    "compare": "evaluation.comparison",
     "evaluate": "evaluation.evaluate",
     "export": "exporting.export",
     "generate": "generation.generate",

@@ -41,9 +41,9 @@ def allocating_step(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Compile a loop into each kernel that calls it, so that it can be handed steps to call.
+    """Compile a function into each of its callers.
 
-    numba cannot cache a function that takes functions, but it can cache its callers.
+    That lets it take steps as arguments and still be cached, or give a view of an array.
     """
     return cast(Function, _njit(inline="always")(function))
 

@@ -14,6 +14,7 @@ class Use(IntEnum):
     WORLD = 3
     LEARNER = 4
     MEASURING = 5
+    ESTIMATION = 6
 
 
 def stream(seed: int, use: Use, *place: int) -> np.random.Generator:

@@ -10,7 +10,20 @@ Format = Literal["table", "json", "csv", "markdown", "latex"]
 Map = Literal["maze", "steps", "aliasing", "policy", "q-values", "q-steps"]
 Export = Literal["transitions", "graphml", "pomdp"]
 
-AGENTS: Final = ("agentp-self-adjusting", "agentp-gradual", "q-learning", "dyna-q", "random")
+AGENTS: Final = (
+    *("agentp-self-adjusting", "agentp-gradual", "q-learning", "dyna-q"),
+    *("acs", "acs2", "acs2-oiq", "acs2-ga", "acs2-ga-oiq", "yacs", "random"),
+)
+ENVIRONMENTS: Final = ("corridor", "grid", "rmpx", "simple-maze")
+# Kozlowski and Unold's Table 3: its agents, and the faults of their code that its figures rest on.
+PUBLISHED_AGENTS: Final = ("acs", "acs2", "acs2-oiq", "acs2-ga", "acs2-ga-oiq", "yacs", "dyna-q")
+PUBLISHED_SETTINGS: Final = {
+    "grid.misplaced_wall": True,
+    "simple-maze.count_unreliable": True,
+    "yacs.guided": False,
+    "yacs.cover_result": True,
+    "yacs.prune_oscillating": True,
+}
 RUNS: Final = 50
 
 Q_RUNS: Final = 11  # odd, so that the median is a run that happened

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from hashlib import sha256
 from typing import Any, Final
 
@@ -10,6 +11,9 @@ import numpy as np
 
 from mass.agents.agentp.agent import Gradual, SelfAdjusting
 from mass.agents.classes import faults_of_shape, import_class
+from mass.agents.classifiers.acs import ACS
+from mass.agents.classifiers.acs2 import ACS2
+from mass.agents.classifiers.yacs import YACS
 from mass.agents.learner import Learner
 from mass.agents.plain import PlainLearner
 from mass.agents.random_walker import RandomWalker
@@ -23,6 +27,12 @@ BUILT_IN: Final[dict[str, Callable[..., Learner]]] = {
     "agentp-gradual": Gradual,
     "q-learning": QLearning,
     "dyna-q": DynaQ,
+    "acs": ACS,
+    "acs2": ACS2,
+    "acs2-oiq": partial(ACS2, oiq=True),
+    "acs2-ga": partial(ACS2, ga=True),
+    "acs2-ga-oiq": partial(ACS2, ga=True, oiq=True),
+    "yacs": YACS,
     "random": RandomWalker,
 }
 
@@ -52,7 +62,7 @@ class Agent:
                 if value is inspect.Parameter.empty:
                     raise MazeError(f"{key} has no default; give it with --set {key}=VALUE")
             if self.built_in:  # Its constructor checks the values.
-                agent.learner(Spaces(["wait"], [[0]]), np.random.default_rng(0))
+                agent.learner(Spaces(["wait"], [[0]], 1), np.random.default_rng(0))
         return agent
 
     def code_hash(self) -> str | None:

@@ -25,6 +25,7 @@ class Transitions(NamedTuple):
     before: Indices  # [transition] a state
     action: Indices
     after: Indices
+    reliable_only: bool = True  # whether only a reliable rule's prediction counts
 
 
 class Learner(ABC):

@@ -2,6 +2,7 @@
 
 import operator
 import random
+import threading
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from typing import Any, Final
@@ -66,7 +67,7 @@ class PlainLearner(Learner):
         if not hasattr(self.agent, "knows"):
             return None
         knows, percepts = deepcopy(self.agent).knows, [*map(tuple, transitions.percepts.tolist())]
-        moves = zip(*(each.tolist() for each in transitions[1:]), strict=True)
+        moves = zip(*(each.tolist() for each in transitions[1:4]), strict=True)
         return np.array([knows(percepts[p], action, percepts[n]) for p, action, n in moves], bool)
 
     def notes(self) -> list[str]:
@@ -103,8 +104,10 @@ class PlainLearner(Learner):
 
 def _states(objects: Iterable[object] = ()) -> list[object]:
     """Something that changes with any draw from the shared generators, or from these."""
-    legacy = np.random.get_state()  # noqa: NPY002
-    states: list[object] = [random.getstate(), legacy[1].tobytes(), legacy[2]]  # type: ignore[index]
+    states: list[object] = []
+    if threading.current_thread() is threading.main_thread():  # A dask worker draws from them too.
+        legacy = np.random.get_state()  # noqa: NPY002
+        states += [random.getstate(), legacy[1].tobytes(), legacy[2]]  # type: ignore[index]
     for each in objects:
         if isinstance(each, np.random.Generator):
             states.append(repr(each.bit_generator.state))

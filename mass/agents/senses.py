@@ -3,6 +3,7 @@
 from typing import Final, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mass.compiled import kernel, step
 from mass.environments.arrays import UNSEEN, Spaces
@@ -20,6 +21,7 @@ class Senses(NamedTuple):
     symbols: Indices  # [percept, place]
     slots: Indices  # open addressing; 0 is free
     ahead: Offsets  # [action] the place that shows its target, or UNSEEN
+    possible: NDArray[np.bool_]  # [place, symbol] whether it can be seen before an action
     met: Offsets  # of one entry: the next free row
     weights: Reals  # [action] room to choose one in
 
@@ -27,8 +29,11 @@ class Senses(NamedTuple):
 def new_senses(spaces: Spaces) -> Senses:
     ahead = np.array(spaces.ahead or [UNSEEN] * len(spaces.actions), np.int64)
     symbols = np.zeros((64, len(spaces.symbols)), np.int32)
+    possible = np.zeros((len(spaces.symbols), spaces.size), bool)
+    for place, shown in enumerate(spaces.symbols):
+        possible[place, shown] = True
     met = np.full(1, FIRST_PERCEPT, np.int64)
-    return Senses(symbols, np.zeros(128, np.int32), ahead, met, np.zeros(len(ahead)))
+    return Senses(symbols, np.zeros(128, np.int32), ahead, possible, met, np.zeros(len(ahead)))
 
 
 def with_room(senses: Senses) -> Senses:

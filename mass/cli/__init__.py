@@ -10,6 +10,7 @@ import typer
 
 import mass
 from mass.cli.analyze import analyze, list_mazes
+from mass.cli.compare import compare
 from mass.cli.console import complain
 from mass.cli.convert import convert
 from mass.cli.evaluate import check, evaluate, train
@@ -35,6 +36,7 @@ app.command()(report)
 app.command()(export)
 app.command()(generate)
 app.command()(evaluate)
+app.command()(compare)
 app.command()(train)
 app.command()(check)
 

@@ -3,8 +3,9 @@
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
+from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -21,13 +22,14 @@ from mass.cli.options import (
     reads_mazes,
 )
 from mass.errors import MazeError
-from mass.settings import AGENTS, RUNS
+from mass.settings import AGENTS, ENVIRONMENTS, PUBLISHED_AGENTS, RUNS
 
 if TYPE_CHECKING:
-    from mass.evaluation.evaluate import Study
     from mass.evaluation.results import Result
+    from mass.evaluation.study import Study
     from mass.evaluation.tasks import Task
 
+_TASK_HELP = f"A maze, a folder of them, {', '.join(ENVIRONMENTS)}, or a Gymnasium ID."
 _AGENT_HELP = f"{', '.join(AGENTS)}, or your own as module:Class."
 Trials = Annotated[
     int | None, Option(min=1, metavar="N", help="In each run. [default on a maze: 1000]")
@@ -35,7 +37,7 @@ Trials = Annotated[
 Settings = Annotated[
     list[str] | None,
     Option(
-        "--set", metavar="KEY=VALUE", help="A setting; NAME.KEY for one agent. May be repeated."
+        "--set", metavar="KEY=VALUE", help="A setting; NAME.KEY for one owner. May be repeated."
     ),
 ]
 
@@ -43,10 +45,10 @@ Settings = Annotated[
 @reads_mazes
 def evaluate(
     reading: Reading,
-    tasks: Annotated[
-        list[str], Argument(metavar="TASK", help="Maze files, folders of them, or built-in names.")
-    ],
-    agents: Annotated[list[str], Option("--agent", metavar="NAME...", help=_AGENT_HELP)],
+    tasks: Annotated[list[str] | None, Argument(metavar="TASK...", help=_TASK_HELP)] = None,
+    agents: Annotated[
+        list[str] | None, Option("--agent", metavar="NAME...", help=_AGENT_HELP)
+    ] = None,
     runs: Annotated[int, Option(min=1, metavar="N", help="Independent runs of each.")] = RUNS,
     trials: Trials = None,
     settings: Settings = None,
@@ -60,6 +62,13 @@ def evaluate(
     ] = None,
     until_converged: Annotated[
         bool, Option("--until-converged", help="End each run once it has converged.")
+    ] = False,
+    as_published: Annotated[
+        bool,
+        Option(
+            "--as-published",
+            help="With the faults behind Kozlowski and Unold's Table 3; alone, all of it.",
+        ),
     ] = False,
     reachable_only: ReachableOnly = False,
     seed: Seed = 0,
@@ -76,17 +85,23 @@ def evaluate(
     from mass.reporting.results import results_text
 
     # An option takes one word, so all but the first of `--agent a b c` arrive as tasks.
-    agents = [*(name for each in agents for name in each.split(",")), *filter(_is_agent, tasks)]
-    if not (tasks := [each for each in tasks if not _is_agent(each)]):
-        raise typer.BadParameter("name a maze")
+    agents = [name for each in agents or () for name in each.split(",")]
+    agents += filter(_is_agent, tasks or ())
+    tasks = [each for each in tasks or () if not _is_agent(each)]
+    if as_published:
+        tasks, agents = tasks or [*ENVIRONMENTS], agents or [*PUBLISHED_AGENTS]
+    if not (tasks and agents):
+        raise typer.BadParameter("name a task, and an agent with --agent")
     with as_wrong_call():
         protocol = Protocol(seed, trials, every, until_converged)
     if output:
         check_folder(output, force)
     # Whatever a user's agent prints must not end up in the JSON.
     with redirect_stdout(sys.stderr), announcing_compilation():
-        study = _study(agents, settings, reachable_only)
-        made, failed = _tasks(study, tasks, reading, jobs)
+        study = _study(
+            tasks, agents, settings, reachable_only=reachable_only, as_published=as_published
+        )
+        made, failed = _tasks(study, reading, jobs)
         try:
             results = Experiment(made, study.agents, protocol, runs).conduct(
                 output,
@@ -113,7 +128,7 @@ def evaluate(
 @reads_mazes
 def train(
     reading: Reading,
-    task: Annotated[str, Argument(metavar="TASK", help="A maze file or a built-in name.")],
+    task: Annotated[str, Argument(metavar="TASK", help=_TASK_HELP)],
     agent: Annotated[str, Option("--agent", metavar="NAME", help=_AGENT_HELP)],
     output: Annotated[
         Path | None,
@@ -143,8 +158,8 @@ def train(
         if path:
             check_output(path, suffixes)
     with redirect_stdout(sys.stderr), announcing_compilation():
-        study = _study([agent], settings, reachable_only)
-        made, _ = _tasks(study, [task], reading, 1)
+        study = _study([task], [agent], settings, reachable_only=reachable_only)
+        made, _ = _tasks(study, reading, 1)
         with as_wrong_call():
             protocol = Protocol(seed, trials)
             if len(made) > 1:
@@ -190,28 +205,44 @@ def _pairs(settings: list[str] | None) -> dict[str, str]:
     }
 
 
-def _study(agents: list[str], settings: list[str] | None, reachable_only: bool) -> "Study":
+def _study(
+    tasks: list[str], agents: list[str], settings: list[str] | None, **options: Any
+) -> "Study":
     from mass.agents.catalogue import agent_from
-    from mass.evaluation.evaluate import Study
+    from mass.evaluation.study import Study
 
     for agent in filter(lambda name: ":" in name, agents):
         agent_from(agent)  # A fault in a user's file is bad input, not a wrong call.
     with as_wrong_call():
-        return Study(agents, _pairs(settings), reachable_only=reachable_only)
+        return Study(tasks, agents, _pairs(settings), **options)
 
 
-def _tasks(
-    study: "Study", words: list[str], reading: Reading, jobs: int
-) -> tuple[list["Task"], bool]:
+def _tasks(study: "Study", reading: Reading, jobs: int) -> tuple[list["Task"], bool]:
     """The good tasks, and whether there was a bad one."""
     from mass.cli.batch import Batch
+    from mass.evaluation.environment_tasks import environment_name
 
-    batch = Batch(words, reading)
-    tasks = list(batch.map(study.maze_task, "Analysing", jobs))
-    batch.say_how_read()
+    tasks, failed = list["Task"](), False
+    for environment, words in groupby(study.sources, environment_name):
+        if environment:
+            try:
+                tasks += study.tasks_of(next(words))
+            except MazeError as error:
+                complain(str(error))
+                failed = True
+        else:
+            batch = Batch(list(words), reading)
+            tasks += batch.map(study.maze_task, "Analysing", jobs)
+            batch.say_how_read()
+            failed |= batch.failed
     if not tasks:
         raise typer.Exit(1)
-    return tasks, batch.failed
+    return tasks, failed
+
+
+def _exception_in(traceback: str) -> str:
+    lines = traceback.rpartition("Traceback (most recent call last):\n")[2].splitlines()
+    return next((line for line in lines if not line.startswith(" ")), "an error")
 
 
 def _say_what_went_wrong(results: Sequence["Result"], folder: Path | None) -> None:
@@ -223,5 +254,5 @@ def _say_what_went_wrong(results: Sequence["Result"], folder: Path | None) -> No
             kept = f"are in {folder}/runs.jsonl" if folder else "are kept with -o DIR"
             complain(
                 f"{label}: {len(errors)} of {result.runs} runs failed, first run {number} with "
-                f"{error.strip().splitlines()[-1]}; the tracebacks {kept}"
+                f"{_exception_in(error)}; the tracebacks {kept}"
             )

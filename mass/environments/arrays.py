@@ -24,6 +24,7 @@ class Spaces:
 
     actions: Sequence[str]
     symbols: Sequence[Sequence[int]]  # those that each place of a percept shows before an action
+    size: int  # above any symbol that can be seen
     ahead: Sequence[int] = ()  # in a maze, the place that shows each move's target, or UNSEEN
     alphabet: str = ""  # a character for each symbol, unless they are written as numbers
 
@@ -51,7 +52,9 @@ class Arrays(NamedTuple):
 
 def maze_spaces(maze: Maze) -> Spaces:
     kinds = np.union1d(maze.cells, [WALL]).tolist()
-    return Spaces(move_names(maze.moves), [kinds] * maze.moves, range(maze.moves), SYMBOLS)
+    return Spaces(
+        move_names(maze.moves), [kinds] * maze.moves, len(SYMBOLS), range(maze.moves), SYMBOLS
+    )
 
 
 def maze_arrays(maze: Maze, world: World) -> Arrays:

@@ -24,12 +24,25 @@ def register_when_possible() -> None:
 def _register() -> None:
     import gymnasium
 
-    if "mass/Maze-v0" not in gymnasium.registry:
+    if "mass/Maze-v0" in gymnasium.registry:
+        return
+    gymnasium.register(
+        "mass/Maze-v0",
+        entry_point="mass.environments.maze_env:MazeEnv",
+        vector_entry_point="mass.environments.vector_env:MazeVectorEnv",
+        max_episode_steps=EPISODE_CAP,
+    )
+    gymnasium.register("mass/RMPX-v0", "mass.environments.problem_envs:MultiplexerEnv")
+    for name, problem, cap in (
+        ("Corridor", "corridor", 200),
+        ("Grid", "grid", 250),
+        ("SimpleMaze", "simple_maze", 1000),
+    ):
         gymnasium.register(
-            "mass/Maze-v0",
-            entry_point="mass.environments.maze_env:MazeEnv",
-            vector_entry_point="mass.environments.vector_env:MazeVectorEnv",
-            max_episode_steps=EPISODE_CAP,
+            f"mass/{name}-v0",
+            "mass.environments.problem_envs:ProblemEnv",
+            max_episode_steps=cap,
+            kwargs={"problem": problem},
         )
 
 

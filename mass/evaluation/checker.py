@@ -8,9 +8,9 @@ from typing import Any
 
 from mass.agents.catalogue import Agent
 from mass.errors import MazeError
-from mass.evaluation.evaluate import AgentSource, Study
 from mass.evaluation.execution import packed_agent
 from mass.evaluation.running import Protocol, run
+from mass.evaluation.study import AgentSource, Study
 from mass.evaluation.tasks import Task
 
 _TRIALS = 40
@@ -19,8 +19,8 @@ _PACKAGE = Path(__file__).parents[1]
 
 def check_agent(agent: AgentSource, settings: Mapping[str, Any] | None = None) -> None:
     """Run an agent briefly on Woods101. Raises MazeError, saying why, if it breaks the protocol."""
-    study = Study(agent, settings or {}, reachable_only=False)
-    [chosen], [task] = study.agents, study.tasks("woods101")
+    study = Study("woods101", agent, settings)
+    [chosen], [task] = study.agents, study.tasks()
     try:
         fault = next(_faults(task, chosen), None)
     except MazeError as error:

@@ -8,6 +8,7 @@ from typing import Any, Final
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mass.agents.frozen import Course
 from mass.agents.learner import Transitions
@@ -74,6 +75,10 @@ def moves_that_lead_on(arrays: Arrays) -> Transitions:
     """Those to another cell, unless it ends the trial badly."""
     successor, live = arrays.successor, len(arrays.successor)
     safe = (successor < live) | (arrays.reward[successor] > 0)
-    cells, actions = np.nonzero(safe & (successor != np.arange(live)[:, None]))
-    after = arrays.state[successor[cells, actions]]
+    return transitions_of(arrays, safe & (successor != np.arange(live)[:, None]))
+
+
+def transitions_of(arrays: Arrays, chosen: NDArray[np.bool_]) -> Transitions:
+    cells, actions = np.nonzero(chosen)
+    after = arrays.state[arrays.successor[cells, actions]]
     return Transitions(arrays.percepts, arrays.state[cells], actions.astype(np.int32), after)

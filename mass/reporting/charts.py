@@ -1,8 +1,9 @@
 """The complexity chart, and what all charts share."""
 
 from collections.abc import Iterable, Sequence
-from io import BytesIO, StringIO
+from io import StringIO
 from itertools import cycle
+from pathlib import Path
 from warnings import catch_warnings
 
 import matplotlib
@@ -14,6 +15,7 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 from mass.complexity.aliasing import MAZE_TYPES
 from mass.complexity.profile import Profile
 from mass.escaping import printable
+from mass.files import writing
 from mass.rendering.palette import FIRST_TYPE, INK, PALETTE, PAPER, RULE
 
 Styles = dict[str, dict[str, str]]  # keywords of `plot`, by agent
@@ -77,11 +79,16 @@ def inline_svg(figure: Figure) -> str:
     return text[text.index("<svg") :]
 
 
-def png(figure: Figure) -> bytes:
-    stream = BytesIO()
-    with catch_warnings(action="ignore", category=UserWarning):  # about missing glyphs
-        figure.savefig(stream, format="png", dpi=150, metadata={"Software": None})
-    return stream.getvalue()
+def save_chart(figure: Figure, path: Path, *, force: bool) -> None:
+    """As PNG, SVG or PDF, with the same bytes each time."""
+    format = path.suffix.lower()[1:]
+    undated = {"png": {"Software": None}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+    with (
+        writing(path, force=force) as stream,
+        matplotlib.rc_context({"svg.hashsalt": "mass"}),
+        catch_warnings(action="ignore", category=UserWarning),  # about missing glyphs
+    ):
+        figure.savefig(stream, format=format, dpi=150, metadata=undated[format])
 
 
 def tidy(panel: Axes) -> Axes:

@@ -13,14 +13,15 @@ from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from mass.complexity.aliasing import MAZE_TYPES
 from mass.errors import MazeError
+from mass.evaluation.comparison import compare
 from mass.evaluation.results import Result
 from mass.evaluation.store import CHARTS, load_results
-from mass.files import writing
 from mass.records import Reals
 from mass.rendering.palette import FAINT
-from mass.reporting.charts import Styles, add_legend, png, shortened, styles_of, tidy
+from mass.reporting.charts import Styles, add_legend, save_chart, shortened, styles_of, tidy
+from mass.reporting.estimates import radar
 
-Kind = Literal["curves", "types", "latent"]
+Kind = Literal["curves", "types", "latent", "radar"]
 
 _MOST_PANELS: Final = 20
 _MOST_LATENT: Final = 8  # tasks, with a chart each
@@ -37,13 +38,15 @@ def plot(results: Iterable[Result] | str | PathLike[str], kind: Kind = "curves")
     """A matplotlib figure of results, or of the folder that holds them.
 
     Args:
-        kind: "curves" of correctness, box plots by aliasing "types", or the four panels of
-            "latent" learning, which take the results of one task.
+        kind: "curves" of correctness, box plots by aliasing "types", the four panels of
+            "latent" learning on one task, or the "radar" of `mass.compare`'s estimates.
     """
     results = load_results(results) if isinstance(results, str | PathLike) else list(results)
+    if kind == "radar":
+        return radar(compare(results))
     charts = {"curves": learning_curves, "types": box_plots, "latent": latent_learning}
     if kind not in charts:
-        raise MazeError(f"no chart {kind!r}; use {', '.join(charts)}")
+        raise MazeError(f"no chart {kind!r}; use {', '.join(charts)} or radar")
     if kind == "latent" and len({result.task for result in results}) > 1:
         raise MazeError("the latent chart shows one task; give only the results of that task")
     if figure := charts[kind](results, styles_of(result.agent for result in results)):
@@ -57,7 +60,7 @@ def every_chart(results: Sequence[Result]) -> Iterator[tuple[str, Figure]]:
     for name, draw in (("curves", learning_curves), ("types", box_plots)):
         if figure := draw(results, styles):
             yield name, figure
-    tasks = _by_task(result for result in results if result.knowledge)
+    tasks = _by_task(result for result in results if _is_latent(result))
     for number, (task, own) in enumerate(tasks.items() if len(tasks) <= _MOST_LATENT else (), 1):
         is_plain = task.isascii() and task.replace("-", "").isalnum() and len(task) < 50
         if figure := latent_learning(own, styles):
@@ -67,8 +70,7 @@ def every_chart(results: Sequence[Result]) -> Iterator[tuple[str, Figure]]:
 def save_charts(results: Sequence[Result], folder: Path) -> None:
     for name, figure in every_chart(results):
         (folder / CHARTS).mkdir(exist_ok=True)
-        with writing(folder / CHARTS / f"{name}.png", force=True) as stream:
-            stream.write(png(figure))
+        save_chart(figure, folder / CHARTS / f"{name}.png", force=True)
 
 
 def learning_curves(results: Sequence[Result], styles: Styles) -> Figure | None:
@@ -133,10 +135,14 @@ def box_plots(results: Sequence[Result], styles: Styles) -> Figure | None:
 
 def latent_learning(results: Sequence[Result], styles: Styles) -> Figure | None:
     """Kozlowski and Unold's four panels, for one task."""
-    if not any(result.knowledge for result in results):
+    if not any(map(_is_latent, results)):
         return None
+    labels = _LATENT
+    if not any(result.knowledge for result in results):  # A foreign environment has no test of it.
+        labels = {"reward" if k == "knowledge" else k: v for k, v in labels.items()}
+        labels["reward"] = "reward a trial"
     figure, panels = _grid(4, columns=2)
-    for panel, (measure, label) in zip(panels, _LATENT.items(), strict=True):
+    for panel, (measure, label) in zip(panels, labels.items(), strict=True):
         for result in filter(lambda each: each.values(measure), results):
             _draw_band(panel, *_curves([result], measure, False), styles[result.agent])
         sampled = measure == "knowledge" and results[0].knowledge_sampled
@@ -146,6 +152,10 @@ def latent_learning(results: Sequence[Result], styles: Styles) -> Figure | None:
     figure.supxlabel(f"trials ({_BAND})", fontsize=10)
     add_legend(figure)
     return figure
+
+
+def _is_latent(result: Result) -> bool:
+    return bool(result.knowledge or (result.reward and not result.correctness))
 
 
 def _by_task(results: Iterable[Result]) -> dict[str, list[Result]]:

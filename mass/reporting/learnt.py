@@ -9,10 +9,10 @@ from mass.agents.agentp.agent import AgentP
 from mass.agents.catalogue import Agent
 from mass.errors import MazeError
 from mass.evaluation import running
-from mass.evaluation.evaluate import AgentSource, Study, TaskSource
 from mass.evaluation.experiment import setting_of
 from mass.evaluation.inspection import ids_held
 from mass.evaluation.results import summarise
+from mass.evaluation.study import AgentSource, Study, TaskSource
 from mass.evaluation.tasks import Task
 from mass.files import check_output, writing
 from mass.maze.world import solvable_world
@@ -92,8 +92,8 @@ def train(
     10.0
     """
     protocol = running.Protocol(seed, trials)
-    study = Study(agent, settings or {}, reachable_only=reachable_only)
-    tasks = study.tasks(task)
+    study = Study(task, agent, settings, reachable_only=reachable_only)
+    tasks = study.tasks()
     if len(tasks) != 1 or len(study.agents) != 1:
         raise MazeError("train takes one task and one agent")
     return Trained(tasks[0], study.agents[0], protocol, run)

@@ -83,7 +83,13 @@ def _main_table(results: Sequence[Result]) -> Table:
         *[spread("ms/trial", "trial_seconds", 3, 1000)] * any(not r.aliasing_type for r in results),
         *[count("failed", "failed_runs", False)] * any(r.failed_runs for r in results),
     ]
-    columns = [each for each in columns if any(value is not None for value in each.order)]
+    on_mazes = any(result.aliasing_type for result in results)
+    columns = [
+        each
+        for each in columns
+        if any(value is not None for value in each.order)
+        and (on_mazes or each.heading not in ("φ′", "optimal", "c/φ*"))
+    ]
     names = [Column(key, [getattr(r, key) for r in results], False) for key in ("task", "agent")]
     return Table([*names, *columns], list(_notes(results, {each.heading for each in columns})))
 

@@ -31,7 +31,7 @@ class Example:
     """An agent set up as in the paper's examples: "A0 5 B?" is a rule, with ? for no ID."""
 
     def __init__(self, mode, valencies, rules, **settings):
-        self.agent = mode(Spaces("01234567", [[0]]), np.random.default_rng(0), **settings)
+        self.agent = mode(Spaces("01234567", [[0]], 1), np.random.default_rng(0), **settings)
         self.agent.prepare(16)
         self.state = self.agent.state
         for letter, valency in valencies.items():

@@ -1,0 +1,1 @@
+"""The anticipatory classifier systems: ACS, ACS2 and YACS."""

@@ -1,0 +1,110 @@
+"""Conditions, effects and percepts, packed into machine words.
+
+A pattern holds a symbol or a wildcard at each place, in a field of `bits` bits. Its words alternate
+between the symbols and a mask that is set over every field that holds one.
+"""
+
+from typing import Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mass.compiled import step
+from mass.maze.world import Indices
+
+Pattern = NDArray[np.int64]
+
+WILDCARD: Final = -1
+
+
+def field_bits(size: int) -> int:
+    """For so many symbols. A power of two, so that no field straddles two words."""
+    return next(bits for bits in (1, 2, 4, 8, 16, 32) if size <= 1 << bits)
+
+
+def unpacked(pattern: Pattern, places: int, bits: int) -> list[int]:
+    words = pattern.tolist()
+    fields = (divmod(place * bits, 64) for place in range(places))
+    return [
+        words[2 * word] >> shift & (1 << bits) - 1 if words[2 * word + 1] >> shift & 1 else WILDCARD
+        for word, shift in fields
+    ]
+
+
+@step
+def symbol_at(pattern: Pattern, place: int, bits: int) -> int:
+    word, shift = 2 * (place * bits >> 6), place * bits & 63
+    if not pattern[word + 1] >> shift & 1:
+        return WILDCARD
+    return int(pattern[word] >> shift & (1 << bits) - 1)
+
+
+@step
+def put(pattern: Pattern, place: int, symbol: int, bits: int) -> None:
+    word, shift = 2 * (place * bits >> 6), place * bits & 63
+    field = (1 << bits) - 1 << shift
+    pattern[word] &= ~field
+    pattern[word + 1] &= ~field
+    if symbol != WILDCARD:
+        pattern[word] |= symbol << shift
+        pattern[word + 1] |= field
+
+
+@step
+def pack(symbols: Indices, pattern: Pattern, bits: int) -> None:
+    for place in range(len(symbols)):
+        put(pattern, place, symbols[place], bits)
+
+
+@step
+def covers(general: Pattern, specific: Pattern) -> bool:
+    """Whether every symbol of one is in the other. A condition matches the percepts it covers."""
+    for word in range(0, len(general), 2):
+        mask = general[word + 1]
+        if specific[word] & mask != general[word] or mask & ~specific[word + 1]:
+            return False
+    return True
+
+
+@step
+def same(one: Pattern, other: Pattern) -> bool:
+    word = 0
+    while word < len(one) and one[word] == other[word]:
+        word += 1
+    return word == len(one)
+
+
+@step
+def overlaps(one: Pattern, other: Pattern) -> bool:
+    """Whether some place holds a symbol in both."""
+    word = 1
+    while word < len(one) and not one[word] & other[word]:
+        word += 2
+    return word < len(one)
+
+
+@step
+def is_blank(pattern: Pattern) -> bool:
+    return not overlaps(pattern, pattern)
+
+
+@step
+def copy_where(source: Pattern, where: Pattern, target: Pattern) -> None:
+    """Copy the places at which `where` holds a symbol."""
+    for word in range(0, len(source), 2):
+        mask = where[word + 1]
+        for part in range(word, word + 2):
+            target[part] = target[part] & ~mask | source[part] & mask
+
+
+@step
+def assign(source: Pattern, target: Pattern) -> None:
+    for word in range(len(source)):
+        target[word] = source[word]
+
+
+@step
+def observed_effect(before: Indices, after: Indices, effect: Pattern, bits: int) -> None:
+    """The new symbol wherever there is a change."""
+    for place in range(len(before)):
+        put(effect, place, WILDCARD if after[place] == before[place] else after[place], bits)

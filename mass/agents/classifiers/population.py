@@ -1,0 +1,183 @@
+"""A list of condition-action-effect rules, with an index from percepts to their match sets.
+
+No condition ever changes, and newcomers go last. So a percept's match set is kept, and brought up
+to date by trying only the rules that have come since it was last asked for.
+"""
+
+from typing import Any, Final, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mass.agents.classifiers.patterns import (
+    WILDCARD,
+    Pattern,
+    assign,
+    covers,
+    observed_effect,
+    pack,
+    same,
+    symbol_at,
+)
+from mass.agents.senses import Senses
+from mass.agents.trials import Move
+from mass.compiled import inlined, step
+from mass.maze.world import Indices, Offsets
+from mass.records import Record, Records, layout
+
+CONDITION, EFFECT = 0, 1
+# The first slots hold no rule. STEP has the latest percept as its condition and what was observed
+# as its effect; VIEW has the percept that is being matched.
+STEP, VIEW, FIRST_RULE = range(3)
+NO_RULE: Final = 0
+
+RULE_FIELDS: Final = {"action": "i8", "specificity": "i8", "alive": "?"}
+MIND_FIELDS: Final = dict.fromkeys(
+    ("places", "bits", "rules", "slots", "pool_used", "action_set", "previous"), "i8"
+)
+PERCEPT: Final = layout(start="i8", end="i8", tried_up_to="i8", value="f8")
+
+
+class Population(NamedTuple):
+    """Each system adds its own fields to the rules and the mind."""
+
+    rules: Records
+    genes: NDArray[np.int64]  # [rule, condition or effect, word]
+    notes: NDArray[Any]  # [rule, place, ...] what a system remembers of each place
+    percepts: Records  # each with its match set's stretch of the pool
+    pool: Indices
+    action_set: Offsets
+    mind: Record
+
+
+@step
+def has_room(agent: Population, newcomers: int) -> bool:
+    """For so many new rules, and for the few match sets of a step."""
+    mind = agent.mind
+    fits = mind.pool_used + 4 * len(agent.rules) <= len(agent.pool)
+    return bool(fits and mind.slots + newcomers <= len(agent.rules))
+
+
+@inlined
+def look(agent: Population, senses: Senses, percept: int) -> Pattern:
+    view: Pattern = agent.genes[VIEW, CONDITION]
+    pack(senses.symbols[percept], view, agent.mind.bits)
+    return view
+
+
+@inlined
+def match_set(agent: Population, senses: Senses, percept: int) -> Indices:
+    """Oldest first. It holds until the next call."""
+    start, end = _update_match_set(agent, senses, percept)
+    return agent.pool[start:end]
+
+
+@step
+def _update_match_set(agent: Population, senses: Senses, percept: int) -> tuple[int, int]:
+    known, mind, pool = agent.percepts[percept], agent.mind, agent.pool
+    start = end = known.start
+    for rule in pool[known.start : known.end]:
+        pool[end] = rule
+        end += agent.rules[rule].alive
+    if known.tried_up_to < mind.slots:
+        view = look(agent, senses, percept)
+        for rule in range(known.tried_up_to, mind.slots):
+            if agent.rules[rule].alive and covers(agent.genes[rule, CONDITION], view):
+                if end != mind.pool_used:  # Only the last stretch of the pool can grow.
+                    for index in range(end - start):
+                        pool[mind.pool_used + index] = pool[start + index]
+                    start, end = mind.pool_used, mind.pool_used + end - start
+                pool[end] = rule
+                end = mind.pool_used = end + 1
+    known.start, known.end, known.tried_up_to = start, end, mind.slots
+    return start, end
+
+
+@inlined
+def scan(agent: Population, senses: Senses, percept: int) -> Offsets:
+    """The match set without the index, for a frozen learner. It overwrites the action set."""
+    return agent.action_set[: _scan(agent, senses, percept)]
+
+
+@step
+def _scan(agent: Population, senses: Senses, percept: int) -> int:
+    view, count = look(agent, senses, percept), 0
+    for rule in range(FIRST_RULE, agent.mind.slots):
+        agent.action_set[count] = rule
+        count += agent.rules[rule].alive and covers(agent.genes[rule, CONDITION], view)
+    return count
+
+
+@step
+def observe(agent: Population, senses: Senses, move: Move) -> None:
+    """Note the step, and form its action set."""
+    mind, before = agent.mind, senses.symbols[move.percept]
+    pack(before, agent.genes[STEP, CONDITION], mind.bits)
+    observed_effect(before, senses.symbols[move.result], agent.genes[STEP, EFFECT], mind.bits)
+    mind.action_set = 0
+    for rule in match_set(agent, senses, move.percept):
+        agent.action_set[mind.action_set] = rule
+        mind.action_set += agent.rules[rule].action == move.action
+
+
+@inlined
+def action_set(agent: Population) -> Offsets:
+    """It still lists the rules that were removed during this step."""
+    return agent.action_set[: agent.mind.action_set]
+
+
+@step
+def is_correct(agent: Population, rule: int) -> bool:
+    return same(agent.genes[rule, EFFECT], agent.genes[STEP, EFFECT])
+
+
+@step
+def are_identical(agent: Population, one: int, other: int) -> bool:
+    genes = agent.genes
+    alike = agent.rules[one].action == agent.rules[other].action
+    return bool(
+        alike
+        and same(genes[one, CONDITION], genes[other, CONDITION])
+        and same(genes[one, EFFECT], genes[other, EFFECT])
+    )
+
+
+@step
+def draft(agent: Population, like: int, action: int) -> int:
+    """A slot for a rule that is not yet alive, with the condition and effect of another."""
+    rule = int(agent.mind.slots)
+    agent.mind.slots += 1
+    for part in (CONDITION, EFFECT):
+        assign(agent.genes[like, part], agent.genes[rule, part])
+    agent.rules[rule] = agent.rules[NO_RULE]
+    agent.rules[rule].action = action
+    return rule
+
+
+@step
+def specificity(agent: Population, rule: int) -> int:
+    count = 0
+    for place in range(agent.mind.places):
+        count += symbol_at(agent.genes[rule, CONDITION], place, agent.mind.bits) != WILDCARD
+    return count
+
+
+@step
+def admit(agent: Population, rule: int) -> None:
+    """Bring a draft to life. It joins the action set, whether or not it matches."""
+    mind = agent.mind
+    agent.rules[rule].alive, agent.rules[rule].specificity = True, specificity(agent, rule)
+    agent.action_set[mind.action_set] = rule
+    mind.rules, mind.action_set = mind.rules + 1, mind.action_set + 1
+
+
+@step
+def discard(agent: Population, rule: int) -> None:
+    """Give up a draft."""
+    agent.mind.slots -= rule == agent.mind.slots - 1
+
+
+@step
+def remove(agent: Population, rule: int) -> None:
+    agent.rules[rule].alive = False
+    agent.mind.rules -= 1

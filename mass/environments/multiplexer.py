@@ -1,0 +1,64 @@
+"""The real multiplexer: one step, in which the first reals say which of the rest is the answer.
+
+A real above 0.5 is the bit 1. A flag follows the reals, and the right answer turns it from 0 to 1.
+"""
+
+from collections.abc import Generator, Iterable
+from typing import Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mass.environments.arrays import FOOD_REWARD, Arrays, Spaces
+from mass.environments.discretiser import MOST_SYMBOLS, Discretiser
+from mass.environments.stage import Stage, new_stage
+from mass.errors import MazeError
+from mass.records import Reals
+
+_ADDRESS_BITS: Final = {address + 2**address: address for address in range(1, 8)}
+_MOST_TESTS: Final = 5000  # inputs, each with both actions
+
+
+class Multiplexer:
+    trials = 15_000
+
+    def __init__(self, bits: int = 3, bins: int = 10) -> None:
+        if bits not in _ADDRESS_BITS:
+            raise MazeError(f"bits must be one of {', '.join(map(str, _ADDRESS_BITS))}, not {bits}")
+        if not 2 <= bins <= MOST_SYMBOLS:
+            raise MazeError(f"bins must be from 2 to {MOST_SYMBOLS:,}, not {bins}")
+        self.bits, self.bins = bits, bins
+        self.spaces = Spaces("01", [*[range(bins)] * bits, (0, bins - 1)], bins)
+        self.is_sampled = bins**bits > _MOST_TESTS
+
+    def answers(self, reals: Reals) -> NDArray[np.int64]:
+        """For the input in each row."""
+        signal, address = reals > 0.5, _ADDRESS_BITS[self.bits]
+        chosen = address + signal[:, :address] @ 2 ** np.arange(address)[::-1]
+        return np.asarray(signal[np.arange(len(reals)), chosen], np.int64)
+
+    def arrays(self, reals: Reals) -> Arrays:
+        """A cell for each input, then one for its wrong answer, and then one for its right one."""
+        cells = np.arange(len(reals))
+        successor = cells[:, None] + len(reals) * (1 + (self.answers(reals)[:, None] == (0, 1)))
+        flagged = [np.column_stack([reals, np.full(len(reals), flag)]) for flag in (0, 1)]
+        return Arrays(
+            successor.astype(np.int32),
+            np.concatenate([cells, cells, cells + len(reals)]).astype(np.int32),
+            Discretiser(0, 1, self.bins)(np.concatenate(flagged)),
+            np.repeat([0, 0, FOOD_REWARD], len(reals)),
+        )
+
+    def stages(
+        self, rng: np.random.Generator, batches: Iterable[int]
+    ) -> Generator[Stage, None, None]:
+        for trials in batches:
+            yield new_stage(self.arrays(rng.random((trials, self.bits))), np.arange(trials))
+
+    def test_inputs(self, rng: np.random.Generator) -> Reals:
+        """The middle of every combination of bins, or of a sample of them."""
+        if self.is_sampled:
+            chosen = rng.integers(self.bins, size=(_MOST_TESTS, self.bits))
+        else:
+            chosen = np.indices([self.bins] * self.bits).reshape(self.bits, -1).T
+        return (chosen + 0.5) / self.bins

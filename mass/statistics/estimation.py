@@ -1,0 +1,49 @@
+"""The posterior of a sample's typical value, by the method that suits the sample."""
+
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from mass.statistics.student_t import Reals, location_posterior
+
+DRAWS: Final = 20_000
+CREDIBLE: Final = 0.95
+_TIED_SHARE: Final = 1 / 3
+_AS_GOOD_AS_TIED: Final = 0.003  # standard deviations
+
+
+class Posterior(NamedTuple):
+    method: str
+    mean: float
+    draws: Reals
+
+
+def posterior(values: Reals, rng: np.random.Generator) -> Posterior:
+    """Student-t, unless many values are tied.
+
+    That model would shrink onto the tied value and call the rest outliers: 40 runs of 50 at 100
+    would give 100 with no doubt, whatever the other ten were. A Bayesian bootstrap of the mean has
+    no such fault.
+    """
+    if np.ptp(values) <= 1e-12 * np.abs(values).max():
+        return Posterior("constant", float(values[0]), np.full(DRAWS, values[0]))
+    if not _has_many_ties(values):
+        locations, below = location_posterior(values)
+        quantiles = np.interp((np.arange(DRAWS) + 0.5) / DRAWS, below, locations)
+        return Posterior("student-t", float(quantiles.mean()), rng.permutation(quantiles))
+    distinct, counts = np.unique(values, return_counts=True)
+    draws = [rng.dirichlet(counts, DRAWS // 100) @ distinct for _ in range(100)]
+    return Posterior("bootstrap", float(values.mean()), np.concatenate(draws))
+
+
+def credible_interval(draws: Reals) -> tuple[float, float]:
+    """The narrowest interval that holds 95% of the draws."""
+    ordered, inside = np.sort(draws), int(CREDIBLE * len(draws))
+    first = np.argmin(ordered[inside:] - ordered[:-inside])
+    return float(ordered[first]), float(ordered[first + inside])
+
+
+def _has_many_ties(values: Reals) -> bool:
+    ordered, many = np.sort(values), max(2, int(np.ceil(_TIED_SHARE * len(values))))
+    narrowest = (ordered[many - 1 :] - ordered[: 1 - many]).min()
+    return bool(narrowest <= _AS_GOOD_AS_TIED * values.std())
