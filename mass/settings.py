@@ -11,7 +11,7 @@ Map = Literal["maze", "steps", "aliasing", "policy", "q-values", "q-steps"]
 Export = Literal["transitions", "graphml", "pomdp"]
 
 AGENTS: Final = (
-    *("agentp-self-adjusting", "agentp-gradual", "q-learning", "dyna-q"),
+    *("agentp-self-adjusting", "agentp-gradual", "cartographer", "q-learning", "dyna-q"),
     *("acs", "acs2", "acs2-oiq", "acs2-ga", "acs2-ga-oiq", "yacs", "random"),
 )
 ENVIRONMENTS: Final = ("corridor", "grid", "rmpx", "simple-maze")
@@ -20,8 +20,8 @@ PUBLISHED_AGENTS: Final = ("acs", "acs2", "acs2-oiq", "acs2-ga", "acs2-ga-oiq", 
 PUBLISHED_SETTINGS: Final = {
     "grid.misplaced_wall": True,
     "simple-maze.count_unreliable": True,
+    **{f"{agent}.loose_subsumption": True for agent in PUBLISHED_AGENTS if "acs2" in agent},
     "yacs.guided": False,
-    "yacs.cover_result": True,
     "yacs.prune_oscillating": True,
 }
 RUNS: Final = 50

@@ -10,6 +10,7 @@ from typing import Any, Final
 import numpy as np
 
 from mass.agents.agentp.agent import Gradual, SelfAdjusting
+from mass.agents.cartographer.agent import Cartographer
 from mass.agents.classes import faults_of_shape, import_class
 from mass.agents.classifiers.acs import ACS
 from mass.agents.classifiers.acs2 import ACS2
@@ -25,6 +26,7 @@ from mass.keywords import keywords_of
 BUILT_IN: Final[dict[str, Callable[..., Learner]]] = {
     "agentp-self-adjusting": SelfAdjusting,
     "agentp-gradual": Gradual,
+    "cartographer": Cartographer,
     "q-learning": QLearning,
     "dyna-q": DynaQ,
     "acs": ACS,

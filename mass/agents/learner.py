@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,7 +74,7 @@ class CompiledLearner(Learner):
     A subclass takes its settings as keywords, and keeps its arrays in `state`.
     """
 
-    kernels: ClassVar[Kernels]
+    kernels: Kernels
     state: Any
 
     def __init__(self, spaces: Spaces, rng: np.random.Generator) -> None:
@@ -85,14 +85,14 @@ class CompiledLearner(Learner):
         """Make the state ready for another step, with room for so many percepts."""
 
     def train(self, world: Stage | PlainWorld, schedule: Schedule) -> Progress:
-        progress, kernels = Progress(), self.kernels
+        progress = Progress()
         self._get_ready()
         while True:
             given = world, self.state, self.senses, schedule, progress, self.rng
             if isinstance(world, Stage):
-                progress = kernels.train(*given)
+                progress = self.kernels.train(*given)
             else:
-                progress = run_trials(*given, _place, _move, _has_room, *kernels[:3])
+                progress = run_trials(*given, _place, _move, _has_room, *self.kernels[:3])
             self._get_ready()
             if progress.trial == schedule.trials:
                 return progress

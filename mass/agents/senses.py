@@ -107,6 +107,12 @@ def is_open(senses: Senses, percept: int, action: int) -> bool:
 
 
 @step
+def is_onto_food(senses: Senses, percept: int, action: int) -> bool:
+    ahead = senses.ahead[action]
+    return bool(ahead != UNSEEN and FOOD <= senses.symbols[percept, ahead] <= SECOND_FOOD)
+
+
+@step
 def weigh_open(senses: Senses, percept: int, weights: Reals) -> None:
     for action in range(len(weights)):
         weights[action] = is_open(senses, percept, action)

@@ -196,7 +196,8 @@ def _average_over_moves(
             cell = beliefs.cells[index]
             target = world.successor[cell, move]
             exact.regret[index] += share * (regret(world, cell, move) + exact.ahead[target])
-            exact.ahead[target] = 0.0
+        for cell in beliefs.cells[low:high]:
+            exact.ahead[world.successor[cell, move]] = 0.0
     return count
 
 

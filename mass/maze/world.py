@@ -119,8 +119,8 @@ def build_world(cells: Grid, barred: Grid, moves: int) -> World:
             state[cell] = len(percept) + is_enemy
             distance[cell] = UNREACHABLE if is_enemy else 0
     nearest_first = _spread_from_food(successor, distance)
-    members, first_member = _group_by_state(nearest_first, state, len(percept))
-    best = _best_moves(successor, distance)
+    members, first_member = group_by_state(nearest_first, state, len(percept))
+    best = best_moves(successor, distance)
     return World(successor, state, distance, best, position, percept, members, first_member)
 
 
@@ -233,7 +233,7 @@ def _spread_from_food(successor: Indices, distance: Indices) -> Indices:
 
 
 @allocating_step
-def _group_by_state(cells: Indices, state: Indices, states: int) -> tuple[Indices, Offsets]:
+def group_by_state(cells: Indices, state: Indices, states: int) -> tuple[Indices, Offsets]:
     """A stable counting sort."""
     first = np.zeros(states + 1, np.int64)
     for cell in range(len(cells)):
@@ -249,7 +249,7 @@ def _group_by_state(cells: Indices, state: Indices, states: int) -> tuple[Indice
 
 
 @allocating_step
-def _best_moves(successor: Indices, distance: Indices) -> Grid:
+def best_moves(successor: Indices, distance: Indices) -> Grid:
     best = np.zeros(len(successor), np.uint8)
     for cell in range(len(successor)):
         for move in range(successor.shape[1]):

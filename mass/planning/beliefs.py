@@ -13,13 +13,16 @@ _HALF: Final = np.uint64(32)
 
 
 class Beliefs(NamedTuple):
-    """Belief b is ``cells[first[b]:first[b + 1]]``, in no particular order."""
+    """Belief b is ``cells[first[b]:first[b + 1]]``, in no particular order.
+
+    A cell is there twice if two starts have come to it, as they can past a wall that is not seen.
+    """
 
     cells: Indices
     first: Offsets
     digest: NDArray[np.int64]
     slots: Indices  # open addressing: a belief's number plus one
-    marks: NDArray[np.bool_]  # [cell] false between calls
+    marks: Indices  # [cell] zero between calls
     filled: NDArray[np.int64]  # of one entry: the number of beliefs
 
 
@@ -30,7 +33,7 @@ def new_beliefs(world: World, most_beliefs: int, most_cells: int) -> Beliefs:
         first=np.zeros(most_beliefs + 1, np.int64),
         digest=np.empty(most_beliefs, np.int64),
         slots=np.zeros(1 << (2 * most_beliefs).bit_length(), np.int32),
-        marks=np.zeros(len(world.successor), np.bool_),
+        marks=np.zeros(len(world.successor), np.int32),
         filled=np.zeros(1, np.int64),
     )
 
@@ -44,16 +47,18 @@ def has_room(beliefs: Beliefs, cells: int) -> bool:
 
 
 @step
+def find(beliefs: Beliefs, cells: Indices, low: int, high: int) -> int:
+    """The number of a belief, or -1."""
+    return int(beliefs.slots[_slot(beliefs, _digest(cells, low, high), cells, low, high)] - 1)
+
+
+@step
 def intern(beliefs: Beliefs, cells: Indices, low: int, high: int) -> int:
     """The number of a belief, which is added if it is new."""
     digest = _digest(cells, low, high)
-    last_slot = len(beliefs.slots) - 1
-    slot = digest >> 16 & last_slot
-    while beliefs.slots[slot]:
-        known = int(beliefs.slots[slot] - 1)
-        if beliefs.digest[known] == digest and _holds(beliefs, known, cells, low, high):
-            return known
-        slot = slot + 1 & last_slot
+    slot = _slot(beliefs, digest, cells, low, high)
+    if beliefs.slots[slot]:
+        return int(beliefs.slots[slot] - 1)
     new = int(beliefs.filled[0])
     start = beliefs.first[new]
     for index in range(high - low):
@@ -61,6 +66,18 @@ def intern(beliefs: Beliefs, cells: Indices, low: int, high: int) -> int:
     beliefs.first[new + 1], beliefs.digest[new] = start + high - low, digest
     beliefs.slots[slot] = beliefs.filled[0] = new + 1
     return new
+
+
+@step
+def _slot(beliefs: Beliefs, digest: int, cells: Indices, low: int, high: int) -> int:
+    last_slot = len(beliefs.slots) - 1
+    slot = digest >> 16 & last_slot
+    while beliefs.slots[slot]:
+        known = beliefs.slots[slot] - 1
+        if beliefs.digest[known] == digest and _holds(beliefs, known, cells, low, high):
+            break
+        slot = slot + 1 & last_slot
+    return slot
 
 
 @step
@@ -76,13 +93,14 @@ def _digest(cells: Indices, low: int, high: int) -> int:
 
 @step
 def _holds(beliefs: Beliefs, belief: int, cells: Indices, low: int, high: int) -> bool:
-    """Whether a belief has just these cells. No move takes two look-alikes to one cell."""
+    """Whether a belief has just these cells, each as often."""
     stored = beliefs.cells[beliefs.first[belief] : beliefs.first[belief + 1]]
     same = len(stored) == high - low
     for cell in stored:
-        beliefs.marks[cell] = True
+        beliefs.marks[cell] += 1
     for cell in cells[low:high]:
-        same = same and beliefs.marks[cell]
+        same = same and beliefs.marks[cell] > 0
+        beliefs.marks[cell] -= same
     for cell in stored:
-        beliefs.marks[cell] = False
+        beliefs.marks[cell] = 0
     return same

@@ -61,16 +61,20 @@ def split(world: World, cells: Indices, low: int, high: int, move: int, parts: P
 
 
 @step
-def regret(world: World, cell: int, move: int) -> int:
-    """The steps that a move wastes: 0 if it is one of the best, else 1 or 2."""
-    return int(1 + world.distance[world.successor[cell, move]] - world.distance[cell])
+def regret(world: World, cell: int, move: int) -> float:
+    """The steps that a move wastes: 0 if it is one of the best, and infinite into an enemy."""
+    ahead = world.distance[world.successor[cell, move]]
+    return np.inf if ahead == UNREACHABLE else float(1 + ahead - world.distance[cell])
 
 
 @step
-def is_open(world: World, cell: int, move: int) -> bool:
-    """Whether a move leads on. Walls and enemies are seen, so one cell speaks for its belief."""
-    target = world.successor[cell, move]
-    return bool(target != cell and world.distance[target] != UNREACHABLE)
+def total_regret(world: World, cells: Indices, low: int, high: int, move: int) -> float:
+    """Infinite also if the move is blocked from every cell, since nothing can come of it."""
+    total, blocked = 0.0, True
+    for cell in cells[low:high]:
+        total += regret(world, cell, move)
+        blocked &= world.successor[cell, move] == cell
+    return np.inf if blocked else total
 
 
 @step
@@ -87,6 +91,19 @@ def hopeful_moves(world: World, cells: Indices, low: int, high: int) -> int:
         if world.distance[cell] == least:
             moves |= int(world.best[cell])
     return moves
+
+
+@step
+def least_wasteful_move(world: World, cells: Indices, low: int, high: int) -> tuple[int, float]:
+    """Of the hopeful moves, the one with the least regret, and that regret."""
+    moves = hopeful_moves(world, cells, low, high)
+    best, least = -1, np.inf
+    for move in range(8):
+        if moves >> move & 1:
+            wasted = total_regret(world, cells, low, high, move)
+            if best < 0 or wasted < least:
+                best, least = move, wasted
+    return best, least
 
 
 @step

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mass.compiled import kernel, step
 from mass.maze.world import Indices, Offsets, World
-from mass.planning.moves import hopeful_moves, regret, split, stack_parts
+from mass.planning.moves import least_wasteful_move, split, stack_parts
 from mass.planning.search import Search, back_up, bound, expand, is_solved
 
 
@@ -68,33 +68,18 @@ def _play_out(world: World, search: Search, rollouts: Rollouts, belief: int, bud
     if rollouts.played[belief] or is_solved(search, belief) or search.work[0] > budget:
         return
     rollouts.played[belief] = True
-    cells, ends, depth, total = rollouts.cells, rollouts.ends, 1, 0
+    cells, ends, depth, total = rollouts.cells, rollouts.ends, 1, 0.0
     start = search.beliefs.first[belief]
     ends[1] = search.beliefs.first[belief + 1] - start
     for index in range(ends[1]):
         cells[index] = search.beliefs.cells[start + index]
     while depth:
         low, high = ends[depth - 1], ends[depth]
-        move, wasted = _least_wasteful_move(world, cells, low, high)
+        move, wasted = least_wasteful_move(world, cells, low, high)
         total += wasted
         search.work[0] += 2 * (high - low)
-        if search.work[0] > budget:
+        if search.work[0] > budget or wasted == np.inf:
             return
         count = split(world, cells, low, high, move, search.parts)
         depth = stack_parts(search.parts, count, cells, ends, depth)
     search.upper[belief] = min(search.upper[belief], total)
-
-
-@step
-def _least_wasteful_move(world: World, cells: Indices, low: int, high: int) -> tuple[int, int]:
-    """Of the hopeful moves, the one with the least regret, and that regret."""
-    moves = hopeful_moves(world, cells, low, high)
-    best, least = -1, 0
-    for move in range(8):
-        if moves >> move & 1:
-            wasted = 0
-            for cell in cells[low:high]:
-                wasted += regret(world, cell, move)
-            if best < 0 or wasted < least:
-                best, least = move, wasted
-    return best, least

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from mass.compiled import kernel, step
 from mass.maze.world import Indices, Offsets, World
 from mass.planning.beliefs import Beliefs, has_room, intern, new_beliefs
-from mass.planning.moves import Parts, is_open, new_parts, regret, split
+from mass.planning.moves import Parts, new_parts, split, total_regret
 
 Costs = NDArray[np.float64]
 
@@ -31,7 +31,7 @@ class Search(NamedTuple):
     lower: Costs  # [belief]
     upper: Costs  # [belief]
     first_option: Offsets  # [belief] 0 until it is expanded
-    cost: Costs  # [option] infinite if the move is not open
+    cost: Costs  # [option] infinite if the move is no use
     first_child: Indices  # [option] and one entry to end the last
     children: Offsets
     queue: Offsets  # roots, and after them the path of a descent
@@ -124,11 +124,8 @@ def expand(world: World, search: Search, belief: int) -> bool:
     if not (fits and has_room(search.beliefs, most)):
         return False
     for move in range(moves):
-        cost = np.inf
-        if is_open(world, cells[low], move):
-            cost = 0.0
-            for cell in cells[low:high]:
-                cost += regret(world, cell, move)
+        cost = total_regret(world, cells, low, high, move)
+        if cost < np.inf:
             for part in range(split(world, cells, low, high, move, parts)):
                 search.children[child] = _meet(
                     search, parts.cell, parts.first[part], parts.first[part + 1]

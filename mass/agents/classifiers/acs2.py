@@ -121,6 +121,8 @@ def _measure(walks: Walks, agent: Population, senses: Senses, rng: np.random.Gen
 
 
 class ACS2(ClassifierSystem):
+    """`loose_subsumption` is a fault that a published table depends on."""
+
     kernels = Kernels(_is_ready, _act, _learn, _train, _measure)
     rule_layout = layout(
         **dict.fromkeys(("quality", "reward", "interval"), "f8"),
@@ -134,6 +136,7 @@ class ACS2(ClassifierSystem):
         **MIND_FIELDS,
         first_quality="f8",
         ga="?",
+        loose_subsumption="?",
     )
     shown = ("quality", "reward", "numerosity", "experience", "marked")
 
@@ -150,6 +153,7 @@ class ACS2(ClassifierSystem):
         crossover: float = 0.8,
         ga_interval: int = 100,
         action_set_size: int = 20,
+        loose_subsumption: bool = False,
     ) -> None:
         rates = {"beta": beta, "gamma": gamma, "epsilon": epsilon}
         rates |= {"mutation": mutation, "crossover": crossover}
@@ -158,7 +162,16 @@ class ACS2(ClassifierSystem):
         check_range(2, 1_000_000, **sizes)
         mark = np.zeros(-(-spaces.size // 8), np.uint8)  # a bit for each symbol
         quality = _OPTIMISTIC_QUALITY if oiq else FIRST_QUALITY
-        super().__init__(spaces, rng, mark, ga=ga, first_quality=quality, **rates, **sizes)
+        super().__init__(
+            spaces,
+            rng,
+            mark,
+            ga=ga,
+            loose_subsumption=loose_subsumption,
+            first_quality=quality,
+            **rates,
+            **sizes,
+        )
 
     def reliable(self, rules: Records) -> Flags:
         return np.asarray(rules["quality"] > RELIABLE)

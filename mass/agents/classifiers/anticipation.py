@@ -10,6 +10,7 @@ import numpy as np
 
 from mass.agents.classifiers.patterns import (
     WILDCARD,
+    agrees,
     assign,
     copy_where,
     covers,
@@ -175,12 +176,10 @@ def absorber(agent: Population, new: int) -> int:
         if not (this.alive and same(genes[EFFECT], agent.genes[new, EFFECT])):
             continue
         proven = this.quality > RELIABLE and this.experience > _EXPERIENCED and not this.marked
-        if (
-            proven
-            and this.specificity < least
-            and covers(genes[CONDITION], agent.genes[new, CONDITION])
-        ):
+        mine, its = genes[CONDITION], agent.genes[new, CONDITION]
+        includes = agrees(mine, its) if agent.mind.loose_subsumption else covers(mine, its)
+        if proven and this.specificity < least and includes:
             subsumer, least = rule, this.specificity
-        if not identical and same(genes[CONDITION], agent.genes[new, CONDITION]):
+        if not identical and same(mine, its):
             identical = rule
     return subsumer or identical

@@ -67,6 +67,15 @@ def covers(general: Pattern, specific: Pattern) -> bool:
 
 
 @step
+def agrees(one: Pattern, other: Pattern) -> bool:
+    """Whether the symbols are equal wherever both hold one."""
+    word = 0
+    while word < len(one) and not (one[word] ^ other[word]) & one[word + 1] & other[word + 1]:
+        word += 2
+    return word == len(one)
+
+
+@step
 def same(one: Pattern, other: Pattern) -> bool:
     word = 0
     while word < len(one) and one[word] == other[word]:

@@ -12,7 +12,6 @@ from mass.agents.classifiers.patterns import (
     WILDCARD,
     assign,
     covers,
-    pack,
     put,
     same,
     symbol_at,
@@ -48,7 +47,7 @@ _COVERING_TRIES: Final = 1000
 def learn_effects(agent: Population, senses: Senses, move: Move, rng: np.random.Generator) -> None:
     observe(agent, senses, move)
     if not agent.mind.action_set:
-        _cover(agent, senses, move, rng)
+        _cover(agent, move.action, rng)
         observe(agent, senses, move)
     rules, any_correct = action_set(agent), False
     for rule in rules:
@@ -71,9 +70,9 @@ def _new_rule(agent: Population, like: int, action: int) -> int:
 
 
 @step
-def _cover(agent: Population, senses: Senses, move: Move, rng: np.random.Generator) -> None:
+def _cover(agent: Population, action: int, rng: np.random.Generator) -> None:
     """Add a rule whose condition is neither more general nor more specific than any other."""
-    mind, rule = agent.mind, _new_rule(agent, STEP, move.action)
+    mind, rule = agent.mind, _new_rule(agent, STEP, action)
     condition = agent.genes[rule, CONDITION]
     assign(agent.genes[VIEW, EFFECT], condition)  # All wildcards, if the action has no rule yet.
     tries = 0
@@ -81,9 +80,7 @@ def _cover(agent: Population, senses: Senses, move: Move, rng: np.random.Generat
         if tries == _COVERING_TRIES:
             discard(agent, rule)
             return
-        pack(
-            senses.symbols[move.result if mind.cover_result else move.percept], condition, mind.bits
-        )
+        assign(agent.genes[STEP, CONDITION], condition)
         wildcards, tries = below(mind.places, rng), tries + 1
         for place in range(mind.places - 1):  # The last place always keeps its symbol.
             if below(mind.places - 1 - place, rng) < wildcards:

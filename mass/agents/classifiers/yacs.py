@@ -115,7 +115,7 @@ def _measure(walks: Walks, agent: Population, senses: Senses, rng: np.random.Gen
 
 
 class YACS(ClassifierSystem):
-    """`cover_result` and `prune_oscillating` are faults that a published table depends on."""
+    """`prune_oscillating`, and being unguided, are faults that a published table depends on."""
 
     kernels = Kernels(_is_ready, _act, _learn, _train, _measure)
     # `bad` has a bit for each of the last outcomes, the latest lowest.
@@ -124,7 +124,7 @@ class YACS(ClassifierSystem):
         **dict.fromkeys(("beta", "gamma"), "f8"),
         **MIND_FIELDS,
         room_needed="i8",
-        **dict.fromkeys(("guided", "cover_result", "prune_oscillating"), "?"),
+        **dict.fromkeys(("guided", "prune_oscillating"), "?"),
     )
     shown = ("reward",)
 
@@ -135,14 +135,11 @@ class YACS(ClassifierSystem):
         beta: float = 0.1,
         gamma: float = 0.9,
         guided: bool = True,
-        cover_result: bool = False,
         prune_oscillating: bool = False,
     ) -> None:
         check_range(0, 1, beta=beta, gamma=gamma)
-        quirks = {"cover_result": cover_result, "prune_oscillating": prune_oscillating}
-        super().__init__(
-            spaces, rng, np.zeros(NOTES), beta=beta, gamma=gamma, guided=guided, **quirks
-        )
+        modes = {"guided": guided, "prune_oscillating": prune_oscillating}
+        super().__init__(spaces, rng, np.zeros(NOTES), beta=beta, gamma=gamma, **modes)
 
     def prepare(self, percepts: int) -> None:
         if self.state.mind.room_needed:  # The last step is waiting for room to specialise in.

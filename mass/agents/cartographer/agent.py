@@ -1,0 +1,195 @@
+"""When the cartographer redraws its map, plans, forgets, and gives up."""
+
+from typing import Any, Final
+
+import numpy as np
+
+from mass.agents.cartographer import cycle
+from mass.agents.cartographer.chart import Chart, chart_of, world_of_chart
+from mass.agents.cartographer.cycle import MIND, Explorer
+from mass.agents.cartographer.surveying import Survey
+from mass.agents.cartographer.visits import NO_LINK, STEP
+from mass.agents.learner import CompiledLearner, Kernels, Rule, check_range
+from mass.agents.senses import FIRST_PERCEPT
+from mass.agents.tabular import QLearning
+from mass.environments.arrays import UNSEEN, Spaces
+from mass.maze.world import UNREACHABLE
+from mass.planning.controller import Controller, controller_of
+from mass.planning.planner import plan
+from mass.records import grown, record
+from mass.settings import LEAST_EFFORT, MOST_EFFORT
+
+_MOST_ACTIONS: Final = 8
+_GROWTH: Final = 0.2  # steps between whole surveys, as a share of the experience
+_FIRST_EFFORT: Final = 0.001  # of planning, while the map may still change
+# Steps without a surprise, for each rule, after which it plans in full, and forgets its trials.
+_TRUSTED, _ABSORBED = 3, 50
+_MOST_ALIKE: Final = 100  # places for each percept, on average
+_NEVER: Final = 2**62
+
+
+class Cartographer(CompiledLearner):
+    """A surprising trial is kept, and merged into the map as it ends. Any other is dropped.
+
+    A merge may be wrong, so after a surprise all that is kept is surveyed afresh, as often as
+    that costs a fixed amount a step.
+    """
+
+    kernels = Kernels(cycle.is_ready, cycle.act, cycle.learn, cycle.train, cycle.measure)
+    state: Any
+
+    def __init__(
+        self,
+        spaces: Spaces,
+        rng: np.random.Generator,
+        undo: bool = True,
+        effort: float = 1.0,
+        most_experience: int = 1_000_000,
+    ) -> None:
+        super().__init__(spaces, rng)
+        check_range(LEAST_EFFORT, MOST_EFFORT, effort=effort)
+        check_range(100, 20_000_000, most_experience=most_experience)
+        self._effort, self._most_experience = effort, most_experience
+        self._fallback: QLearning | None = None
+        self._cause = ""
+        # Once its trials are forgotten, a map is only added to, until so many steps oppose it.
+        self._benefit_of_doubt = 0
+        moves = np.arange(len(spaces.actions))
+        opposite = (moves + len(moves) // 2) % len(moves)
+        # A move into a wall that is not seen stays put, and that neither undoes nor has one origin.
+        sees_walls = bool(spaces.ahead) and UNSEEN not in spaces.ahead
+        self._back = (
+            (opposite if undo else moves + len(moves)) if sees_walls else moves * 0 + NO_LINK
+        )
+        self._opposite = np.where(undo and sees_walls, opposite, -1).astype(np.int32)
+        self._survey, self._is_planned = Survey(self._back), False
+        chart = self._chart()
+        mind = record(MIND, review_due=_NEVER)
+        self.state = Explorer(
+            chart,
+            self._plan(chart, 0),
+            np.zeros(256, STEP),
+            np.zeros(1, np.int32),
+            self._opposite,
+            mind,
+        )
+        if len(moves) > _MOST_ACTIONS:
+            self._give_up(f"it has more than {_MOST_ACTIONS} actions")
+
+    def prepare(self, percepts: int) -> None:
+        if not self._fallback:
+            self._tend()
+        if self._fallback:
+            self._fallback.prepare(percepts)
+            self.state, self._fallback.senses = self._fallback.state, self.senses
+            return
+        chart, controller, experience, *others = self.state
+        self.state = Explorer(
+            chart._replace(first_alike=grown(chart.first_alike, percepts)),
+            controller._replace(root=grown(controller.root, percepts)),
+            grown(experience, self.state.mind.held + 1),
+            *others,
+        )
+
+    def _tend(self) -> None:
+        mind = self.state.mind
+        if mind.unsurveyed and mind.held < self._benefit_of_doubt:
+            mind.unsurveyed, mind.review_due = False, _NEVER
+        if mind.held > self._most_experience:
+            self._give_up(f"no map fitted {self._most_experience:,} steps of experience")
+        elif mind.unsurveyed and mind.steps >= mind.survey_due:
+            self._survey, mind.unsurveyed, self._benefit_of_doubt = Survey(self._back), False, 0
+            mind.survey_due = mind.steps + 1 + int(_GROWTH * mind.held)
+            self._redraw(0, min(_FIRST_EFFORT, self._effort))
+        elif mind.has_news:
+            self._redraw(mind.trial_began, 0)
+        elif not mind.unsurveyed and mind.steps >= mind.review_due:
+            self._review()
+
+    def _redraw(self, first_step: int, effort: float) -> None:
+        mind, met = self.state.mind, int(self.senses.met[0])
+        if not self._survey.add(self.state.experience[first_step : mind.held], met):
+            self._give_up("a move did not undo its opposite")
+            return
+        if len(self._survey.places) > _MOST_ALIKE * met:
+            self._give_up("its map grew without bound")
+            return
+        chart = self._chart()
+        candidates = np.zeros(len(chart.places), np.int32)
+        self.state = self.state._replace(
+            chart=chart, plan=self._plan(chart, effort), candidates=candidates
+        )
+        mind.has_news, mind.review_due = (
+            False,
+            mind.last_surprise + _TRUSTED * self.rule_count() + 1,
+        )
+        cycle.retrace(self.state)
+
+    def _review(self) -> None:
+        mind = self.state.mind
+        absorbed = mind.last_surprise + _ABSORBED * self.rule_count()
+        if not self._is_planned:
+            self.state = self.state._replace(plan=self._plan(self.state.chart, self._effort))
+            mind.node, self._is_planned = 0, True
+        mind.review_due = absorbed if mind.steps < absorbed else _NEVER
+        if mind.steps >= absorbed:
+            trial = self.state.experience[mind.trial_began : mind.held * mind.in_trial]
+            self.state = self.state._replace(experience=trial.copy())
+            self._survey.forget_visits()
+            mind.trial_began, mind.held, self._benefit_of_doubt = 0, len(trial), self.rule_count()
+
+    def _chart(self) -> Chart:
+        return chart_of(self._survey.graph, self._survey.places, self.senses)
+
+    def _plan(self, chart: Chart, effort: float) -> Controller:
+        world = world_of_chart(chart)
+        search, roots = plan(world, effort)
+        self._is_planned = bool((search.lower[roots] == search.upper[roots]).all())
+        return controller_of(world, search)
+
+    def _give_up(self, cause: str) -> None:
+        self._cause, self._survey = cause, Survey(self._back)
+        self._fallback = QLearning(self.spaces, self.rng)
+        self.kernels = self._fallback.kernels
+
+    @property
+    def chart(self) -> Chart | None:
+        return None if self._fallback else self.state.chart
+
+    def notes(self) -> list[str]:
+        outcome = "so this is not a maze that it can map, and it went on by Q-learning"
+        return [f"{self._cause}, {outcome}"] if self._fallback else []
+
+    def experience(self) -> int:
+        return 0 if self._fallback else int(self.state.mind.held)
+
+    def rule_count(self) -> int:
+        if self._fallback:
+            return self._fallback.rule_count()
+        return int(np.count_nonzero(self.state.chart.links))
+
+    def rules(self) -> list[Rule]:
+        if self._fallback:
+            return self._fallback.rules()
+        places, links = self.state.chart[:2]
+        percepts = list(map(self.percept_text, places["percept"]))
+        ids = [
+            place - FIRST_PERCEPT + 1 if place >= FIRST_PERCEPT else None
+            for place in range(len(places))
+        ]
+        names = [
+            f"{percept}:{id}" if id else percept for percept, id in zip(percepts, ids, strict=True)
+        ]
+        distances = [None if d == UNREACHABLE else d + 1 for d in places["distance"].tolist()]
+        return [
+            {
+                "rule": f"{names[place]} –{self.spaces.actions[move]}→ {names[links[place, move]]}",
+                "distance": distances[links[place, move]],
+                "percept": percepts[place],
+                "id": ids[place],
+                "action": self.spaces.actions[move],
+                "result": percepts[links[place, move]],
+                "result_id": ids[links[place, move]],
+            }
+            for place, move in np.argwhere(links)
+        ]

@@ -1,0 +1,128 @@
+"""A plan written out, so that following it is a matter of looking things up."""
+
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from mass.compiled import kernel, step
+from mass.maze.world import Indices, Offsets, World
+from mass.planning.beliefs import find
+from mass.planning.moves import least_wasteful_move, split, stack_parts
+from mass.planning.search import Search, bound
+from mass.records import Records, layout
+
+_NODE: Final = layout(move="i4", first_branch="i4", end_branch="i4", hopeful="?")
+_BRANCH: Final = layout(state="i4", node="i4")
+NO_NODE: Final = 0
+
+
+class Controller(NamedTuple):
+    """A node is a belief. That of the one cell c is node c + 1."""
+
+    nodes: Records
+    branches: Records  # the node that follows if a state is seen; the first that fits counts
+    root: Indices  # [state] the node for a start there
+
+
+class _Stack(NamedTuple):
+    cells: Indices
+    ends: Offsets
+    node: Offsets
+
+
+def controller_of(world: World, search: Search) -> Controller:
+    """Where the search knows no plan, it heads for the nearest food."""
+    room, largest = 8 * len(world.successor) + 8, len(search.parts.cell)
+    stack = _Stack(np.empty(largest, np.int32), *np.zeros((2, largest + 1), np.int64))
+    while True:
+        root = np.zeros(len(world.percept), np.int32)
+        controller = Controller(np.zeros(room, _NODE), np.zeros(room, _BRANCH), root)
+        if _write_out(world, search, stack, controller):
+            return controller
+        room *= 4
+
+
+@step
+def next_node(controller: Controller, node: int, state: int) -> int:
+    """NO_NODE if the plan did not foresee this state."""
+    this = controller.nodes[node]
+    for branch in controller.branches[this.first_branch : this.end_branch]:
+        if branch.state == state:
+            return int(branch.node)
+    return NO_NODE
+
+
+@kernel
+def _write_out(world: World, search: Search, stack: _Stack, controller: Controller) -> bool:
+    nodes, branches, parts = len(world.successor) + 1, 0, search.parts
+    for index, cell in enumerate(world.members):
+        move = least_wasteful_move(world, world.members, index, index + 1)[0]
+        controller.nodes[cell + 1].move, controller.nodes[cell + 1].first_branch = move, branches
+        branches = _branch_to_cells(
+            world, controller, world.members, index, index + 1, move, branches
+        )
+        controller.nodes[cell + 1].end_branch, controller.root[world.state[cell]] = (
+            branches,
+            cell + 1,
+        )
+    for state in range(len(world.percept)):
+        members = world.members[world.first_member[state] : world.first_member[state + 1]]
+        if len(members) < 2:
+            continue
+        for index, cell in enumerate(members):
+            stack.cells[index] = cell
+        stack.ends[1], stack.node[1], controller.root[state] = len(members), nodes, nodes
+        nodes, depth = nodes + 1, 1
+        while depth:
+            low, high, this = (
+                stack.ends[depth - 1],
+                stack.ends[depth],
+                controller.nodes[stack.node[depth]],
+            )
+            if max(nodes, branches) + 2 * (high - low) >= len(controller.nodes):
+                return False
+            move = -1 if this.hopeful else _searched_move(world, search, stack.cells, low, high)
+            if move < 0:  # Then all the way, or the two ways of choosing could lead in a circle.
+                move, this.hopeful = least_wasteful_move(world, stack.cells, low, high)[0], True
+            this.move, this.first_branch = move, branches
+            count = split(world, stack.cells, low, high, this.move, parts)
+            for part in range(count):
+                branch = controller.branches[branches + part]
+                branch.state = world.state[parts.cell[parts.first[part]]]
+                branch.node = stack.node[depth + part] = nodes + part
+                controller.nodes[branch.node].hopeful = this.hopeful
+            nodes, branches = nodes + count, branches + count
+            if parts.first[count] < high - low:
+                branches = _branch_to_cells(
+                    world, controller, stack.cells, low, high, this.move, branches
+                )
+            this.end_branch = branches
+            depth = stack_parts(parts, count, stack.cells, stack.ends, depth)
+    return True
+
+
+@step
+def _branch_to_cells(
+    world: World, controller: Controller, cells: Indices, low: int, high: int, move: int, count: int
+) -> int:
+    for cell in cells[low:high]:
+        there = world.successor[cell, move]
+        if there < len(world.successor):
+            branch = controller.branches[count]
+            branch.state, branch.node = world.state[there], there + 1
+            count += 1
+    return count
+
+
+@step
+def _searched_move(world: World, search: Search, cells: Indices, low: int, high: int) -> int:
+    """One that bears out the belief's upper bound, or -1."""
+    belief = find(search.beliefs, cells, low, high)
+    if belief >= 0 and search.first_option[belief] and search.upper[belief] < np.inf:
+        for move in range(world.successor.shape[1]):
+            if (
+                bound(search, search.upper, search.first_option[belief] + move)
+                <= search.upper[belief]
+            ):
+                return move
+    return -1

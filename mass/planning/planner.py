@@ -1,0 +1,44 @@
+"""The best plan from an unknown start. φ* is its value, and the cartographer follows it."""
+
+from typing import Final
+
+import numpy as np
+
+from mass.maze.world import World, valencies
+from mass.planning.rollouts import improve, new_rollouts
+from mass.planning.search import Search, new_search, solve
+
+# At effort 1. Work is counted in cells moved and bounds read, so that results repeat.
+SEARCH_WORK: Final = 250_000_000
+ROLLOUT_WORK: Final = 150_000_000
+MOST_BELIEFS: Final = 4_000_000
+MOST_CELLS: Final = 40_000_000
+
+
+def plan(world: World, effort: float = 1) -> tuple[Search, slice]:
+    """The search, and those of its beliefs that are the aliased states, in their order."""
+    sizes = valencies(world)
+    aliased = np.flatnonzero(sizes > 1)
+    beliefs, cells = int(effort * MOST_BELIEFS), int(effort * MOST_CELLS)
+    largest, roots = int(sizes.max(initial=1)), slice(len(aliased))
+    search = new_search(world, largest, len(aliased) + beliefs, len(world.successor) + cells)
+    solve(
+        world, _holding_back(search, beliefs // 4, cells // 4), aliased, int(effort * SEARCH_WORK)
+    )
+    if (search.lower[roots] < search.upper[roots]).any():
+        budget = int(search.work[0] + effort * ROLLOUT_WORK)
+        improve(world, search, new_rollouts(search), np.arange(len(aliased)), budget)
+    return search, roots
+
+
+def _holding_back(search: Search, beliefs: int, cells: int) -> Search:
+    """The same search with less room, so that some is left for the rollouts."""
+    table = search.beliefs
+    table = table._replace(
+        digest=table.digest[: len(table.digest) - beliefs],
+        cells=table.cells[: len(table.cells) - cells],
+    )
+    options = len(search.cost) - 4 * beliefs
+    return search._replace(
+        beliefs=table, cost=search.cost[:options], children=search.children[:options]
+    )
