@@ -5,7 +5,16 @@ from importlib import import_module
 
 from benchmarks.measuring import Result
 
-SUITES = ("q_learning", "analysis", "rendering", "environments", "generation", "agentp")
+SUITES = (
+    "q_learning",
+    "analysis",
+    "rendering",
+    "environments",
+    "generation",
+    "agentp",
+    "classifiers",
+    "cartographer",
+)
 
 
 def main() -> None:
