@@ -20,7 +20,12 @@ PUBLISHED_AGENTS: Final = ("acs", "acs2", "acs2-oiq", "acs2-ga", "acs2-ga-oiq", 
 PUBLISHED_SETTINGS: Final = {
     "grid.misplaced_wall": True,
     "simple-maze.count_unreliable": True,
-    **{f"{agent}.loose_subsumption": True for agent in PUBLISHED_AGENTS if "acs2" in agent},
+    **{
+        f"{agent}.{fault}": True
+        for agent in PUBLISHED_AGENTS
+        for fault in ("loose_subsumption", "weigh_numerosity")
+        if agent.startswith("acs2")
+    },
     "yacs.guided": False,
     "yacs.prune_oscillating": True,
 }

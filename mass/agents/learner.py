@@ -111,9 +111,28 @@ class CompiledLearner(Learner):
         return ends.get(percept) or self.spaces.text(self.senses.symbols[percept].tolist())
 
 
+class EpsilonGreedy(CompiledLearner):
+    """A learner whose explore trials act at random with probability `state.mind.epsilon`.
+
+    Unless that is given, it is 1 where exploit trials supply the greedy moves, and else 0.5.
+    """
+
+    epsilon: float | None = None
+
+    def train(self, world: Stage | PlainWorld, schedule: Schedule) -> Progress:
+        usual = 1.0 if schedule.exploit_cap else 0.5
+        self.state.mind.epsilon = usual if self.epsilon is None else self.epsilon
+        return super().train(world, schedule)
+
+    def set_epsilon(self, epsilon: float | None) -> None:
+        if epsilon is not None:
+            check_range(0, 1, epsilon=epsilon)
+        self.epsilon = epsilon
+
+
 def check_range(least: float, most: float, **settings: float) -> None:
     for key, value in settings.items():
-        if not least <= value <= most:
+        if not (isinstance(value, int | float) and least <= value <= most):
             raise MazeError(f"{key} must be from {least:,} to {most:,}, not {value}")
 
 

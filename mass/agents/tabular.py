@@ -9,7 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mass.agents.frozen import Walks, follow, forget
-from mass.agents.learner import CompiledLearner, Kernels, Rule, Transitions, check_range
+from mass.agents.learner import (
+    CompiledLearner,
+    EpsilonGreedy,
+    Kernels,
+    Rule,
+    Transitions,
+    check_range,
+)
 from mass.agents.senses import Senses, recognise_all
 from mass.agents.trials import Move, Progress, Schedule, run_on_stage
 from mass.choosing import below, choose, weigh_only
@@ -29,7 +36,7 @@ _SETTINGS: Final = layout(
 class Table(NamedTuple):
     entries: Records  # [percept, action] the value, less the first value, and the latest outcome
     percepts: Records
-    settings: Record
+    mind: Record
 
 
 @step
@@ -44,7 +51,7 @@ def _greedy(table: Table, percept: int) -> int:
 
 @step
 def _update(table: Table, percept: int, action: int) -> None:
-    entry, settings = table.entries[percept, action], table.settings
+    entry, settings = table.entries[percept, action], table.mind
     target = entry.reward
     if not entry.terminated:
         ahead = table.entries[entry.result, _greedy(table, entry.result)].value
@@ -54,7 +61,7 @@ def _update(table: Table, percept: int, action: int) -> None:
 
 @step
 def _replay(table: Table, rng: np.random.Generator) -> None:
-    percept = table.percepts[below(table.settings.visited, rng)].nth_visited
+    percept = table.percepts[below(table.mind.visited, rng)].nth_visited
     to_skip, action = below(table.percepts[percept].tried, rng), -1
     while to_skip >= 0:
         action += 1
@@ -66,13 +73,13 @@ def _replay(table: Table, rng: np.random.Generator) -> None:
 def _learn(table: Table, senses: Senses, move: Move, rng: np.random.Generator) -> None:
     entry, known = table.entries[move.percept, move.action], table.percepts[move.percept]
     if not known.tried:
-        table.percepts[table.settings.visited].nth_visited = move.percept
-        table.settings.visited += 1
+        table.percepts[table.mind.visited].nth_visited = move.percept
+        table.mind.visited += 1
     known.tried += not entry.tried
     entry.reward, entry.result, entry.terminated = move.reward, move.result, move.terminated
     entry.tried = True
     _update(table, move.percept, move.action)
-    for _ in range(table.settings.replays):
+    for _ in range(table.mind.replays):
         _replay(table, rng)
 
 
@@ -80,11 +87,11 @@ def _learn(table: Table, senses: Senses, move: Move, rng: np.random.Generator) -
 def _act(
     table: Table, senses: Senses, percept: int, first: bool, explore: bool, rng: np.random.Generator
 ) -> int:
-    if explore and table.settings.roulette:
+    if explore and table.mind.roulette:
         for action, entry in enumerate(table.entries[percept]):
-            senses.weights[action] = max(entry.value + table.settings.first_value, 0.0)
+            senses.weights[action] = max(entry.value + table.mind.first_value, 0.0)
         return choose(senses.weights, rng)
-    if explore and rng.random() < table.settings.epsilon:
+    if explore and rng.random() < table.mind.epsilon:
         return below(len(senses.weights), rng)
     return _greedy(table, percept)
 
@@ -155,19 +162,20 @@ class QLearning(_Tabular):
         super().__init__(spaces, rng, alpha=alpha, gamma=gamma, first_value=1, roulette=True)
 
 
-class DynaQ(_Tabular):
+class DynaQ(_Tabular, EpsilonGreedy):
     def __init__(
         self,
         spaces: Spaces,
         rng: np.random.Generator,
         alpha: float = 0.1,
         gamma: float = 0.9,
-        epsilon: float = 0.5,
+        epsilon: float | None = None,
         replays: int = 5,
     ) -> None:
-        check_range(0, 1, alpha=alpha, gamma=gamma, epsilon=epsilon)
+        check_range(0, 1, alpha=alpha, gamma=gamma)
         check_range(0, 10_000, replays=replays)
-        super().__init__(spaces, rng, alpha=alpha, gamma=gamma, epsilon=epsilon, replays=replays)
+        super().__init__(spaces, rng, alpha=alpha, gamma=gamma, replays=replays)
+        self.set_epsilon(epsilon)
 
     def rules(self) -> list[Rule]:
         results = self.state.entries["result"][self.state.entries["tried"]]

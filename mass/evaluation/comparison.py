@@ -130,7 +130,8 @@ def _estimates(
 
     def contrast(agent: str, other: str) -> Contrast:
         difference: Reals = fitted[agent].draws - fitted[other].draws
-        pooled = sqrt((samples[agent].var(ddof=1) + samples[other].var(ddof=1)) / 2)
+        # The spread of the runs as the model sees it, which one outlier does not inflate.
+        pooled = sqrt(sum(fitted[a].draws.var() * len(samples[a]) for a in (agent, other)) / 2)
         width = _ROPE_IN_SDS * pooled if rope is None else rope
         return Contrast(
             agent=other,

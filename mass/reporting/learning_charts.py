@@ -145,6 +145,7 @@ def latent_learning(results: Sequence[Result], styles: Styles) -> Figure | None:
     for panel, (measure, label) in zip(panels, labels.items(), strict=True):
         for result in filter(lambda each: each.values(measure), results):
             _draw_band(panel, *_curves([result], measure, False), styles[result.agent])
+        panel.locator_params(axis="x", nbins=5)
         sampled = measure == "knowledge" and results[0].knowledge_sampled
         panel.set_ylabel(label + ", sampled" * sampled)
     panels[-1].set_yscale("log")

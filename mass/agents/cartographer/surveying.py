@@ -123,35 +123,37 @@ def _settle(graph: Visits, places: _Places, count: int, anchors: Offsets) -> int
 
 @step
 def _spread(graph: Visits, places: _Places, count: int, size: int) -> int:
-    """Settle the fringe, the most visited first."""
+    """Settle the fringe. A merge waits while others have much more evidence."""
     _, percepts, fringe, budget = places
+    enough = np.inf
     while size and graph.counts.work <= budget:
-        size, most = _still_open(graph, fringe, size)
+        size, strongest = _still_open(graph, fringe, size), 0
         for index in range(size):
             visit = root(graph, fringe[index])
             this = graph.visits[visit]
-            if this.confirmed or 2 * this.merged <= most or graph.counts.work > budget:
+            if this.confirmed or graph.counts.work > budget:
                 continue
-            place = _best_fit(graph, percepts, visit)
-            if place:
-                merge(graph, place, visit)
-                size = _add_gained_neighbours(graph, fringe, size)
-            else:
+            place, joined = _best_fit(graph, percepts, visit)
+            if not place:
                 this.confirmed, this.next_alike = True, percepts[this.percept].latest_place
                 percepts[this.percept].latest_place = places.visit[count] = visit
                 count, size = count + 1, _add_neighbours(graph, visit, fringe, size)
+            elif joined >= enough:
+                merge(graph, place, visit)
+                size = _add_gained_neighbours(graph, fringe, size)
+            strongest = max(strongest, joined)
+        enough = strongest / 2 if strongest else np.inf
     return count
 
 
 @step
-def _still_open(graph: Visits, fringe: Offsets, size: int) -> tuple[int, int]:
-    """Drop from the fringe what is settled. Gives its size, and the most visits of any in it."""
-    kept = most = 0
+def _still_open(graph: Visits, fringe: Offsets, size: int) -> int:
+    """Drop from the fringe what is settled, and give its size."""
+    kept = 0
     for visit in fringe[:size]:
-        this = graph.visits[root(graph, visit)]
-        if not this.confirmed:
-            fringe[kept], kept, most = visit, kept + 1, max(most, this.merged)
-    return kept, most
+        fringe[kept] = visit
+        kept += not graph.visits[root(graph, visit)].confirmed
+    return kept
 
 
 @step
@@ -174,8 +176,8 @@ def _add_gained_neighbours(graph: Visits, fringe: Offsets, size: int) -> int:
 
 
 @step
-def _best_fit(graph: Visits, percepts: Records, visit: int) -> int:
-    """The look-alike place whose merge with a visit joins the most, or 0 if every merge fails."""
+def _best_fit(graph: Visits, percepts: Records, visit: int) -> tuple[int, int]:
+    """The look-alike place whose merge with a visit joins the most, if any, and how many."""
     best, most, place = 0, 0, percepts[graph.visits[visit].percept].latest_place
     while place:
         joined = merge(graph, place, visit)
@@ -183,4 +185,4 @@ def _best_fit(graph: Visits, percepts: Records, visit: int) -> int:
         if joined >= most:  # On a tie, the older place.
             best, most = place, joined
         place = graph.visits[place].next_alike
-    return best
+    return best, most

@@ -40,7 +40,7 @@ from mass.agents.classifiers.quality import (
 )
 from mass.agents.classifiers.system import ClassifierSystem, Flags
 from mass.agents.frozen import Walks, follow, forget
-from mass.agents.learner import Kernels, check_range
+from mass.agents.learner import EpsilonGreedy, Kernels, check_range
 from mass.agents.senses import Senses
 from mass.agents.trials import Move, Progress, Schedule, run_on_stage
 from mass.choosing import below, weigh_only
@@ -142,7 +142,7 @@ def _measure(walks: Walks, agent: Population, senses: Senses, rng: np.random.Gen
     return follow(walks, agent, senses, rng, _weigh, forget)
 
 
-class ACS(ClassifierSystem):
+class ACS(ClassifierSystem, EpsilonGreedy):
     kernels = Kernels(_is_ready, _act, _learn, _train, _measure)
     rule_layout = layout(quality="f8", reward="f8", **RULE_FIELDS)
     mind_layout = layout(beta="f8", epsilon="f8", bid="f8", chosen="i8", **MIND_FIELDS)
@@ -153,11 +153,12 @@ class ACS(ClassifierSystem):
         spaces: Spaces,
         rng: np.random.Generator,
         beta: float = 0.1,
-        epsilon: float = 0.5,
+        epsilon: float | None = None,
         bid: float = 0.01,
     ) -> None:
-        check_range(0, 1, beta=beta, epsilon=epsilon, bid=bid)
-        super().__init__(spaces, rng, np.zeros(0), beta=beta, epsilon=epsilon, bid=bid)
+        check_range(0, 1, beta=beta, bid=bid)
+        super().__init__(spaces, rng, np.zeros(0), beta=beta, bid=bid)
+        self.set_epsilon(epsilon)
         actions, mind = len(spaces.actions), self.state.mind
         self.reserve(actions + 256)
         for action, rule in enumerate(self.state.rules[FIRST_RULE : FIRST_RULE + actions]):

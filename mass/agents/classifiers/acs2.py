@@ -27,7 +27,7 @@ from mass.agents.classifiers.quality import (
 )
 from mass.agents.classifiers.system import ClassifierSystem, Flags
 from mass.agents.frozen import Walks, follow, forget
-from mass.agents.learner import Kernels, check_range
+from mass.agents.learner import EpsilonGreedy, Kernels, check_range
 from mass.agents.senses import Senses
 from mass.agents.trials import Move, Progress, Schedule, run_on_stage
 from mass.choosing import below, choose, clear
@@ -47,7 +47,7 @@ def _weigh_fittest(agent: Population, rules: Indices | Offsets, weights: Reals) 
     clear(weights)
     for rule in rules:
         this = agent.rules[rule]
-        strength = fitness(this) * this.numerosity
+        strength = fitness(this) * (this.numerosity if agent.mind.weigh_numerosity else 1)
         if strength >= best and not is_blank(agent.genes[rule, EFFECT]):
             if strength > best:
                 clear(weights)
@@ -120,8 +120,8 @@ def _measure(walks: Walks, agent: Population, senses: Senses, rng: np.random.Gen
     return follow(walks, agent, senses, rng, _weigh, forget)
 
 
-class ACS2(ClassifierSystem):
-    """`loose_subsumption` is a fault that a published table depends on."""
+class ACS2(ClassifierSystem, EpsilonGreedy):
+    """`loose_subsumption` and `weigh_numerosity` are faults that a published table depends on."""
 
     kernels = Kernels(_is_ready, _act, _learn, _train, _measure)
     rule_layout = layout(
@@ -136,6 +136,7 @@ class ACS2(ClassifierSystem):
         **MIND_FIELDS,
         first_quality="f8",
         ga="?",
+        weigh_numerosity="?",
         loose_subsumption="?",
     )
     shown = ("quality", "reward", "numerosity", "experience", "marked")
@@ -148,14 +149,15 @@ class ACS2(ClassifierSystem):
         oiq: bool = False,
         beta: float = 0.1,
         gamma: float = 0.95,
-        epsilon: float = 0.5,
+        epsilon: float | None = None,
         mutation: float = 0.3,
         crossover: float = 0.8,
         ga_interval: int = 100,
         action_set_size: int = 20,
         loose_subsumption: bool = False,
+        weigh_numerosity: bool = False,
     ) -> None:
-        rates = {"beta": beta, "gamma": gamma, "epsilon": epsilon}
+        rates = {"beta": beta, "gamma": gamma}
         rates |= {"mutation": mutation, "crossover": crossover}
         sizes = {"ga_interval": ga_interval, "action_set_size": action_set_size}
         check_range(0, 1, **rates)
@@ -167,11 +169,13 @@ class ACS2(ClassifierSystem):
             rng,
             mark,
             ga=ga,
+            weigh_numerosity=weigh_numerosity,
             loose_subsumption=loose_subsumption,
             first_quality=quality,
             **rates,
             **sizes,
         )
+        self.set_epsilon(epsilon)
 
     def reliable(self, rules: Records) -> Flags:
         return np.asarray(rules["quality"] > RELIABLE)
