@@ -7,7 +7,7 @@ from mass.errors import MazeError
 VERSION: Final = "0.1.0"
 
 Format = Literal["table", "json", "csv", "markdown", "latex"]
-Map = Literal["maze", "steps", "aliasing", "policy", "q-values", "q-steps"]
+Map = Literal["maze", "steps", "aliasing", "policy", "q-values", "q-steps", "memoryless"]
 Export = Literal["transitions", "graphml", "pomdp"]
 
 AGENTS: Final = (
@@ -38,6 +38,12 @@ GAMMA: Final = 0.71
 DISCOUNT: Final = 0.95  # of an exported POMDP; many solvers need one below 1
 LEAST_EFFORT: Final = 1e-6
 MOST_EFFORT: Final = 10.0
+
+
+def check_noise(effector_noise: float, detector_noise: float) -> None:
+    for name, noise in (("effector", effector_noise), ("detector", detector_noise)):
+        if not 0 <= noise <= 1:
+            raise MazeError(f"{name} noise is a probability from 0 to 1, not {noise}")
 
 
 def check_settings(seed: int, q_runs: int, alpha: float, gamma: float, effort: float) -> None:

@@ -3,9 +3,13 @@
 from collections import defaultdict
 from fractions import Fraction
 from functools import cache
+from itertools import product
 from math import inf
 
 STEPS = [(-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1)]
+COMPASS = ["N", "NE", "E", "SE", "S", "SW", "W", "NW"]
+SECOND_RING = [(-2, 0), (-2, 1), (-2, 2), (-1, 2), (0, 2), (1, 2), (2, 2), (2, 1)]
+SECOND_RING += [(-rows, -columns) for rows, columns in SECOND_RING]
 TYPES = ["distinct", "pseudo", "I", "II", "III"]
 
 
@@ -22,7 +26,7 @@ class Reference:
         }
         self.food = {cell for cell, symbol in self.symbol.items() if symbol in "FG"}
         self.empty = [cell for cell, symbol in self.symbol.items() if symbol == "."]
-        self.percept = {cell: "".join(self.see(cell, m) for m in self.moves) for cell in self.empty}
+        self.percept = {cell: self._sense(cell) for cell in self.empty}
         self.next = {(cell, m): self._move(cell, m) for cell in self.empty for m in self.moves}
         self.distance = self._distances()
         self.cells = [cell for cell in self.empty if cell in self.distance]
@@ -49,10 +53,25 @@ class Reference:
         return bool(self.maze.partitions[owner] & (1 if columns else 2))
 
     def see(self, cell, move):
-        rows, columns = self.steps[move]
+        return self._look(cell, *self.steps[move])
+
+    def _sense(self, cell):
+        sensor = self.maze.sensor
+        if sensor in (None, "walls"):
+            offsets = self.steps
+        elif sensor == "radius:2":
+            offsets = STEPS + SECOND_RING
+        else:
+            points = {"8": COMPASS, "4": COMPASS[::2], "none": []}.get(sensor, sensor.split(","))
+            offsets = [STEPS[COMPASS.index(point)] for point in points]
+        seen = "".join(self._look(cell, *offset) for offset in offsets)
+        return seen.translate(str.maketrans("FGE", "...")) if sensor == "walls" else seen
+
+    def _look(self, cell, rows, columns):
         if not self.maze.toroidal and (cell[0] + rows, cell[1] + columns) not in self.symbol:
             return "#"
-        if self.maze.partitions is not None and self._partition(cell, rows, columns):
+        near = (rows, columns) in STEPS
+        if near and self.maze.partitions is not None and self._partition(cell, rows, columns):
             return "#"
         return self.symbol[self._shift(cell, rows, columns)]
 
@@ -149,4 +168,20 @@ class Reference:
                 best = len(belief) + min(sum(cost[part] for part in parts) for parts in choices)
                 if best < cost[belief]:
                     cost[belief], changed = best, True
-        return Fraction(sum(cost[state] for state in self.states.values()), len(self.cells))
+        total = sum(cost[state] for state in self.states.values())
+        return total if total == inf else Fraction(total, len(self.cells))
+
+    def steps_under(self, controller):
+        """From each start, for {(state, percept): (move, next state)}. Infinite where stuck."""
+        for cell in self.cells:
+            state, met = 0, set()
+            while cell in self.percept and (cell, state) not in met:
+                met.add((cell, state))
+                move, state = controller[state, self.percept[cell]]
+                cell = self.next[cell, move]
+            yield len(met) if cell in self.food else inf
+
+    def controllers(self, size):
+        entries = list(product(range(size), self.states))
+        for choices in product(product(self.moves, range(size)), repeat=len(entries)):
+            yield dict(zip(entries, choices, strict=True))

@@ -12,6 +12,8 @@ from typer import Argument, Option
 
 from mass.cli.console import announcing_compilation, complain, note, with_progress
 from mass.cli.options import (
+    DetectorNoise,
+    EffectorNoise,
     Force,
     FormatOption,
     Jobs,
@@ -70,6 +72,8 @@ def evaluate(
             help="With the faults behind Kozlowski and Unold's Table 3; alone, all of it.",
         ),
     ] = False,
+    effector_noise: EffectorNoise = 0,
+    detector_noise: DetectorNoise = 0,
     reachable_only: ReachableOnly = False,
     seed: Seed = 0,
     jobs: Jobs = 1,
@@ -99,7 +103,13 @@ def evaluate(
     # Whatever a user's agent prints must not end up in the JSON.
     with redirect_stdout(sys.stderr), announcing_compilation():
         study = _study(
-            tasks, agents, settings, reachable_only=reachable_only, as_published=as_published
+            tasks,
+            agents,
+            settings,
+            effector_noise=effector_noise,
+            detector_noise=detector_noise,
+            reachable_only=reachable_only,
+            as_published=as_published,
         )
         made, failed = _tasks(study, reading, jobs)
         try:
@@ -143,6 +153,8 @@ def train(
     trials: Trials = None,
     settings: Settings = None,
     format: FormatOption = "table",
+    effector_noise: EffectorNoise = 0,
+    detector_noise: DetectorNoise = 0,
     reachable_only: ReachableOnly = False,
     seed: Seed = 0,
     force: Force = False,
@@ -158,7 +170,14 @@ def train(
         if path:
             check_output(path, suffixes)
     with redirect_stdout(sys.stderr), announcing_compilation():
-        study = _study([task], [agent], settings, reachable_only=reachable_only)
+        study = _study(
+            [task],
+            [agent],
+            settings,
+            effector_noise=effector_noise,
+            detector_noise=detector_noise,
+            reachable_only=reachable_only,
+        )
         made, _ = _tasks(study, reading, 1)
         with as_wrong_call():
             protocol = Protocol(seed, trials)

@@ -6,7 +6,15 @@ from typing import Annotated, Literal
 from typer import BadParameter, Option
 
 from mass.cli.console import announcing_compilation, say_how_read
-from mass.cli.options import Force, OneMaze, ReachableOnly, Reading, reads_mazes
+from mass.cli.options import (
+    DetectorNoise,
+    EffectorNoise,
+    Force,
+    OneMaze,
+    ReachableOnly,
+    Reading,
+    reads_mazes,
+)
 from mass.settings import DISCOUNT, Export
 
 
@@ -28,6 +36,8 @@ def export(
     first_look: Annotated[
         bool, Option("--first-look", help="Begin the POMDP with a free step that shows a percept.")
     ] = False,
+    effector_noise: EffectorNoise = 0,
+    detector_noise: DetectorNoise = 0,
     reachable_only: ReachableOnly = False,
     force: Force = False,
 ) -> None:
@@ -48,6 +58,8 @@ def export(
             by=by,
             discount=discount,
             first_look=first_look,
+            effector_noise=effector_noise,
+            detector_noise=detector_noise,
             reachable_only=reachable_only,
             force=force,
         )

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import BadParameter, Option
 
 from mass.cli.console import announcing_compilation, with_progress
-from mass.cli.options import Force, Jobs, as_wrong_call
+from mass.cli.options import Force, Jobs, Sensor, as_wrong_call
 
 
 def _range(help: str) -> Any:
@@ -46,6 +46,7 @@ def generate(
     ] = None,
     food: Annotated[int | None, Option(metavar="N", help="Food cells. [default: 1]")] = None,
     moves: Annotated[int | None, Option(metavar="4|8", help="[default: 8]")] = None,
+    sensor: Sensor = None,
     name: Annotated[
         str | None, Option(metavar="TEXT", help="What the files are called. [default: maze]")
     ] = None,
@@ -62,7 +63,13 @@ def generate(
     settings: dict[str, object] = {"size": size, "count": count, "type": type, "phi": phi}
     settings |= {"density": density, "valency": valency, "phi_ratio": phi_ratio, "open": open}
     settings |= {"empty_cells": empty_cells, "straightness": straightness, "food": food}
-    settings |= {"moves": moves, "name": name, "effort": effort, "toroidal": toroidal}
+    settings |= {
+        "moves": moves,
+        "sensor": sensor,
+        "name": name,
+        "effort": effort,
+        "toroidal": toroidal,
+    }
     if recipe is None and (size is None or count is None):
         raise BadParameter("give --size and --count, or --recipe")
 

@@ -11,7 +11,7 @@ import typer
 from typer import Argument, Option
 
 from mass.errors import MazeError
-from mass.settings import ALPHA, GAMMA, Q_RUNS, Format, check_settings
+from mass.settings import ALPHA, GAMMA, Q_RUNS, Format, check_noise, check_settings
 
 if TYPE_CHECKING:
     from mass.maze.formats.options import ReadOptions
@@ -38,6 +38,16 @@ QRuns = Annotated[int, Option(metavar="N", help="Q-learning runs.")]
 Alpha = Annotated[float, Option(metavar="X", help="Q-learning's rate.")]
 Gamma = Annotated[float, Option(metavar="X", help="Q-learning's discount.")]
 FormatOption = Annotated[Format, Option("--format", case_sensitive=False, help="How to print.")]
+Sensor = Annotated[
+    str | None,
+    Option(metavar="KIND", help="What is seen: 8, 4, radius:2, walls, or such as N,E,SW."),
+]
+EffectorNoise = Annotated[
+    float, Option(min=0, max=1, metavar="P", help="The chance that a move is a random one.")
+]
+DetectorNoise = Annotated[
+    float, Option(min=0, max=1, metavar="P", help="The chance that each neighbour is misread.")
+]
 Seed = Annotated[int, Option(min=0, metavar="N", help="Fixes every result.")]
 Jobs = Annotated[int, Option(min=1, metavar="N", help="Cores to use.")]
 Force = Annotated[bool, Option("--force", help="Overwrite what is there.")]
@@ -92,7 +102,13 @@ def _reading(
         bool | None, Option("--toroidal/--flat", help="Whether the edges wrap.")
     ] = None,
     moves: Annotated[int | None, Option(metavar="4|8", help="8 with diagonals, 4 without.")] = None,
+    sensor: Sensor = None,
 ) -> Reading:
+    if sensor is not None:
+        from mass.maze.sensors import sensor_named
+
+        with as_wrong_call():
+            sensor_named(sensor)
     if moves not in (None, 4, 8):
         raise typer.BadParameter(f"must be 4 or 8, not {moves}", param_hint="--moves")
     return {
@@ -103,6 +119,7 @@ def _reading(
         "goal": [_goal(text) for text in goal or ()],
         "toroidal": toroidal,
         "moves": moves,
+        "sensor": sensor,
     }
 
 
@@ -110,6 +127,9 @@ def _measuring(
     quick: Annotated[
         bool, Option("--quick", help="Only the physical measures and aliasing.")
     ] = False,
+    memory: Annotated[bool, Option("--memory", help="Also find the memory needed.")] = False,
+    effector_noise: EffectorNoise = 0,
+    detector_noise: DetectorNoise = 0,
     reachable_only: ReachableOnly = False,
     q_runs: QRuns = Q_RUNS,
     alpha: Alpha = ALPHA,
@@ -119,8 +139,12 @@ def _measuring(
 ) -> Measuring:
     with as_wrong_call():
         check_settings(seed, q_runs, alpha, gamma, effort)
+        check_noise(effector_noise, detector_noise)
     return {
         "quick": quick,
+        "memory": memory,
+        "effector_noise": effector_noise,
+        "detector_noise": detector_noise,
         "reachable_only": reachable_only,
         "q_runs": q_runs,
         "alpha": alpha,

@@ -9,15 +9,19 @@ from mass.complexity import physical
 from mass.complexity.aliasing import CELL_TYPES, MAZE_TYPES, cell_types, count_by_type, state_types
 from mass.complexity.arrangement import Flags, chain_lengths, communicating_cells, mismatched_states
 from mass.complexity.expected_steps import expected_steps
-from mass.complexity.optimum import optimal_steps
+from mass.complexity.generalisation import generalisation
+from mass.complexity.informed import informed_steps
+from mass.complexity.memoryless import Memoryless, best_memoryless
+from mass.complexity.optimum import hides_enemies, optimal_steps
 from mass.complexity.profile import AliasingState, Profile, QLearning
-from mass.complexity.q_learning import protocol_for, seeded_runs
+from mass.complexity.q_learning import protocol_for, seeded_runs, stuck_cap
 from mass.maze.cells import EMPTY, Grid
 from mass.maze.maze import Maze
 from mass.maze.sources import Source, load
-from mass.maze.world import World, locate, percept_texts, solvable_world, total_distance, valencies
+from mass.maze.views import percept_texts
+from mass.maze.world import World, locate, solvable_world, total_distance, valencies
 from mass.seeding import Use, stream
-from mass.settings import ALPHA, GAMMA, Q_RUNS, check_settings
+from mass.settings import ALPHA, GAMMA, Q_RUNS, check_noise, check_settings
 
 MOST_LISTED_CELLS: Final = 10_000
 
@@ -33,6 +37,9 @@ def analyze(
     alpha: float = ALPHA,
     gamma: float = GAMMA,
     effort: float = 1,
+    memory: bool = False,
+    effector_noise: float = 0,
+    detector_noise: float = 0,
 ) -> Profile:
     """The complexity profile of a maze.
 
@@ -46,18 +53,35 @@ def analyze(
         alpha: Q-learning's rate.
         gamma: Q-learning's discount.
         effort: Multiplies every work budget.
+        memory: Also find the fewest internal states that a controller needs.
+        effector_noise: The chance that a move is a random one. With noise of either kind, the
+            measures that assume none are left out.
+        detector_noise: The chance that each place of a percept shows another kind.
 
     >>> profile = analyze("woods101", quick=True)
     >>> profile.aliasing_type, profile.phi
     ('III', 2.7)
     """
     check_settings(seed, q_runs, alpha, gamma, effort)
+    check_noise(effector_noise, detector_noise)
     if not isinstance(maze, Maze):
         maze = load(maze)
     world = solvable_world(maze, reachable_only=reachable_only)
     profile = _quick_profile(maze, world, locations)
+    if maze.sensor or not quick:
+        verdict, smallest = generalisation(maze, world)
+        profile = replace(profile, generalisation=verdict, smallest_sensor=smallest)
+    if effector_noise or detector_noise:
+        return _with_noise(profile, world, effector_noise, detector_noise, effort)
     if not quick:
-        profile = _with_optima(profile, world, seed, effort)
+        profile = with_optima(profile, world, seed, effort)
+    if memory or not quick:
+        memoryless = best_memoryless(world, effort)
+        profile = _with_memoryless(profile, memoryless)
+    if memory:
+        from mass.complexity.memory.figures import with_memory
+
+        profile = with_memory(profile, maze, world, memoryless, effort)
     if not quick and q_runs:
         profile = _with_q_learning(profile, world, seed, q_runs, alpha, gamma, effort)
     return profile
@@ -78,6 +102,8 @@ def _quick_profile(maze: Maze, world: World, locations: bool | None) -> Profile:
         height=maze.height,
         toroidal=maze.toroidal,
         moves=maze.moves,
+        sensor=maze.sensor or str(maze.moves),
+        informed_steps=phi,
         size=size,
         size_class=physical.size_class(size),
         empty_cells=empty,
@@ -88,7 +114,7 @@ def _quick_profile(maze: Maze, world: World, locations: bool | None) -> Profile:
         phi=phi,
         max_steps=int(world.distance[:empty].max()),
         distance_class=physical.distance_class(phi),
-        possible_moves=physical.possible_moves(world),
+        possible_moves=physical.possible_moves(maze, world),
         aliasing_type=MAZE_TYPES[types.max()],
         aliasing_number=aliasing_number,
         max_valency=int(valencies(world).max()),
@@ -112,7 +138,7 @@ def _aliasing_states(
     members: dict[int, list[int]] = {}
     for index, state in enumerate(world.state[aliased].tolist()):
         members.setdefault(state, []).append(index)
-    places, percepts = locate(maze, world, aliased), percept_texts(world, list(members))
+    places, percepts = locate(maze, world, aliased), percept_texts(maze, world, list(members))
     codes, shared = types[aliased].tolist(), communicating[aliased].tolist()
     return tuple(
         AliasingState(
@@ -128,20 +154,45 @@ def _aliasing_states(
     )
 
 
-def _with_optima(profile: Profile, world: World, seed: int, effort: float) -> Profile:
+def with_optima(profile: Profile, world: World, seed: int, effort: float) -> Profile:
     rng = stream(seed, Use.SAMPLING)
     expected = expected_steps(world, rng, effort)
     lower, upper = optimal_steps(world, effort)
     if expected:
         upper = max(lower, min(upper, expected.reached))
-    phi_prime, error, samples, _ = expected or (None,) * 4
+    phi_prime, error, samples, _ = expected if expected and expected.mean < np.inf else (None,) * 4
     return replace(
         profile,
         phi_prime=phi_prime,
         phi_prime_error=error,
         phi_prime_samples=samples,
-        phi_star=lower if lower == upper else None,
-        phi_star_bounds=(lower, upper),
+        phi_star=lower if lower == upper < np.inf else None,
+        phi_star_bounds=(lower, upper) if upper < np.inf else None,
+        hidden_enemies=hides_enemies(world),
+    )
+
+
+def _with_memoryless(profile: Profile, best: Memoryless) -> Profile:
+    proven = best.lower == best.mean
+    return replace(
+        profile,
+        memoryless_steps=best.mean if proven else None,
+        memoryless_stuck=best.stuck if proven else None,
+        memoryless_bounds=(best.lower, best.mean),
+        memoryless_stuck_found=best.stuck,
+        stuck_cap=best.cap,
+    )
+
+
+def _with_noise(
+    profile: Profile, world: World, effector: float, detector: float, effort: float
+) -> Profile:
+    steps = informed_steps(world.successor, world.distance, effector, stuck_cap(world), effort)
+    return replace(
+        profile,
+        effector_noise=float(effector),
+        detector_noise=float(detector),
+        informed_steps=None if steps is None else float(f"{steps.mean():.10g}"),
     )
 
 

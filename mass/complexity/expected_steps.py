@@ -55,12 +55,17 @@ class _Exact(NamedTuple):
 
 
 def expected_steps(world: World, rng: np.random.Generator, effort: float = 1) -> Estimate | None:
-    """φ′: exact if the work allows, else sampled, and None if even a few samples are too many."""
-    if (exact := exact_expected_steps(world, effort)) is not None:
+    """φ′: exact if the work allows, else sampled, and None if even a few samples are too many.
+
+    It is infinite if the walk can meet an enemy that the sensor hides.
+    """
+    if (exact := _exact_steps(world, effort)) is not None:
         return Estimate(exact, 0.0, 0, exact)
     samples = _sampled_regrets(world, *_mixed_states(world), rng, effort)
     if len(samples) < FEWEST_SAMPLES:
         return None
+    if np.inf in samples:
+        return Estimate(np.inf, 0.0, 0, np.inf)
     empty, shortest = len(world.successor), total_distance(world)
     error = float(np.std(samples, ddof=1) / np.sqrt(len(samples)))
     mean = float(shortest + np.mean(samples)) / empty
@@ -68,7 +73,12 @@ def expected_steps(world: World, rng: np.random.Generator, effort: float = 1) ->
 
 
 def exact_expected_steps(world: World, effort: float = 1) -> float | None:
-    """φ′, or None if following every branch is too much work."""
+    """φ′, or None if following every branch is too much work, or not safe."""
+    steps = _exact_steps(world, effort)
+    return None if steps == np.inf else steps
+
+
+def _exact_steps(world: World, effort: float) -> float | None:
     mixed, weight, parts = _mixed_states(world)
     most_cells = int(effort * MOST_CELLS)
     # A small table first: most mazes need no more, and a large one takes longer to map than to use.

@@ -2,12 +2,15 @@
 
 import numpy as np
 
-from mass.maze.world import World, total_distance, valencies
+from mass.maze.world import UNREACHABLE, World, total_distance, valencies
 from mass.planning.planner import plan
 
 
 def optimal_steps(world: World, effort: float = 1) -> tuple[float, float]:
-    """Proven lower and upper bounds on φ*. They are equal when the search finishes."""
+    """Proven lower and upper bounds on φ*. They are equal when the search finishes.
+
+    Where the sensor hides enemies, a bound is infinite if no safe plan exists, or none was found.
+    """
     empty, sizes, shortest = len(world.successor), valencies(world), total_distance(world)
     if sizes.max() == 1:
         return shortest / empty, shortest / empty
@@ -15,5 +18,16 @@ def optimal_steps(world: World, effort: float = 1) -> tuple[float, float]:
     # Trying the nearest candidate's route rules out a cell at least every `max steps` steps.
     size = sizes[sizes > 1].astype(np.float64)
     at_worst = world.distance[:empty].max() * size * (size + 1) / 2
-    upper = np.minimum(search.upper[roots], at_worst).sum()
+    upper = np.minimum(search.upper[roots], np.inf if hides_enemies(world) else at_worst).sum()
     return float(shortest + search.lower[roots].sum()) / empty, float(shortest + upper) / empty
+
+
+def hides_enemies(world: World) -> bool:
+    """Whether some move meets an enemy from one cell, and not from a look-alike."""
+    if not (world.distance == UNREACHABLE).any():
+        return False
+    deadly = (world.distance == UNREACHABLE)[world.successor[world.members]]
+    starts = world.first_member[:-1]
+    return bool(
+        (np.logical_or.reduceat(deadly, starts) != np.logical_and.reduceat(deadly, starts)).any()
+    )

@@ -4,7 +4,8 @@ import numpy as np
 
 from mass.maze.cells import EMPTY, is_food, is_wall
 from mass.maze.maze import Maze
-from mass.maze.world import World, neighbour_kinds, valencies
+from mass.maze.views import neighbours
+from mass.maze.world import World
 
 
 def obstacles(maze: Maze) -> int:
@@ -23,10 +24,10 @@ def _half_the_surround(maze: Maze) -> int:
     return 0 if maze.toroidal else maze.width + maze.height - 2
 
 
-def possible_moves(world: World) -> int:
+def possible_moves(maze: Maze, world: World) -> int:
     """The (empty cell, move) pairs that lead onto an empty cell or food."""
-    seen = neighbour_kinds(world)
-    return int(((seen == EMPTY) | is_food(seen)).sum(axis=1) @ valencies(world))
+    kinds = neighbours(maze, world)
+    return int(np.count_nonzero(kinds == EMPTY) + np.count_nonzero(is_food(kinds)))
 
 
 def size_class(size: int) -> str:

@@ -35,6 +35,16 @@ class QLearning:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ControllerRule:
+    """What a controller does in one internal state on one percept. It starts in state 0."""
+
+    state: int
+    percept: str
+    move: str
+    next_state: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Profile:
     """What `mass.analyze` finds. A measure that was not computed is None.
 
@@ -48,6 +58,9 @@ class Profile:
     height: int
     toroidal: bool
     moves: int
+    sensor: str
+    effector_noise: float = 0.0
+    detector_noise: float = 0.0
 
     size: int
     size_class: str
@@ -71,6 +84,11 @@ class Profile:
     chain_lengths: tuple[int, ...]
     communicating_cells: int
 
+    generalisation: str | None = None
+    smallest_sensor: str | None = None
+
+    informed_steps: float | None = None
+    hidden_enemies: bool | None = None
     phi_prime: float | None = None
     phi_prime_error: float | None = None
     phi_prime_samples: int | None = None
@@ -82,8 +100,24 @@ class Profile:
     q_learning: QLearning | None = None
     memoryless_steps: float | None = None
     memoryless_stuck: int | None = None
+    memoryless_bounds: tuple[float, float] | None = None
+    memoryless_stuck_found: int | None = None
+    stuck_cap: int | None = None
+
+    memory_states_to_solve: int | None = None
+    memory_states_to_solve_bounds: tuple[int, int | None] | None = None
+    memory_states_to_be_optimal: int | None = None
+    memory_states_to_be_optimal_bounds: tuple[int, int | None] | None = None
+    memory_bits: int | None = None
+    wilson_class: int | None = None
+    controller_to_solve: tuple[ControllerRule, ...] | None = None
+    controller_to_be_optimal: tuple[ControllerRule, ...] | None = None
 
     aliasing_states: tuple[AliasingState, ...] | None = None
+
+    @property
+    def is_noisy(self) -> bool:
+        return bool(self.effector_noise or self.detector_noise)
 
     def to_dict(self) -> dict[str, Any]:
         """The profile as plain dicts, lists and numbers: its object in the JSON output."""

@@ -7,9 +7,10 @@ from typing import Final, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mass.maze.cells import SYMBOLS, WALL, move_names
+from mass.maze.cells import SYMBOLS, move_names
 from mass.maze.maze import Maze
-from mass.maze.views import views
+from mass.maze.sensors import points_of, sight_of
+from mass.maze.views import kinds_shown, views
 from mass.maze.world import Indices, World
 
 Percept = tuple[int, ...]
@@ -51,10 +52,10 @@ class Arrays(NamedTuple):
 
 
 def maze_spaces(maze: Maze) -> Spaces:
-    kinds = np.union1d(maze.cells, [WALL]).tolist()
-    return Spaces(
-        move_names(maze.moves), [kinds] * maze.moves, len(SYMBOLS), range(maze.moves), SYMBOLS
-    )
+    moves, points = move_names(maze.moves), points_of(maze.sensor, maze.moves)
+    places = len(sight_of(maze.sensor, maze.moves, maze.toroidal).places)
+    ahead = [points.index(move) if move in points else UNSEEN for move in moves]
+    return Spaces(moves, [kinds_shown(maze)] * places, len(SYMBOLS), ahead, SYMBOLS)
 
 
 def maze_arrays(maze: Maze, world: World) -> Arrays:
@@ -65,7 +66,7 @@ def maze_arrays(maze: Maze, world: World) -> Arrays:
     return Arrays(
         world.successor,
         np.append(world.state[:empty], ends - empty + states).astype(np.int32),
-        views(maze, world)[examples].astype(np.int32),
+        views(maze, world, examples).astype(np.int32),
         FOOD_REWARD * (world.distance == 0),
-        kinds=np.array(maze_spaces(maze).symbols[0], np.int32),
+        kinds=np.array(kinds_shown(maze), np.int32),
     )

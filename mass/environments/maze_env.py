@@ -50,6 +50,8 @@ class MazeEnv(gymnasium.Env[Any, Any]):
             raise InvalidAction(f"the moves are 0 to {dynamics.maze.moves - 1}, not {action!r}")
         if cell >= dynamics.empty:  # The episode is over, and stays so.
             return self._observe(), 0.0, True, False, {}
+        if dynamics.effector_noise:
+            action = dynamics.slipped(action, self.np_random)
         self._cell = cell = dynamics.successor.item(cell, int(action))
         return self._observe(), dynamics.reward.item(cell), cell >= dynamics.empty, False, {}
 
@@ -63,4 +65,6 @@ class MazeEnv(gymnasium.Env[Any, Any]):
 
     def _observe(self) -> Any:
         seen = self._dynamics.observations[self._cell]
+        if self._dynamics.detector_noise:
+            return self._dynamics.blurred(seen, self.np_random)
         return seen.astype(np.int64) if seen.ndim else int(seen)

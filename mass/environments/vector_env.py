@@ -46,6 +46,8 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         dynamics, moves = self._dynamics, self._checked(actions)
+        if dynamics.effector_noise:
+            moves = dynamics.slipped(moves, self.np_random)
         ended = np.flatnonzero(self._ended)
         self._cells[ended] = 0  # Any cell that has moves: these start afresh below.
         self._cells = dynamics.successor[self._cells, moves]
@@ -81,4 +83,7 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
             raise ResetNeeded("call reset first")
 
     def _observe(self) -> Array:
-        return self._dynamics.observations.take(self._cells, axis=0).astype(np.int64)
+        seen = self._dynamics.observations.take(self._cells, axis=0).astype(np.int64)
+        return (
+            self._dynamics.blurred(seen, self.np_random) if self._dynamics.detector_noise else seen
+        )

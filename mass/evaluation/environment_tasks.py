@@ -16,8 +16,16 @@ from mass.environments import problems
 from mass.environments.arrays import Arrays
 from mass.environments.multiplexer import Multiplexer
 from mass.environments.stage import stages
-from mass.errors import blaming
-from mass.evaluation.tasks import Task, moves_that_lead_on, transitions_of, walk_cap
+from mass.errors import MazeError, blaming
+from mass.evaluation.tasks import (
+    NO_NOISE,
+    Noise,
+    Task,
+    moves_that_lead_on,
+    transitions_of,
+    walk_cap,
+    yardstick,
+)
 from mass.keywords import Settings, keywords_of, plain
 from mass.records import Reals
 from mass.seeding import Use, stream
@@ -49,33 +57,42 @@ def defaults_of(name: str) -> dict[str, Any]:
     return keywords_of(Foreign, after=1)
 
 
-def environment_task(source: Any, name: str, given: Settings) -> Task:
-    settings = plain(defaults_of(name) | dict(given))
+def environment_task(source: Any, name: str, given: Settings, noise: Noise = NO_NOISE) -> Task:
+    settings = plain(defaults_of(name) | dict(given)) | noise.settings()
     with blaming(name):
+        if any(noise) and (name not in BUILT_IN or name == "rmpx"):
+            raise MazeError("noise can be added only to mazes, corridor, grid and simple-maze")
         if name not in BUILT_IN:
             parts, identity = _foreign(source, given)
         elif name == "rmpx":
             parts, identity = _multiplexer(Multiplexer(**given)), name
         else:
-            parts, identity = _problem(BUILT_IN[name](**given)), name
+            parts, identity = _problem(BUILT_IN[name](**given), noise), name
     digest = sha256(repr((identity, settings)).encode()).hexdigest()
     facts = parts.pop("facts", {}) | {"task_hash": digest, "task_settings": settings}
     return Task(name=name, facts=facts, key=crc32(name.encode()), every=None, **parts)
 
 
-def _problem(problem: problems.Problem) -> dict[str, Any]:
+def _problem(problem: problems.Problem, noise: Noise) -> dict[str, Any]:
+    arrays = problem.arrays._replace(
+        kinds=np.arange(problem.spaces.size, dtype=np.int32), **noise._asdict()
+    )
     distances = _distances(problem.arrays)
     phi, cap = float(distances[problem.starts].mean()), walk_cap(int(distances.max()))
     tests = moves_that_lead_on(problem.tested_on or problem.arrays)
-    # No two cells look alike, so every yardstick is the shortest route.
-    facts = dict.fromkeys(("phi", "phi_prime", "phi_star", "informed_steps"), phi)
+    course = Course(arrays, problem.starts, cap)
+    informed = yardstick(course, distances.astype(np.int32))
+    facts: dict[str, Any] = {"phi": phi, "informed_steps": informed, "walk_cap": cap}
+    if arrays.is_deterministic:  # No two cells look alike, so each optimum is the shortest route.
+        facts |= {"phi_prime": phi, "phi_prime_error": 0.0}
+        facts |= {"phi_star": phi, "phi_star_bounds": (phi, phi)}
     return {
-        "facts": facts | {"phi_prime_error": 0.0, "phi_star_bounds": (phi, phi), "walk_cap": cap},
+        "facts": facts,
         "spaces": problem.spaces,
-        "worlds": partial(stages, problem.arrays, problem.starts),
+        "worlds": partial(stages, arrays, problem.starts),
         "trials": problem.trials,
         "explore_cap": problem.step_cap,
-        "course": Course(problem.arrays, problem.starts, cap),
+        "course": course,
         "transitions": tests._replace(reliable_only=problem.reliable_only),
     }
 

@@ -23,6 +23,8 @@ def evaluate(
     seed: int = 0,
     every: int | None = None,
     until_converged: bool = False,
+    effector_noise: float = 0,
+    detector_noise: float = 0,
     reachable_only: bool = False,
     as_published: bool = False,
     output: str | PathLike[str] | None = None,
@@ -40,6 +42,8 @@ def evaluate(
         settings: As "key" for every agent and environment that has it, or "name.key" for one.
         every: The trials between measurements.
         until_converged: End each run once it has converged.
+        effector_noise: The chance that a move is a random one.
+        detector_noise: The chance that each place of a percept is misread.
         as_published: Set the faults that Kozlowski and Unold's Table 3 rests on.
         output: A folder that keeps each run as it finishes. The same call resumes there.
         force: Replace another experiment in that folder.
@@ -54,6 +58,14 @@ def evaluate(
     protocol, folder = Protocol(seed, trials, every, until_converged), None
     if output is not None:
         check_folder(folder := Path(output), force)
-    study = Study(tasks, agents, settings, reachable_only=reachable_only, as_published=as_published)
+    study = Study(
+        tasks,
+        agents,
+        settings,
+        effector_noise=effector_noise,
+        detector_noise=detector_noise,
+        reachable_only=reachable_only,
+        as_published=as_published,
+    )
     experiment = Experiment(study.tasks(), study.agents, protocol, runs)
     return experiment.conduct(folder, force=force, cores=jobs, scheduler=scheduler)

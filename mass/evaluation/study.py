@@ -7,11 +7,11 @@ from typing import Any
 from mass.agents.catalogue import Agent, agent_from
 from mass.errors import MazeError, blaming
 from mass.evaluation.environment_tasks import defaults_of, environment_name, environment_task
-from mass.evaluation.tasks import Task, maze_task
+from mass.evaluation.tasks import Noise, Task, maze_task
 from mass.keywords import Settings, share_out
 from mass.maze.maze import Maze
 from mass.maze.sources import as_mazes
-from mass.settings import PUBLISHED_SETTINGS
+from mass.settings import PUBLISHED_SETTINGS, check_noise
 
 TaskSource = Any  # a maze, a path, a name, a Gymnasium ID or a Gymnasium environment
 AgentSource = str | type
@@ -26,7 +26,11 @@ class Study:
         *,
         reachable_only: bool = False,
         as_published: bool = False,
+        effector_noise: float = 0,
+        detector_noise: float = 0,
     ) -> None:
+        check_noise(effector_noise, detector_noise)
+        self._noise = Noise(float(effector_noise), float(detector_noise))
         self.sources, self._reachable_only = _listed(tasks), reachable_only
         named: dict[str, Agent] = {}
         for agent in map(agent_from, _listed(agents)):
@@ -42,11 +46,13 @@ class Study:
 
     def maze_task(self, maze: Maze) -> Task:
         for_agentp = any(agent.name.startswith("agentp") for agent in self.agents)
-        return maze_task(maze, reachable_only=self._reachable_only, for_agentp=for_agentp)
+        return maze_task(
+            maze, self._noise, reachable_only=self._reachable_only, for_agentp=for_agentp
+        )
 
     def tasks_of(self, source: TaskSource) -> Iterator[Task]:
         if name := environment_name(source):
-            yield environment_task(source, name, self._settings[name])
+            yield environment_task(source, name, self._settings[name], self._noise)
         elif isinstance(source, Maze | str | PathLike):
             for maze in as_mazes(source):
                 with blaming(maze.name):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from hashlib import sha256
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -12,17 +12,29 @@ from numpy.typing import NDArray
 
 from mass.agents.frozen import Course
 from mass.agents.learner import Transitions
-from mass.complexity.analysis import analyze
+from mass.complexity.analysis import analyze, with_optima
+from mass.complexity.informed import informed_steps
 from mass.environments.arrays import Arrays, Spaces, maze_arrays, maze_spaces
 from mass.environments.stage import PlainWorld, Stage, stages
 from mass.evaluation.perfect_map import perfect_map_steps
 from mass.maze.maze import Maze
-from mass.maze.world import solvable_world
+from mass.maze.world import Indices, solvable_world
 
 Worlds = Callable[[np.random.Generator, Iterable[int]], Generator[Stage | PlainWorld, None, None]]
 
 MAZE_TRIALS: Final = 1000
 CHECK_EVERY: Final = 10
+
+
+class Noise(NamedTuple):
+    effector_noise: float = 0.0
+    detector_noise: float = 0.0
+
+    def settings(self) -> dict[str, float]:
+        return {key: value for key, value in self._asdict().items() if value}
+
+
+NO_NOISE: Final = Noise()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,17 +54,23 @@ class Task:
     maze: Maze | None = field(default=None, repr=False)
 
 
-def maze_task(maze: Maze, *, reachable_only: bool = False, for_agentp: bool = False) -> Task:
-    profile = analyze(maze, reachable_only=reachable_only, locations=False, q_runs=0)
+def maze_task(
+    maze: Maze, noise: Noise = NO_NOISE, *, reachable_only: bool = False, for_agentp: bool = False
+) -> Task:
+    profile = analyze(maze, quick=True, reachable_only=reachable_only, locations=False)
     world = solvable_world(maze, reachable_only=reachable_only)
-    arrays, spaces, cap = maze_arrays(maze, world), maze_spaces(maze), walk_cap(profile.max_steps)
+    arrays = maze_arrays(maze, world)._replace(**noise._asdict())
+    spaces, cap = maze_spaces(maze), walk_cap(profile.max_steps)
     course = Course(arrays, np.arange(profile.empty_cells), cap)
+    if arrays.is_deterministic:  # The other yardsticks assume so.
+        profile = with_optima(profile, world, 0, 1)
     measures = ("aliasing_type", "max_valency", "phi", "phi_prime", "phi_prime_error")
     facts = {key: getattr(profile, key) for key in (*measures, "phi_star", "phi_star_bounds")}
     facts |= {"task_hash": sha256(str(maze).encode()).hexdigest(), "walk_cap": cap}
     return Task(
         name=maze.name,
-        facts=facts | {"task_settings": {}, "informed_steps": profile.phi},
+        facts=facts
+        | {"task_settings": noise.settings(), "informed_steps": yardstick(course, world.distance)},
         key=crc32(world.successor.tobytes()),
         spaces=spaces,
         worlds=partial(stages, arrays, course.starts),
@@ -62,9 +80,18 @@ def maze_task(maze: Maze, *, reachable_only: bool = False, for_agentp: bool = Fa
         exploit_cap=cap,
         course=course,
         transitions=moves_that_lead_on(arrays),
-        perfect_map=perfect_map_steps(spaces, course, world) if for_agentp else None,
+        perfect_map=perfect_map_steps(spaces, course, world)
+        if for_agentp and profile.phi_prime
+        else None,
         maze=maze,
     )
+
+
+def yardstick(course: Course, distance: Indices) -> float | None:
+    """The least expected steps of an agent that knows where it is."""
+    arrays, starts, cap = course
+    steps = informed_steps(arrays.successor, distance, arrays.effector_noise, cap)
+    return None if steps is None else float(steps[starts].mean())
 
 
 def walk_cap(max_steps: int) -> int:

@@ -8,7 +8,7 @@ from mass.errors import MazeError, blaming, suggestion
 from mass.files import check_output, writing
 from mass.maze.maze import Maze
 from mass.maze.sources import Source, load
-from mass.settings import DISCOUNT, Export
+from mass.settings import DISCOUNT, Export, check_noise
 
 SUFFIXES: Final[dict[Export, tuple[str, ...]]] = {
     "transitions": (".csv", ".npz"),
@@ -26,6 +26,8 @@ def export(
     by: Literal["percept", "cell"] = "percept",
     discount: float = DISCOUNT,
     first_look: bool = False,
+    effector_noise: float = 0,
+    detector_noise: float = 0,
     reachable_only: bool = False,
     force: bool = False,
 ) -> None:
@@ -38,10 +40,16 @@ def export(
         by: Whether the transitions are between percepts or between cells.
         discount: The POMDP's discount.
         first_look: Whether the POMDP begins with a free step that shows the first percept.
+        effector_noise: The chance that a move is replaced by a random one.
+        detector_noise: The chance that each place of a percept shows another kind.
         reachable_only: Leave cells that cannot reach food out of the POMDP, not refuse the maze.
     """
     path = Path(path)
     to, suffix = choose_format(path, to)
+    check_noise(effector_noise, detector_noise)
+    noise = {"effector_noise": effector_noise, "detector_noise": detector_noise}
+    if to == "graphml" and any(noise.values()):
+        raise MazeError("the graph assumes no noise; the transitions and the POMDP can hold it")
     if not isinstance(maze, Maze):
         maze = load(maze)
     if to == "graphml" and maze.cells.size > _MOST_CELLS_IN_GRAPHML:
@@ -53,7 +61,7 @@ def export(
         from mass.exporting.pomdp import pomdp_lines
 
         with blaming(maze.name):
-            lines = pomdp_lines(maze, discount, first_look, reachable_only)
+            lines = pomdp_lines(maze, discount, first_look, reachable_only, **noise)
     with writing(path, force=force) as stream:
         if to == "pomdp":
             stream.writelines(f"{line}\n".encode() for line in lines)
@@ -64,7 +72,7 @@ def export(
         else:
             from mass.exporting.transitions import write_csv, write_npz
 
-            (write_csv if suffix == ".csv" else write_npz)(maze, by, stream)
+            (write_csv if suffix == ".csv" else write_npz)(maze, by, stream, **noise)
 
 
 def choose_format(path: Path, to: Export | None) -> tuple[Export, str]:

@@ -10,12 +10,12 @@ from mass.maze.maze import Maze
 _ROWS_AT_ONCE = 100_000
 
 
-def write_csv(maze: Maze, by: Literal["percept", "cell"], stream: BinaryIO) -> None:
+def write_csv(maze: Maze, by: Literal["percept", "cell"], stream: BinaryIO, **noise: float) -> None:
     """A row for each transition that can happen. No field holds a comma or a user's text."""
-    matrix, moves = maze.transition_matrix(by).tocoo(), move_names(maze.moves)
+    matrix, moves = maze.transition_matrix(by, None, **noise).tocoo(), move_names(maze.moves)
     labels = [
         label if isinstance(label, str) else "{},{}".format(*label)
-        for label in maze.transition_labels(by)
+        for label in maze.transition_labels(by, detector_noise=noise["detector_noise"])
     ]
     ends = (
         ("percept", "next_percept") if by == "percept" else ("row,column", "next_row,next_column")
@@ -32,9 +32,9 @@ def write_csv(maze: Maze, by: Literal["percept", "cell"], stream: BinaryIO) -> N
         stream.write("".join(lines).encode())
 
 
-def write_npz(maze: Maze, by: Literal["percept", "cell"], stream: BinaryIO) -> None:
+def write_npz(maze: Maze, by: Literal["percept", "cell"], stream: BinaryIO, **noise: float) -> None:
     """What `scipy.sparse.save_npz` writes, with the labels and the moves beside it."""
-    matrix = maze.transition_matrix(by)
+    matrix = maze.transition_matrix(by, None, **noise)
     np.savez_compressed(
         stream,
         format=np.array(b"csr"),
@@ -43,6 +43,6 @@ def write_npz(maze: Maze, by: Literal["percept", "cell"], stream: BinaryIO) -> N
         indices=matrix.indices,
         indptr=matrix.indptr,
         _is_array=np.array(True),
-        labels=np.array(maze.transition_labels(by)),
+        labels=np.array(maze.transition_labels(by, detector_noise=noise["detector_noise"])),
         moves=np.array(move_names(maze.moves)),
     )

@@ -12,7 +12,18 @@ from mass.generation.stream import Made
 from mass.maze.world import world_of
 
 COLUMNS: Final = (
-    *("file", "name", "width", "height", "toroidal", "moves", "food", "empty_cells", "density"),
+    *(
+        "file",
+        "name",
+        "width",
+        "height",
+        "toroidal",
+        "moves",
+        "sensor",
+        "food",
+        "empty_cells",
+        "density",
+    ),
     *("phi", "max_steps", "aliasing_type", "aliasing_number", "max_valency", "phi_prime"),
     *("method", "sha256", "recipe", "seed", "format_version"),
 )
@@ -28,6 +39,7 @@ def row(made: Made, data: bytes, recipe: Recipe) -> tuple[object, ...]:
         *order.size,
         order.toroidal,
         order.moves,
+        maze.sensor or order.moves,
         order.food,
         measures.open - order.food,
         density(order, measures.open),

@@ -8,6 +8,7 @@ from numbers import Integral, Real
 from typing import Any, Final, NamedTuple
 
 from mass.errors import MazeError, suggestion
+from mass.maze.sensors import sensor_named
 
 TYPES: Final = ("none", "pseudo", "I", "II", "III")
 LONGEST_SIDE: Final = 4096
@@ -42,6 +43,7 @@ class Order:
     type: str | None = None
     toroidal: bool = False
     moves: int = 8
+    sensor: str | None = None
     food: int = 1
     straightness: float = 0.5
     open: Range = ANY
@@ -84,6 +86,8 @@ def check_keys(settings: Mapping[str, Any], also: Sequence[str] = ()) -> None:
 def _value(key: str, value: Any) -> Any:
     if key in RANGES:
         return _range(key, value)
+    if key == "sensor":
+        return sensor_named(value)
     if key == "size":
         return _size(value)
     if key == "type":

@@ -14,6 +14,7 @@ from mass.generation.order import ANY, TYPES, Order
 from mass.generation.target import ANY_TYPE, Assessment, Target, recalled
 from mass.maze.barriers import barriers
 from mass.maze.cells import WALL, Grid
+from mass.maze.sensors import sight_of
 from mass.maze.world import build_world
 
 # Work is counted in cells assessed. A small maze costs something whatever its size.
@@ -60,6 +61,7 @@ def _target(order: Order, counts: range) -> Target:
         barriers((height, width), order.toroidal),
         int(not order.toroidal),
         order.moves,
+        sight_of(order.sensor, order.moves, order.toroidal),
         order.food,
         float(order.straightness),
         counts[0],
@@ -102,7 +104,9 @@ def _meet_ratio(
 
     def measured(candidate: Candidate) -> tuple[float, Candidate]:
         result.work += cost
-        world = build_world(candidate.cells, target.barred, target.moves)
+        world = build_world(
+            candidate.cells, candidate.cells, target.barred, target.moves, target.sight
+        )
         phi_prime = exact_expected_steps(world, _RATIO_EFFORT * order.effort)
         if phi_prime is None:
             return np.inf, candidate

@@ -46,6 +46,7 @@ def make(recipe: Recipe, jobs: int) -> Generator[Made, None, None]:
                         candidate.cells,
                         order.toroidal,
                         order.moves,
+                        sensor=order.sensor,
                         name=order.maze_name(number),
                         source=f"mass generate, seed {recipe.seed}",
                     )

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from mass.compiled import allocating_step, step
 from mass.complexity.aliasing import DISTINCT, cell_types
 from mass.maze.cells import Grid
+from mass.maze.sensors import Sight
 from mass.maze.world import UNREACHABLE, World, build_world
 
 Reals = NDArray[np.float64]
@@ -23,6 +24,7 @@ class Target(NamedTuple):
     barred: Grid
     margin: int  # 1 where the outermost cells are the surrounding wall, else 0
     moves: int
+    sight: Sight
     foods: int
     straightness: float
     least_open: int  # empty cells and food
@@ -47,7 +49,7 @@ class Assessment(NamedTuple):
 @allocating_step
 def assess(cells: Grid, target: Target) -> tuple[Assessment, World, Grid]:
     """The measures of a maze, with its arrays and its cells' types."""
-    world = build_world(cells, target.barred, target.moves)
+    world = build_world(cells, cells, target.barred, target.moves, target.sight)
     types = cell_types(world)
     empty = len(types)
     steps = farthest = highest = offenders = aliased = 0

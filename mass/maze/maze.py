@@ -21,6 +21,7 @@ from mass.maze.cells import (
     check_size,
     is_walled,
 )
+from mass.maze.sensors import sensor_named
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -31,17 +32,20 @@ if TYPE_CHECKING:
 class Maze:
     """A grid of cells, and how an agent moves on it. `mass.load` and `mass.parse` make one.
 
-    Mazes are equal when their cells, partitions, geometry, moves and start are: the name, the
-    source and the way they were read do not count. `dataclasses.replace` gives a changed copy.
+    Mazes are equal when their cells, partitions, geometry, moves, sensor and start are: the
+    name, the source and the way they were read do not count. `dataclasses.replace` gives a changed
+    copy.
 
     Attributes:
         cells: The file's own grid: 0 empty, 1 and 2 wall, 3 and 4 food, 5 enemy.
         toroidal: Whether the edges wrap. A flat maze has a wall around it, drawn or not.
-        moves: 8, or 4 without the diagonals. The agent sees the neighbours that these reach.
+        moves: 8, or 4 without the diagonals.
         partitions: For each cell, 1 if a partition is to its east, plus 2 if one is to its south.
         start: The start that the file marked. The measures start from every empty cell.
         dialect: The dialect that the file was read as.
         notes: What the reader decided that its user may want to check.
+        sensor: What the agent sees: "8", "4", "radius:2", "walls", or the neighbours kept, as
+            "N,E,SW". None is the neighbours that the moves reach.
     """
 
     cells: Grid
@@ -53,6 +57,7 @@ class Maze:
     source: str = ""
     dialect: str = "native"
     notes: tuple[str, ...] = ()
+    sensor: str | None = None
 
     def __post_init__(self) -> None:
         cells = _frozen(self.cells, "cells", ENEMY)
@@ -68,6 +73,7 @@ class Maze:
             "toroidal": bool(self.toroidal),
             "moves": int(self.moves),
             "partitions": _inner_partitions(self.partitions, cells, self.toroidal),
+            "sensor": sensor_named(self.sensor, self.moves),
             "start": _checked_start(self.start, cells),
             # One line each, so that a file's header can hold them.
             "name": " ".join(self.name.split()) or "maze",
@@ -101,29 +107,35 @@ class Maze:
         return graph(self)
 
     def transition_matrix(
-        self, by: Literal["percept", "cell"] = "percept", move: int | str | None = None
+        self,
+        by: Literal["percept", "cell"] = "percept",
+        move: int | str | None = None,
+        *,
+        effector_noise: float = 0,
+        detector_noise: float = 0,
     ) -> csr_array:
         """P(next | current, move), between percepts or between cells.
 
         With a `move`, by number or compass point, the matrix is square. Without, row
         ``current * moves + move`` holds that pair. `transition_labels` names the columns.
+        With detector noise, rows are true percepts and columns are perceived ones.
         """
         from mass.maze.transitions import transition_matrix
 
-        return transition_matrix(self, by, move)
+        return transition_matrix(self, by, move, effector_noise, detector_noise)
 
     def transition_labels(
-        self, by: Literal["percept", "cell"] = "percept"
+        self, by: Literal["percept", "cell"] = "percept", *, detector_noise: float = 0
     ) -> list[str] | list[Cell]:
         """What each column of `transition_matrix` stands for."""
         from mass.maze.transitions import transition_labels
 
-        return transition_labels(self, by)
+        return transition_labels(self, by, detector_noise)
 
     def _identity(self) -> tuple[object, ...]:
         partitions = None if self.partitions is None else self.partitions.tobytes()
         layout = self.cells.shape, self.cells.tobytes(), partitions
-        return *layout, self.toroidal, self.moves, self.start
+        return *layout, self.toroidal, self.moves, self.sensor, self.start
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Maze) and self._identity() == other._identity()

@@ -1,24 +1,27 @@
 """Transition matrices, from cell to cell and from percept to percept."""
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, eye_array, kron
 
 from mass.errors import MazeError
 from mass.maze.cells import Cell, move_names
 from mass.maze.maze import Maze
-from mass.maze.world import Indices, World, locate, percept_texts, world_of
+from mass.maze.noise import misreadings, slips
+from mass.maze.world import Indices, World, locate, world_of
+from mass.settings import check_noise
 
 
-def transition_matrix(maze: Maze, by: str, move: int | str | None) -> csr_array:
+def transition_matrix(
+    maze: Maze, by: str, move: int | str | None, effector_noise: float, detector_noise: float
+) -> csr_array:
+    check_noise(effector_noise, detector_noise)
     world = world_of(maze)
     group = _groups(world, by)
     count = int(group.max()) + 1
     # Food and enemies lead only to themselves, so that every row sums to one.
     ends = np.arange(len(world.successor), len(group), dtype=np.int32)
     successor = np.vstack([world.successor, np.repeat(ends[:, None], maze.moves, axis=1)])
-    if move is not None:
-        successor = successor[:, [_move_number(move, maze.moves)]]
-    moves = successor.shape[1]
+    moves = maze.moves
     rows = group[:, None] * moves + np.arange(moves)
     matrix = csr_array(
         (np.ones(successor.size), (rows.ravel(), group[successor].ravel())),
@@ -26,15 +29,28 @@ def transition_matrix(maze: Maze, by: str, move: int | str | None) -> csr_array:
     )
     # Cells are counted first and divided once, so that a certain move is exactly 1.
     matrix.data /= np.repeat(np.bincount(group).repeat(moves), np.diff(matrix.indptr))
-    return matrix
+    if effector_noise:
+        matrix = csr_array(kron(eye_array(count), slips(moves, effector_noise)) @ matrix)
+    if detector_noise and by == "percept":
+        matrix = csr_array(matrix @ _perceived(maze, world, detector_noise, count))
+    return matrix if move is None else csr_array(matrix[_move_number(move, moves) :: moves])
 
 
-def transition_labels(maze: Maze, by: str) -> list[str] | list[Cell]:
+def _perceived(maze: Maze, world: World, noise: float, count: int) -> csr_array:
+    """[true, perceived], with the ends of a trial, which are never mistaken, after the states."""
+    states, (_, chances) = len(world.percept), misreadings(maze, world, noise, count * maze.moves)
+    perceived = np.eye(count, chances.shape[1] + count - states)
+    perceived[:states] = np.insert(chances, [states] * (count - states), 0, axis=1)
+    return csr_array(perceived)
+
+
+def transition_labels(maze: Maze, by: str, detector_noise: float) -> list[str] | list[Cell]:
     world = world_of(maze)
     count = int(_groups(world, by).max()) + 1
     if by == "cell":
         return locate(maze, world, slice(None))
-    return [*percept_texts(world), "food", "enemy"][:count]
+    states, (texts, _) = len(world.percept), misreadings(maze, world, detector_noise, count)
+    return [*texts[:states], *["food", "enemy"][: count - states], *texts[states:]]
 
 
 def _groups(world: World, by: str) -> Indices:

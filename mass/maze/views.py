@@ -1,26 +1,61 @@
-"""What is seen from every cell that an agent can stand on, food and enemies included."""
+"""What is seen from the cells that an agent can stand on, food and enemies included."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mass.compiled import kernel
 from mass.maze.barriers import barriers
-from mass.maze.cells import Grid
+from mass.maze.cells import FOOD, SYMBOLS, WALL, Grid
 from mass.maze.maze import Maze
-from mass.maze.world import Indices, World, look
+from mass.maze.sensors import Sight, sight_of
+from mass.maze.world import Indices, World, see
+
+Chosen = NDArray[np.integer] | list[int] | slice
+_ALL = slice(None)
 
 
-def views(maze: Maze, world: World) -> Grid:
-    """[cell, move] the kind of the neighbour."""
-    seen = np.empty((len(world.position), maze.moves), np.uint8)
+def views(maze: Maze, world: World, cells: Chosen = _ALL) -> Grid:
+    """[cell, place] the kind that the maze's sensor shows."""
+    return _views(maze, world.position[cells], maze.sensor)
+
+
+def neighbours(maze: Maze, world: World) -> Grid:
+    """[empty cell, move] the kind that is there, whatever the sensor shows."""
+    return _views(maze, world.position[: len(world.successor)], None)
+
+
+def state_views(maze: Maze, world: World, states: Chosen = _ALL) -> Grid:
+    return views(maze, world, world.members[world.first_member[:-1][states]])
+
+
+def percept_texts(maze: Maze, world: World, states: Chosen = _ALL) -> list[str]:
+    """The states' percepts in native symbols, clockwise from north."""
+    return as_text(state_views(maze, world, states))
+
+
+def as_text(seen: Grid) -> list[str]:
+    return [row.tobytes().decode() for row in np.frombuffer(SYMBOLS.encode(), np.uint8)[seen]]
+
+
+def kinds_shown(maze: Maze) -> list[int]:
+    """The kinds that the sensor can show in this maze."""
+    kinds: list[int] = np.union1d(maze.cells, [WALL]).tolist()
+    return [kind for kind in kinds if maze.sensor != "walls" or kind < FOOD]
+
+
+def _views(maze: Maze, positions: Indices, sensor: str | None) -> Grid:
+    sight = sight_of(sensor, maze.moves, maze.toroidal)
+    seen = np.empty((len(positions), len(sight.places)), np.uint8)
     barred = barriers(maze.cells.shape, maze.toroidal, maze.partitions)
-    _look_from_each(maze.cells.copy(), barred, world.position, seen)
+    _look_from_each(maze.cells.copy(), barred, sight, positions, seen)
     return seen
 
 
 @kernel
-def _look_from_each(cells: Grid, barred: Grid, position: Indices, seen: Grid) -> None:
-    moves = seen.shape[1]
-    for cell in range(len(position)):
-        row, column = divmod(position[cell], cells.shape[1])
-        for move in range(moves):
-            seen[cell, move] = look(cells, barred, row, column, move * 8 // moves)[0]
+def _look_from_each(
+    cells: Grid, barred: Grid, sight: Sight, positions: Indices, seen: Grid
+) -> None:
+    for cell in range(len(positions)):
+        row, column = divmod(positions[cell], cells.shape[1])
+        for place in range(seen.shape[1]):
+            seen[cell, place] = see(cells, barred, sight, row, column, place)

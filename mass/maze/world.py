@@ -21,12 +21,14 @@ from mass.maze.cells import (
     Grid,
 )
 from mass.maze.maze import Maze
+from mass.maze.sensors import BEYOND, Sight, sight_of
 
 Indices = NDArray[np.int32]
 Offsets = NDArray[np.int64]
 
 UNREACHABLE: Final = 2**31 - 1
-_BITS_A_NEIGHBOUR: Final = 3
+_BITS_A_PLACE: Final = 3
+_PLACES_A_KEY: Final = 12
 _MOST_PERCEPTS: Final = len(SYMBOLS) ** 8
 
 
@@ -42,7 +44,7 @@ class World(NamedTuple):
     distance: Indices  # [cell] steps to food, or UNREACHABLE
     best: Grid  # [empty cell] a bit for each move that lowers the distance
     position: Indices  # [cell] its index in the flattened grid
-    percept: Indices  # [state] the kind of each neighbour, packed, the first move lowest
+    percept: Offsets  # [state] a key that depends on what is seen; `views` spells it out
     members: Indices  # the empty cells, state after state, nearest to food first
     first_member: Offsets  # [state] where its members begin, and one entry to end the last
 
@@ -66,7 +68,7 @@ def solvable_world(maze: Maze, *, reachable_only: bool = False) -> World:
             f"{len(cut_off):,} of {empty:,} empty cells cannot reach food, the first at "
             f"{locate(maze, world, cut_off[:1])[0]}; --reachable-only goes on without them"
         )
-    # No cell that is left could see one of these, so walling them up changes no percept.
+    # No cell that is left has a move to one of these, so they can be walled up.
     cells = maze.cells.copy()
     cells.flat[world.position[cut_off]] = WALL
     del world
@@ -89,27 +91,20 @@ def total_distance(world: World) -> int:
     return int(world.distance[: len(world.successor)].sum(dtype=np.int64))
 
 
-def neighbour_kinds(world: World) -> Grid:
-    """[state, move] the kind of cell that is seen there."""
-    shifts = _BITS_A_NEIGHBOUR * np.arange(world.successor.shape[1], dtype=np.int32)
-    return (world.percept[:, None] >> shifts & 2**_BITS_A_NEIGHBOUR - 1).astype(np.uint8)
-
-
-def percept_texts(world: World, states: list[int] | slice = slice(None)) -> list[str]:
-    """The states' percepts in native symbols, clockwise from north."""
-    symbols = np.frombuffer(SYMBOLS.encode(), np.uint8)[neighbour_kinds(world)[states]]
-    return [row.tobytes().decode() for row in symbols]
-
-
 def _build(maze: Maze, cells: Grid) -> World:
-    return build_world(cells, barriers(cells.shape, maze.toroidal, maze.partitions), maze.moves)
+    barred = barriers(cells.shape, maze.toroidal, maze.partitions)
+    sight = sight_of(maze.sensor, maze.moves, maze.toroidal)
+    return build_world(
+        cells, maze.cells.copy() if maze.sensor else cells, barred, maze.moves, sight
+    )
 
 
 @allocating_kernel
-def build_world(cells: Grid, barred: Grid, moves: int) -> World:
+def build_world(cells: Grid, seen: Grid, barred: Grid, moves: int, sight: Sight) -> World:
+    """`seen` is the grid that the sensor looks at, where that is not `cells`."""
     number, position, empty = _number_cells(cells)
-    successor, seen = _look_around(cells, barred, moves, number, empty)
-    state, percept = _number_states(seen, len(position))
+    successor = _successors(cells, barred, moves, number, empty)
+    state, percept = _perceive(seen, barred, sight, position, empty)
     distance = np.empty(len(position), np.int32)
     for cell in range(len(position)):
         distance[cell] = UNREACHABLE
@@ -145,25 +140,55 @@ def _number_cells(cells: Grid) -> tuple[Indices, Indices, int]:
 
 
 @allocating_step
-def _look_around(
-    cells: Grid, barred: Grid, moves: int, number: Indices, empty: int
-) -> tuple[Indices, Indices]:
-    """Where each move leads from each empty cell, and the cell's packed percept."""
+def _successors(cells: Grid, barred: Grid, moves: int, number: Indices, empty: int) -> Indices:
     rows, columns = cells.shape
-    successor = np.empty((empty, moves), np.int32)
-    seen = np.empty(empty, np.int32)
-    stride = 8 // moves
+    successor, stride = np.empty((empty, moves), np.int32), 8 // moves
     for row in range(rows):
         for column in range(columns):
             if cells[row, column] != EMPTY:
                 continue
-            cell, percept = number[row * columns + column], 0
+            cell = number[row * columns + column]
             for move in range(moves):
                 kind, index = look(cells, barred, row, column, move * stride)
                 successor[cell, move] = cell if WALL <= kind <= SECOND_WALL else number[index]
-                percept |= kind << _BITS_A_NEIGHBOUR * move
-            seen[cell] = percept
-    return successor, seen
+    return successor
+
+
+@allocating_step
+def _perceive(
+    cells: Grid, barred: Grid, sight: Sight, position: Indices, empty: int
+) -> tuple[Indices, Offsets]:
+    """The state of each empty cell, and a key for each state.
+
+    A wide percept does not fit in one key, so the states are split by a few places at a time.
+    """
+    state, keys, places = (
+        np.zeros(len(position), np.int32),
+        np.empty(empty, np.int64),
+        len(sight.places),
+    )
+    for first in range(0, max(places, 1), _PLACES_A_KEY):
+        for cell in range(empty):
+            row, column = divmod(position[cell], cells.shape[1])
+            key = np.int64(state[cell])
+            for place in range(min(first + _PLACES_A_KEY, places) - 1, first - 1, -1):
+                key = key << _BITS_A_PLACE | see(cells, barred, sight, row, column, place)
+            keys[cell] = key
+        percept = _number_states(keys, _MOST_PERCEPTS if places <= 8 else empty, state)
+    return state, percept
+
+
+@step
+def see(cells: Grid, barred: Grid, sight: Sight, row: int, column: int, place: int) -> int:
+    """The kind that one place of a percept shows. Only the nearest ring is hidden by partitions."""
+    rows, columns = cells.shape
+    if sight.places[place, 2] != BEYOND:
+        kind = look(cells, barred, row, column, sight.places[place, 2])[0]
+    else:
+        row, column = row + sight.places[place, 0], column + sight.places[place, 1]
+        inside = sight.toroidal or (0 <= row < rows and 0 <= column < columns)
+        kind = int(cells[row % rows, column % columns]) if inside else WALL
+    return EMPTY if sight.walls_only and kind >= FOOD else kind
 
 
 @step
@@ -185,16 +210,15 @@ def wrap(index: int, length: int) -> int:
 
 
 @allocating_step
-def _number_states(seen: Indices, cells: int) -> tuple[Indices, Indices]:
-    """The state of each empty cell and the percept of each state, through a hash table."""
-    most, size = min(len(seen), _MOST_PERCEPTS), 16
+def _number_states(seen: Offsets, most: int, state: Indices) -> Offsets:
+    """Set the state of each empty cell, through a hash table, and give each state's key."""
+    most, size = min(len(seen), most), 16
     while size < 2 * most:
         size *= 2
     slots = np.zeros(size, np.int32)  # a state plus one
-    state, percept = np.empty(cells, np.int32), np.empty(most, np.int32)
-    states = 0
+    percept, states = np.empty(most, np.int64), 0
     for cell in range(len(seen)):
-        slot = int(seen[cell]) * 2654435761 >> 20 & size - 1
+        slot = (seen[cell] % 2147483647) * 2654435761 >> 20 & size - 1
         while slots[slot] and percept[slots[slot] - 1] != seen[cell]:
             slot = slot + 1 & size - 1
         if not slots[slot]:
@@ -202,7 +226,7 @@ def _number_states(seen: Indices, cells: int) -> tuple[Indices, Indices]:
             states += 1
             slots[slot] = states
         state[cell] = slots[slot] - 1
-    return state, percept[:states]
+    return percept[:states]
 
 
 @allocating_step

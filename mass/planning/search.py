@@ -58,7 +58,7 @@ def new_search(world: World, largest: int, most_beliefs: int, most_cells: int) -
 
 
 @step
-def _meet(search: Search, cells: Indices, low: int, high: int) -> int:
+def meet(search: Search, cells: Indices, low: int, high: int) -> int:
     """The number of a belief, with its first bounds if it is new."""
     known = search.beliefs.filled[0]
     belief = intern(search.beliefs, cells, low, high)
@@ -76,14 +76,14 @@ def solve(world: World, search: Search, states: Offsets, budget: int) -> None:
     """
     for index, state in enumerate(states):
         low, high = world.first_member[state], world.first_member[state + 1]
-        search.queue[index] = _meet(search, world.members, low, high)
+        search.queue[index] = meet(search, world.members, low, high)
     roots, path, waiting = search.queue, search.queue[len(states) :], len(states)
     while waiting:
         kept = 0
         for root in roots[:waiting]:
             if search.work[0] > budget:
                 return
-            if not is_solved(search, root) and _deepen(world, search, root, path):
+            if not is_solved(search, root) and deepen(world, search, root, path):
                 roots[kept] = root
                 kept += 1
         waiting = kept
@@ -95,7 +95,7 @@ def is_solved(search: Search, belief: int) -> bool:
 
 
 @step
-def _deepen(world: World, search: Search, belief: int, path: Offsets) -> bool:
+def deepen(world: World, search: Search, belief: int, path: Offsets) -> bool:
     """One descent from a root, and the way back. False if it ran out of room."""
     depth = 0
     while expand(world, search, belief):
@@ -107,7 +107,7 @@ def _deepen(world: World, search: Search, belief: int, path: Offsets) -> bool:
             return True
         path[depth] = belief  # No belief recurs: a loop would have raised a bound.
         depth += 1
-        belief = _largest_unsolved(search, option)
+        belief = largest_unsolved(search, option)
     return False
 
 
@@ -127,7 +127,7 @@ def expand(world: World, search: Search, belief: int) -> bool:
         cost = total_regret(world, cells, low, high, move)
         if cost < np.inf:
             for part in range(split(world, cells, low, high, move, parts)):
-                search.children[child] = _meet(
+                search.children[child] = meet(
                     search, parts.cell, parts.first[part], parts.first[part + 1]
                 )
                 child += 1
@@ -163,7 +163,7 @@ def bound(search: Search, bounds: Costs, option: int) -> float:
 
 
 @step
-def _largest_unsolved(search: Search, option: int) -> int:
+def largest_unsolved(search: Search, option: int) -> int:
     largest, size = -1, 0
     for child in search.children[search.first_child[option] : search.first_child[option + 1]]:
         cells = search.beliefs.first[child + 1] - search.beliefs.first[child]

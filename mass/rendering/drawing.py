@@ -94,8 +94,8 @@ def render(
 
     Args:
         mazes: A maze, a path or a name, or several of them.
-        map: "maze", "steps", "aliasing", "policy", "q-values" or "q-steps". The last two show
-            the median of the runs that `mass.analyze` makes with the same settings.
+        map: "maze", "steps", "aliasing", "policy", "memoryless", "q-values" or "q-steps". The
+            last two show the median of the runs that `mass.analyze` makes with the same settings.
 
     >>> print(render("woods100", "steps").text(), end="")
     # # # # # # # # #
@@ -118,6 +118,7 @@ def picture_of(
         raise MazeError(f"no map {map!r}{suggestion(map, known) or '; use ' + ', '.join(known)}")
     if map == "maze":  # The plain layout needs no kernels, and so no wait for them.
         return Picture(maze, "maze", "", maze.cells)
+    from mass.complexity.memoryless import best_memoryless
     from mass.complexity.q_learning import median_run, protocol_for
     from mass.maze.world import solvable_world
     from mass.rendering import maps
@@ -126,6 +127,8 @@ def picture_of(
     exact = {"steps": maps.steps_map, "aliasing": maps.aliasing_map, "policy": maps.policy_map}
     if map in exact:
         return exact[map](maze, world)
+    if map == "memoryless":
+        return maps.memoryless_map(maze, world, best_memoryless(world))
     check_settings(seed, q_runs, alpha, gamma, 1)
     protocol = protocol_for(world, alpha, gamma)
     run = median_run(world, protocol, seed, q_runs)

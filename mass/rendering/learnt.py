@@ -3,12 +3,13 @@
 from collections import Counter
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mass.maze.cells import EMPTY
+from mass.maze.cells import EMPTY, Grid
 from mass.maze.maze import Maze
 from mass.maze.world import World, valencies
-from mass.rendering.maps import on_grid, shades_on_grid
-from mass.rendering.palette import FIRST_TYPE
+from mass.rendering.maps import on_grid, scaled, shades_on_grid
+from mass.rendering.palette import CUT_OFF, FIRST_TYPE
 from mass.rendering.picture import Key, Picture
 
 _APART, _SHARED, _CONFUSED = range(FIRST_TYPE + 1, FIRST_TYPE + 4)
@@ -35,4 +36,28 @@ def id_map(maze: Maze, world: World, ids: list[set[int]], agent: str) -> Picture
         on_grid(maze, world, numbers),
         keys=[Key(*key) for key in _MEANINGS.items() if key[0] in shades],
         caption="IDs count from 1 within each percept.",
+    )
+
+
+def learnt_map(
+    kinds: Grid,
+    known: NDArray[np.bool_],
+    steps: NDArray[np.int32],
+    clashes: NDArray[np.bool_],
+    like: Maze,
+) -> Picture:
+    """A map that was laid out from its moves, with the steps to food that it predicts."""
+    shades, _ = scaled(steps, "")
+    shades = np.where(
+        clashes, _SHARED, np.where(steps > 0, shades, np.where(known, kinds, CUT_OFF))
+    )
+    meanings = {CUT_OFF: "not seen", _SHARED: "places that fall on one another"}
+    return Picture(
+        Maze(kinds, moves=like.moves, name="learnt map"),
+        "learnt",
+        "steps to food, as learnt",
+        shades.astype(np.uint8),
+        steps,
+        keys=[Key(*key) for key in meanings.items() if key[0] in shades],
+        caption="Laid out by its moves: a torus is unrolled, and unlinked parts lie apart.",
     )

@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mass.complexity.aliasing import CELL_TYPES, TYPE_MEANINGS, cell_types
+from mass.complexity.memoryless import Memoryless
 from mass.complexity.q_learning import REWARD, TRIALS, Protocol, Run
 from mass.maze.cells import EMPTY
 from mass.maze.maze import Maze
-from mass.maze.world import World, percept_texts, total_distance, valencies
+from mass.maze.views import percept_texts
+from mass.maze.world import World, total_distance, valencies
 from mass.rendering.palette import CUT_OFF, FIRST_TYPE, STUCK, on_scale
 from mass.rendering.picture import Coefficients, Key, Picture, Scale
 
@@ -19,14 +21,14 @@ _DECADES = 6  # of Q-values below the reward that the colours tell apart, at mos
 
 def steps_map(maze: Maze, world: World) -> Picture:
     distance = world.distance[: len(world.successor)]
-    shades, scale = _scaled(distance, "steps to food")
+    shades, scale = scaled(distance, "steps to food")
     title = f"steps to food, mean {total_distance(world) / len(distance):.2f}"
     numbers = on_grid(maze, world, distance)
     return Picture(maze, "steps", title, shades_on_grid(maze, world, shades), numbers, scale=scale)
 
 
 def policy_map(maze: Maze, world: World) -> Picture:
-    shades, scale = _scaled(world.distance[: len(world.successor)], "steps to food")
+    shades, scale = scaled(world.distance[: len(world.successor)], "steps to food")
     arrows = on_grid(maze, world, world.best)
     return Picture(
         maze,
@@ -64,7 +66,7 @@ def aliasing_map(maze: Maze, world: World) -> Picture:
 def q_steps_map(maze: Maze, world: World, run: Run, protocol: Protocol) -> Picture:
     stuck = run.steps == protocol.stuck_cap
     steps = np.where(stuck, 0, run.steps)
-    shades, scale = _scaled(steps, "steps taken")
+    shades, scale = scaled(steps, "steps taken")
     shades[stuck] = STUCK
     return Picture(
         maze,
@@ -74,6 +76,23 @@ def q_steps_map(maze: Maze, world: World, run: Run, protocol: Protocol) -> Pictu
         on_grid(maze, world, steps),
         scale=None if stuck.all() else scale,
         caption=_training(run),
+    )
+
+
+def memoryless_map(maze: Maze, world: World, best: Memoryless) -> Picture:
+    stuck = best.steps == best.cap
+    shades, scale = scaled(np.where(stuck, 0, best.steps), "steps taken")
+    shades[stuck] = STUCK
+    arrows = (1 << best.policy).astype(np.uint8)[world.state[: len(stuck)]]
+    return Picture(
+        maze,
+        "memoryless",
+        f"best memoryless policy, {best.stuck:,} of {len(stuck):,} starts stuck",
+        shades_on_grid(maze, world, shades),
+        arrows=on_grid(maze, world, arrows),
+        scale=None if stuck.all() else scale,
+        caption="The best found within the work budget; it is not proven."
+        * (best.lower < best.mean),
     )
 
 
@@ -92,7 +111,7 @@ def q_values_map(maze: Maze, world: World, run: Run) -> Picture:
         shades_on_grid(maze, world, shades.max(axis=1)[state]),
         arrows=on_grid(maze, world, (1 << run.values.argmax(axis=1)).astype(np.uint8)[state]),
         coefficients=Coefficients(
-            on_grid(maze, world, state + 1) - 1, run.values, shades, percept_texts(world)
+            on_grid(maze, world, state + 1) - 1, run.values, shades, percept_texts(maze, world)
         ),
         scale=Scale("Q-value, log scale", ticks),
         caption=f"Arrows are the greedy moves. {_training(run)}",
@@ -114,7 +133,7 @@ def shades_on_grid(
     return shades
 
 
-def _scaled(steps: NDArray[np.int32], title: str) -> tuple[NDArray[np.uint8], Scale]:
+def scaled(steps: NDArray[np.int32], title: str) -> tuple[NDArray[np.uint8], Scale]:
     """Shades for steps from 1 up, and their colour bar."""
     most = max(int(steps.max()), 2)
     stride = next(

@@ -56,13 +56,14 @@ class Picture:
 
     def longest_label(self) -> int:
         if self.arrows is not None:
-            return int(np.bitwise_count(self.arrows).max())
+            return int((np.bitwise_count(self.arrows) + (self.shades == STUCK)).max())
         return 1 if self.numbers is None else len(str(self.numbers.max()))
 
 
 def keys_of(picture: Picture) -> list[Key]:
     """The map's own keys, and one for each other thing that it shows."""
     keys = [Key(*key) for key in _MEANINGS.items() if (picture.shades == key[0]).any()]
+    keys = [key for key in keys if key.shade not in dict(picture.keys)]
     keys += [Key(PARTITION, "partition")] * (picture.maze.partitions is not None)
     return [*picture.keys, *keys, *[Key(WRAPS, "edges wrap")] * picture.maze.toroidal]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from mass.maze.cells import SYMBOLS, move_names
 from mass.maze.formats.drawing import drawing_lines
-from mass.rendering.palette import FIRST_TYPE
+from mass.rendering.palette import FIRST_TYPE, STUCK
 from mass.rendering.picture import SIGNS, Picture, arrows_text, keys_of
 
 
@@ -46,7 +46,10 @@ def label_rows(picture: Picture) -> Iterator[list[str]]:
             labels = [str(number or sign) for number, sign in zip(numbers, labels, strict=True)]
         elif picture.arrows is not None:
             arrows = picture.arrows[row].tolist()
-            labels = [fans[bits] or sign for bits, sign in zip(arrows, labels, strict=True)]
+            labels = [
+                fans[bits] + sign * (sign == SIGNS[STUCK]) or sign
+                for bits, sign in zip(arrows, labels, strict=True)
+            ]
         yield labels
 
 

@@ -14,7 +14,8 @@ NOT_COMPUTED = "–"
 
 
 def reading(of: Maze | Profile) -> str:
-    return f"{of.dialect}, {'toroidal' if of.toroidal else 'flat'}, {of.moves} moves"
+    sensor = f", sensor {of.sensor}" * (of.sensor not in (None, str(of.moves)))
+    return f"{of.dialect}, {'toroidal' if of.toroidal else 'flat'}, {of.moves} moves{sensor}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -39,8 +40,30 @@ def phi_star(profile: "Profile | Result") -> str:
         return f"{profile.phi_star:.2f}"
     if profile.phi_star_bounds is None:
         return NOT_COMPUTED
-    lower, upper = profile.phi_star_bounds  # Rounded outwards, so that they still hold.
+    return bounds(*profile.phi_star_bounds)
+
+
+def bounds(lower: float, upper: float) -> str:
+    """Rounded outwards, so that they still hold."""
+    if lower == upper:
+        return f"{lower:.2f}"
     return f"{floor(100 * lower) / 100:.2f} to {ceil(100 * upper) / 100:.2f}"
+
+
+def memoryless(profile: Profile) -> str:
+    return bounds(*profile.memoryless_bounds) if profile.memoryless_bounds else NOT_COMPUTED
+
+
+def whole_bounds(found: tuple[int, int | None] | None) -> str:
+    if found is None:
+        return NOT_COMPUTED
+    lower, upper = found
+    return f"{lower} or more" if upper is None else span((lower, upper))
+
+
+def noise(profile: Profile) -> str:
+    kinds = {"effector": profile.effector_noise, "detector": profile.detector_noise}
+    return " and ".join(f"{kind} noise {chance:g}" for kind, chance in kinds.items() if chance)
 
 
 def ratio(value: float) -> str:

@@ -87,7 +87,13 @@ def learning_curves(results: Sequence[Result], styles: Styles) -> Figure | None:
             own = [result for result in group if result.agent == agent]
             _draw_band(panel, *_curves(own, "correctness", pooled), styles[agent])
         yardsticks = (1, None) if pooled else (group[0].phi_star, group[0].phi_prime)
-        for value, dashes, label in zip(yardsticks, ("--", ":"), ("φ*", "φ′"), strict=True):
+        labels = "φ*", "φ′"
+        if not group[0].phi_star_bounds:
+            yardsticks, labels = (
+                (1 if pooled else group[0].informed_steps, None),
+                ("informed agent", ""),
+            )
+        for value, dashes, label in zip(yardsticks, ("--", ":"), labels, strict=True):
             if value:
                 panel.axhline(value, color=FAINT, linestyle=dashes, linewidth=1, label=label)
         panel.set_title(shortened(title), parse_math=False)
@@ -194,6 +200,8 @@ def _c_label(results: Sequence[Result], name: str = "c, steps to food") -> str:
 
 
 def _ratio_label(results: Sequence[Result]) -> str:
+    if not any(result.phi_star_bounds for result in results):
+        return _c_label(results, "c / informed steps")
     proven = all(result.phi_star for result in results)
     return _c_label(results, "c / φ*" if proven else "c / a lower bound on φ*")
 

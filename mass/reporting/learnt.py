@@ -6,18 +6,20 @@ from pathlib import Path
 from typing import Any, Final
 
 from mass.agents.agentp.agent import AgentP
+from mass.agents.cartographer.agent import Cartographer
 from mass.agents.catalogue import Agent
 from mass.errors import MazeError
 from mass.evaluation import running
 from mass.evaluation.experiment import setting_of
-from mass.evaluation.inspection import ids_held
+from mass.evaluation.inspection import ids_held, laid_out
 from mass.evaluation.results import summarise
 from mass.evaluation.study import AgentSource, Study, TaskSource
 from mass.evaluation.tasks import Task
 from mass.files import check_output, writing
 from mass.maze.world import solvable_world
 from mass.rendering.drawing import Drawing
-from mass.rendering.learnt import id_map
+from mass.rendering.learnt import id_map, learnt_map
+from mass.rendering.maps import steps_map
 from mass.reporting.figures import NOT_COMPUTED
 from mass.reporting.tables import Column, Table, csv_text, json_text, table_text
 from mass.settings import Format
@@ -61,19 +63,24 @@ class Trained:
             stream.write(self.text(format).encode())
 
     def draw(self) -> Drawing:
-        """The IDs that AgentP gave to each cell."""
+        """The IDs that AgentP gave to each cell, or the cartographer's map beside the maze."""
         maze, course, learner = self._task.maze, self._task.course, self._learner
         check_drawable(self.result.agent, maze is not None)
         assert maze
         assert course
-        assert isinstance(learner, AgentP)
         world = solvable_world(maze, reachable_only=True)
-        return Drawing([id_map(maze, world, ids_held(learner, course.arrays), self.result.agent)])
+        if isinstance(learner, AgentP):
+            ids = ids_held(learner, course.arrays)
+            return Drawing([id_map(maze, world, ids, self.result.agent)])
+        if not (isinstance(learner, Cartographer) and learner.chart):
+            raise MazeError(f"there is no map to draw: {'; '.join(learner.notes())}")
+        learnt = learnt_map(*laid_out(learner.chart, learner.senses), like=maze)
+        return Drawing([steps_map(maze, world), learnt])
 
 
 def check_drawable(agent: str, is_maze: bool) -> None:
-    if not (is_maze and agent.startswith("agentp-")):
-        raise MazeError("only AgentP has a map to draw, and only on a maze")
+    if not (is_maze and agent.startswith(("agentp-", "cartographer"))):
+        raise MazeError("only AgentP and the cartographer have a map to draw, and only of a maze")
 
 
 def train(
@@ -84,6 +91,8 @@ def train(
     trials: int | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
+    effector_noise: float = 0,
+    detector_noise: float = 0,
     reachable_only: bool = False,
 ) -> Trained:
     """Make one of the runs that `mass.evaluate` makes with the same arguments, counting from 0.
@@ -92,7 +101,14 @@ def train(
     10.0
     """
     protocol = running.Protocol(seed, trials)
-    study = Study(task, agent, settings, reachable_only=reachable_only)
+    study = Study(
+        task,
+        agent,
+        settings,
+        effector_noise=effector_noise,
+        detector_noise=detector_noise,
+        reachable_only=reachable_only,
+    )
     tasks = study.tasks()
     if len(tasks) != 1 or len(study.agents) != 1:
         raise MazeError("train takes one task and one agent")

@@ -11,6 +11,7 @@ import jinja2
 
 from mass.complexity.aliasing import CELL_TYPES, cell_types
 from mass.complexity.analysis import analyze
+from mass.complexity.memoryless import best_memoryless
 from mass.complexity.profile import Profile
 from mass.complexity.q_learning import median_run, protocol_for
 from mass.errors import MazeError, blaming
@@ -18,8 +19,10 @@ from mass.escaping import printable
 from mass.files import ALREADY_EXISTS, check_output, writing
 from mass.maze.cells import move_names
 from mass.maze.maze import Maze
+from mass.maze.sensors import points_of
 from mass.maze.sources import Source, as_mazes
-from mass.maze.world import World, percept_texts, solvable_world
+from mass.maze.views import percept_texts
+from mass.maze.world import World, solvable_world
 from mass.rendering import maps
 from mass.rendering.board import LONGEST_SIDE
 from mass.rendering.layout import contact_sheet, figure
@@ -175,6 +178,9 @@ def _drawable(maze: Maze) -> bool:
 
 def _pictures(maze: Maze, world: World, profile: Profile) -> Iterator[Picture]:
     yield from (draw(maze, world) for draw in (maps.aliasing_map, maps.steps_map, maps.policy_map))
+    if profile.memoryless_bounds:
+        effort = profile.q_learning.effort if profile.q_learning else 1
+        yield maps.memoryless_map(maze, world, best_memoryless(world, effort))
     if learning := profile.q_learning:
         protocol = protocol_for(world, learning.alpha, learning.gamma, learning.effort)
         run = median_run(world, protocol, learning.seed, learning.runs)
@@ -199,7 +205,8 @@ def _cell_data(maze: Maze, world: World) -> dict[str, object]:
         "rows": maze.cells.shape[0],
         "columns": maze.cells.shape[1],
         "moves": move_names(maze.moves),
-        "percepts": percept_texts(world),
+        "percepts": percept_texts(maze, world),
+        "seen": points_of(maze.sensor, maze.moves),
         "types": CELL_TYPES,
     }
 

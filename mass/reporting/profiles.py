@@ -77,6 +77,7 @@ def profile_table(profiles: Sequence[Profile]) -> Table:
                 figures.phi_star,
             ),
         ]
+    columns += _later_columns(profiles)
     if any(profile.q_learning for profile in profiles):
         columns += [
             column("ψ", lambda p: p.psi, _psi),
@@ -88,6 +89,47 @@ def profile_table(profiles: Sequence[Profile]) -> Table:
     if len(set(read_as.cells)) == 1:
         return Table(columns, [f"Read as {read_as.cells[0]}.", *notes])
     return Table([*columns, read_as], notes)
+
+
+def _later_columns(profiles: Sequence[Profile]) -> Iterator[Column]:
+    """Those of the sensor, noise and memory that some profile has."""
+
+    def plain(value: object) -> tuple[Any, str]:
+        return value, str(value)
+
+    def states(found: tuple[int, int | None] | None) -> tuple[Any, str]:
+        return found and found[0], figures.whole_bounds(found)
+
+    with_memory = any(p.memory_states_to_solve_bounds for p in profiles)
+    with_sensor = with_memory or any(p.generalisation for p in profiles)
+    shown: dict[str, Callable[[Profile], tuple[Any, str]]] = {
+        "informed": lambda p: (
+            p.informed_steps if p.is_noisy else None,
+            f"{p.informed_steps or 0:.2f}",
+        ),
+        "memoryless": lambda p: (
+            p.memoryless_bounds and p.memoryless_bounds[1],
+            figures.memoryless(p),
+        ),
+        "lost": lambda p: (
+            p.memoryless_stuck_found,
+            f"{'‡' * (p.memoryless_stuck is None)}{p.memoryless_stuck_found}",
+        ),
+        "to arrive": lambda p: states(p.memory_states_to_solve_bounds),
+        "to be optimal": lambda p: states(p.memory_states_to_be_optimal_bounds),
+        "h": lambda p: plain(p.memory_bits),
+        "class": lambda p: plain(p.wilson_class),
+        "generalisation": lambda p: plain(p.generalisation),
+        "smallest sensor": lambda p: plain(p.smallest_sensor if with_sensor else None),
+    }
+    for heading, cell in shown.items():
+        values, texts = zip(*map(cell, profiles), strict=True) if profiles else ((), ())
+        if any(value is not None for value in values):
+            cells = [
+                figures.NOT_COMPUTED if v is None else t for v, t in zip(values, texts, strict=True)
+            ]
+            numeric = not any(isinstance(value, str) for value in values)
+            yield Column(heading, cells, numeric, values if numeric else ())
 
 
 def _psi(profile: Profile) -> str:
@@ -114,8 +156,26 @@ def _notes(profiles: Sequence[Profile]) -> Iterator[str]:
         yield "≈: sampled, with its standard error."
     if any(profile.phi_star is None for profile in full):
         yield "φ* from one figure to another: proven bounds, where the search ran out of work."
-    if any(profile.phi_prime is None for profile in full):
+    if any(profile.phi_prime is None and not profile.hidden_enemies for profile in full):
         yield f"{figures.NOT_COMPUTED}: past the work budget."
+    if any(p.hidden_enemies and None in (p.phi_prime, p.phi_star_bounds) for p in profiles):
+        yield f"{figures.NOT_COMPUTED}: no such walk is known that is safe from unseen enemies."
+    if noise := sorted({figures.noise(p) for p in profiles if p.is_noisy}):
+        yield f"informed: expected steps knowing where one is, with {' or '.join(noise)}."
+        yield "φ′, φ*, ψ and the memory measures assume no noise, and are left out."
+    if caps := figures.span(p.stuck_cap for p in profiles if p.stuck_cap):
+        yield (
+            "memoryless: least steps with one move for each percept. lost: its starts that never "
+            f"arrive, each counted at a cap of {caps} steps."
+        )
+    if any(p.memoryless_bounds and p.memoryless_steps is None for p in profiles):
+        yield "‡: under the best policy found; its steps are given as proven bounds."
+    if any(p.memory_states_to_solve_bounds for p in profiles):
+        yield (
+            "to arrive, to be optimal: the fewest internal states of a controller, or proven "
+            "bounds. h: Littman's bits. class: Wilson's. smallest sensor: the fewest neighbours "
+            "that add no type II or III aliasing."
+        )
     if learning := [profile.q_learning for profile in profiles if profile.q_learning]:
         runs = figures.span(each.runs for each in learning)
         caps = figures.span(each.stuck_cap for each in learning)
@@ -132,7 +192,7 @@ def _flat(profile: Profile) -> dict[str, Any]:
         name, value = field.name, getattr(profile, field.name)
         if name.endswith("_by_type"):
             record |= {f"{name.removesuffix('_by_type')}_{key}": value[key] for key in value}
-        elif name in ("phi_star_bounds", "psi_range"):
+        elif name.endswith(("_bounds", "_range")):
             stem = name.rpartition("_")[0]
             record[f"{stem}_lower"], record[f"{stem}_upper"] = value or (None, None)
         elif name == "q_learning":
@@ -141,6 +201,6 @@ def _flat(profile: Profile) -> dict[str, Any]:
             }
         elif name == "chain_lengths":
             record |= {"chains": len(value), "longest_chain": max(value, default=0)}
-        elif name != "aliasing_states":
+        elif name != "aliasing_states" and not name.startswith("controller_"):
             record[name] = value
     return record

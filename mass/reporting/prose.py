@@ -19,9 +19,63 @@ _CONSEQUENCES = {
 
 
 def summary(profile: Profile) -> list[str]:
-    """A short paragraph for each of layout, aliasing and learning."""
-    paragraphs = (_layout(profile), _aliasing(profile), _learning(profile))
+    """The verdict, and a short paragraph for each of layout, aliasing and learning."""
+    paragraphs = (
+        iter([verdict(profile)]),
+        _layout(profile),
+        _aliasing(profile),
+        _learning(profile),
+    )
     return [text for sentences in paragraphs if (text := " ".join(sentences))]
+
+
+def verdict(profile: Profile) -> str:
+    """Why the maze is hard, or is not, in one sentence."""
+    clauses = [_look_alikes(profile), _without_memory(profile), _memory(profile)]
+    if profile.is_noisy:
+        clauses = [f"noise apart, {clauses[0]}"]
+    sentence = "; ".join(filter(None, clauses))
+    return sentence[0].upper() + sentence[1:] + "."
+
+
+def _look_alikes(profile: Profile) -> str:
+    if torn := profile.cells_by_type["II"] + profile.cells_by_type["III"]:
+        return f"{torn:,} look-alike cells need different moves"
+    if profile.aliasing_number:
+        return f"{profile.aliasing_number:,} cells have look-alikes, and any two share a best move"
+    return "no two cells look alike"
+
+
+def _without_memory(profile: Profile) -> str | None:
+    if not profile.memoryless_bounds:
+        return None
+    steps, stuck = profile.memoryless_bounds[1], profile.memoryless_stuck_found
+    if stuck:
+        found = ", under the best policy found" * (profile.memoryless_stuck is None)
+        return f"without memory {stuck:,} of {profile.empty_cells:,} starts never arrive{found}"
+    if steps == (profile.phi_star or profile.phi):
+        return "no memory is needed to be optimal"
+    optimum = f" against the optimum's {figures.phi_star(profile)}" * bool(profile.phi_star_bounds)
+    at_most = "at most " * (profile.memoryless_steps is None)
+    return f"without memory every start can arrive, in {at_most}{steps:.2f} steps{optimum}"
+
+
+def _memory(profile: Profile) -> str | None:
+    to_arrive, to_be_optimal = (
+        (found[1] - 1).bit_length() if found and found[1] else 0
+        for found in (
+            profile.memory_states_to_solve_bounds,
+            profile.memory_states_to_be_optimal_bounds,
+        )
+    )
+    if to_arrive and to_arrive == to_be_optimal:
+        return f"{_bits(to_arrive)} enough, even to be optimal"
+    aims = {"arrive": to_arrive, "be optimal": to_be_optimal}
+    return ", and ".join(f"{_bits(bits)} enough to {aim}" for aim, bits in aims.items() if bits)
+
+
+def _bits(count: int) -> str:
+    return "one bit is" if count == 1 else f"{count} bits are"
 
 
 def _layout(profile: Profile) -> Iterator[str]:
@@ -29,8 +83,8 @@ def _layout(profile: Profile) -> Iterator[str]:
     starts = counted(profile.empty_cells, "empty cell")
     yield f"This is a {profile.size_class} maze {shape}. It has {starts} to start from."
     yield (
-        f"An agent that knew where it was would reach food in {profile.phi:.2f} steps on average, "
-        f"and in {profile.max_steps:,} at most."
+        f"{'Without noise, an' if profile.is_noisy else 'An'} agent that knew where it was would "
+        f"reach food in {profile.phi:.2f} steps on average, and in {profile.max_steps:,} at most."
     )
 
 

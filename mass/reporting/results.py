@@ -68,6 +68,7 @@ def _main_table(results: Sequence[Result]) -> Table:
             lambda r: f"{'≈' * bool(r.phi_prime_error)}{r.phi_prime:.2f}",
         ),
         column("φ*", lambda r: r.phi_star_bounds and r.phi_star_bounds[0], figures.phi_star),
+        column("informed", _informed, lambda r: f"{r.informed_steps:.2f}"),
         count("optimal", "optimal_runs"),
         *[count("solved", "solved_runs")] * any(_solved_differs(result) for result in results),
         spread("c", "correctness", 2),
@@ -92,6 +93,14 @@ def _main_table(results: Sequence[Result]) -> Table:
     ]
     names = [Column(key, [getattr(r, key) for r in results], False) for key in ("task", "agent")]
     return Table([*names, *columns], list(_notes(results, {each.heading for each in columns})))
+
+
+def _informed(result: Result) -> float | None:
+    return result.informed_steps if _is_noisy(result) else None
+
+
+def _is_noisy(result: Result) -> bool:
+    return any(key.endswith("_noise") for key in result.task_settings)
 
 
 def _mark(result: Result) -> str:
@@ -121,6 +130,7 @@ def _notes(results: Sequence[Result], shown: set[str]) -> Iterator[str]:
         "c": "mean steps to food with learning frozen",
         "φ′": "alias-expected steps",
         "φ*": "least steps of any agent with these percepts",
+        "informed": "least expected steps of an agent that knows where it is",
         "optimal": "runs with c at most φ′",
         "solved": "runs with c at most φ′, or what AgentP scores with a perfect map",
         "cut": f"walks that never arrive, each counted at a cap of {caps} steps",
@@ -133,6 +143,8 @@ def _notes(results: Sequence[Result], shown: set[str]) -> Iterator[str]:
         "failed": "runs in which the agent raised an error, left out of the rest",
     }
     yield " ".join(f"{key}: {text}." for key, text in meanings.items() if key in shown)
+    if any(map(_is_noisy, results)):
+        yield "φ′ and φ* assume no noise, so they and the optimal runs are left out."
     if any(r.sampled_runs or r.phi_prime_error or r.knowledge_sampled for r in results):
         yield "≈: rests on a sample."
     if any(r.phi_star_bounds and r.phi_star is None for r in results):

@@ -6,8 +6,15 @@ from typing import NamedTuple
 from mass.complexity.aliasing import TYPE_MEANINGS
 from mass.complexity.profile import Profile
 from mass.complexity.q_learning import TRIALS
+from mass.maze.sensors import points_of
 from mass.reporting import figures
-from mass.reporting.figures import counted
+from mass.reporting.figures import NOT_COMPUTED, counted
+
+_ADDS = {
+    "beneficial": "adds pseudo-aliasing at most",
+    "mixed": "adds type I",
+    "over-general": "adds type II or III",
+}
 
 
 class Statement(NamedTuple):
@@ -22,7 +29,9 @@ def statements(profile: Profile) -> dict[str, list[Statement]]:
     groups = {
         "Layout": _layout(profile),
         "Aliasing": _aliasing(profile),
+        "Sensor": _sensor(profile),
         "Steps to food": _steps(profile),
+        "Memory": _memory(profile),
         "Q-learning": _learning(profile),
     }
     return {heading: found for heading, group in groups.items() if (found := list(group))}
@@ -72,18 +81,64 @@ def _by_type(counts: dict[str, int]) -> str:
 def _steps(profile: Profile) -> Iterator[Statement]:
     yield Statement("mean distance", "φ", f"{profile.phi:.2f}", profile.distance_class)
     yield Statement("max steps", "", f"{profile.max_steps:,}")
-    if profile.phi_star_bounds is None:
+    if profile.is_noisy:
+        steps = profile.informed_steps
+        remark = (
+            f"knowing where it is, with {figures.noise(profile)}"
+            if steps
+            else "past the work budget"
+        )
+        yield Statement("best expected", "", f"{steps:.2f}" if steps else NOT_COMPUTED, remark)
+        yield Statement(
+            "the other measures", "", NOT_COMPUTED, "φ′, φ*, ψ and memory assume no noise"
+        )
+    if profile.hidden_enemies is None:
         return
     remark = "proven: no agent can do better"
-    if profile.phi_star is None:
+    if profile.phi_star_bounds is None:
+        remark = "no walk was found that is safe from unseen enemies"
+    elif profile.phi_star is None:
         remark = "proven bounds; --effort may narrow them"
     yield Statement("true optimum", "φ*", figures.phi_star(profile), remark)
     remark = "always assuming the nearest look-alike"
-    if profile.phi_prime is None:
+    if profile.phi_prime is None and profile.hidden_enemies:
+        remark = "this walk may meet an unseen enemy"
+    elif profile.phi_prime is None:
         remark = "not computed: past the work budget (--effort)"
     elif profile.phi_prime_samples:
         remark = f"sampled {profile.phi_prime_samples} times; ± standard error"
     yield Statement("alias-expected", "φ′", figures.phi_prime(profile), remark)
+
+
+def _sensor(profile: Profile) -> Iterator[Statement]:
+    if verdict := profile.generalisation:
+        yield Statement("generalisation", "", verdict, f"of {profile.sensor}: {_ADDS[verdict]}")
+    if smallest := profile.smallest_sensor:
+        count = str(len(points_of(smallest, profile.moves)))
+        yield Statement("fewest neighbours", "", count, f"{smallest} adds no type II or III")
+
+
+def _memory(profile: Profile) -> Iterator[Statement]:
+    if profile.memoryless_bounds:
+        proven = profile.memoryless_steps is not None
+        remark = "one move for each percept; " + ("proven" if proven else "proven bounds")
+        yield Statement("best memoryless steps", "", figures.memoryless(profile), remark)
+        stuck = profile.memoryless_stuck_found
+        remarks = [f"capped at {profile.stuck_cap:,} steps"] * bool(stuck)
+        remarks += ["under the best policy found"] * (not proven)
+        yield Statement("its stuck starts", "", f"{stuck:,}", "; ".join(remarks))
+    for name, found in (
+        ("states to arrive", profile.memory_states_to_solve_bounds),
+        ("states to be optimal", profile.memory_states_to_be_optimal_bounds),
+    ):
+        if found:
+            remark = "proven" if found[0] == found[1] else "proven bounds"
+            remark += "; --format json has the controller" * bool(found[1])
+            yield Statement(name, "", figures.whole_bounds(found), remark)
+    if profile.memory_bits is not None:
+        yield Statement("bits to be optimal", "h", str(profile.memory_bits))
+    if profile.wilson_class:
+        yield Statement("Wilson's class", "", str(profile.wilson_class))
 
 
 def _learning(profile: Profile) -> Iterator[Statement]:

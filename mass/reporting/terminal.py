@@ -16,6 +16,7 @@ from mass.rendering.maps import aliasing_map
 from mass.rendering.palette import FIRST_TYPE
 from mass.rendering.terminal import draw, fitting_cell_width, style_of
 from mass.reporting.figures import counted, reading
+from mass.reporting.prose import verdict
 from mass.reporting.statements import statements
 
 _TALLEST_DRAWN = 60
@@ -30,7 +31,7 @@ def profile_view(maze: Maze, profile: Profile, width: int) -> RenderableType:
     blocks = (
         Padding(block, (1, 0, 0, 2), expand=False) for block in _map(maze, profile, width - 2)
     )
-    return Group(title, read_as, *blocks, "", _figures(profile))
+    return Group(title, read_as, *blocks, "", _figures(profile), "", Text(verdict(profile), "bold"))
 
 
 def _map(maze: Maze, profile: Profile, width: int) -> Iterator[RenderableType]:

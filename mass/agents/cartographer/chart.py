@@ -100,5 +100,5 @@ def _world(
     successor: Indices, state: Indices, distance: Indices, place: Indices, states: int
 ) -> World:
     members, first_member = group_by_state(np.arange(len(successor), dtype=np.int32), state, states)
-    best, percept = best_moves(successor, distance), np.zeros(states, np.int32)
+    best, percept = best_moves(successor, distance), np.zeros(states, np.int64)
     return World(successor, state, distance, best, place, percept, members, first_member)

@@ -5,14 +5,16 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any, TypedDict, cast
 
-from mass.errors import MazeError
+from mass.errors import MazeError, blaming
 from mass.maze.cells import Cell
 from mass.maze.maze import Maze
+from mass.maze.sensors import sensor_named
 
 _ENTRY = re.compile(r"\s*[;#]*\s*([a-z]++)\s*+([:=]?)(.*)", re.IGNORECASE)
-_KEYS = ("name", "source", "geometry", "moves", "start")
+_KEYS = ("name", "source", "geometry", "moves", "sensor", "start")
 _PADDING = ',;"\t '
 _BURIED = re.compile(r"[;,]\s*(geometry|moves)\s*[:=]\s*(?:flat|tor|[48])", re.IGNORECASE)
+_SENSOR = re.compile(r"[48]|walls|radius.*|[NESW, ]+", re.IGNORECASE)
 _SYNONYMS = dict.fromkeys(("toroidal", "torus", "flat", "wrap", "wraps", "topology"), "geometry")
 _SYNONYMS |= dict.fromkeys(("actions", "directions", "diagonals"), "moves")
 _ANSWERS = ("", "true", "false", "yes", "no", "flat", "toroidal", "torus", "0", "1", "4", "8")
@@ -27,6 +29,7 @@ class Header(TypedDict, total=False):
     source: str
     geometry: bool  # toroidal
     moves: int
+    sensor: str
     start: Cell
 
 
@@ -35,7 +38,9 @@ def is_entry(text: str) -> bool:
     if not (match := _ENTRY.match(text)) or match[2] != ":":
         return False
     key = match[1].lower()
-    return key in ("name", "source") or match[3].strip(_PADDING).lower() in _CHOICES.get(key, ())
+    return key in ("name", "source", "sensor") or match[3].strip(_PADDING).lower() in _CHOICES.get(
+        key, ()
+    )
 
 
 def read_header(lines: Iterable[tuple[int, str]]) -> Header:
@@ -69,6 +74,7 @@ def header_text(maze: Maze, *, with_start: bool = True) -> str:
         "source": maze.source,
         "geometry": "toroidal" if maze.toroidal else "flat",
         "moves": maze.moves,
+        "sensor": maze.sensor,
         "start": "{},{}".format(*maze.start) if maze.start and with_start else "",
     }
     return "".join(f"; {key}: {value}\n" for key, value in entries.items() if value)
@@ -79,6 +85,9 @@ def _parse(number: int, key: str, value: str) -> object:
         if not (match := re.fullmatch(r"\(?\s*(\d{1,9})[\s,;]+(\d{1,9})\s*\)?", value)):
             raise MazeError(f"line {number}: start must be ROW,COL, not {value[:40]!r}")
         return int(match[1]), int(match[2])
+    if key == "sensor":
+        with blaming(f"line {number}"):
+            return sensor_named(value)
     if key not in _CHOICES:
         return value
     if value.lower() not in _CHOICES[key]:
@@ -93,6 +102,8 @@ def _check_spelling(number: int, key: str, value: str) -> None:
     for each, choices in _CHOICES.items():
         if value.lower() in choices and get_close_matches(key, [each], cutoff=0.7):
             meant = each
+    if get_close_matches(key, ["sensor"], cutoff=0.8) and _SENSOR.fullmatch(value):
+        raise MazeError(f"line {number}: unknown key {key!r}; did you mean sensor?")
     if meant:
         first, second, *_ = _CHOICES[meant]
         raise MazeError(

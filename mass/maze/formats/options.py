@@ -20,6 +20,7 @@ class ReadOptions(TypedDict, total=False):
     goal: Cell | Sequence[Cell] | None
     toroidal: bool | None
     moves: int | None
+    sensor: str | int | None
 
 
 def check_options(options: ReadOptions) -> None:

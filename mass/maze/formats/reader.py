@@ -12,6 +12,7 @@ from mass.maze.formats.draft import Draft
 from mass.maze.formats.options import ReadOptions, check_options, goals
 from mass.maze.formats.text import read_text
 from mass.maze.maze import Maze
+from mass.maze.sensors import sensor_named
 
 MAX_BYTES = 150 * 2**20  # Enough for the largest maze drawn with partitions.
 _NETPBM = re.compile(rb"P[1-6]\s++(?:#.*+\s++)*+\d+\s++\d+\s")  # the one image that may be text
@@ -76,6 +77,7 @@ def _finish(draft: Draft, name: str, options: ReadOptions) -> Maze:
         source=header.get("source", ""),
         dialect=draft.dialect.name,
         notes=tuple(draft.notes),
+        sensor=sensor_named(options.get("sensor")) or header.get("sensor"),
     )
 
 

@@ -138,6 +138,8 @@ def _what_is_lost(maze: Maze, dialect: Dialect, data: bytes) -> list[str]:
         flags.append("--toroidal" if maze.toroidal else "--flat")
     if back.moves != maze.moves:
         flags.append(f"--moves {maze.moves}")
+    if back.sensor != maze.sensor and maze.sensor:
+        flags.append(f"--sensor {maze.sensor}")
     notes = [f"to get the same maze back, read it with {' '.join(flags)}"] if flags else []
     if back.start != maze.start:
         notes.append(f"the {dialect.name} dialect does not keep the start")

@@ -63,7 +63,7 @@ function describe(cell, others) {
   document.getElementById("view").replaceChildren(
     ...AROUND.map((point, index) => {
       const box = document.createElement("span");
-      const kind = percept[data.moves.indexOf(point)];
+      const kind = percept[data.seen.indexOf(point)];
       if (kind) box.dataset.kind = kind;
       if (kind && "FGE".includes(kind)) box.textContent = kind;
       else if (!point || moves.includes(point)) box.textContent = ARROWS[index];

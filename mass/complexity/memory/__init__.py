@@ -1,0 +1,1 @@
+"""Memory needed: the fewest internal states of a controller, found by a SAT solver."""

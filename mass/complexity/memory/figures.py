@@ -1,0 +1,50 @@
+"""The memory needed, as the fields of a profile."""
+
+from dataclasses import replace
+from typing import Any
+
+from mass.complexity.memory.controllers import Table
+from mass.complexity.memory.needed import memory_needed
+from mass.complexity.memoryless import Memoryless
+from mass.complexity.profile import ControllerRule, Profile
+from mass.maze.cells import move_names
+from mass.maze.maze import Maze
+from mass.maze.views import percept_texts
+from mass.maze.world import World
+
+
+def with_memory(
+    profile: Profile, maze: Maze, world: World, memoryless: Memoryless, effort: float
+) -> Profile:
+    fields: dict[str, Any] = {}
+    to_solve, to_be_optimal = memory_needed(world, memoryless, effort)
+    for aim, needed in (("to_solve", to_solve), ("to_be_optimal", to_be_optimal)):
+        fields[f"memory_states_{aim}"] = needed.lower if needed.lower == needed.upper else None
+        fields[f"memory_states_{aim}_bounds"] = needed.lower, needed.upper
+        fields[f"controller_{aim}"] = needed.controller and _rules(maze, world, needed.controller)
+    lower, upper = to_be_optimal.lower, to_be_optimal.upper
+    if upper and bits(lower) == bits(upper):
+        fields["memory_bits"] = bits(lower)
+    if upper == 1 or (lower > 1 and to_solve.upper):
+        fields["wilson_class"] = min(lower, 2)
+    return replace(profile, **fields)
+
+
+def bits(states: int) -> int:
+    """Littman's h."""
+    return (states - 1).bit_length()
+
+
+def _rules(maze: Maze, world: World, table: Table) -> tuple[ControllerRule, ...]:
+    """With the internal states numbered without gaps. After a last move, any will do."""
+    percepts, moves = percept_texts(maze, world), move_names(maze.moves)
+    number = {old: new for new, old in enumerate(sorted({internal for internal, _ in table}))}
+    return tuple(
+        ControllerRule(
+            state=number[internal],
+            percept=percepts[state],
+            move=moves[move],
+            next_state=number.get(then, 0),
+        )
+        for (internal, state), (move, then) in sorted(table.items())
+    )

@@ -1,0 +1,123 @@
+"""Whether a controller of a given size exists, as a propositional formula.
+
+Its variables choose a move and a next internal state for each internal state and percept, and say
+which situations are reached. A situation is a cell if the controller only has to arrive, and a
+belief if it has to be optimal. Loops are forbidden as the solver proposes them.
+"""
+
+from itertools import combinations, product
+from typing import Final
+
+import numpy as np
+from pysat.solvers import Solver
+
+from mass.complexity.memory.controllers import Table, replay
+from mass.maze.world import UNREACHABLE, Offsets, World
+from mass.planning.options import Options
+
+_MOST_CLAUSES: Final = 3_000_000
+_VARIABLES_A_CONFLICT: Final = 100  # Reading so many of a proposal takes as long as one conflict.
+
+
+class UndecidedError(Exception):
+    """The work ran out."""
+
+
+def safe_options(world: World) -> Options:
+    """Each cell, with every move that does not meet an enemy."""
+    empty, distance = len(world.successor), world.distance.tolist()
+    moves = [
+        {move: [to] * (to < empty) for move, to in enumerate(row) if distance[to] != UNREACHABLE}
+        for row in world.successor.tolist()
+    ]
+    return Options(world.state[:empty].tolist(), moves)
+
+
+def find_controller(
+    world: World, options: Options, starts: int, size: int, work: int
+) -> Table | None:
+    """One that keeps to the options from the first `starts` situations, or None if none can."""
+    if sum(len(to) + 1 for each in options.moves for to in each.values()) * size**2 > _MOST_CLAUSES:
+        raise UndecidedError
+    with Solver("cadical195") as solver:
+        formula = _Formula(solver, world, options, size)
+        solver.append_formula([reached] for reached in formula.reached[:starts, 0].tolist())
+        while (left := work - solver.accum_stats()["conflicts"]) > 0:
+            solver.conf_budget(left)
+            if (found := solver.solve_limited()) is None:
+                break
+            if not found:
+                return None
+            table = formula.table()
+            if not (loops := replay(world, table).loops):
+                return table
+            for loop in loops:
+                entries = [(internal, options.state[cell]) for cell, internal in loop]
+                formula.forbid(loop[0], {entry: table[entry] for entry in entries})
+            work -= 1 + formula.variables // _VARIABLES_A_CONFLICT
+    raise UndecidedError
+
+
+class _Formula:
+    def __init__(self, solver: Solver, world: World, options: Options, size: int) -> None:
+        self._solver, self.variables, states = solver, 0, len(world.percept)
+        self._move = self._new(size, states, world.successor.shape[1])
+        self._next = self._new(size, states, size)
+        self.reached = self._new(len(options.state), size)
+        for choices in (self._move, self._next):
+            for one_of in choices.reshape(size * states, -1).tolist():
+                solver.append_formula([one_of, *([-a, -b] for a, b in combinations(one_of, 2))])
+        self._follow(options)
+        self._number_in_order()
+
+    def _new(self, *shape: int) -> Offsets:
+        first, self.variables = self.variables + 1, self.variables + int(np.prod(shape))
+        return np.arange(first, self.variables + 1).reshape(shape)
+
+    def _follow(self, options: Options) -> None:
+        """From a situation that is reached, the move is an option, and its outcomes are reached."""
+        move, following, reached = (
+            each.tolist() for each in (self._move, self._next, self.reached)
+        )
+        add, size = self._solver.add_clause, len(move)
+        for (situation, state), internal in product(enumerate(options.state), range(size)):
+            here, moves = reached[situation][internal], options.moves[situation]
+            add([-here, *(move[internal][state][each] for each in moves)])
+            for each, outcomes in moves.items():
+                for outcome, then in product(outcomes, range(size)):
+                    chosen = -move[internal][state][each], -following[internal][state][then]
+                    add([-here, *chosen, reached[outcome][then]])
+
+    def _number_in_order(self) -> None:
+        """Internal states are numbered as the table first names them, or every proof would be
+        repeated for each renumbering."""
+        named = self._next.reshape(-1, self._next.shape[2]).tolist()
+        seen = self._new(len(named), len(named[0])).tolist()  # up to and including that entry
+        for entry, internal in product(range(len(named)), range(1, len(named[0]))):
+            before = seen[entry - 1] if entry else None
+            self._solver.add_clause(
+                [
+                    -seen[entry][internal],
+                    named[entry][internal],
+                    *(before or [])[internal : internal + 1],
+                ]
+            )
+            if internal > 1:
+                self._solver.add_clause(
+                    [-named[entry][internal], *(before or [])[internal - 1 : internal]]
+                )
+
+    def table(self) -> Table:
+        model = np.array([0, *self._solver.get_model()])
+        moves, following = (model[each].argmax(axis=2) for each in (self._move, self._next))
+        return {
+            entry: (moves.item(entry), following.item(entry)) for entry in np.ndindex(*moves.shape)
+        }
+
+    def forbid(self, node: tuple[int, int], choices: Table) -> None:
+        chosen = (
+            variable
+            for entry, (move, following) in choices.items()
+            for variable in (self._move.item(*entry, move), self._next.item(*entry, following))
+        )
+        self._solver.add_clause([-self.reached.item(node), *(-variable for variable in chosen)])

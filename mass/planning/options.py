@@ -1,0 +1,73 @@
+"""Every optimal plan at once: the beliefs that one can meet, each with all its optimal moves."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mass.compiled import kernel, step
+from mass.maze.world import Indices, World
+from mass.planning.beliefs import has_room
+from mass.planning.search import Search, bound, deepen, expand, is_solved, largest_unsolved, meet
+
+Belief = tuple[int, ...]
+
+
+class Options(NamedTuple):
+    """The first beliefs are the states, in their order."""
+
+    state: list[int]  # [belief]
+    moves: list[dict[int, list[int]]]  # [belief] the beliefs that each optimal move leads to
+
+
+def optimal_options(world: World, search: Search, most_beliefs: int, work: int) -> Options | None:
+    """None if they are too many, or the search runs out of work or room."""
+    budget, successor, state = search.work[0] + work, world.successor.tolist(), world.state.tolist()
+    groups = np.split(world.members, world.first_member[1:-1])
+    beliefs = [tuple(sorted(cells.tolist())) for cells in groups]
+    number, options = {belief: index for index, belief in enumerate(beliefs)}, Options([], [])
+    for belief in beliefs:  # It grows as they are met.
+        moves = int(world.best[belief[0]])
+        if len(belief) > 1:
+            moves = _optimal_moves(world, search, np.array(belief, np.int32), budget)
+        if not moves or len(beliefs) > most_beliefs:
+            return None
+        options.state.append(state[belief[0]])
+        options.moves.append({})
+        for move in (move for move in range(8) if moves >> move & 1):
+            parts: dict[int, list[int]] = {}
+            for there in sorted(successor[cell][move] for cell in belief):
+                if there < len(successor):
+                    parts.setdefault(state[there], []).append(there)
+            for part in map(tuple, parts.values()):
+                if number.setdefault(part, len(beliefs)) == len(beliefs):
+                    beliefs.append(part)
+            options.moves[-1][move] = [number[tuple(part)] for part in parts.values()]
+    return options
+
+
+@kernel
+def _optimal_moves(world: World, search: Search, cells: Indices, budget: int) -> int:
+    """A bit for each, or 0 if that cannot be settled."""
+    if not has_room(search.beliefs, len(cells)):
+        return 0
+    belief, moves = meet(search, cells, 0, len(cells)), 0
+    while not is_solved(search, belief):
+        if not _look_deeper(world, search, belief, budget):
+            return 0
+    if not expand(world, search, belief):
+        return 0
+    for move in range(world.successor.shape[1]):
+        option = search.first_option[belief] + move
+        while bound(search, search.lower, option) <= search.upper[belief]:
+            child = largest_unsolved(search, option)
+            if child < 0:
+                moves |= 1 << move
+                break
+            if not _look_deeper(world, search, child, budget):
+                return 0
+    return moves
+
+
+@step
+def _look_deeper(world: World, search: Search, belief: int, budget: int) -> bool:
+    return bool(search.work[0] <= budget and deepen(world, search, belief, search.queue))

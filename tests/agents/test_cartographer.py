@@ -1,0 +1,77 @@
+from dataclasses import replace
+
+import pytest
+
+import mass
+
+SMALL = [name for name in mass.builtin_names() if name != "woods7"]
+
+
+def assert_optimal(mazes, **study):
+    mazes = [mass.load(each) if isinstance(each, str) else each for each in mazes]
+    results = mass.evaluate(mazes, "cartographer", every=1000, **study)
+    for maze, result in zip(mazes, results, strict=True):
+        assert (result.phi_star_runs, result.notes) == (result.runs, ()), result.task
+        assert max(result.values("rules")) <= mass.analyze(maze, quick=True).possible_moves
+
+
+def test_it_reaches_the_true_optimum_on_the_built_in_mazes():
+    assert_optimal(SMALL, runs=2)
+
+
+def test_it_does_so_without_assuming_that_moves_undo():
+    assert_optimal(["woods102", "maze10", "littman57", "e2"], runs=2, settings={"undo": False})
+
+
+def test_it_does_so_on_generated_mazes():
+    mazes = [*mass.generate("10x10", 15, type="III", toroidal=True, seed=9)]
+    assert_optimal([*mazes, *mass.generate("25x25", 1, food=3, seed=9)], runs=1)
+
+
+@pytest.mark.parametrize("sensor", ["walls", "radius:2", "4"])
+def test_it_follows_the_sensor(sensor):
+    [result] = mass.evaluate(
+        mass.load("woods100", sensor=sensor), "cartographer", runs=2, every=1000
+    )
+    assert result.phi_star_runs == 2
+
+
+def test_experience_is_dropped_once_the_map_has_absorbed_it():
+    held = mass.evaluate("e1", "cartographer", runs=1)[0].history[0].curve
+    assert 0 < max(held["experience"]) < 0.05 * held["steps"][-1]
+    assert held["experience"][-1] == 0
+
+
+def test_a_part_found_late_is_added_to_the_map():
+    # One start in 25 is in the lone cell, and the rest is absorbed within a few trials.
+    maze = mass.parse("\n".join(["#" * 29, "#F" + "." * 24 + "#.F", "#" * 29]), toroidal=False)
+    assert_optimal([replace(maze, moves=4)], runs=10, trials=300)
+
+
+def test_it_needs_fewer_steps_than_gradual_agentp():
+    agents = ["cartographer", "agentp-gradual"]
+    results = mass.evaluate(["woods102", "e1"], agents, runs=3, trials=100, every=1)
+    steps = [result.steps_to_final_policy.mean for result in results]
+    assert steps[0] < steps[1]
+    assert steps[2] < steps[3]
+
+
+@pytest.mark.parametrize("noise", [{"effector_noise": 0.25}, {"detector_noise": 0.02}])
+def test_under_noise_it_says_so_and_goes_on(noise):
+    ours, chance = mass.evaluate("maze4", ["cartographer", "random"], runs=1, every=1000, **noise)
+    assert "not a maze that it can map" in ours.notes[0]
+    assert ours.experience.mean == 0
+    assert ours.correctness.mean < chance.correctness.mean / 2
+
+
+def test_its_experience_is_bounded_where_no_map_fits():
+    settings = {"undo": False, "most_experience": 2000}
+    [result] = mass.evaluate("maze4", "cartographer", runs=1, settings=settings, effector_noise=0.3)
+    assert max(result.history[0].curve["experience"]) <= 2000
+    assert result.notes
+
+
+def test_the_learnt_map_is_drawn_beside_the_maze():
+    lines = mass.train("maze10", "cartographer", trials=50).draw().text().splitlines()
+    real, learnt = lines[1:7], lines[9:15]
+    assert learnt == real
