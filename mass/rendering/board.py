@@ -8,7 +8,7 @@ import numpy as np
 from mass.errors import MazeError
 from mass.maze.cells import EAST_PARTITION, FOOD, SOUTH_PARTITION, WALL, Grid, is_walled
 from mass.rendering import glyphs
-from mass.rendering.palette import INK, INKS, PALETTE, PAPER, RULE
+from mass.rendering.palette import INK, INKS, PALETTE, PAPER, RULE, STUCK
 from mass.rendering.picture import Picture
 from mass.rendering.shapes import Label, Line, Point, Raster, Shape, box, text_width
 
@@ -86,7 +86,8 @@ class Board:
         picture, side, size = self.picture, self.side, self.font_size
         for (row, column), shade in np.ndenumerate(picture.shades):
             centre, ink = self.centre(row, column), INKS[shade]
-            if shade in glyphs.MARKED_SHADES:
+            # A stuck cell shows its move if it has one, since that is why it is stuck.
+            if shade in glyphs.MARKED_SHADES and not (shade == STUCK and self.has_arrows):
                 yield from glyphs.mark(int(shade), centre, side)
             elif size and picture.numbers is not None and picture.numbers[row, column]:
                 yield Label(centre, str(picture.numbers[row, column]), size, ink)

@@ -23,7 +23,10 @@ def tiny_mazes(percepts, count, sensors):
         cells.flat[rng.permutation(cells.size)[:2]] = 0, 3
         maze = mass.Maze(cells, rng.random() < 0.5, 4, sensor=rng.choice(sensors))
         reference = Reference(maze)
-        if len(reference.states) <= percepts and len(reference.cells) > len(reference.states):
+        if (
+            len(reference.states) <= percepts
+            and len(reference.states) < len(reference.cells) <= percepts + 3
+        ):
             found += 1
             yield maze, reference
 

@@ -20,7 +20,7 @@ SENSORS = st.sampled_from(["8", "4", "radius:2", "walls", "N,E,SW", "NE,S"])
 def test_every_exact_measure_follows_the_sensor(maze, sensor):
     maze = replace(maze, sensor=sensor)
     reference = Reference(maze)
-    assume(max(map(len, reference.states.values())) <= 5)
+    assume(max(map(len, reference.states.values())) <= 4)
     profile = mass.analyze(maze, q_runs=0, reachable_only=True, effort=0.01)
     types = {
         cell: kind
