@@ -87,6 +87,11 @@ class Uncopyable(Fixed):
         self.lock = threading.Lock()
 
 
+class Counting(Fixed):
+    def rules(self):
+        return 3
+
+
 class Wordy(Fixed):
     def act(self, percept, explore):
         return "north"

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from hashlib import sha256
@@ -68,13 +69,16 @@ class Agent:
         return agent
 
     def code_hash(self) -> str | None:
-        """Of a user's class, so that results from before and after an edit are not mixed."""
-        try:
-            return (
-                None if self.built_in else sha256(inspect.getsource(self.make).encode()).hexdigest()
-            )
-        except (OSError, TypeError):  # It was typed at a prompt.
+        """Of a user's class and its bases, so that runs of two versions are not mixed."""
+        if self.built_in:
             return None
+        digest = sha256()
+        for kind in getattr(self.make, "__mro__", ()):
+            # A script is edited for other reasons too, so there only the class counts.
+            module = None if kind.__module__ == "__main__" else inspect.getmodule(kind)
+            with suppress(OSError, TypeError):  # It is built in, or was typed at a prompt.
+                digest.update(inspect.getsource(module or kind).encode())
+        return digest.hexdigest()
 
 
 def agent_from(source: str | type) -> Agent:

@@ -75,7 +75,10 @@ class PlainLearner(Learner):
 
     def _own_rules(self) -> list[object]:
         rules = self.agent.rules
-        return list(deepcopy(self.agent).rules() if callable(rules) else rules)
+        rules = deepcopy(self.agent).rules() if callable(rules) else rules
+        if not isinstance(rules, Iterable):
+            raise MazeError(f"rules must give the rules themselves, to be listed, not {rules!r}")
+        return list(rules)
 
     def _act(
         self, agent: Any, _: None, percept: Percept, first: bool, explore: bool, rng: None = None

@@ -160,6 +160,7 @@ def train(
     force: Force = False,
 ) -> None:
     """Make one run, and print, save or draw what was learnt."""
+    from mass.evaluation.checker import explain
     from mass.evaluation.running import Protocol
     from mass.files import check_output
     from mass.rendering.drawing import SUFFIXES
@@ -185,7 +186,10 @@ def train(
                 raise MazeError("train takes one task")
             if draw:
                 check_drawable(study.agents[0].name, made[0].maze is not None)
-        trained = Trained(made[0], study.agents[0], protocol, run)
+        try:
+            trained = Trained(made[0], study.agents[0], protocol, run)
+        except Exception as error:
+            raise MazeError(f"{agent}: {explain(error)}") from error
         if draw:
             trained.draw().save(draw, force=force)
     if output:

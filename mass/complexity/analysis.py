@@ -19,7 +19,7 @@ from mass.maze.cells import EMPTY, Grid
 from mass.maze.maze import Maze
 from mass.maze.sources import Source, load
 from mass.maze.views import percept_texts
-from mass.maze.world import World, locate, solvable_world, total_distance, valencies
+from mass.maze.world import UNREACHABLE, World, locate, solvable_world, total_distance, valencies
 from mass.seeding import Use, stream
 from mass.settings import ALPHA, GAMMA, Q_RUNS, check_noise, check_settings
 
@@ -192,6 +192,7 @@ def _with_noise(
         profile,
         effector_noise=float(effector),
         detector_noise=float(detector),
+        stuck_cap=stuck_cap(world) if (world.distance == UNREACHABLE).any() else None,
         informed_steps=None if steps is None else float(f"{steps.mean():.10g}"),
     )
 

@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterable
 from contextlib import closing
 from copy import deepcopy
 from typing import Any, Final
+from warnings import catch_warnings
 
 import gymnasium
 import numpy as np
@@ -59,7 +60,8 @@ class Foreign:
     def _make(self) -> Env:
         if isinstance(self._source, gymnasium.Env):
             return deepcopy(self._source)
-        return gymnasium.make(self._source)
+        with catch_warnings(action="ignore", category=DeprecationWarning):  # The error says it too.
+            return gymnasium.make(self._source)
 
 
 class _Episodes:

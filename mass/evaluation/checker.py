@@ -26,7 +26,7 @@ def check_agent(agent: AgentSource, settings: Mapping[str, Any] | None = None) -
     except MazeError as error:
         fault = str(error)
     except Exception as error:
-        raise MazeError(f"{chosen.name}: {_explain(error)}") from error
+        raise MazeError(f"{chosen.name}: {explain(error)}") from error
     if fault:
         raise MazeError(f"{chosen.name}: {fault}")
 
@@ -46,7 +46,8 @@ def _faults(task: Task, agent: Agent) -> Iterator[str]:
     packed_agent(agent)
 
 
-def _explain(error: Exception) -> str:
+def explain(error: Exception) -> str:
+    """In one line, with the place in the user's code."""
     frames = traceback.extract_tb(error.__traceback__)
     what = f"{type(error).__name__}: {error}"
     if any(frame.name == "deepcopy" for frame in frames):

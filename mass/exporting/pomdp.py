@@ -23,8 +23,8 @@ def pomdp_lines(
     discount: float,
     first_look: bool,
     reachable_only: bool,
-    effector_noise: float,
-    detector_noise: float,
+    effector_noise: float = 0,
+    detector_noise: float = 0,
 ) -> Iterator[str]:
     if not 0 < discount <= 1:
         raise MazeError(f"the discount must be above 0 and at most 1, not {discount}")

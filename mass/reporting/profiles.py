@@ -162,8 +162,10 @@ def _notes(profiles: Sequence[Profile]) -> Iterator[str]:
         yield f"{figures.NOT_COMPUTED}: no such walk is known that is safe from unseen enemies."
     if noise := sorted({figures.noise(p) for p in profiles if p.is_noisy}):
         yield f"informed: expected steps knowing where one is, with {' or '.join(noise)}."
+        if costs := figures.span(p.stuck_cap for p in profiles if p.stuck_cap and p.is_noisy):
+            yield f"Meeting an enemy counts as {costs} steps."
         yield "φ′, φ*, ψ and the memory measures assume no noise, and are left out."
-    if caps := figures.span(p.stuck_cap for p in profiles if p.stuck_cap):
+    if caps := figures.span(p.stuck_cap for p in profiles if p.stuck_cap and not p.is_noisy):
         yield (
             "memoryless: least steps with one move for each percept. lost: its starts that never "
             f"arrive, each counted at a cap of {caps} steps."

@@ -130,7 +130,7 @@ def _notes(results: Sequence[Result], shown: set[str]) -> Iterator[str]:
         "c": "mean steps to food with learning frozen",
         "φ′": "alias-expected steps",
         "φ*": "least steps of any agent with these percepts",
-        "informed": "least expected steps of an agent that knows where it is",
+        "informed": f"least expected steps knowing where one is; an enemy counts as {caps}",
         "optimal": "runs with c at most φ′",
         "solved": "runs with c at most φ′, or what AgentP scores with a perfect map",
         "cut": f"walks that never arrive, each counted at a cap of {caps} steps",

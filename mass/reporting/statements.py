@@ -88,6 +88,8 @@ def _steps(profile: Profile) -> Iterator[Statement]:
             if steps
             else "past the work budget"
         )
+        if profile.stuck_cap:
+            remark += f"; meeting an enemy counts as {profile.stuck_cap:,} steps"
         yield Statement("best expected", "", f"{steps:.2f}" if steps else NOT_COMPUTED, remark)
         yield Statement(
             "the other measures", "", NOT_COMPUTED, "φ′, φ*, ψ and memory assume no noise"

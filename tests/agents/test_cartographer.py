@@ -74,4 +74,11 @@ def test_its_experience_is_bounded_where_no_map_fits():
 def test_the_learnt_map_is_drawn_beside_the_maze():
     lines = mass.train("maze10", "cartographer", trials=50).draw().text().splitlines()
     real, learnt = lines[1:7], lines[9:15]
-    assert learnt == real
+    assert learnt[:-1] == real[:-1]
+    assert learnt[-1] == "# # # ? # # # # #"  # It never stands on the food, to see behind it.
+
+
+@pytest.mark.parametrize("task", ["corridor", mass.load("woods101", sensor="4")])
+def test_it_says_so_too_where_no_single_move_proves_the_noise(task):
+    [result] = mass.evaluate(task, "cartographer", runs=1, effector_noise=0.25, every=100)
+    assert "no map fitted" in result.notes[0]

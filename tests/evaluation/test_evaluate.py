@@ -120,6 +120,7 @@ def test_a_bad_maze_does_not_stop_the_rest(run):
     [
         (users.Misshapen, r"__init__\(self\) cannot .*act\(self, percept\) .*needs a method learn"),
         (users.Wordy, "act must return a whole number from 0 to 7, not 'north'"),
+        (users.Counting, "rules must give the rules themselves"),
         (users.Unseeded, "use the rng that it is given"),
         (users.Sharing, "two runs from one seed differ"),
         (users.Uncopyable, "copy.deepcopy fails"),
@@ -192,4 +193,6 @@ def test_training_saves_rules_and_draws_ids(run):
     assert len(Path("rules.csv").read_text(encoding="utf-8").splitlines()) == 11
     row = Path("ids.txt").read_text().splitlines()[1]
     assert row in ("# . 1 . F . 2 . #", "# . 2 . F . 1 . #")
+    failed = run("train", "woods100", "--agent", "tests.users:Wordy")
+    assert "act must return a whole number" in str(failed.exception)
     assert run("train", "woods100", "--agent", "random", "--draw", "ids.png").exit_code == 2

@@ -1,3 +1,4 @@
+import inspect
 import json
 import os
 import signal
@@ -143,3 +144,14 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(tmp_path, un
             assert lines_in(tmp_path) < 24
         assert process.returncode == 0
     assert stored(tmp_path) == stored(unbroken)
+
+
+def test_an_edit_to_an_agents_base_class_is_noticed(tmp_path):
+    (tmp_path / "base.py").write_text(inspect.getsource(users.Fixed))
+    (tmp_path / "mine.py").write_text("from base import Fixed\nclass Mine(Fixed): pass\n")
+    command = [sys.executable, "-B", "-m", "mass", "evaluate", "woods1", "--agent", "mine:Mine"]
+    command += ["--runs", "1", "--trials", "1", "-o", "out"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    (tmp_path / "base.py").write_text(inspect.getsource(users.Fixed).replace("self.move\n", "0\n"))
+    again = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "mine:Mine has changed" in again.stderr

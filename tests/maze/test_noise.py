@@ -19,6 +19,8 @@ def test_the_informed_agent_by_hand():
     ) * 4
     assert "assume no noise" in mass.tabulate(profile)
     assert mass.analyze(CELL).informed_steps == 1
+    risky = mass.analyze("russell-norvig", effector_noise=0.2)
+    assert "enemy counts as 1,000 steps" in mass.tabulate(risky).replace("\n", " ")
 
 
 def test_the_informed_agent_against_the_transition_matrix():

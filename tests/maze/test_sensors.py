@@ -44,8 +44,8 @@ def test_a_hidden_enemy_can_leave_no_safe_walk(run):
     blind = mass.analyze(replace(maze, sensor="N"), memory=True)
     assert (blind.phi_prime, blind.phi_star, blind.phi_star_bounds) == (None, None, None)
     assert (blind.memoryless_stuck, blind.memory_states_to_solve) == (1, None)
-    assert (
-        "safe from unseen enemies" in run("analyze", "-", "--sensor", "N", stdin=str(maze)).stdout
+    assert "safe from unseen enemies" in " ".join(
+        run("analyze", "-", "--sensor", "N", stdin=str(maze)).stdout.split()
     )
 
 
@@ -101,5 +101,5 @@ def test_learners_and_environments_follow_the_sensor():
     env = gymnasium.make("mass:mass/Maze-v0", maze="woods101", sensor="E,S")
     assert env.reset(options={"start": (2, 3)})[0].tolist() == [1, 3]
     wide = mass.load("woods101", sensor="radius:2")
-    for result in mass.evaluate(wide, ["q-learning", "agentp-gradual", "acs2"], runs=1, every=1000):
+    for result in mass.evaluate(wide, ["cartographer", "agentp-gradual"], runs=1, every=1000):
         assert result.correctness.mean == pytest.approx(2.7)

@@ -25,6 +25,7 @@ _FIRST_EFFORT: Final = 0.001  # of planning, while the map may still change
 # Steps without a surprise, for each rule, after which it plans in full, and forgets its trials.
 _TRUSTED, _ABSORBED = 3, 50
 _MOST_ALIKE: Final = 100  # places for each percept, on average
+_MOST_A_RULE: Final = 200  # steps of experience, beyond the first few thousand
 _NEVER: Final = 2**62
 
 
@@ -95,8 +96,8 @@ class Cartographer(CompiledLearner):
         mind = self.state.mind
         if mind.unsurveyed and mind.held < self._benefit_of_doubt:
             mind.unsurveyed, mind.review_due = False, _NEVER
-        if mind.held > self._most_experience:
-            self._give_up(f"no map fitted {self._most_experience:,} steps of experience")
+        if mind.held > min(self._most_experience, _MOST_A_RULE * (self.rule_count() + 20)):
+            self._give_up("no map fitted its experience")
         elif mind.unsurveyed and mind.steps >= mind.survey_due:
             self._survey, mind.unsurveyed, self._benefit_of_doubt = Survey(self._back), False, 0
             mind.survey_due = mind.steps + 1 + int(_GROWTH * mind.held)
