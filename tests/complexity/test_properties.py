@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mass
+from mass.maze.sensors import points_of
 from tests.reference import TYPES, Reference
 from tests.strategies import mazes, mirrored, rotated, shifted
 
@@ -18,7 +19,8 @@ def exact(maze, **options):
 
 def invariants(maze):
     fields = exact(maze, locations=False).to_dict()
-    return fields | {"width": None, "height": None}
+    smallest = len(points_of(fields["smallest_sensor"], maze.moves))  # Its points turn too.
+    return fields | {"width": None, "height": None, "smallest_sensor": smallest}
 
 
 @settings(max_examples=300)
