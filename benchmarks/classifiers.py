@@ -27,12 +27,12 @@ def run() -> Iterator[Result]:
     yield Result("the published table, two cores", seconds, "s", at_most=180)
     _, memory = command("evaluate", "--as-published", "--runs", 10, repeats=1)
     yield Result("  three processes, each at the peak of one", 3 * memory, "MB", at_most=1000)
-    for bins in (4, 8, 14, 20):
+    for bins in (4, 8, 14, 24):
         study = {
             "runs": 1,
             "trials": 60 * bins**3,
             "settings": {"bins": bins},
-            "every": 10 * bins**3,
+            "every": min(10 * bins**3, 100_000),
         }
         [result] = mass.evaluate("rmpx", "acs2", **study)
         what = f"a step of acs2 on rMPX, with {result.rules.mean:,.0f} rules"
@@ -58,6 +58,8 @@ def _pyalcs() -> Callable[[], int]:
     env = _maze4()
 
     class OldInterface:
+        action_space = env.action_space
+
         def reset(self) -> tuple[str, ...]:
             self.steps = 0
             return tuple(map(str, env.reset()[0]))
