@@ -13,11 +13,12 @@ from mass.cli.analyze import analyze, list_mazes
 from mass.cli.compare import compare
 from mass.cli.console import complain
 from mass.cli.convert import convert
-from mass.cli.evaluate import check, evaluate, train
+from mass.cli.evaluate import evaluate
 from mass.cli.export import export
 from mass.cli.generate import generate
 from mass.cli.render import render
 from mass.cli.report import report
+from mass.cli.train import check, train
 from mass.errors import MazeError
 
 # Plain help: rich's would double the time that it takes to show.

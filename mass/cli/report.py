@@ -21,13 +21,8 @@ def report(
 ) -> None:
     """Write one web page about a maze, a set or a folder of results. It works offline."""
     from mass.cli.batch import Batch
-    from mass.reporting.page import (
-        check_report_path,
-        entry_of,
-        results_among,
-        write_report,
-        write_results,
-    )
+    from mass.reporting.page import check_report_path, entry_of, write_report
+    from mass.reporting.results_page import results_among, write_results
 
     check_report_path(output, force)
     if results := results_among(mazes):

@@ -1,13 +1,10 @@
 """`mass.report`: one HTML file that needs nothing else."""
 
-import json
 from base64 import b64encode
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-import jinja2
+from typing import Any, NamedTuple
 
 from mass.complexity.aliasing import CELL_TYPES, cell_types
 from mass.complexity.analysis import analyze
@@ -15,8 +12,8 @@ from mass.complexity.memoryless import best_memoryless
 from mass.complexity.profile import Profile
 from mass.complexity.q_learning import median_run, protocol_for
 from mass.errors import MazeError, blaming
-from mass.escaping import printable
-from mass.files import ALREADY_EXISTS, check_output, writing
+from mass.evaluation.results import Result
+from mass.files import ALREADY_EXISTS, check_output
 from mass.maze.cells import move_names
 from mass.maze.maze import Maze
 from mass.maze.sensors import points_of
@@ -28,14 +25,12 @@ from mass.rendering.board import LONGEST_SIDE
 from mass.rendering.layout import contact_sheet, figure
 from mass.rendering.picture import Picture
 from mass.rendering.svg import svg_text
-from mass.reporting.figures import counted, reading
+from mass.reporting.figures import reading
+from mass.reporting.html import write_page
 from mass.reporting.profiles import profile_table
 from mass.reporting.prose import summary
+from mass.reporting.results_page import results_among, write_results
 from mass.reporting.statements import statements
-from mass.settings import VERSION
-
-if TYPE_CHECKING:
-    from mass.evaluation.results import Result
 
 MOST_CELLS_TO_POINT_AT = 300_000
 MOST_ON_SHOW = 100
@@ -48,7 +43,7 @@ class Entry(NamedTuple):
 
 
 def report(
-    mazes: "Maze | Source | Iterable[Maze | Source] | Iterable[Result]",
+    mazes: Maze | Source | Iterable[Maze | Source] | Iterable[Result],
     path: str | PathLike[str],
     *,
     force: bool = False,
@@ -88,69 +83,7 @@ def write_report(entries: Sequence[Entry], path: Path, force: bool) -> None:
     if not entries:
         raise MazeError("no maze to report on")
     name, content = ("maze", _one(*entries[0])) if len(entries) == 1 else ("set", _many(entries))
-    _write_page(name, content, path, force)
-
-
-def results_among(sources: Sequence[object]) -> "list[Result] | None":
-    """The results, if that is what these are: folders of them, or results themselves."""
-    from mass.evaluation.results import Result
-    from mass.evaluation.store import gather, holds_results
-
-    given = [
-        each
-        for each in sources
-        if isinstance(each, Result)
-        or (isinstance(each, str | PathLike) and holds_results(Path(each)))
-    ]
-    if given and len(given) < len(sources):
-        raise MazeError("a report is on mazes or on results, not on both")
-    return gather(given) if given else None
-
-
-def write_results(results: "Sequence[Result]", path: Path, force: bool) -> None:
-    from mass.reporting.charts import inline_svg
-    from mass.reporting.learning_charts import every_chart
-    from mass.reporting.results import result_tables
-
-    headings = {
-        "curves": "Learning curves",
-        "types": "By aliasing type",
-        "latent": "Latent learning",
-    }
-    agents, tasks = ({getattr(each, key) for each in results} for key in ("agent", "task"))
-    settings = (
-        f"{owner}: {', '.join(f'{key} = {json.dumps(value)}' for key, value in values.items())}"
-        for each in results
-        for owner, values in (
-            (each.agent, {"seed": each.seed} | each.settings),
-            (each.task, each.task_settings),
-        )
-        if values
-    )
-    content = {
-        "title": f"{counted(len(agents), 'agent')} on {counted(len(tasks), 'task')}",
-        "tables": result_tables(results),
-        "charts": [
-            (headings[name.partition("-")[0]], inline_svg(chart))
-            for name, chart in every_chart(results)
-        ],
-        "settings": dict.fromkeys(settings),
-    }
-    _write_page("results", content, path, force)
-
-
-def _write_page(name: str, content: Mapping[str, object], path: Path, force: bool) -> None:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("mass.reporting"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["printable"] = printable
-    page = templates.get_template(f"{name}.html").render(content, version=VERSION)
-    with writing(path, force=force) as stream:
-        stream.write(page.encode())
+    write_page(name, content, path, force)
 
 
 def _one(maze: Maze, profile: Profile) -> dict[str, object]:

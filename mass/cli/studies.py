@@ -1,0 +1,96 @@
+"""What the commands that run learners share."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Option
+
+from mass.cli.console import complain, note
+from mass.cli.options import (
+    Reading,
+    as_wrong_call,
+)
+from mass.errors import MazeError
+from mass.settings import AGENTS, ENVIRONMENTS
+
+if TYPE_CHECKING:
+    from mass.evaluation.results import Result
+    from mass.evaluation.study import Study
+    from mass.evaluation.tasks import Task
+
+TASK_HELP = f"A maze, a folder of them, {', '.join(ENVIRONMENTS)}, or a Gymnasium ID."
+AGENT_HELP = f"{', '.join(AGENTS)}, or your own as module:Class."
+Trials = Annotated[
+    int | None, Option(min=1, metavar="N", help="In each run. [default on a maze: 1000]")
+]
+Settings = Annotated[
+    list[str] | None,
+    Option(
+        "--set", metavar="KEY=VALUE", help="A setting; NAME.KEY for one owner. May be repeated."
+    ),
+]
+
+
+def pairs_of(settings: list[str] | None) -> dict[str, str]:
+    for each in settings or ():
+        if "=" not in each:
+            raise typer.BadParameter(f"{each!r} is not KEY=VALUE", param_hint="--set")
+    return {
+        key.strip(): value for key, _, value in (each.partition("=") for each in settings or ())
+    }
+
+
+def study_of(
+    tasks: list[str], agents: list[str], settings: list[str] | None, **options: Any
+) -> "Study":
+    from mass.agents.catalogue import agent_from
+    from mass.evaluation.study import Study
+
+    for agent in filter(lambda name: ":" in name, agents):
+        agent_from(agent)  # A fault in a user's file is bad input, not a wrong call.
+    with as_wrong_call():
+        return Study(tasks, agents, pairs_of(settings), **options)
+
+
+def tasks_of(study: "Study", reading: Reading, jobs: int) -> tuple[list["Task"], bool]:
+    """The good tasks, and whether there was a bad one."""
+    from mass.cli.batch import Batch
+    from mass.evaluation.environment_tasks import environment_name
+
+    tasks, failed = list["Task"](), False
+    for environment, words in groupby(study.sources, environment_name):
+        if environment:
+            try:
+                tasks += study.tasks_of(next(words))
+            except MazeError as error:
+                complain(str(error))
+                failed = True
+        else:
+            batch = Batch(list(words), reading)
+            tasks += batch.map(study.maze_task, "Analysing", jobs)
+            batch.say_how_read()
+            failed |= batch.failed
+    if not tasks:
+        raise typer.Exit(1)
+    return tasks, failed
+
+
+def _exception_in(traceback: str) -> str:
+    lines = traceback.rpartition("Traceback (most recent call last):\n")[2].splitlines()
+    return next((line for line in lines if not line.startswith(" ")), "an error")
+
+
+def say_what_went_wrong(results: Sequence["Result"], folder: Path | None) -> None:
+    for result in results:
+        label = f"{result.agent} on {result.task}"
+        note(label, result.notes)
+        if errors := [(run.run, run.error) for run in result.history if run.error]:
+            number, error = errors[0]
+            kept = f"are in {folder}/runs.jsonl" if folder else "are kept with -o DIR"
+            complain(
+                f"{label}: {len(errors)} of {result.runs} runs failed, first run {number} with "
+                f"{_exception_in(error)}; the tracebacks {kept}"
+            )

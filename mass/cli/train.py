@@ -1,0 +1,111 @@
+"""`mass train` and `mass check`."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from mass.cli.console import announcing_compilation
+from mass.cli.options import (
+    DetectorNoise,
+    EffectorNoise,
+    Force,
+    FormatOption,
+    ReachableOnly,
+    Reading,
+    Seed,
+    as_wrong_call,
+    reads_mazes,
+)
+from mass.cli.studies import (
+    AGENT_HELP,
+    TASK_HELP,
+    Settings,
+    Trials,
+    pairs_of,
+    say_what_went_wrong,
+    study_of,
+    tasks_of,
+)
+from mass.errors import MazeError
+
+
+@reads_mazes
+def train(
+    reading: Reading,
+    task: Annotated[str, Argument(metavar="TASK", help=TASK_HELP)],
+    agent: Annotated[str, Option("--agent", metavar="NAME", help=AGENT_HELP)],
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output", "-o", metavar="FILE", help="Save the rules: .txt, .json, .csv, .md, .tex."
+        ),
+    ] = None,
+    draw: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw what it learnt: .png, .svg or .txt.")
+    ] = None,
+    run: Annotated[int, Option(min=0, metavar="N", help="Which of evaluate's runs.")] = 0,
+    trials: Trials = None,
+    settings: Settings = None,
+    format: FormatOption = "table",
+    effector_noise: EffectorNoise = 0,
+    detector_noise: DetectorNoise = 0,
+    reachable_only: ReachableOnly = False,
+    seed: Seed = 0,
+    force: Force = False,
+) -> None:
+    """Make one run, and print, save or draw what was learnt."""
+    from mass.evaluation.checker import explain
+    from mass.evaluation.running import Protocol
+    from mass.files import check_output
+    from mass.rendering.drawing import SUFFIXES
+    from mass.reporting.learnt import RULE_FILES, Trained, check_drawable
+    from mass.reporting.results import results_text
+
+    for path, suffixes in ((output, list(RULE_FILES)), (draw, SUFFIXES)):
+        if path:
+            check_output(path, suffixes)
+    with redirect_stdout(sys.stderr), announcing_compilation():
+        study = study_of(
+            [task],
+            [agent],
+            settings,
+            effector_noise=effector_noise,
+            detector_noise=detector_noise,
+            reachable_only=reachable_only,
+        )
+        made, _ = tasks_of(study, reading, 1)
+        with as_wrong_call():
+            protocol = Protocol(seed, trials)
+            if len(made) > 1:
+                raise MazeError("train takes one task")
+            if draw:
+                check_drawable(study.agents[0].name, made[0].maze is not None)
+        try:
+            trained = Trained(made[0], study.agents[0], protocol, run)
+        except Exception as error:
+            raise MazeError(f"{agent}: {explain(error)}") from error
+        if draw:
+            trained.draw().save(draw, force=force)
+    if output:
+        trained.save(output, force=force)
+    else:
+        sys.stdout.write(trained.text(format) + "\n" * (format == "table"))
+    if output or format == "table":
+        sys.stdout.write(results_text([trained.result], format))
+    say_what_went_wrong([trained.result], None)
+
+
+def check(
+    agent: Annotated[str, Argument(metavar="AGENT", help="module:Class, or file.py:Class.")],
+    settings: Settings = None,
+) -> None:
+    """Try your own agent briefly, and explain what is wrong with it."""
+    from mass.escaping import printable
+    from mass.evaluation.checker import check_agent
+
+    with announcing_compilation():
+        check_agent(agent, pairs_of(settings))
+    print(f"{printable(agent)} follows the protocol")

@@ -1,0 +1,24 @@
+"""Filling in a template, with every value escaped."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import jinja2
+
+from mass.escaping import printable
+from mass.files import writing
+from mass.settings import VERSION
+
+
+def write_page(name: str, content: Mapping[str, object], path: Path, force: bool) -> None:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("mass.reporting"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["printable"] = printable
+    page = templates.get_template(f"{name}.html").render(content, version=VERSION)
+    with writing(path, force=force) as stream:
+        stream.write(page.encode())
