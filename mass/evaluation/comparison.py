@@ -10,7 +10,7 @@ from zlib import crc32
 import numpy as np
 
 from mass.errors import MazeError, suggestion
-from mass.evaluation.results import Result
+from mass.evaluation.results import Result, by_task
 from mass.evaluation.store import gather
 from mass.records import Reals
 from mass.seeding import Use, stream
@@ -84,11 +84,7 @@ def compare(
             deviation of the two agents.
     """
     chosen = checked_metrics([metrics] if isinstance(metrics, str) else list(metrics or ()), rope)
-    tasks: dict[str, list[Result]] = {}
-    for result in gather(
-        results if isinstance(results, Iterable) and not isinstance(results, str) else [results]
-    ):
-        tasks.setdefault(result.task, []).append(result)
+    tasks = by_task(gather([results] if isinstance(results, Result | str | PathLike) else results))
     estimates = [
         estimate
         for own in tasks.values()

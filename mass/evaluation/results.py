@@ -134,6 +134,13 @@ def summarise(setting: Setting, runs: Iterable[Run]) -> Result:
     )
 
 
+def by_task(results: Iterable[Result]) -> dict[str, list[Result]]:
+    groups: dict[str, list[Result]] = {}
+    for result in results:
+        groups.setdefault(result.task, []).append(result)
+    return groups
+
+
 def _values(runs: Iterable[Run], measure: str) -> list[float]:
     return [value for run in runs if (value := getattr(run, measure)) is not None]
 

@@ -17,6 +17,7 @@ from mass.complexity.profile import Profile
 from mass.escaping import printable
 from mass.files import writing
 from mass.rendering.palette import FIRST_TYPE, INK, PALETTE, PAPER, RULE
+from mass.reporting.figures import type_name
 
 Styles = dict[str, dict[str, str]]  # keywords of `plot`, by agent
 
@@ -54,7 +55,7 @@ def complexity_chart(profiles: Sequence[Profile]) -> str | None:
             linewidths=0.8 if named else 0.3,
             zorder=3,
         )
-        panel.set(title=f"type {kind}" if kind.isupper() else kind, xlim=(-0.8, len(group) - 0.2))
+        panel.set(title=type_name(kind), xlim=(-0.8, len(group) - 0.2))
         names = [shortened(each.name) for each in group] if named else []
         panel.set_xticks(places[: len(names)], names, rotation=90, fontsize=9, parse_math=False)
         panel.set_xlabel("" if named else f"{len(group):,} mazes")

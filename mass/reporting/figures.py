@@ -22,6 +22,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def type_name(kind: str) -> str:
+    return f"type {kind}" if kind.isupper() else kind
+
+
 def span(values: Iterable[int]) -> str:
     ordered = sorted(set(values))
     return " to ".join(f"{value:,}" for value in ordered[:1] + ordered[1:][-1:])

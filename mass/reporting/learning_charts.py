@@ -11,15 +11,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from mass.complexity.aliasing import MAZE_TYPES
 from mass.errors import MazeError
 from mass.evaluation.comparison import compare
-from mass.evaluation.results import Result
+from mass.evaluation.results import Result, by_task
 from mass.evaluation.store import CHARTS, load_results
 from mass.records import Reals
 from mass.rendering.palette import FAINT
 from mass.reporting.charts import Styles, add_legend, save_chart, shortened, styles_of, tidy
 from mass.reporting.estimates import radar
+from mass.reporting.results import by_type
 
 Kind = Literal["curves", "types", "latent", "radar"]
 
@@ -60,7 +60,7 @@ def every_chart(results: Sequence[Result]) -> Iterator[tuple[str, Figure]]:
     for name, draw in (("curves", learning_curves), ("types", box_plots)):
         if figure := draw(results, styles):
             yield name, figure
-    tasks = _by_task(result for result in results if _is_latent(result))
+    tasks = by_task(result for result in results if _is_latent(result))
     for number, (task, own) in enumerate(tasks.items() if len(tasks) <= _MOST_LATENT else (), 1):
         is_plain = task.isascii() and task.replace("-", "").isalnum() and len(task) < 50
         if figure := latent_learning(own, styles):
@@ -76,9 +76,9 @@ def save_charts(results: Sequence[Result], folder: Path) -> None:
 def learning_curves(results: Sequence[Result], styles: Styles) -> Figure | None:
     """A panel for each task or, where they are many, for each aliasing type."""
     results = [result for result in results if result.correctness]
-    groups = _by_task(results)
+    groups = by_task(results)
     if pooled := len(groups) > _MOST_PANELS:
-        groups = _by_type(results)
+        groups = by_type(results)
     if not groups:
         return None
     figure, panels = _grid(len(groups))
@@ -106,7 +106,7 @@ def learning_curves(results: Sequence[Result], styles: Styles) -> Figure | None:
 
 def box_plots(results: Sequence[Result], styles: Styles) -> Figure | None:
     """Every run, by the aliasing type of its maze."""
-    groups = _by_type(result for result in results if result.correctness)
+    groups = by_type(result for result in results if result.correctness)
     if not groups:
         return None
     mazes = [result for group in groups.values() for result in group]
@@ -163,22 +163,6 @@ def latent_learning(results: Sequence[Result], styles: Styles) -> Figure | None:
 
 def _is_latent(result: Result) -> bool:
     return bool(result.knowledge or (result.reward and not result.correctness))
-
-
-def _by_task(results: Iterable[Result]) -> dict[str, list[Result]]:
-    groups: dict[str, list[Result]] = {}
-    for result in results:
-        groups.setdefault(result.task, []).append(result)
-    return groups
-
-
-def _by_type(results: Iterable[Result]) -> dict[str, list[Result]]:
-    results = list(results)
-    return {
-        f"type {kind}" if kind.isupper() else kind: group
-        for kind in MAZE_TYPES
-        if (group := [result for result in results if result.aliasing_type == kind])
-    }
 
 
 def _unit(result: Result, relative: bool) -> float:

@@ -1,7 +1,7 @@
 """The results of an evaluation as tables."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from json import dumps
 from typing import Any, Final
 
@@ -153,13 +153,20 @@ def _notes(results: Sequence[Result], shown: set[str]) -> Iterator[str]:
         yield f"Convergence cannot be seen in {WINDOW} trials or fewer."
 
 
+def by_type(results: Iterable[Result]) -> dict[str, list[Result]]:
+    """Those on mazes, under the name of each aliasing type that occurs, from the mildest."""
+    results = list(results)
+    return {
+        figures.type_name(kind): group
+        for kind in MAZE_TYPES
+        if (group := [result for result in results if result.aliasing_type == kind])
+    }
+
+
 def share_table(results: Sequence[Result]) -> Table:
     """How many mazes each agent solved in every run, by aliasing type and by highest valency."""
     judged = [result for result in results if result.optimal_runs is not None]
-    groups = {
-        f"type {kind}" if kind.isupper() else kind: [r for r in judged if r.aliasing_type == kind]
-        for kind in MAZE_TYPES
-    }
+    groups = by_type(judged)
     for band, name in enumerate((*_VALENCIES.values(), "above 10")):
         groups[f"valency {name}"] = [
             r for r in judged if bisect_left([*_VALENCIES], r.max_valency or 1) == band
