@@ -57,6 +57,38 @@ def writing(path: Path, *, force: bool) -> Iterator[BinaryIO]:
             draft.unlink(missing_ok=True)
 
 
+def write(path: Path, data: bytes | str, *, force: bool) -> None:
+    with writing(path, force=force) as stream:
+        stream.write(data.encode() if isinstance(data, str) else data)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Make the folder, and keep other processes from writing results to it."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / ".lock")
+    with blaming(str(folder)):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            raise MazeError("another process is writing results here") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def check_folder(folder: Path, marker: str, force: bool) -> None:
+    """Refuse a folder that holds files, unless `marker` is among them."""
+    with blaming(str(folder)):
+        if folder.exists() and not folder.is_dir():
+            raise MazeError("is a file; name a folder")
+        if not (force or (folder / marker).is_file()) and any(folder.glob("[!.]*")):
+            raise MazeError("holds other files; name an empty folder, or give --force")
+
+
 def is_draft(name: str) -> bool:
     """Whether a file is what `writing` leaves behind when its process is killed."""
     return re.fullmatch(r"\.[0-9a-f]{32}\.part", name) is not None

@@ -18,6 +18,7 @@ from mass.cli.export import export
 from mass.cli.generate import generate
 from mass.cli.render import render
 from mass.cli.report import report
+from mass.cli.reproduce import reproduce
 from mass.cli.train import check, train
 from mass.errors import MazeError
 
@@ -40,6 +41,7 @@ app.command()(evaluate)
 app.command()(compare)
 app.command()(train)
 app.command()(check)
+app.command()(reproduce)
 
 
 def _show_version(wanted: bool) -> None:

@@ -30,7 +30,7 @@ def compare(
     """Estimate each agent's measures, and the probability that one beats another."""
     from mass.evaluation import comparison
     from mass.files import check_output
-    from mass.reporting.estimates import estimates_text, radar
+    from mass.reporting.estimates import estimates_text
 
     with as_wrong_call():
         names = [name for each in metrics or () for name in each.split(",")]
@@ -41,5 +41,6 @@ def compare(
     sys.stdout.write(estimates_text(estimates, format))
     if output:
         from mass.reporting.charts import save_chart
+        from mass.reporting.radar import radar
 
         save_chart(radar(estimates), output, force=force)

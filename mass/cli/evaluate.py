@@ -74,7 +74,7 @@ def evaluate(
     """Judge learners by correctness, convergence and memory."""
     from mass.evaluation.experiment import Experiment
     from mass.evaluation.running import Protocol
-    from mass.evaluation.store import check_folder
+    from mass.evaluation.store import check_results_folder
     from mass.reporting.results import results_text
 
     # An option takes one word, so all but the first of `--agent a b c` arrive as tasks.
@@ -88,7 +88,7 @@ def evaluate(
     with as_wrong_call():
         protocol = Protocol(seed, trials, every, until_converged)
     if output:
-        check_folder(output, force)
+        check_results_folder(output, force)
     # Whatever a user's agent prints must not end up in the JSON.
     with redirect_stdout(sys.stderr), announcing_compilation():
         study = study_of(

@@ -38,8 +38,14 @@ BUILT_IN: Final[dict[str, Callable[..., Any]]] = {
 }
 
 
+class BuiltInName(str):
+    """The name of a built-in environment, which no file of that name overrides."""
+
+
 def environment_name(source: object) -> str | None:
     """None if the source is not an environment. A file comes before one of the same name."""
+    if isinstance(source, BuiltInName):
+        return str(source)
     if isinstance(source, str) and not Path(source).is_file():
         if source.lower() in BUILT_IN:
             return source.lower()

@@ -8,7 +8,7 @@ from typing import Any
 from mass.evaluation.experiment import Experiment
 from mass.evaluation.results import Result
 from mass.evaluation.running import Protocol, check_count
-from mass.evaluation.store import check_folder
+from mass.evaluation.store import check_results_folder
 from mass.evaluation.study import AgentSource, Study, TaskSource
 from mass.settings import RUNS
 
@@ -57,7 +57,7 @@ def evaluate(
     check_count("jobs", jobs, 1, 1024)
     protocol, folder = Protocol(seed, trials, every, until_converged), None
     if output is not None:
-        check_folder(folder := Path(output), force)
+        check_results_folder(folder := Path(output), force)
     study = Study(
         tasks,
         agents,

@@ -10,15 +10,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO, Final
 
-from filelock import FileLock, Timeout
-
 from mass.errors import MazeError, blaming
 from mass.evaluation.results import Result, Run, Setting, summarise
-from mass.files import check_output, is_draft, writing
+from mass.files import check_folder, check_output, is_draft, locked, write, writing
 from mass.settings import VERSION
 
 FORMAT_VERSION: Final = 1
-EXPERIMENT, RUNS, LOCK = "experiment.json", "runs.jsonl", ".lock"
+EXPERIMENT, RUNS = "experiment.json", "runs.jsonl"
 CHARTS: Final = "charts"
 
 Runs = dict[tuple[str, str], dict[int, Run]]  # by task and agent, and then by number
@@ -47,16 +45,9 @@ class Store:
 @contextmanager
 def opened(folder: Path, experiment: dict[str, Any], force: bool) -> Iterator[tuple[Store, Runs]]:
     """The store for this experiment, and the runs that it holds already."""
-    check_folder(folder, force)
-    with blaming(str(folder)):
-        folder.mkdir(parents=True, exist_ok=True)
+    check_results_folder(folder, force)
+    with locked(folder):
         check_output(folder / RUNS)
-        lock = FileLock(folder / LOCK)
-        try:
-            lock.acquire(timeout=0)
-        except Timeout:
-            raise MazeError("another process is writing results here") from None
-    try:
         with blaming(str(folder)):
             _claim(folder, json.loads(json.dumps(experiment)), force)
             runs, whole = _read_runs(folder / RUNS)
@@ -64,16 +55,10 @@ def opened(folder: Path, experiment: dict[str, Any], force: bool) -> Iterator[tu
         with log:
             log.truncate(whole)  # A kill may have cut the last line short.
             yield Store(folder, log), runs
-    finally:
-        lock.release()
 
 
-def check_folder(folder: Path, force: bool) -> None:
-    with blaming(str(folder)):
-        if folder.exists() and not folder.is_dir():
-            raise MazeError("is a file; name a folder")
-        if not (force or holds_results(folder)) and any(folder.glob("[!.]*")):
-            raise MazeError("holds other files; name an empty folder, or give --force")
+def check_results_folder(folder: Path, force: bool) -> None:
+    check_folder(folder, EXPERIMENT, force)
 
 
 def holds_results(folder: Path) -> bool:
@@ -93,8 +78,7 @@ def _claim(folder: Path, experiment: dict[str, Any], force: bool) -> None:
     for stale in (folder / RUNS, *charts):
         stale.unlink(missing_ok=True)
     head = {"format_version": FORMAT_VERSION, "mass_version": VERSION}
-    with writing(folder / EXPERIMENT, force=True) as stream:
-        stream.write(json.dumps(head | experiment, indent=2).encode() + b"\n")
+    write(folder / EXPERIMENT, json.dumps(head | experiment, indent=2) + "\n", force=True)
 
 
 def _difference(stored: Any, asked: Any, path: str = "") -> str | None:

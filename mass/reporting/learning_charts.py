@@ -9,7 +9,6 @@ from typing import Final, Literal
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from mass.errors import MazeError
 from mass.evaluation.comparison import compare
@@ -17,8 +16,16 @@ from mass.evaluation.results import Result, by_task
 from mass.evaluation.store import CHARTS, load_results
 from mass.records import Reals
 from mass.rendering.palette import FAINT
-from mass.reporting.charts import Styles, add_legend, save_chart, shortened, styles_of, tidy
-from mass.reporting.estimates import radar
+from mass.reporting.charts import (
+    Styles,
+    add_legend,
+    save_chart,
+    shortened,
+    styles_of,
+    tidy,
+    use_log_scale,
+)
+from mass.reporting.radar import radar
 from mass.reporting.results import by_type
 
 Kind = Literal["curves", "types", "latent", "radar"]
@@ -97,7 +104,7 @@ def learning_curves(results: Sequence[Result], styles: Styles) -> Figure | None:
             if value:
                 panel.axhline(value, color=FAINT, linestyle=dashes, linewidth=1, label=label)
         panel.set_title(shortened(title), parse_math=False)
-        _use_log_scale(panel, "x", "y")
+        use_log_scale(panel, "x", "y")
     figure.supxlabel(f"trials ({_BAND})", fontsize=10)
     figure.supylabel(_ratio_label(results) if pooled else _c_label(results), fontsize=10)
     add_legend(figure)
@@ -134,7 +141,7 @@ def box_plots(results: Sequence[Result], styles: Styles) -> Figure | None:
         panel.set_xticks(range(len(groups)), groups)
         panel.set_ylabel(label)
         if measure != "rules":
-            _use_log_scale(panel, "y")
+            use_log_scale(panel, "y")
     add_legend(figure)
     return figure
 
@@ -210,17 +217,3 @@ def _grid(count: int, columns: int = 4, height: float = 2.7) -> tuple[Figure, li
     size = max(3 * columns + 0.5, 7.5), max(height * rows + 1, 4.2)
     figure = Figure(figsize=size, layout="constrained")
     return figure, [tidy(figure.add_subplot(rows, columns, n + 1)) for n in range(count)]
-
-
-def _use_log_scale(panel: Axes, *names: str) -> None:
-    for name in names:
-        panel.set(**{f"{name}scale": "log"})
-        axis = getattr(panel, f"{name}axis")
-        low, high = axis.get_view_interval()
-        if high < 2.5 * low:  # Too narrow for a log scale's ticks.
-            panel.set(
-                **{f"{name}scale": "linear", f"{name}lim": (min(low, high / 1.2), high * 1.05)}
-            )
-            continue
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 70 * low else (1,)))
-        axis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())

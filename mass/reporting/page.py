@@ -145,7 +145,8 @@ def _cell_data(maze: Maze, world: World) -> dict[str, object]:
 
 
 def _many(entries: Sequence[Entry]) -> dict[str, object]:
-    from mass.reporting.charts import complexity_chart
+    from mass.reporting.charts import inline_svg
+    from mass.reporting.complexity_chart import complexity_chart
 
     profiles = [entry.profile for entry in entries]
     shown = [
@@ -157,7 +158,7 @@ def _many(entries: Sequence[Entry]) -> dict[str, object]:
         "title": f"{len(entries):,} mazes",
         "table": profile_table(profiles),
         "count": len(entries),
-        "chart": complexity_chart(profiles),
+        "chart": inline_svg(chart) if (chart := complexity_chart(profiles)) else None,
         "sheet": svg_text(contact_sheet(shown, most_columns=4), "aliasing maps") if shown else None,
         "shown": len(shown),
     }

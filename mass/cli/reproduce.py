@@ -1,0 +1,67 @@
+"""`mass reproduce`."""
+
+import time
+from pathlib import Path
+from typing import Annotated, Final
+
+from typer import Argument, Option
+
+from mass.cli.console import announcing_compilation, complain, with_progress
+from mass.cli.options import Seed, as_wrong_call
+
+_MOST_JOBS: Final = 8  # by default, since each takes some 250 MB
+
+
+def reproduce(
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="DIR", help="Write the pages here, and resume.")
+    ],
+    tables: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[TABLE...]",
+            help="Such as table7 or figure12; agentp or alcs for a whole paper; leaderboard, "
+            "published-mazes, memory or all. [default: both papers]",
+        ),
+    ] = None,
+    runs: Annotated[
+        int | None,
+        Option(min=2, max=1000, metavar="N", help="Of each learner. [default: 50; leaderboard 10]"),
+    ] = None,
+    seed: Seed = 0,
+    jobs: Annotated[
+        int | None, Option(min=1, metavar="N", help="Cores to use. [default: all, up to 8]")
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Start again, over what is there.")] = False,
+) -> None:
+    """Both papers' tables and figures, beside ours."""
+    from joblib import cpu_count
+
+    from mass.evaluation.running import Protocol
+    from mass.reproduction import folder
+    from mass.reproduction.catalogue import choose
+    from mass.reproduction.studies import Studies
+
+    with as_wrong_call():
+        items = choose(tables or ())
+        Protocol(seed)
+    studies = Studies(
+        output,
+        lambda study: lambda finished, total: with_progress(finished, total, f"Running {study}"),
+        seed=seed,
+        runs=runs,
+        jobs=jobs or min(cpu_count(), _MOST_JOBS),
+        force=force,
+    )
+    began = time.perf_counter()
+    try:
+        with announcing_compilation():
+            for item in folder.reproduce(items, studies):
+                agree, differ = folder.verdicts(output, item)
+                tally = f": {agree} agree, {differ} differ" * bool(item.paper)
+                print(f"{output / item.name}.md{tally}", flush=True)
+    except KeyboardInterrupt:
+        command = "this command" + " without --force" * force
+        complain(f"stopped; {output} keeps the runs, and {command} resumes")
+        raise
+    complain(f"done in {time.perf_counter() - began:.0f} s; start at {output / 'README.md'}")

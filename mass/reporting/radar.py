@@ -1,0 +1,56 @@
+"""The radar plot of several measures, with a panel for each task."""
+
+from collections.abc import Iterable, Mapping
+from math import ceil
+from typing import Final
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from mass.errors import MazeError
+from mass.evaluation.comparison import Estimate
+from mass.reporting.charts import add_legend, shortened, styles_of
+
+_MOST_RADARS: Final = 24
+_AXES: Final = {"rules": "population", "trial_seconds": "time"}
+
+
+def radar(estimates: Iterable[Estimate]) -> Figure:
+    tasks: dict[str, dict[tuple[str, str], float]] = {}
+    for each in estimates:
+        tasks.setdefault(each.task, {})[each.agent, each.metric] = each.estimate
+    return radar_of(tasks)
+
+
+def radar_of(tasks: Mapping[str, Mapping[tuple[str, str], float]]) -> Figure:
+    """From each task's values by agent and measure. Each is scaled to the largest of any agent."""
+    if len(tasks) > _MOST_RADARS:
+        raise MazeError(f"a radar plot holds up to {_MOST_RADARS} tasks, not {len(tasks)}")
+    columns = ceil(len(tasks) ** 0.5)
+    rows, styles = (
+        ceil(len(tasks) / columns),
+        styles_of(a for each in tasks.values() for a, _ in each),
+    )
+    figure = Figure(figsize=(max(4.4 * columns, 7.5), 3.9 * rows + 1), layout="constrained")
+    for number, (task, values) in enumerate(tasks.items(), 1):
+        agents, metrics = (list(dict.fromkeys(each)) for each in zip(*values, strict=True))
+        if len(metrics) < 3:
+            raise MazeError(f"a radar plot needs three measures, and {task} has {len(metrics)}")
+        table = np.array([[values.get((a, m), np.nan) for m in metrics] for a in agents])
+        table -= np.minimum(np.nanmin(table, axis=0), 0)  # Rewards can be negative.
+        table /= np.where((largest := np.nanmax(table, axis=0)) > 0, largest, 1)
+        angles = np.linspace(0, 2 * np.pi, len(metrics) + 1) + np.pi / 2 - np.pi / len(metrics)
+        panel = figure.add_subplot(rows, columns, number, projection="polar")
+        for agent, row in zip(agents, table, strict=True):
+            panel.plot(angles, np.append(row, row[0]), marker=".", **styles[agent])  # type: ignore[arg-type]
+        panel.set_xticks(angles[:-1] % (2 * np.pi), [_AXES.get(m, m) for m in metrics])
+        panel.set_yticks([0.5, 1], ["", ""])
+        panel.set_ylim(0, 1.05)
+        panel.tick_params(axis="x", pad=14)
+        panel.spines["polar"].set_visible(False)
+        panel.set_title(shortened(task), weight="bold", parse_math=False)
+    figure.supxlabel(
+        "estimates, each scaled to the largest of any agent (the outer ring)", fontsize=10
+    )
+    add_legend(figure)
+    return figure

@@ -1,0 +1,1 @@
+"""The tables and figures of both papers, computed afresh and set beside the published ones."""

@@ -1,0 +1,91 @@
+"""The AgentP paper's measures of mazes: Tables 7 and 9, and Figure 9."""
+
+from collections.abc import Iterator
+from typing import Final
+
+from mass.complexity.aliasing import CELL_TYPES
+from mass.complexity.profile import Profile
+from mass.maze.cells import is_food
+from mass.reporting.complexity_chart import complexity_chart
+from mass.reporting.figures import type_name
+from mass.reproduction import published
+from mass.reproduction.agreement import Pair, among_runs, claim, rounds_to, same
+from mass.reproduction.exhibit import Exhibit, findings, side_by_side
+from mass.reproduction.studies import PSI_RUNS, Studies, built_in, mazes_of
+
+_PSI: Final = f"""Our ψ is the median and range of {PSI_RUNS} Q-learning runs, in which a walk that
+    never arrives counts as 1,000 steps."""
+_REASONS: Final = {
+    ("e1", "φ′"): "The paper's own Table 8 gives our figure.",
+    ("maze10", "φ′"): "The paper's own Table 10 gives our figure.",
+    ("e1", "type III cells"): "E1 has 44 empty cells, and the paper counts 24 of them as distinct.",
+}
+
+
+def table_7(studies: Studies) -> Exhibit:
+    introduction = f"""Size is here the cells that are not wall. {_PSI} In our copy of the paper,
+        the figures for distinct, pseudo and type I cells have lost their columns, so they are left
+        out."""
+    return _table(studies, "agentp-table-7", introduction, size_has_walls=False)
+
+
+def table_9(studies: Studies) -> Exhibit:
+    return _table(studies, "agentp-table-9", f"Size is width × height. {_PSI}", size_has_walls=True)
+
+
+def _table(studies: Studies, name: str, introduction: str, *, size_has_walls: bool) -> Exhibit:
+    mazes, pairs = built_in(mazes_of(name)), {}
+    profiles = studies.profiles(mazes, q_runs=PSI_RUNS)
+    for row, maze, profile in zip(published.table(name), mazes, profiles, strict=True):
+        not_wall = profile.empty_cells + int(is_food(maze.cells).sum())
+        for measure, pair in _pairs(row, profile, profile.size if size_has_walls else not_wall):
+            pairs[measure, maze.name] = pair.because(_REASONS.get((maze.name, measure), ""))
+    return side_by_side(introduction, {"": pairs})
+
+
+def _pairs(row: published.Row, profile: Profile, size: int) -> Iterator[tuple[str, Pair]]:
+    yield "aliasing type", same(row["aliasing_type"], profile.aliasing_type)
+    yield "size", same(row["size"], size)
+    for measure, key in {"density": "density", "φ": "phi", "φ′": "phi_prime"}.items():
+        yield measure, rounds_to(row[key], getattr(profile, key))
+    yield "ψ", _psi(row["psi"], profile)
+    for kind in CELL_TYPES:
+        yield f"{type_name(kind)} cells", same(row[kind], profile.cells_by_type[kind])
+
+
+def _psi(printed: str, profile: Profile) -> Pair:
+    assert profile.psi
+    assert profile.psi_range
+    return among_runs(printed, profile.psi, profile.psi_range)
+
+
+def figure_9(studies: Studies) -> Exhibit:
+    tables = ("agentp-table-7", "agentp-table-9", "agentp-captions")
+    printed = {r["maze"]: r["psi"] for name in tables for r in published.table(name) if r["psi"]}
+    profiles = studies.profiles(built_in(), q_runs=PSI_RUNS)
+    chart = complexity_chart(profiles, {name: float(psi) for name, psi in printed.items()})
+    assert chart
+    type_i, type_ii = ([p.psi or 0 for p in profiles if p.aliasing_type == t] for t in ("I", "II"))
+    hardest = [p.aliasing_type == "III" for p in profiles if (p.psi or 0) > 150]
+    middling, easy = [10 <= psi <= 150 for psi in type_ii], [psi < 10 for psi in type_i]
+    found = {
+        "Every maze with ψ above 150 is of type III": _counted(hardest, all(hardest)).because(
+            "Its own Table 9 has a type I maze at 154. ψ counts stuck starts, whatever their cause."
+        ),
+        "Most type II mazes have ψ from 10 to 150": _counted(
+            middling, 2 * sum(middling) > len(middling)
+        ),
+        "Every type I maze has ψ below 10": _counted(easy, all(easy)).because(
+            "Its own Table 9 has type I mazes at 61, 69 and 154."
+        ),
+    }
+    return side_by_side(
+        f"Learning complexity by aliasing type, for every built-in maze. {_PSI}",
+        findings(found)
+        | {"ψ": {(p.name, "ψ"): _psi(printed[p.name], p) for p in profiles if p.name in printed}},
+        {"": chart},
+    )
+
+
+def _counted(cases: list[bool], holds: bool) -> Pair:
+    return claim(holds, f"{sum(cases)} of {len(cases)}")

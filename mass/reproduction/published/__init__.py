@@ -1,0 +1,17 @@
+"""The papers' figures as they are printed, misprints and all. Nothing here is computed.
+
+`agentp-*.csv` are from Zatuchna and Bagnall, *Learning Mazes with Aliasing States* (Adaptive
+Behavior, 2009), as its preprint numbers them. `alcs-*.csv` is from Kozlowski and Unold,
+*Internalizing Knowledge for Anticipatory Classifier Systems in Discretized Real-Valued
+Environments* (IEEE Access, 2022), with populations to one decimal. A blank is a figure that is
+not printed, or whose column could not be made out in our copy.
+"""
+
+import csv
+from importlib.resources import files
+
+Row = dict[str, str]  # as text, since the printed digits say how exact a figure is
+
+
+def table(name: str) -> list[Row]:
+    return list(csv.DictReader((files(__name__) / f"{name}.csv").read_text("utf-8").splitlines()))

@@ -1,0 +1,116 @@
+"""The experiments behind the tables. Each is made once, when a table first needs it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, Final
+
+from mass.complexity.analysis import analyze
+from mass.complexity.profile import Profile
+from mass.evaluation.comparison import Estimate, compare
+from mass.evaluation.environment_tasks import BuiltInName
+from mass.evaluation.experiment import Experiment, Watcher
+from mass.evaluation.results import Result
+from mass.evaluation.running import Protocol
+from mass.evaluation.study import Study, TaskSource
+from mass.generation.generate import generate
+from mass.maze.maze import Maze
+from mass.maze.sources import builtin_names, load_builtin
+from mass.parallel import in_order
+from mass.reporting.figures import span
+from mass.reproduction import published
+from mass.settings import AGENTS, ENVIRONMENTS, PUBLISHED_AGENTS, RUNS
+
+STORED: Final = "runs"  # the folder with a folder of results for each study
+MODES: Final = {"agentp-self-adjusting": "Self-Adjusting", "agentp-gradual": "Gradual"}
+PSI_RUNS: Final = 100  # enough to meet the rarer outcomes, one of which the paper may have printed
+EARLY_TRIALS: Final = 200
+LEADERBOARD_RUNS: Final = 10
+
+
+def built_in(names: Iterable[str] | None = None) -> list[Maze]:
+    """These or all of them, whatever files of the same names lie in the working folder."""
+    return [load_builtin(name, {}) for name in names or builtin_names()]
+
+
+def mazes_of(table: str) -> list[str]:
+    return list(dict.fromkeys(row["maze"] for row in published.table(table)))
+
+
+@dataclass
+class Studies:
+    folder: Path
+    watcher: Callable[[str], Watcher]
+    seed: int = 0
+    runs: int | None = None
+    jobs: int = 1
+    force: bool = False
+
+    @cached_property
+    def literature(self) -> list[Result]:
+        return self._conduct("literature", built_in(mazes_of("agentp-table-11")), MODES)
+
+    @cached_property
+    def early_trials(self) -> list[Result]:
+        """Measured after every trial, since most of those mazes are learnt within twenty."""
+        mazes = built_in(mazes_of("agentp-table-8") + mazes_of("agentp-table-9"))
+        return self._conduct("early-trials", mazes, MODES, Protocol(self.seed, EARLY_TRIALS, 1))
+
+    @cached_property
+    def alias_mazes(self) -> list[Maze]:
+        return list(generate(recipe="alias-10x10"))
+
+    @cached_property
+    def alias(self) -> list[Result]:
+        return self._conduct("alias-10x10", self.alias_mazes, MODES)
+
+    @cached_property
+    def alias_profiles(self) -> list[Profile]:
+        return self.profiles(self.alias_mazes)
+
+    @cached_property
+    def large(self) -> list[Result]:
+        return self._conduct("large", generate(recipe="large"), MODES)
+
+    @cached_property
+    def latent(self) -> list[Result]:
+        """At their full length, since the paper reads its measures after the last trial."""
+        tasks, protocol = map(BuiltInName, ENVIRONMENTS), Protocol(self.seed)
+        return self._conduct("latent", tasks, PUBLISHED_AGENTS, protocol, as_published=True)
+
+    @cached_property
+    def latent_estimates(self) -> list[Estimate]:
+        return compare(self.latent, seed=self.seed)
+
+    @cached_property
+    def leaderboard(self) -> list[Result]:
+        return self._conduct("leaderboard", built_in(), AGENTS, runs=LEADERBOARD_RUNS)
+
+    def profiles(self, mazes: Iterable[Maze], **options: Any) -> list[Profile]:
+        return list(in_order(partial(analyze, seed=self.seed, **options), mazes, self.jobs))
+
+    def _conduct(
+        self,
+        name: str,
+        tasks: Iterable[TaskSource],
+        agents: Iterable[str],
+        protocol: Protocol | None = None,
+        runs: int = RUNS,
+        *,
+        as_published: bool = False,
+    ) -> list[Result]:
+        study = Study(tasks, agents, as_published=as_published)
+        protocol = protocol or Protocol(self.seed, until_converged=True)
+        return Experiment(study.tasks(), study.agents, protocol, self.runs or runs).conduct(
+            self.folder / STORED / name, force=self.force, cores=self.jobs, watch=self.watcher(name)
+        )
+
+
+def protocol_of(results: Sequence[Result], *, until_converged: bool = True) -> str:
+    """How these results on mazes were made, in words."""
+    trials = f"{results[0].trials:,} trials"
+    length = f"up to {trials}, each ending once it has converged" if until_converged else trials
+    cap = span(result.walk_cap or 0 for result in results)
+    return f"""Ours are from {results[0].runs} runs of {length}. A walk that never arrives counts as
+        {cap} steps."""
