@@ -25,18 +25,20 @@ class Result:
     at_most: float | None = None
     at_least: float | None = None
 
+    @property
+    def margin(self) -> float | None:
+        """The ratio to the target, taken so that 1 or more meets it."""
+        if self.at_most is not None:
+            return self.at_most / self.value
+        return None if self.at_least is None else self.value / self.at_least
+
     def __str__(self) -> str:
         figure = f"{self.value:,.0f}" if self.value >= 1000 else f"{self.value:.3g}"
         line = f"{self.what:<58}{figure:>10} {self.unit:<12}"
-        if self.at_most is not None:
-            return f"{line}at most {self.at_most:,g}: {_verdict(self.value <= self.at_most)}"
-        if self.at_least is not None:
-            return f"{line}at least {self.at_least:,g}: {_verdict(self.value >= self.at_least)}"
-        return line.rstrip()
-
-
-def _verdict(met: bool) -> str:
-    return "met" if met else "MISSED"
+        if self.margin is None:
+            return line.rstrip()
+        target = f"at most {self.at_most:,g}" if self.at_most else f"at least {self.at_least:,g}"
+        return f"{line}{target:<18}{self.margin:>7.2f}× {'met' if self.margin >= 1 else 'MISSED'}"
 
 
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:

@@ -9,9 +9,9 @@ import numpy as np
 
 import mass
 from benchmarks.measuring import Result
-from mass.complexity.q_learning import FIRST_VALUE, REWARD, TRIALS, Protocol, protocol_for, train
+from mass.complexity.q_learning import FIRST_VALUE, TRIALS, Protocol, protocol_for, train
 from mass.maze.world import World, solvable_world
-from mass.settings import ALPHA, GAMMA
+from mass.settings import ALPHA, FOOD_REWARD, GAMMA
 
 
 def plain_python(world: World, protocol: Protocol, rng: random.Random) -> int:
@@ -28,7 +28,7 @@ def plain_python(world: World, protocol: Protocol, rng: random.Random) -> int:
             cell = successor[cell][move]
             steps += 1
             if cell >= empty:
-                row[move] += alpha * (REWARD * (distance[cell] == 0) - row[move])
+                row[move] += alpha * (FOOD_REWARD * (distance[cell] == 0) - row[move])
                 break
             row[move] += alpha * (gamma * max(values[state[cell]]) - row[move])
     return steps

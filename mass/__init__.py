@@ -27,9 +27,9 @@ if TYPE_CHECKING:
     from mass.maze.sources import builtin_names, load
     from mass.rendering.drawing import Drawing, render
     from mass.reporting.learning_charts import plot
-    from mass.reporting.learnt import Trained, train
     from mass.reporting.page import report
     from mass.reporting.tabulate import tabulate
+    from mass.reporting.training import Trained, train
 
 __version__ = VERSION
 __all__ = [
@@ -68,7 +68,7 @@ _HOMES = {
     "MazeError": "errors",
     "Profile": "complexity.profile",
     "Result": "evaluation.results",
-    "Trained": "reporting.learnt",
+    "Trained": "reporting.training",
     "analyze": "complexity.analysis",
     "builtin_names": "maze.sources",
     "check_agent": "evaluation.checker",
@@ -84,7 +84,7 @@ _HOMES = {
     "report": "reporting.page",
     "save": "maze.formats.writer",
     "tabulate": "reporting.tabulate",
-    "train": "reporting.learnt",
+    "train": "reporting.training",
 }
 
 register_when_possible()

@@ -1,6 +1,6 @@
 """The error that bad input raises."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -18,6 +18,22 @@ def blaming(label: str) -> Iterator[None]:
         raise MazeError(f"{label}: {error}") from None
     except OSError as error:
         raise MazeError(f"{label}: {error.strerror or error}") from error
+
+
+def check_range(least: float, most: float, **settings: float) -> None:
+    for key, value in settings.items():
+        if not (isinstance(value, int | float) and least <= value <= most):
+            raise MazeError(f"{key} must be from {least:,} to {most:,}, not {value}")
+
+
+def check_count(name: str, value: object, least: int, most: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
+        raise MazeError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
+
+
+def hint(word: str, known: Collection[str]) -> str:
+    """A clause that offers the nearest known word, or else all of them."""
+    return suggestion(word, known) or f"; use {', '.join(known)}"
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

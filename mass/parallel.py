@@ -6,17 +6,17 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Outcome = TypeVar("Outcome")
 
 
 def in_order(
-    work: Callable[[Item], Result], items: Iterable[Item], jobs: int
-) -> Generator[Result, None, None]:
+    work: Callable[[Item], Outcome], items: Iterable[Item], jobs: int
+) -> Generator[Outcome, None, None]:
     """Like `map`, working only a little ahead: the items may never end."""
     if jobs == 1:
         yield from map(work, items)
         return
-    pool, running = ThreadPoolExecutor(jobs), deque[Future[Result]]()
+    pool, running = ThreadPoolExecutor(jobs), deque[Future[Outcome]]()
     try:
         for item in items:
             running.append(pool.submit(work, item))

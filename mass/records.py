@@ -1,4 +1,4 @@
-"""Arrays of records, in which kernels keep a learner's rules and counters."""
+"""The arrays that kernels work on, and the records in which they keep rules and counters."""
 
 from typing import Any
 
@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 Record = Any  # one element, whose fields are attributes; a kernel changes it in place
 Records = NDArray[Any]
 Reals = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.int32]
+Offsets = NDArray[np.int64]
 
 
 def layout(**fields: Any) -> np.dtype[Any]:

@@ -8,7 +8,12 @@ VERSION: Final = "0.1.0"
 
 Format = Literal["table", "json", "csv", "markdown", "latex"]
 Map = Literal["maze", "steps", "aliasing", "policy", "q-values", "q-steps", "memoryless"]
+Chart = Literal["curves", "types", "latent", "radar"]
+CHART_SUFFIXES: Final = (".png", ".svg", ".pdf")
 Export = Literal["transitions", "graphml", "pomdp"]
+
+MAZE_TYPES: Final = ("none", "pseudo", "I", "II", "III")  # by the codes that kernels use
+FOOD_REWARD: Final = 1000.0
 
 AGENTS: Final = (
     *("agentp-self-adjusting", "agentp-gradual", "cartographer", "q-learning", "dyna-q"),

@@ -1,21 +1,67 @@
+"""What is stored in the repository against a fresh run, where chance has no hand in it."""
+
+import csv
 import re
 from pathlib import Path
 
 import pytest
 
 import mass
+from mass.reproduction.catalogue import ITEMS
+from mass.settings import AGENTS
+
+ROOT = Path(__file__).parents[1]
+REPORTS = ROOT / "reports"
+
+
+def records(path):
+    return list(csv.DictReader(path.read_text("utf-8").splitlines()))
+
+
+def rows(text):
+    return [line.split(" | ") for line in text.splitlines() if line.startswith("|")]
+
+
+def test_every_item_has_its_page_and_its_pictures():
+    links = re.findall(r"\]\((.+?)\)", "".join(p.read_text("utf-8") for p in REPORTS.glob("*.md")))
+    assert {f"{item.name}.md" for item in ITEMS} <= set(links)
+    assert [link for link in links if not (REPORTS / link).exists()] == []
+
+
+def test_the_papers_tables_of_measures_are_current(run):
+    run("reproduce", "table7", "table9", "-o", "fresh", "--jobs", 1)
+    for name in ("agentp-table-7.csv", "agentp-table-9.csv"):
+        stored, fresh = (
+            [row for row in records(folder / name) if row["row"] != "ψ"]
+            for folder in (REPORTS, Path("fresh"))
+        )
+        assert len(fresh) > 50
+        assert stored == fresh
 
 
 def test_the_table_of_published_mazes_is_current():
     def exact_columns(text):
-        rows = [line.split(" | ") for line in text.splitlines() if line.startswith("|")]
-        return [row[:9] + row[10:13] for row in rows]  # Not those that chance has a hand in.
+        return [row[:9] + row[10:13] for row in rows(text)]
 
-    stored = (Path(__file__).parents[1] / "reports/published-mazes.md").read_text("utf-8")
-    fresh = mass.tabulate(
-        (mass.analyze(name, q_runs=0) for name in mass.builtin_names()), "markdown"
-    )
-    assert exact_columns(stored) == exact_columns(fresh)
+    stored = (REPORTS / "published-mazes.md").read_text("utf-8")
+    profiles = (mass.analyze(name, q_runs=0) for name in mass.builtin_names())
+    assert exact_columns(stored) == exact_columns(mass.tabulate(profiles, "markdown"))
+
+
+def test_the_table_of_memory_is_current():
+    stored = rows((REPORTS / "memory.md").read_text("utf-8"))
+    names = (name for name in mass.builtin_names() if name not in ("e3", "woods7"))  # the slow ones
+    fresh = rows(mass.tabulate((mass.analyze(n, q_runs=0, memory=True) for n in names), "markdown"))
+    assert [row for row in fresh if row not in stored] == []
+
+
+def test_the_leaderboard_has_every_learner_and_none_beats_the_optimum():
+    stored = records(REPORTS / "leaderboard.csv")
+    optima = {name: mass.analyze(name, q_runs=0).phi_star for name in mass.builtin_names()}
+    assert {(r["maze"], r["agent"]) for r in stored} == {(m, a) for m in optima for a in AGENTS}
+    for row in stored:
+        assert float(row["phi_star"]) == round(optima[row["maze"]], 4)
+        assert float(row["correctness_over_phi_star_mean"]) >= 1
 
 
 @pytest.mark.parametrize("map", ["steps", "aliasing"])
@@ -23,15 +69,5 @@ def test_the_readme_pictures_are_current(map):
     def words(svg):
         return re.findall(r'fill="(#\w+)"|>([^<\n]+)<', svg)
 
-    stored = (Path(__file__).parents[1] / f"docs/images/maze10-{map}.svg").read_text("utf-8")
+    stored = (ROOT / f"docs/images/maze10-{map}.svg").read_text("utf-8")
     assert words(stored) == words(mass.render("maze10", map).svg())
-
-
-def test_the_table_of_memory_is_current():
-    def rows(text):
-        return {line.split(" | ")[0]: line for line in text.splitlines() if line.startswith("|")}
-
-    stored = rows((Path(__file__).parents[1] / "reports/memory.md").read_text("utf-8"))
-    names = (name for name in mass.builtin_names() if name not in ("e3", "woods7"))  # the slow ones
-    fresh = rows(mass.tabulate((mass.analyze(n, q_runs=0, memory=True) for n in names), "markdown"))
-    assert fresh.items() <= stored.items()

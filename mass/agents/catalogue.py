@@ -21,7 +21,7 @@ from mass.agents.plain import PlainLearner
 from mass.agents.random_walker import RandomWalker
 from mass.agents.tabular import DynaQ, QLearning
 from mass.environments.arrays import Spaces
-from mass.errors import MazeError, blaming, suggestion
+from mass.errors import MazeError, blaming, hint
 from mass.keywords import keywords_of
 
 BUILT_IN: Final[dict[str, Callable[..., Learner]]] = {
@@ -52,6 +52,9 @@ class Agent:
     @property
     def defaults(self) -> dict[str, Any]:
         return keywords_of(self.make, after=2)
+
+    def is_a(self, *kinds: type[Learner]) -> bool:
+        return isinstance(self.make, type) and issubclass(self.make, kinds)
 
     def learner(self, spaces: Spaces, rng: np.random.Generator) -> Learner:
         if self.built_in:
@@ -85,8 +88,7 @@ def agent_from(source: str | type) -> Agent:
     """A built-in agent's name, ``module:Class``, or a class."""
     if isinstance(source, str) and ":" not in source:
         if source.lower() not in BUILT_IN:
-            hint = suggestion(source, BUILT_IN) or f"; use {', '.join(BUILT_IN)} or module:Class"
-            raise MazeError(f"no agent {source!r}{hint}")
+            raise MazeError(f"no agent {source!r}{hint(source, [*BUILT_IN, 'module:Class'])}")
         return Agent(source.lower(), BUILT_IN[source.lower()], built_in=True)
     if not isinstance(source, str | type):
         raise MazeError(f"give the class {type(source).__name__} itself: each run makes its own")

@@ -16,8 +16,7 @@ from mass.choosing import choose, normalise
 from mass.compiled import inlined, kernel, step
 from mass.environments.arrays import Arrays
 from mass.environments.stage import moved, show
-from mass.maze.world import Indices, Offsets
-from mass.records import Reals, Records, layout
+from mass.records import Indices, Offsets, Reals, Records, layout
 
 _NODE: Final = layout(cell="i8", memory="i8", next_of_cell="i8", last_edge="i8")
 _EDGE: Final = layout(target="i8", chance="f8")

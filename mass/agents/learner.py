@@ -5,17 +5,39 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mass.agents.frozen import Course, Score, score
-from mass.agents.senses import FAILURE, GOAL, IN_VIEW, Senses, meet, new_senses, with_room
+from mass.agents.senses import FAILURE, GOAL, IN_VIEW, Senses, has_room, meet, new_senses, with_room
 from mass.agents.trials import Hook, Progress, Schedule, run_trials
 from mass.environments.arrays import Percept, Spaces
 from mass.environments.stage import PlainWorld, Stage
-from mass.errors import MazeError
-from mass.maze.world import Indices
+from mass.errors import check_range
+from mass.records import Flags, Indices
 
 Rule = dict[str, Any]  # `rule` is its text, and the other keys are its parts
+
+
+class End(NamedTuple):
+    """Where a map's rule begins or leads."""
+
+    percept: str
+    id: int | None
+    needs_id: bool
+
+    def __str__(self) -> str:
+        return self.percept + f":{self.id or '?'}" * self.needs_id
+
+
+def map_rule(initial: End, action: str, result: End, distance: int | None) -> Rule:
+    return {
+        "rule": f"{initial} –{action}→ {result}",
+        "distance": distance,
+        "percept": initial.percept,
+        "id": initial.id,
+        "action": action,
+        "result": result.percept,
+        "result_id": result.id,
+    }
 
 
 class Transitions(NamedTuple):
@@ -43,7 +65,7 @@ class Learner(ABC):
     def rule_count(self) -> int | None:
         return None if (rules := self.rules()) is None else len(rules)
 
-    def knows(self, transitions: Transitions) -> NDArray[np.bool_] | None:
+    def knows(self, transitions: Transitions) -> Flags | None:
         return None
 
     def generalisation(self) -> float | None:
@@ -88,11 +110,12 @@ class CompiledLearner(Learner):
         progress = Progress()
         self._get_ready()
         while True:
+            is_ready, act, learn, train, _ = self.kernels  # `prepare` may have changed them.
             given = world, self.state, self.senses, schedule, progress, self.rng
             if isinstance(world, Stage):
-                progress = self.kernels.train(*given)
+                progress = train(*given)
             else:
-                progress = run_trials(*given, _place, _move, _has_room, *self.kernels[:3])
+                progress = run_trials(*given, _place, _move, has_room, is_ready, act, learn)
             self._get_ready()
             if progress.trial == schedule.trials:
                 return progress
@@ -130,12 +153,6 @@ class EpsilonGreedy(CompiledLearner):
         self.epsilon = epsilon
 
 
-def check_range(least: float, most: float, **settings: float) -> None:
-    for key, value in settings.items():
-        if not (isinstance(value, int | float) and least <= value <= most):
-            raise MazeError(f"{key} must be from {least:,} to {most:,}, not {value}")
-
-
 def _place(world: PlainWorld, senses: Senses, trial: int, _: object) -> int:
     return _number(senses, world.place(trial))
 
@@ -145,10 +162,6 @@ def _move(
 ) -> tuple[int, float, bool, bool]:
     percept, reward, terminated, truncated = world.move(action)
     return _number(senses, percept), reward, terminated, truncated
-
-
-def _has_room(senses: Senses) -> bool:
-    return with_room(senses) is senses
 
 
 def _number(senses: Senses, percept: Percept) -> int:

@@ -8,7 +8,6 @@ from copy import deepcopy
 from typing import Any, Final
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mass.agents.frozen import Course, Score, sampled_score, sampled_starts
 from mass.agents.learner import Learner, Rule, Transitions
@@ -16,8 +15,7 @@ from mass.agents.trials import Hook, Move, Progress, Schedule, run_trials
 from mass.environments.arrays import Percept
 from mass.environments.stage import PlainWorld, Stage, Walker, new_stage
 from mass.errors import MazeError
-from mass.maze.world import Offsets
-from mass.records import Reals
+from mass.records import Flags, Offsets, Reals
 
 _WALKS: Final = 200
 _MOST_EXACT_STEPS: Final = 1_000_000  # if every walk were cut
@@ -63,11 +61,13 @@ class PlainLearner(Learner):
     def rule_count(self) -> int | None:
         return len(self._own_rules()) if hasattr(self.agent, "rules") else None
 
-    def knows(self, transitions: Transitions) -> NDArray[np.bool_] | None:
+    def knows(self, transitions: Transitions) -> Flags | None:
         if not hasattr(self.agent, "knows"):
             return None
         knows, percepts = deepcopy(self.agent).knows, [*map(tuple, transitions.percepts.tolist())]
-        moves = zip(*(each.tolist() for each in transitions[1:4]), strict=True)
+        moves = np.column_stack(
+            [transitions.before, transitions.action, transitions.after]
+        ).tolist()
         return np.array([knows(percepts[p], action, percepts[n]) for p, action, n in moves], bool)
 
     def notes(self) -> list[str]:

@@ -3,13 +3,11 @@
 from typing import Final, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mass.compiled import kernel, step
 from mass.environments.arrays import UNSEEN, Spaces
 from mass.maze.cells import EMPTY, FOOD, SECOND_FOOD
-from mass.maze.world import Indices, Offsets
-from mass.records import Reals, grown
+from mass.records import Flags, Indices, Offsets, Reals, grown
 
 # Row 0 holds whatever is in view, and stands for it if it has never been met. The next two are
 # for learners that tell the ends of a trial from percepts.
@@ -21,7 +19,7 @@ class Senses(NamedTuple):
     symbols: Indices  # [percept, place]
     slots: Indices  # open addressing; 0 is free
     ahead: Offsets  # [action] the place that shows its target, or UNSEEN
-    possible: NDArray[np.bool_]  # [place, symbol] whether it can be seen before an action
+    possible: Flags  # [place, symbol] whether it can be seen before an action
     met: Offsets  # of one entry: the next free row
     weights: Reals  # [action] room to choose one in
 
@@ -50,7 +48,7 @@ def _index_again(senses: Senses) -> None:
         senses.slots[_slot(senses, percept)] = percept
 
 
-@step
+@kernel
 def has_room(senses: Senses) -> bool:
     return bool(senses.met[0] + _NEW_A_STEP <= len(senses.symbols))
 

@@ -6,24 +6,17 @@ Q(s, a) ← Q(s, a) + α (reward + γ max Q(s′, ·) − Q(s, a))
 from typing import Final, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mass.agents.frozen import Walks, follow, forget
-from mass.agents.learner import (
-    CompiledLearner,
-    EpsilonGreedy,
-    Kernels,
-    Rule,
-    Transitions,
-    check_range,
-)
+from mass.agents.learner import CompiledLearner, EpsilonGreedy, Kernels, Rule, Transitions
 from mass.agents.senses import Senses, recognise_all
 from mass.agents.trials import Move, Progress, Schedule, run_on_stage
 from mass.choosing import below, choose, weigh_only
 from mass.compiled import kernel, step
 from mass.environments.arrays import Spaces
 from mass.environments.stage import Stage
-from mass.records import Reals, Record, Records, grown, layout, record
+from mass.errors import check_range
+from mass.records import Flags, Reals, Record, Records, grown, layout, record
 from mass.settings import ALPHA, GAMMA
 
 _ENTRY: Final = layout(value="f8", reward="f8", result="i8", terminated="?", tried="?")
@@ -153,7 +146,7 @@ class _Tabular(CompiledLearner):
 
 
 class QLearning(_Tabular):
-    """The learner behind ψ: values start at 1, and exploring picks in proportion to value."""
+    """As for ψ: values start at 1, and exploring picks in proportion to value."""
 
     def __init__(
         self, spaces: Spaces, rng: np.random.Generator, alpha: float = ALPHA, gamma: float = GAMMA
@@ -184,7 +177,7 @@ class DynaQ(_Tabular, EpsilonGreedy):
             for rule, result in zip(super().rules(), map(self.percept_text, results), strict=True)
         ]
 
-    def knows(self, transitions: Transitions) -> NDArray[np.bool_]:
+    def knows(self, transitions: Transitions) -> Flags:
         number = np.empty(len(transitions.percepts), np.int64)
         recognise_all(self.senses, transitions.percepts, number)
         entries = self.state.entries[number[transitions.before], transitions.action]

@@ -10,7 +10,6 @@ import typer
 
 import mass
 from mass.cli.analyze import analyze, list_mazes
-from mass.cli.compare import compare
 from mass.cli.console import complain
 from mass.cli.convert import convert
 from mass.cli.evaluate import evaluate
@@ -19,6 +18,7 @@ from mass.cli.generate import generate
 from mass.cli.render import render
 from mass.cli.report import report
 from mass.cli.reproduce import reproduce
+from mass.cli.results import compare, plot, tabulate
 from mass.cli.train import check, train
 from mass.errors import MazeError
 
@@ -39,6 +39,8 @@ app.command()(export)
 app.command()(generate)
 app.command()(evaluate)
 app.command()(compare)
+app.command()(tabulate)
+app.command()(plot)
 app.command()(train)
 app.command()(check)
 app.command()(reproduce)

@@ -12,9 +12,9 @@ from mass.maze.formats.options import ReadOptions
 from mass.maze.maze import Maze
 from mass.maze.sources import label, load, maze_files
 from mass.parallel import in_order
-from mass.reporting.figures import reading
+from mass.reporting.phrases import reading
 
-Result = TypeVar("Result")
+Outcome = TypeVar("Outcome")
 
 
 class Batch:
@@ -26,7 +26,7 @@ class Batch:
         self._read_as: dict[str, list[str]] = {}
         self.sources = [source for argument in arguments for source in self._expand(argument)]
 
-    def map(self, work: Callable[[Maze], Result], doing: str, jobs: int = 1) -> Iterator[Result]:
+    def map(self, work: Callable[[Maze], Outcome], doing: str, jobs: int = 1) -> Iterator[Outcome]:
         """The results for the good mazes, in order."""
         outcomes = self._outcomes(work, jobs)
         for source, (maze, outcome) in zip(
@@ -63,9 +63,9 @@ class Batch:
         return list(map(str, mazes))
 
     def _outcomes(
-        self, work: Callable[[Maze], Result], jobs: int
-    ) -> Iterator[tuple[Maze | None, Result | MazeError]]:
-        def attempt(source: str) -> tuple[Maze | None, Result | MazeError]:
+        self, work: Callable[[Maze], Outcome], jobs: int
+    ) -> Iterator[tuple[Maze | None, Outcome | MazeError]]:
+        def attempt(source: str) -> tuple[Maze | None, Outcome | MazeError]:
             try:
                 maze = load(source, **self._options)
                 with blaming(label(source)):

@@ -35,7 +35,7 @@ def note(label: str, notes: Iterable[str]) -> None:
 
 
 def say_how_read(label: str, maze: "Maze") -> None:
-    from mass.reporting.figures import reading
+    from mass.reporting.phrases import reading
 
     complain(f"{label}: read as {reading(maze)}")
     note(label, maze.notes)

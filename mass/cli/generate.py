@@ -74,10 +74,10 @@ def generate(
         raise BadParameter("give --size and --count, or --recipe")
 
     from mass.escaping import printable
+    from mass.generation.filling import check_recipe
     from mass.generation.folder import write_set
     from mass.generation.generate import recipe_for
-    from mass.generation.order import TYPES
-    from mass.generation.stream import check_recipe
+    from mass.settings import MAZE_TYPES
 
     # A fault in a recipe's file is bad input; one in the options is a wrong call.
     in_options = any(value is not None for key, value in settings.items() if key != "count")
@@ -88,5 +88,5 @@ def generate(
         types = Counter(
             made.measures.type for made in with_progress(mazes, chosen.count, "Generating")
         )
-    tally = ", ".join(f"{types[code]:,} {TYPES[code]}" for code in sorted(types))
+    tally = ", ".join(f"{types[code]:,} {MAZE_TYPES[code]}" for code in sorted(types))
     print(f"{printable(str(output))}: {chosen.count:,} made; by aliasing type, {tally}")

@@ -61,8 +61,8 @@ def train(
     from mass.evaluation.running import Protocol
     from mass.files import check_output
     from mass.rendering.drawing import SUFFIXES
-    from mass.reporting.learnt import RULE_FILES, Trained, check_drawable
     from mass.reporting.results import results_text
+    from mass.reporting.training import RULE_FILES, Trained, check_drawable
 
     for path, suffixes in ((output, list(RULE_FILES)), (draw, SUFFIXES)):
         if path:
@@ -82,7 +82,7 @@ def train(
             if len(made) > 1:
                 raise MazeError("train takes one task")
             if draw:
-                check_drawable(study.agents[0].name, made[0].maze is not None)
+                check_drawable(study.agents[0], made[0])
         try:
             trained = Trained(made[0], study.agents[0], protocol, run)
         except Exception as error:

@@ -15,11 +15,12 @@ import numpy as np
 
 from mass.compiled import allocating_kernel, step
 from mass.maze.cells import Grid
-from mass.maze.world import Indices, World
+from mass.maze.world import World
+from mass.records import Indices
+from mass.settings import MAZE_TYPES
 
 DISTINCT, PSEUDO, TYPE_I, TYPE_II, TYPE_III = range(5)
-CELL_TYPES: Final = ("distinct", "pseudo", "I", "II", "III")
-MAZE_TYPES: Final = ("none", *CELL_TYPES[1:])
+CELL_TYPES: Final = ("distinct", *MAZE_TYPES[1:])
 TYPE_MEANINGS = {
     "none": "no two cells look alike",
     "pseudo": "same distance, same direction",

@@ -6,8 +6,8 @@ from typing import Final
 import numpy as np
 
 from mass.complexity import physical
-from mass.complexity.aliasing import CELL_TYPES, MAZE_TYPES, cell_types, count_by_type, state_types
-from mass.complexity.arrangement import Flags, chain_lengths, communicating_cells, mismatched_states
+from mass.complexity.aliasing import CELL_TYPES, cell_types, count_by_type, state_types
+from mass.complexity.arrangement import chain_lengths, communicating_cells, mismatched_states
 from mass.complexity.expected_steps import expected_steps
 from mass.complexity.generalisation import generalisation
 from mass.complexity.informed import informed_steps
@@ -17,11 +17,20 @@ from mass.complexity.profile import AliasingState, Profile, QLearning
 from mass.complexity.q_learning import protocol_for, seeded_runs, stuck_cap
 from mass.maze.cells import EMPTY, Grid
 from mass.maze.maze import Maze
-from mass.maze.sources import Source, load
+from mass.maze.sources import Source, as_maze
 from mass.maze.views import percept_texts
-from mass.maze.world import UNREACHABLE, World, locate, solvable_world, total_distance, valencies
+from mass.maze.world import (
+    UNREACHABLE,
+    World,
+    locate,
+    max_steps,
+    solvable_world,
+    total_distance,
+    valencies,
+)
+from mass.records import Flags
 from mass.seeding import Use, stream
-from mass.settings import ALPHA, GAMMA, Q_RUNS, check_noise, check_settings
+from mass.settings import ALPHA, GAMMA, MAZE_TYPES, Q_RUNS, check_noise, check_settings
 
 MOST_LISTED_CELLS: Final = 10_000
 
@@ -64,10 +73,9 @@ def analyze(
     """
     check_settings(seed, q_runs, alpha, gamma, effort)
     check_noise(effector_noise, detector_noise)
-    if not isinstance(maze, Maze):
-        maze = load(maze)
+    maze = as_maze(maze)
     world = solvable_world(maze, reachable_only=reachable_only)
-    profile = _quick_profile(maze, world, locations)
+    profile = quick_profile(maze, world, locations)
     if maze.sensor or not quick:
         verdict, smallest = generalisation(maze, world)
         profile = replace(profile, generalisation=verdict, smallest_sensor=smallest)
@@ -87,7 +95,7 @@ def analyze(
     return profile
 
 
-def _quick_profile(maze: Maze, world: World, locations: bool | None) -> Profile:
+def quick_profile(maze: Maze, world: World, locations: bool | None) -> Profile:
     empty, size = len(world.successor), maze.width * maze.height
     phi, density = total_distance(world) / empty, physical.density(maze)
     types, mismatched = cell_types(world), mismatched_states(world)
@@ -112,7 +120,7 @@ def _quick_profile(maze: Maze, world: World, locations: bool | None) -> Profile:
         density=density,
         density_class=physical.density_class(density),
         phi=phi,
-        max_steps=int(world.distance[:empty].max()),
+        max_steps=max_steps(world),
         distance_class=physical.distance_class(phi),
         possible_moves=physical.possible_moves(maze, world),
         aliasing_type=MAZE_TYPES[types.max()],

@@ -1,13 +1,11 @@
 """How aliasing cells lie among their neighbours, which matters to learners that predict."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mass.compiled import kernel
 from mass.maze.cells import Grid
-from mass.maze.world import Indices, World
-
-Flags = NDArray[np.bool_]
+from mass.maze.world import World
+from mass.records import Flags, Indices
 
 
 def mismatched_states(world: World) -> Flags:

@@ -11,8 +11,8 @@ import numpy as np
 
 from mass.compiled import kernel, step
 from mass.complexity.q_learning import stuck_cap
-from mass.maze.world import UNREACHABLE, Indices, Offsets, World
-from mass.records import Reals
+from mass.maze.world import UNREACHABLE, World
+from mass.records import Indices, Offsets, Reals
 
 WORK: Final = 200_000_000  # moves looked at, at effort 1
 _FREE: Final = -1
@@ -71,7 +71,7 @@ def _branch_and_bound(world: World, search: _Search, searches: int) -> float:
     least = _total(world, search, search.best)
     while searches > 0:
         bound = _total(world, search, policy)
-        state = _complete(world, search, search.best[:0])
+        state = _complete(world, search, search.best[:0])  # with no room for the policy
         if state == _FREE:
             least = bound
             _complete(world, search, search.best)

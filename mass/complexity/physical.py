@@ -11,17 +11,18 @@ from mass.maze.world import World
 def obstacles(maze: Maze) -> int:
     """Inner walls, partitions and half the surrounding wall, which is met from one side only."""
     walls = int(np.count_nonzero(is_wall(maze.cells)))
-    added_walls = maze.width * maze.height - maze.cells.size
+    surround = counted_cells(maze.width, maze.height, maze.toroidal) - maze.cells.size
     partitions = 0 if maze.partitions is None else int(np.bitwise_count(maze.partitions).sum())
-    return walls + added_walls - _half_the_surround(maze) + partitions
+    return walls + surround + partitions
 
 
 def density(maze: Maze) -> float:
-    return obstacles(maze) / (maze.width * maze.height - _half_the_surround(maze))
+    return obstacles(maze) / counted_cells(maze.width, maze.height, maze.toroidal)
 
 
-def _half_the_surround(maze: Maze) -> int:
-    return 0 if maze.toroidal else maze.width + maze.height - 2
+def counted_cells(width: int, height: int, toroidal: bool) -> int:
+    """What density is a share of: all but half the surrounding wall."""
+    return width * height - (0 if toroidal else width + height - 2)
 
 
 def possible_moves(maze: Maze, world: World) -> int:

@@ -3,7 +3,8 @@
     Q(s, a) ← Q(s, a) + α (reward + γ max Q(s′, ·) − Q(s, a))
 
 Trials alternate between roulette-wheel and greedy choice, and both learn. The frozen table is then
-walked greedily from every empty cell.
+walked greedily from every empty cell. This loop is apart from the learners' shared one because it
+reads the `World` directly, with no percepts to recognise, and stops on a work budget.
 """
 
 from collections.abc import Iterable, Iterator
@@ -11,17 +12,15 @@ from dataclasses import dataclass
 from typing import Final, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mass.compiled import kernel, step
 from mass.errors import MazeError
-from mass.maze.world import Indices, World
+from mass.maze.world import World, max_steps
+from mass.records import Indices, Reals
 from mass.seeding import Use, stream
-
-Table = NDArray[np.float64]
+from mass.settings import FOOD_REWARD
 
 TRIALS: Final = 20_000
-REWARD: Final = 1000.0
 FIRST_VALUE: Final = 1.0
 TRAINING_STEPS: Final = 10_000_000  # a run, at effort 1
 # Values that no reward reaches shrink for ever. This keeps the wheel turning, and fast.
@@ -39,7 +38,7 @@ class Protocol:
 
 
 class Run(NamedTuple):
-    values: Table  # [state, move]
+    values: Reals  # [state, move]
     steps: Indices  # [empty cell] under the frozen table; the cap where stuck
     trials: int
     training_steps: int
@@ -47,7 +46,7 @@ class Run(NamedTuple):
 
 def stuck_cap(world: World) -> int:
     """The published 1,000 steps, scaled up where food can be more than 20 steps away."""
-    return max(1000, 50 * int(world.distance[: len(world.successor)].max()))
+    return max(1000, 50 * max_steps(world))
 
 
 def protocol_for(world: World, alpha: float, gamma: float, effort: float = 1) -> Protocol:
@@ -75,7 +74,7 @@ def train(world: World, protocol: Protocol, rng: np.random.Generator) -> Run:
     values = np.zeros((states, 8))
     values[:, :moves] = FIRST_VALUE
     # What arriving in each state is worth, with food and enemies last, and the greedy move there.
-    worth = np.append(np.full(states, protocol.gamma * FIRST_VALUE), [REWARD, 0.0])
+    worth = np.append(np.full(states, protocol.gamma * FIRST_VALUE), [FOOD_REWARD, 0.0])
     greedy = np.zeros(states, np.int32)
     learner = _Learner(values, worth, greedy, float(protocol.alpha), float(protocol.gamma))
     trials, taken = _run_trials(world, learner, protocol.trial_cap, protocol.step_budget, rng)
@@ -85,8 +84,8 @@ def train(world: World, protocol: Protocol, rng: np.random.Generator) -> Run:
 
 
 class _Learner(NamedTuple):
-    values: Table
-    worth: Table
+    values: Reals
+    worth: Reals
     greedy: Indices
     alpha: float
     gamma: float

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from typing import Final, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mass.maze.cells import SYMBOLS, move_names
 from mass.maze.maze import Maze
 from mass.maze.sensors import points_of, sight_of
 from mass.maze.views import kinds_shown, views
-from mass.maze.world import Indices, World
+from mass.maze.world import World
+from mass.records import Indices, Reals
+from mass.settings import FOOD_REWARD
 
 Percept = tuple[int, ...]
 
-FOOD_REWARD: Final = 1000.0
 UNSEEN: Final = -1
 
 
@@ -41,7 +41,7 @@ class Arrays(NamedTuple):
     successor: Indices  # [cell, action]
     state: Indices  # [cell]
     percepts: Indices  # [state, place]
-    reward: NDArray[np.float64]  # [cell] for arriving there
+    reward: Reals  # [cell] for arriving there
     effector_noise: float = 0.0  # the chance that an action is replaced by a random one
     detector_noise: float = 0.0  # the chance that a place shows another symbol
     kinds: Indices = np.zeros(0, np.int32)  # the symbols that a noisy detector can show

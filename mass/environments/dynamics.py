@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from mass.errors import MazeError
 from mass.maze.cells import SYMBOLS, Cell
 from mass.maze.maze import Maze
-from mass.maze.sources import Source, load
+from mass.maze.sources import Source, as_maze
 from mass.maze.views import kinds_shown, views
 from mass.maze.world import locate, solvable_world
-from mass.settings import check_noise
+from mass.settings import FOOD_REWARD, check_noise
 
 if TYPE_CHECKING:
     from mass.rendering.frames import Frames
@@ -30,7 +30,7 @@ class Dynamics:
         self,
         maze: Maze | Source = "woods101",
         observation: Observation = "neighbours",
-        food_reward: float = 1000.0,
+        food_reward: float = FOOD_REWARD,
         enemy_reward: float = 0.0,
         step_reward: float = 0.0,
         reachable_only: bool = False,
@@ -47,7 +47,7 @@ class Dynamics:
             raise MazeError(f"observation must be 'neighbours' or 'state', not {observation!r}")
         if render_mode not in (None, *METADATA["render_modes"]):
             raise MazeError(f"render_mode must be 'ansi' or 'rgb_array', not {render_mode!r}")
-        self.maze = maze if isinstance(maze, Maze) else load(maze)
+        self.maze = as_maze(maze)
         if sensor is not None:
             self.maze = replace(self.maze, sensor=str(sensor))
         self.render_mode, self._kinds = render_mode, np.array(kinds_shown(self.maze))

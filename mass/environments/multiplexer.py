@@ -7,13 +7,13 @@ from collections.abc import Generator, Iterable
 from typing import Final
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mass.environments.arrays import FOOD_REWARD, Arrays, Spaces
+from mass.environments.arrays import Arrays, Spaces
 from mass.environments.discretiser import MOST_SYMBOLS, Discretiser
 from mass.environments.stage import Stage, new_stage
-from mass.errors import MazeError
-from mass.records import Reals
+from mass.errors import MazeError, check_range
+from mass.records import Offsets, Reals
+from mass.settings import FOOD_REWARD
 
 _ADDRESS_BITS: Final = {address + 2**address: address for address in range(1, 8)}
 _MOST_TESTS: Final = 5000  # inputs, each with both actions
@@ -25,13 +25,12 @@ class Multiplexer:
     def __init__(self, bits: int = 3, bins: int = 10) -> None:
         if bits not in _ADDRESS_BITS:
             raise MazeError(f"bits must be one of {', '.join(map(str, _ADDRESS_BITS))}, not {bits}")
-        if not 2 <= bins <= MOST_SYMBOLS:
-            raise MazeError(f"bins must be from 2 to {MOST_SYMBOLS:,}, not {bins}")
+        check_range(2, MOST_SYMBOLS, bins=bins)
         self.bits, self.bins = bits, bins
         self.spaces = Spaces("01", [*[range(bins)] * bits, (0, bins - 1)], bins)
         self.is_sampled = bins**bits > _MOST_TESTS
 
-    def answers(self, reals: Reals) -> NDArray[np.int64]:
+    def answers(self, reals: Reals) -> Offsets:
         """For the input in each row."""
         signal, address = reals > 0.5, _ADDRESS_BITS[self.bits]
         chosen = address + signal[:, :address] @ 2 ** np.arange(address)[::-1]

@@ -8,25 +8,27 @@ from gymnasium import spaces
 from gymnasium.error import InvalidAction, ResetNeeded
 
 from mass.environments import problems
-from mass.environments.arrays import FOOD_REWARD
 from mass.environments.multiplexer import Multiplexer
+from mass.settings import FOOD_REWARD
 
 Outcome = tuple[Any, float, bool, bool, dict[str, Any]]
 
 
 class ProblemEnv(gymnasium.Env[Any, Any]):
+    """It truncates its own episodes, since the step cap grows with the size."""
+
     def __init__(self, problem: str, **settings: Any) -> None:
         self._problem: problems.Problem = getattr(problems, problem)(**settings)
         body = self._problem.spaces
         self.observation_space = spaces.MultiDiscrete([body.size] * len(body.symbols))
         self.action_space = spaces.Discrete(len(body.actions))
-        self._cell = -1
+        self._cell, self._steps = -1, 0
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
-        self._cell = int(self.np_random.choice(self._problem.starts))
+        self._cell, self._steps = int(self.np_random.choice(self._problem.starts)), 0
         return self._observe(), {}
 
     def step(self, action: Any) -> Outcome:
@@ -35,7 +37,9 @@ class ProblemEnv(gymnasium.Env[Any, Any]):
         if self._cell < len(arrays.successor):
             self._cell = arrays.successor.item(self._cell, int(action))
             reward = arrays.reward.item(self._cell)
-        return self._observe(), reward, self._cell >= len(arrays.successor), False, {}
+        self._steps += 1
+        truncated = self._steps >= self._problem.step_cap
+        return self._observe(), reward, self._cell >= len(arrays.successor), truncated, {}
 
     def _observe(self) -> Any:
         return self._problem.arrays.percepts[self._cell].astype(np.int64)

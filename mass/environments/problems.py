@@ -7,9 +7,10 @@ from typing import Final, TypeVar
 
 import numpy as np
 
-from mass.environments.arrays import FOOD_REWARD, Arrays, Percept, Spaces
-from mass.errors import MazeError
-from mass.maze.world import Offsets
+from mass.environments.arrays import Arrays, Percept, Spaces
+from mass.errors import check_range
+from mass.records import Offsets
+from mass.settings import FOOD_REWARD
 
 Place = TypeVar("Place")
 
@@ -29,7 +30,7 @@ class Problem:
 
 def corridor(size: int = 20) -> Problem:
     """Cells in a row, seen by number, with the goal at the right end."""
-    _check_size(size, 10_000)
+    check_range(2, 10_000, size=size)
     arrays = _arrays(
         range(size), lambda x, action: max(0, x + 2 * action - 1), 2, lambda x: (x,), FOOD_REWARD
     )
@@ -42,7 +43,7 @@ def grid(size: int = 20, misplaced_wall: bool = False) -> Problem:
 
     With the misplaced wall, nothing moves onto row or column 0, though knowledge asks for it.
     """
-    _check_size(size, 200)
+    check_range(2, 200, size=size)
 
     def arrays(least: int) -> Arrays:
         def move(cell: Percept, action: int) -> Percept:
@@ -87,8 +88,3 @@ def _arrays(
         np.array(list(map(percept, cells)), np.int32),
         np.append(np.zeros(len(successor)), reward),
     )
-
-
-def _check_size(size: int, most: int) -> None:
-    if not 2 <= size <= most:
-        raise MazeError(f"size must be from 2 to {most:,}, not {size}")

@@ -33,15 +33,14 @@ def _register() -> None:
         max_episode_steps=EPISODE_CAP,
     )
     gymnasium.register("mass/RMPX-v0", "mass.environments.problem_envs:MultiplexerEnv")
-    for name, problem, cap in (
-        ("Corridor", "corridor", 200),
-        ("Grid", "grid", 250),
-        ("SimpleMaze", "simple_maze", 1000),
+    for name, problem in (
+        ("Corridor", "corridor"),
+        ("Grid", "grid"),
+        ("SimpleMaze", "simple_maze"),
     ):
         gymnasium.register(
             f"mass/{name}-v0",
             "mass.environments.problem_envs:ProblemEnv",
-            max_episode_steps=cap,
             kwargs={"problem": problem},
         )
 

@@ -12,7 +12,7 @@ import numpy as np
 from mass.choosing import below
 from mass.compiled import step
 from mass.environments.arrays import Arrays, Percept
-from mass.maze.world import Indices, Offsets
+from mass.records import Indices, Offsets
 
 
 class Stage(NamedTuple):

@@ -9,12 +9,12 @@ from zlib import crc32
 
 import numpy as np
 
-from mass.errors import MazeError, suggestion
+from mass.errors import MazeError, hint
 from mass.evaluation.results import Result, by_task
 from mass.evaluation.store import gather
 from mass.records import Reals
 from mass.seeding import Use, stream
-from mass.statistics.estimation import credible_interval, posterior
+from mass.statistics.estimation import ROUNDING, credible_interval, posterior
 
 # 1 where more is better, and -1 where less is.
 DIRECTIONS: Final = {
@@ -100,8 +100,7 @@ def checked_metrics(names: Sequence[str], rope: float | None) -> list[str]:
     metrics = [_ALIASES.get(name, name) for name in (n.lower().replace("-", "_") for n in names)]
     for metric in metrics:
         if metric not in DIRECTIONS:
-            hint = suggestion(metric, DIRECTIONS) or f"; use {', '.join(DIRECTIONS)}"
-            raise MazeError(f"no metric {metric!r}{hint}")
+            raise MazeError(f"no metric {metric!r}{hint(metric, DIRECTIONS)}")
     if rope is not None and not (isfinite(rope) and rope >= 0 and len(metrics) == 1):
         raise MazeError("rope is a number from 0 in the units of one metric, which must be named")
     return list(dict.fromkeys(metrics))
@@ -111,6 +110,11 @@ def _usual_metrics(result: Result) -> Sequence[str]:
     if result.aliasing_type:
         return _ON_MAZES
     return _LATENT if result.correctness or result.task == "rmpx" else ("reward", *_LATENT)
+
+
+def _difference(one: Reals | float, other: Reals | float) -> Reals:
+    """0 where they differ by rounding alone, as two sums of the same steps can."""
+    return np.where(np.isclose(one, other, rtol=ROUNDING, atol=0), 0.0, np.subtract(one, other))
 
 
 def _estimates(
@@ -125,13 +129,13 @@ def _estimates(
     }
 
     def contrast(agent: str, other: str) -> Contrast:
-        difference: Reals = fitted[agent].draws - fitted[other].draws
+        difference = _difference(fitted[agent].draws, fitted[other].draws)
         # The spread of the runs as the model sees it, which one outlier does not inflate.
         pooled = sqrt(sum(fitted[a].draws.var() * len(samples[a]) for a in (agent, other)) / 2)
         width = _ROPE_IN_SDS * pooled if rope is None else rope
         return Contrast(
             agent=other,
-            difference=fitted[agent].mean - fitted[other].mean,
+            difference=float(_difference(fitted[agent].mean, fitted[other].mean)),
             interval=credible_interval(difference),
             beats=float(np.mean(DIRECTIONS[metric] * difference > 0)),
             rope=width,

@@ -5,9 +5,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from mass.errors import check_count
 from mass.evaluation.experiment import Experiment
 from mass.evaluation.results import Result
-from mass.evaluation.running import Protocol, check_count
+from mass.evaluation.running import Protocol
 from mass.evaluation.store import check_results_folder
 from mass.evaluation.study import AgentSource, Study, TaskSource
 from mass.settings import RUNS

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, Final
 
 from mass.agents.catalogue import Agent
-from mass.errors import MazeError
+from mass.errors import MazeError, check_count
 from mass.evaluation import store
 from mass.evaluation.execution import Job, execute
 from mass.evaluation.results import Result, Run, Setting, summarise
-from mass.evaluation.running import Protocol, check_count
+from mass.evaluation.running import Protocol
 from mass.evaluation.tasks import Task
 from mass.keywords import plain
 

@@ -11,8 +11,8 @@ from mass.agents.frozen import Course
 from mass.agents.senses import GOAL, IN_VIEW, meet, with_room
 from mass.compiled import kernel
 from mass.environments.arrays import Spaces
-from mass.maze.world import UNREACHABLE, Offsets, World
-from mass.records import grown
+from mass.maze.world import UNREACHABLE, World
+from mass.records import Offsets, grown
 
 
 def perfect_map_steps(spaces: Spaces, course: Course, world: World) -> float:

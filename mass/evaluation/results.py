@@ -94,6 +94,11 @@ class Result(Setting):
     notes: tuple[str, ...]
     history: tuple[Run, ...] = field(repr=False)
 
+    @property
+    def has_cut_walks(self) -> bool:
+        """Whether some walk never arrived, so that the cap is a part of c."""
+        return bool(self.cut_share and self.cut_share.mean)
+
     def values(self, measure: str) -> list[float]:
         """A measure in each run that has it."""
         return _values(self.history, measure)

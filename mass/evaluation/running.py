@@ -15,7 +15,7 @@ from mass.agents.agentp.agent import AgentP
 from mass.agents.catalogue import Agent
 from mass.agents.learner import Learner
 from mass.agents.trials import Schedule
-from mass.errors import MazeError
+from mass.errors import check_count
 from mass.evaluation import curves
 from mass.evaluation.curves import TOLERANCE
 from mass.evaluation.results import Run
@@ -50,11 +50,6 @@ class Protocol:
         trials = self.trials or task.trials
         every = self.every or task.every or min(max(1, trials // 50), _MOST_BATCH)
         return [every] * (trials // every) + [trials % every] * (trials % every > 0)
-
-
-def check_count(name: str, value: object, least: int, most: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
-        raise MazeError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
 
 
 def attempt(task: Task, agent: Agent, protocol: Protocol, number: int) -> Run:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from os import PathLike
 from typing import Any
 
+from mass.agents.agentp.agent import AgentP
 from mass.agents.catalogue import Agent, agent_from
 from mass.errors import MazeError, blaming
 from mass.evaluation.environment_tasks import defaults_of, environment_name, environment_task
@@ -45,7 +46,7 @@ class Study:
         self.agents = [agent.with_settings(self._settings[name]) for name, agent in named.items()]
 
     def maze_task(self, maze: Maze) -> Task:
-        for_agentp = any(agent.name.startswith("agentp") for agent in self.agents)
+        for_agentp = any(agent.is_a(AgentP) for agent in self.agents)
         return maze_task(
             maze, self._noise, reachable_only=self._reachable_only, for_agentp=for_agentp
         )

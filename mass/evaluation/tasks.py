@@ -8,17 +8,17 @@ from typing import Any, Final, NamedTuple
 from zlib import crc32
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mass.agents.frozen import Course
 from mass.agents.learner import Transitions
-from mass.complexity.analysis import analyze, with_optima
+from mass.complexity.analysis import quick_profile, with_optima
 from mass.complexity.informed import informed_steps
 from mass.environments.arrays import Arrays, Spaces, maze_arrays, maze_spaces
 from mass.environments.stage import PlainWorld, Stage, stages
 from mass.evaluation.perfect_map import perfect_map_steps
 from mass.maze.maze import Maze
-from mass.maze.world import Indices, solvable_world
+from mass.maze.world import solvable_world
+from mass.records import Flags, Indices
 
 Worlds = Callable[[np.random.Generator, Iterable[int]], Generator[Stage | PlainWorld, None, None]]
 
@@ -57,8 +57,8 @@ class Task:
 def maze_task(
     maze: Maze, noise: Noise = NO_NOISE, *, reachable_only: bool = False, for_agentp: bool = False
 ) -> Task:
-    profile = analyze(maze, quick=True, reachable_only=reachable_only, locations=False)
     world = solvable_world(maze, reachable_only=reachable_only)
+    profile = quick_profile(maze, world, locations=False)
     arrays = maze_arrays(maze, world)._replace(**noise._asdict())
     spaces, cap = maze_spaces(maze), walk_cap(profile.max_steps)
     course = Course(arrays, np.arange(profile.empty_cells), cap)
@@ -105,7 +105,7 @@ def moves_that_lead_on(arrays: Arrays) -> Transitions:
     return transitions_of(arrays, safe & (successor != np.arange(live)[:, None]))
 
 
-def transitions_of(arrays: Arrays, chosen: NDArray[np.bool_]) -> Transitions:
+def transitions_of(arrays: Arrays, chosen: Flags) -> Transitions:
     cells, actions = np.nonzero(chosen)
     after = arrays.state[arrays.successor[cells, actions]]
     return Transitions(arrays.percepts, arrays.state[cells], actions.astype(np.int32), after)

@@ -4,10 +4,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Final, Literal
 
-from mass.errors import MazeError, blaming, suggestion
+from mass.errors import MazeError, blaming, hint
 from mass.files import check_output, writing
 from mass.maze.maze import Maze
-from mass.maze.sources import Source, load
+from mass.maze.sources import Source, as_maze
 from mass.settings import DISCOUNT, Export, check_noise
 
 SUFFIXES: Final[dict[Export, tuple[str, ...]]] = {
@@ -50,8 +50,7 @@ def export(
     noise = {"effector_noise": effector_noise, "detector_noise": detector_noise}
     if to == "graphml" and any(noise.values()):
         raise MazeError("the graph assumes no noise; the transitions and the POMDP can hold it")
-    if not isinstance(maze, Maze):
-        maze = load(maze)
+    maze = as_maze(maze)
     if to == "graphml" and maze.cells.size > _MOST_CELLS_IN_GRAPHML:
         raise MazeError(
             f"too large for GraphML: the limit is {_MOST_CELLS_IN_GRAPHML:,} cells; the "
@@ -78,7 +77,7 @@ def export(
 def choose_format(path: Path, to: Export | None) -> tuple[Export, str]:
     """The format and the extension of an output path that can be written."""
     if to is not None and to not in SUFFIXES:
-        raise MazeError(f"no export {to!r}{suggestion(to, SUFFIXES)}")
+        raise MazeError(f"no export {to!r}{hint(to, SUFFIXES)}")
     allowed = {suffix: each for each in SUFFIXES for suffix in SUFFIXES[each] if to in (None, each)}
     suffix = check_output(path, list(allowed))
     return allowed[suffix], suffix

@@ -4,9 +4,10 @@ import numpy as np
 
 from mass.choosing import below
 from mass.compiled import allocating_kernel, step
-from mass.generation.target import Reals, Target, assess, record
+from mass.generation.target import Target, assess, note_down
 from mass.maze.cells import COLUMN_STEP, EMPTY, FOOD, ROW_STEP, WALL, Grid
 from mass.maze.world import wrap
+from mass.records import Reals
 
 
 @step
@@ -66,6 +67,6 @@ def draw(target: Target, draws: int, kept: Grid, measures: Reals, rng: np.random
         opened = target.least_open + below(target.most_open - target.least_open + 1, rng)
         _carve(kept[count], target, opened, rng)
         assessment = assess(kept[count], target)[0]
-        record(assessment, measures[count])
+        note_down(assessment, measures[count])
         count += int(assessment.shortfall == 0)
     return count

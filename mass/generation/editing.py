@@ -7,9 +7,10 @@ import numpy as np
 from mass.choosing import below
 from mass.compiled import allocating_kernel, step
 from mass.generation.carving import is_inside
-from mass.generation.target import ANY_TYPE, Reals, Target, assess, record
+from mass.generation.target import ANY_TYPE, Target, assess, note_down
 from mass.maze.cells import EMPTY, FOOD, WALL, Grid
 from mass.maze.world import World, look
+from mass.records import Reals
 
 _TEMPERATURE: Final = 0.3  # An edit that leaves one more cell wrong is kept one time in 28.
 _AIMED: Final = 0.6  # the share of edits made beside a cell of too high a type
@@ -27,8 +28,8 @@ def search(
     Gives the last maze and the edits tried, and records the closest that it came.
     """
     current, world, types = assess(cells, target)
-    record(current, closest)
-    tried = idle = 0
+    note_down(current, closest)
+    tried, idle, least = 0, 0, current.shortfall
     while current.shortfall > 0 and tried < edits and idle < patience:
         tried, idle = tried + 1, idle + 1
         trial = cells.copy()
@@ -37,9 +38,9 @@ def search(
         changed, new_world, new_types = assess(trial, target)
         if changed.shortfall <= current.shortfall - _TEMPERATURE * np.log(1 - rng.random()):
             cells, current, world, types = trial, changed, new_world, new_types
-            if current.shortfall < closest[0]:
-                record(current, closest)
-                idle = 0
+            if current.shortfall < least:
+                note_down(current, closest)
+                idle, least = 0, current.shortfall
     return cells, tried
 
 
@@ -47,13 +48,13 @@ def search(
 def nudge(cells: Grid, target: Target, measures: Reals, rng: np.random.Generator) -> Grid:
     """A maze one edit away that still meets the target, or the same maze if none turns up."""
     current, world, types = assess(cells, target)
-    record(current, measures)
+    note_down(current, measures)
     for _ in range(_NUDGES):
         trial = cells.copy()
         if _edit(trial, target, world, types, rng):
             changed = assess(trial, target)[0]
             if changed.shortfall == 0:
-                record(changed, measures)
+                note_down(changed, measures)
                 return trial
     return cells
 

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from math import ceil, floor
 from typing import Final
 
+from mass.complexity.physical import counted_cells
 from mass.errors import MazeError
-from mass.generation.order import ANY, LONGEST_SIDE, RANGES, Order, Range
+from mass.generation.order import ANY, RANGES, Order, Range
+from mass.maze.cells import MAX_SIDE
 
 # The open shares tried in turn when the order says nothing of them. The first comes twice, so that
 # one unlucky search does not shrink a maze.
@@ -16,8 +18,8 @@ _TINY: Final = 30  # Up to so many cells, a narrow share would leave few mazes t
 
 def check_feasible(order: Order) -> None:
     """Refuse an order that no maze can meet, where that is plain without searching."""
-    if max(order.size) > LONGEST_SIDE:
-        raise MazeError(f"size: the limit is {LONGEST_SIDE} cells a side")
+    if max(order.size) > MAX_SIDE:
+        raise MazeError(f"size: the limit is {MAX_SIDE} cells a side")
     for key in RANGES:
         wanted: Range = getattr(order, key)
         if wanted.least > wanted.most:
@@ -84,6 +86,5 @@ def room_inside(order: Order) -> int:
 
 
 def density(order: Order, opened: int) -> float:
-    width, height = order.size
-    counted = width * height - (0 if order.toroidal else width + height - 2)
+    counted = counted_cells(*order.size, order.toroidal)
     return (counted - opened) / counted

@@ -12,10 +12,10 @@ from tempfile import TemporaryFile
 from typing import Final, TextIO
 
 from mass.errors import MazeError, blaming
-from mass.files import check_output, is_draft, writing
+from mass.files import check_output, is_draft, write, writing
 from mass.generation import manifest
+from mass.generation.filling import Made, make
 from mass.generation.recipes import Recipe, load_recipe
-from mass.generation.stream import Made, make
 
 MANIFEST, RECIPE, MARKER = "manifest.csv", "recipe.toml", "INCOMPLETE"
 _UNFINISHED: Final = "This set was still being made. The same command finishes it."
@@ -25,8 +25,8 @@ _MAZE_FILE: Final = re.compile(r"(.+)-(\d{4,})\.txt")
 def write_set(recipe: Recipe, folder: Path, jobs: int, force: bool) -> Generator[Made, None, None]:
     """Write the set, giving each maze once its file is there."""
     _prepare(folder, recipe, force)
-    _write(folder / MARKER, _UNFINISHED + "\n")
-    _write(folder / RECIPE, recipe.toml())
+    write(folder / MARKER, _UNFINISHED + "\n", force=True)
+    write(folder / RECIPE, recipe.toml(), force=True)
     # The rows wait in a file with no name, which even a killed run cannot leave behind.
     with (
         TemporaryFile("w+", encoding="utf-8", newline="") as rows,
@@ -40,14 +40,13 @@ def write_set(recipe: Recipe, folder: Path, jobs: int, force: bool) -> Generator
             for made in mazes:
                 data = str(made.maze).encode()
                 row = manifest.row(made, data, recipe)
-                with writing(folder / f"{made.maze.name}.txt", force=force) as stream:
-                    stream.write(data)
+                write(folder / f"{made.maze.name}.txt", data, force=force)
                 table.writerow(row)
                 behind -= 1
                 yield made
             behind = 0
         except MazeError as error:
-            _write(folder / MARKER, f"This set is incomplete: {error}\n")
+            write(folder / MARKER, f"This set is incomplete: {error}\n", force=True)
             raise MazeError(f"{error}; {folder} keeps what was found, marked {MARKER}") from None
         finally:
             if behind <= 0:
@@ -114,8 +113,3 @@ def _publish(rows: TextIO, path: Path) -> None:
     rows.seek(0)
     with writing(path, force=True) as stream:
         copyfileobj(rows.buffer, stream)
-
-
-def _write(path: Path, text: str) -> None:
-    with writing(path, force=True) as stream:
-        stream.write(text.encode())

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from mass.errors import MazeError
+from mass.generation.filling import check_recipe, make
 from mass.generation.folder import write_set
 from mass.generation.order import check_keys, order_from
 from mass.generation.recipes import Recipe, load_recipe
-from mass.generation.stream import check_recipe, make
 from mass.maze.maze import Maze
 from mass.maze.sources import load
 

@@ -1,16 +1,13 @@
 """Telling whether a maze has been seen before, however it is turned, mirrored or shifted."""
 
 import sqlite3
-from typing import Final
 
 import numpy as np
 
 from mass.compiled import kernel, step
+from mass.digests import GOLDEN, HALF
 from mass.maze.cells import FOOD, Grid
 from mass.maze.world import wrap
-
-_GOLDEN: Final = np.uint64(0x9E3779B97F4A7C15)
-_HALF: Final = np.uint64(32)
 
 
 class Seen:
@@ -59,7 +56,7 @@ def _digest(cells: Grid, row: int, column: int, down: int, across: int, by_colum
     total = np.uint64(length)
     for _ in range(lines):
         for _ in range(length):
-            total = (total ^ total >> _HALF) * _GOLDEN + np.uint64(cells[row, column] + 1)
+            total = (total ^ total >> HALF) * GOLDEN + np.uint64(cells[row, column] + 1)
             if by_column:
                 row = wrap(row + down, rows)
             else:
@@ -68,4 +65,4 @@ def _digest(cells: Grid, row: int, column: int, down: int, across: int, by_colum
             column = wrap(column + across, columns)
         else:
             row = wrap(row + down, rows)
-    return np.int64(total * _GOLDEN >> np.uint64(2))  # type: ignore[return-value]
+    return np.int64(total * GOLDEN >> np.uint64(2))  # type: ignore[return-value]

@@ -6,10 +6,10 @@ from typing import Final
 from mass.complexity.expected_steps import exact_expected_steps
 from mass.escaping import for_csv
 from mass.generation.feasibility import density
-from mass.generation.order import TYPES
+from mass.generation.filling import Made
 from mass.generation.recipes import FORMAT_VERSION, Recipe
-from mass.generation.stream import Made
 from mass.maze.world import world_of
+from mass.settings import MAZE_TYPES
 
 COLUMNS: Final = (
     *(
@@ -45,7 +45,7 @@ def row(made: Made, data: bytes, recipe: Recipe) -> tuple[object, ...]:
         density(order, measures.open),
         measures.phi,
         measures.max_steps,
-        TYPES[measures.type],
+        MAZE_TYPES[measures.type],
         measures.aliased,
         measures.valency,
         exact_expected_steps(world_of(maze), _PHI_PRIME_EFFORT),

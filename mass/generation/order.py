@@ -7,11 +7,10 @@ from math import inf, isnan
 from numbers import Integral, Real
 from typing import Any, Final, NamedTuple
 
-from mass.errors import MazeError, suggestion
+from mass.errors import MazeError, hint
 from mass.maze.sensors import sensor_named
+from mass.settings import MAZE_TYPES
 
-TYPES: Final = ("none", "pseudo", "I", "II", "III")
-LONGEST_SIDE: Final = 4096
 MOST_FOOD: Final = 1000
 RANGES: Final = ("open", "empty_cells", "density", "phi", "valency", "phi_ratio")
 
@@ -79,8 +78,7 @@ def check_keys(settings: Mapping[str, Any], also: Sequence[str] = ()) -> None:
     known = [field.name for field in fields(Order)] + list(also)
     for key in settings:
         if key not in known:
-            hint = suggestion(key, known) or f"; the keys are {', '.join(known)}"
-            raise MazeError(f"unknown key {key!r}{hint}")
+            raise MazeError(f"unknown key {key!r}{hint(key, known)}")
 
 
 def _value(key: str, value: Any) -> Any:
@@ -91,7 +89,7 @@ def _value(key: str, value: Any) -> Any:
     if key == "size":
         return _size(value)
     if key == "type":
-        value = {name.lower(): name for name in TYPES}.get(str(value).lower(), value)
+        value = {name.lower(): name for name in MAZE_TYPES}.get(str(value).lower(), value)
     whole, real = _is(value, Integral), _is(value, Real)
     expected, holds = {
         "count": ("a whole number from 1", whole and value >= 1),
@@ -99,7 +97,7 @@ def _value(key: str, value: Any) -> Any:
             "letters, digits, - and _",
             re.fullmatch(r"[a-zA-Z0-9][\w-]{0,80}", str(value), re.ASCII),
         ),
-        "type": (f"one of {', '.join(TYPES)}", value in TYPES),
+        "type": (f"one of {', '.join(MAZE_TYPES)}", value in MAZE_TYPES),
         "toroidal": ("true or false", isinstance(value, bool)),
         "moves": ("4 or 8", whole and value in (4, 8)),
         "food": (f"a whole number from 1 to {MOST_FOOD}", whole and 1 <= value <= MOST_FOOD),

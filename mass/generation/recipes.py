@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from collections import Counter
 from contextlib import nullcontext
 from dataclasses import dataclass
 from importlib.resources import files
@@ -11,7 +12,7 @@ from typing import Any, Final
 
 import webencodings
 
-from mass.errors import MazeError, blaming, suggestion
+from mass.errors import MazeError, blaming, hint
 from mass.escaping import printable
 from mass.generation.order import Order, check_keys, order_from
 
@@ -30,9 +31,8 @@ class Recipe:
     def __post_init__(self) -> None:
         if isinstance(self.seed, bool) or not isinstance(self.seed, int) or self.seed < 0:
             raise MazeError(f"seed must be a whole number from 0, not {self.seed!r}")
-        names = [order.name.lower() for order in self.orders]
-        if len(set(names)) < len(names):
-            twice = max(names, key=names.count)
+        [(twice, count)] = Counter(order.name.lower() for order in self.orders).most_common(1)
+        if count > 1:
             raise MazeError(f"two [[mazes]] are named {twice}; each needs a name of its own")
 
     @property
@@ -66,8 +66,7 @@ def load_recipe(source: str | PathLike[str]) -> Recipe:
         if given.lower() in recipe_names():
             built_in = files("mass.recipes") / f"{given.lower()}.toml"
             return _parse(built_in.read_bytes(), given.lower())
-        hint = suggestion(given, recipe_names()) or f"; those are {', '.join(recipe_names())}"
-        raise MazeError(f"no such file or built-in recipe{hint}")
+        raise MazeError(f"no such file or built-in recipe{hint(given, recipe_names())}")
 
 
 def _parse(data: bytes, name: str) -> Recipe:

@@ -10,12 +10,13 @@ from mass.generation.carving import draw
 from mass.generation.editing import nudge, search
 from mass.generation.feasibility import open_counts
 from mass.generation.likeness import signature
-from mass.generation.order import ANY, TYPES, Order
+from mass.generation.order import ANY, Order
 from mass.generation.target import ANY_TYPE, Assessment, Target, recalled
 from mass.maze.barriers import barriers
 from mass.maze.cells import WALL, Grid
 from mass.maze.sensors import sight_of
 from mass.maze.world import build_world
+from mass.settings import MAZE_TYPES
 
 # Work is counted in cells assessed. A small maze costs something whatever its size.
 _OVERHEAD: Final = 100
@@ -66,7 +67,7 @@ def _target(order: Order, counts: range) -> Target:
         float(order.straightness),
         counts[0],
         counts[-1],
-        ANY_TYPE if order.type is None else TYPES.index(order.type),
+        ANY_TYPE if order.type is None else MAZE_TYPES.index(order.type),
         float(order.phi.least),
         float(order.phi.most),
         float(order.valency.least),

@@ -3,15 +3,13 @@
 from typing import Final, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mass.compiled import allocating_step, step
 from mass.complexity.aliasing import DISTINCT, cell_types
 from mass.maze.cells import Grid
 from mass.maze.sensors import Sight
 from mass.maze.world import UNREACHABLE, World, build_world
-
-Reals = NDArray[np.float64]
+from mass.records import Reals
 
 ANY_TYPE: Final = -1
 # Closing a cell removes its aliasing too, so being a cell short must cost more than that gains.
@@ -90,7 +88,7 @@ def _outside(value: float, least: float, most: float) -> float:
 
 
 @step
-def record(assessment: Assessment, row: Reals) -> None:
+def note_down(assessment: Assessment, row: Reals) -> None:
     """Keep an assessment in an array, for `recalled`."""
     shortfall, opened, highest, phi, valency, max_steps, aliased = assessment
     row[0], row[1], row[2], row[3] = shortfall, opened, highest, phi

@@ -51,6 +51,10 @@ def load(source: Source, **options: Unpack[ReadOptions]) -> Maze:
         raise MazeError(f"no such file or built-in maze{hint or '; mass list names those'}")
 
 
+def as_maze(maze: Maze | Source) -> Maze:
+    return maze if isinstance(maze, Maze) else load(maze)
+
+
 def as_mazes(mazes: Maze | Source | Iterable[Maze | Source]) -> Iterator[Maze]:
     """Mazes from whatever a caller has: one or many, loaded or not, folders too."""
     for each in [mazes] if isinstance(mazes, Maze | str | PathLike) else mazes:

@@ -7,7 +7,8 @@ from mass.errors import MazeError
 from mass.maze.cells import Cell, move_names
 from mass.maze.maze import Maze
 from mass.maze.noise import misreadings, slips
-from mass.maze.world import Indices, World, locate, world_of
+from mass.maze.world import World, locate, world_of
+from mass.records import Indices
 from mass.settings import check_noise
 
 
@@ -45,6 +46,7 @@ def _perceived(maze: Maze, world: World, noise: float, count: int) -> csr_array:
 
 
 def transition_labels(maze: Maze, by: str, detector_noise: float) -> list[str] | list[Cell]:
+    check_noise(0, detector_noise)
     world = world_of(maze)
     count = int(_groups(world, by).max()) + 1
     if by == "cell":

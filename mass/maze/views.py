@@ -8,7 +8,8 @@ from mass.maze.barriers import barriers
 from mass.maze.cells import FOOD, SYMBOLS, WALL, Grid
 from mass.maze.maze import Maze
 from mass.maze.sensors import Sight, sight_of
-from mass.maze.world import Indices, World, see
+from mass.maze.world import World, see
+from mass.records import Indices
 
 Chosen = NDArray[np.integer] | list[int] | slice
 _ALL = slice(None)

@@ -22,9 +22,7 @@ from mass.maze.cells import (
 )
 from mass.maze.maze import Maze
 from mass.maze.sensors import BEYOND, Sight, sight_of
-
-Indices = NDArray[np.int32]
-Offsets = NDArray[np.int64]
+from mass.records import Indices, Offsets
 
 UNREACHABLE: Final = 2**31 - 1
 _BITS_A_PLACE: Final = 3
@@ -84,6 +82,10 @@ def locate(maze: Maze, world: World, cells: NDArray[np.integer] | slice) -> list
 def valencies(world: World) -> Offsets:
     """The number of cells that give each percept."""
     return world.first_member[1:] - world.first_member[:-1]
+
+
+def max_steps(world: World) -> int:
+    return int(world.distance[: len(world.successor)].max())
 
 
 def total_distance(world: World) -> int:

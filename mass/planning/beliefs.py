@@ -1,15 +1,13 @@
 """A table that gives each distinct belief a number."""
 
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mass.compiled import step
-from mass.maze.world import Indices, Offsets, World
-
-_GOLDEN: Final = np.uint64(0x9E3779B97F4A7C15)
-_HALF: Final = np.uint64(32)
+from mass.digests import GOLDEN, HALF
+from mass.maze.world import World
+from mass.records import Indices, Offsets
 
 
 class Beliefs(NamedTuple):
@@ -20,10 +18,10 @@ class Beliefs(NamedTuple):
 
     cells: Indices
     first: Offsets
-    digest: NDArray[np.int64]
+    digest: Offsets
     slots: Indices  # open addressing: a belief's number plus one
     marks: Indices  # [cell] zero between calls
-    filled: NDArray[np.int64]  # of one entry: the number of beliefs
+    filled: Offsets  # of one entry: the number of beliefs
 
 
 def new_beliefs(world: World, most_beliefs: int, most_cells: int) -> Beliefs:
@@ -85,9 +83,9 @@ def _digest(cells: Indices, low: int, high: int) -> int:
     """A sum of scrambled cells, so that their order does not matter."""
     total = np.uint64(0)
     for cell in cells[low:high]:
-        scrambled = np.uint64(cell + 1) * _GOLDEN
-        scrambled = (scrambled ^ scrambled >> _HALF) * _GOLDEN
-        total += scrambled ^ scrambled >> _HALF
+        scrambled = np.uint64(cell + 1) * GOLDEN
+        scrambled = (scrambled ^ scrambled >> HALF) * GOLDEN
+        total += scrambled ^ scrambled >> HALF
     return np.int64(total)  # type: ignore[return-value]
 
 

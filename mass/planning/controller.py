@@ -5,11 +5,11 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from mass.compiled import kernel, step
-from mass.maze.world import Indices, Offsets, World
+from mass.maze.world import World
 from mass.planning.beliefs import find
-from mass.planning.moves import least_wasteful_move, split, stack_parts
+from mass.planning.moves import least_wasteful_move, new_stack, split, stack_parts
 from mass.planning.search import Search, bound
-from mass.records import Records, layout
+from mass.records import Indices, Offsets, Records, layout
 
 _NODE: Final = layout(move="i4", first_branch="i4", end_branch="i4", hopeful="?")
 _BRANCH: Final = layout(state="i4", node="i4")
@@ -33,7 +33,7 @@ class _Stack(NamedTuple):
 def controller_of(world: World, search: Search) -> Controller:
     """Where the search knows no plan, it heads for the nearest food."""
     room, largest = 8 * len(world.successor) + 8, len(search.parts.cell)
-    stack = _Stack(np.empty(largest, np.int32), *np.zeros((2, largest + 1), np.int64))
+    stack = _Stack(*new_stack(search.parts), np.zeros(largest + 1, np.int64))
     while True:
         root = np.zeros(len(world.percept), np.int32)
         controller = Controller(np.zeros(room, _NODE), np.zeros(room, _BRANCH), root)

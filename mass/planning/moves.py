@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mass.compiled import step
-from mass.maze.world import UNREACHABLE, Indices, Offsets, World
+from mass.maze.world import UNREACHABLE, World
+from mass.records import Indices, Offsets
 
 
 class Parts(NamedTuple):
@@ -112,6 +113,11 @@ def count_moves(moves: int) -> int:
     for move in range(8):
         count += moves >> move & 1
     return count
+
+
+def new_stack(parts: Parts) -> tuple[Indices, Offsets]:
+    """The `cells` and `ends` of a stack of beliefs, all split from one."""
+    return np.empty(len(parts.cell), np.int32), np.zeros(len(parts.cell) + 1, np.int64)
 
 
 @step

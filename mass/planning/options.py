@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mass.compiled import kernel, step
-from mass.maze.world import Indices, World
+from mass.maze.world import World
 from mass.planning.beliefs import has_room
 from mass.planning.search import Search, bound, deepen, expand, is_solved, largest_unsolved, meet
-
-Belief = tuple[int, ...]
+from mass.records import Indices
 
 
 class Options(NamedTuple):

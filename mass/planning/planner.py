@@ -6,7 +6,7 @@ import numpy as np
 
 from mass.maze.world import World, valencies
 from mass.planning.rollouts import improve, new_rollouts
-from mass.planning.search import Search, new_search, solve
+from mass.planning.search import OPTIONS_A_BELIEF, Search, new_search, solve
 
 # At effort 1. Work is counted in cells moved and bounds read, so that results repeat.
 SEARCH_WORK: Final = 250_000_000
@@ -38,7 +38,7 @@ def _holding_back(search: Search, beliefs: int, cells: int) -> Search:
         digest=table.digest[: len(table.digest) - beliefs],
         cells=table.cells[: len(table.cells) - cells],
     )
-    options = len(search.cost) - 4 * beliefs
+    options = len(search.cost) - OPTIONS_A_BELIEF * beliefs
     return search._replace(
         beliefs=table, cost=search.cost[:options], children=search.children[:options]
     )

@@ -3,25 +3,24 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mass.compiled import kernel, step
-from mass.maze.world import Indices, Offsets, World
-from mass.planning.moves import least_wasteful_move, split, stack_parts
+from mass.maze.world import World
+from mass.planning.moves import least_wasteful_move, new_stack, split, stack_parts
 from mass.planning.search import Search, back_up, bound, expand, is_solved
+from mass.records import Flags, Indices, Offsets
 
 
 class Rollouts(NamedTuple):
     cells: Indices  # the stack of beliefs still being played
     ends: Offsets
-    played: NDArray[np.bool_]  # [belief]
-    queued: NDArray[np.bool_]  # [belief]
+    played: Flags  # [belief]
+    queued: Flags  # [belief]
 
 
 def new_rollouts(search: Search) -> Rollouts:
-    largest, beliefs = len(search.parts.cell), len(search.lower)
-    stack = np.empty(largest, np.int32), np.zeros(largest + 1, np.int64)
-    return Rollouts(*stack, np.zeros(beliefs, np.bool_), np.zeros(beliefs, np.bool_))
+    played, queued = np.zeros((2, len(search.lower)), np.bool_)
+    return Rollouts(*new_stack(search.parts), played, queued)
 
 
 @kernel

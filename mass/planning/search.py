@@ -10,17 +10,17 @@ back up. A belief is solved when its bounds meet.
 from typing import Final, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mass.compiled import kernel, step
-from mass.maze.world import Indices, Offsets, World
+from mass.maze.world import World
 from mass.planning.beliefs import Beliefs, has_room, intern, new_beliefs
 from mass.planning.moves import Parts, new_parts, split, total_regret
-
-Costs = NDArray[np.float64]
+from mass.records import Indices, Offsets, Reals
 
 # Looking a belief up misses the processor's cache, which takes as long as moving this many cells.
 _LOOKUP_WORK: Final = 8
+
+OPTIONS_A_BELIEF: Final = 4  # of room, on average
 
 
 class Search(NamedTuple):
@@ -28,20 +28,20 @@ class Search(NamedTuple):
 
     beliefs: Beliefs
     parts: Parts
-    lower: Costs  # [belief]
-    upper: Costs  # [belief]
+    lower: Reals  # [belief]
+    upper: Reals  # [belief]
     first_option: Offsets  # [belief] 0 until it is expanded
-    cost: Costs  # [option] infinite if the move is no use
+    cost: Reals  # [option] infinite if the move is no use
     first_child: Indices  # [option] and one entry to end the last
     children: Offsets
     queue: Offsets  # roots, and after them the path of a descent
-    options: NDArray[np.int64]  # of one entry: the next free option
-    work: NDArray[np.int64]  # of one entry: cells moved and bounds read so far
+    options: Offsets  # of one entry: the next free option
+    work: Offsets  # of one entry: cells moved and bounds read so far
 
 
 def new_search(world: World, largest: int, most_beliefs: int, most_cells: int) -> Search:
     """Room for a search among beliefs of up to `largest` cells."""
-    most_options = most_children = 4 * most_beliefs
+    most_options = most_children = OPTIONS_A_BELIEF * most_beliefs
     return Search(
         beliefs=new_beliefs(world, most_beliefs, most_cells),
         parts=new_parts(world, largest),
@@ -154,7 +154,7 @@ def back_up(world: World, search: Search, belief: int) -> int:
 
 
 @step
-def bound(search: Search, bounds: Costs, option: int) -> float:
+def bound(search: Search, bounds: Reals, option: int) -> float:
     """An option's own regret plus the bounds of its parts."""
     total = float(search.cost[option])
     for child in range(search.first_child[option], search.first_child[option + 1]):

@@ -7,9 +7,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from mass.errors import MazeError, suggestion
+from mass.errors import MazeError, hint
 from mass.escaping import printable
-from mass.files import check_output, writing
+from mass.files import check_output, write
 from mass.maze.maze import Maze
 from mass.maze.sources import Source, as_mazes
 from mass.rendering.layout import contact_sheet, figure
@@ -55,13 +55,8 @@ class Drawing:
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write a .png, .svg or .txt file. One that holds something else is kept unless `force`."""
         suffix = check_output(Path(path), SUFFIXES)
-        data = (
-            self.png()
-            if suffix == ".png"
-            else (self.svg if suffix == ".svg" else self.text)().encode()
-        )
-        with writing(Path(path), force=force) as stream:
-            stream.write(data)
+        data = self.png() if suffix == ".png" else self.svg() if suffix == ".svg" else self.text()
+        write(Path(path), data, force=force)
 
     def _scene(self) -> Scene:
         if len(self._pictures) == 1:
@@ -114,8 +109,7 @@ def picture_of(
     maze: Maze, map: Map, reachable_only: bool, seed: int, q_runs: int, alpha: float, gamma: float
 ) -> Picture:
     if map not in get_args(Map):
-        known = get_args(Map)
-        raise MazeError(f"no map {map!r}{suggestion(map, known) or '; use ' + ', '.join(known)}")
+        raise MazeError(f"no map {map!r}{hint(map, get_args(Map))}")
     if map == "maze":  # The plain layout needs no kernels, and so no wait for them.
         return Picture(maze, "maze", "", maze.cells)
     from mass.complexity.memoryless import best_memoryless

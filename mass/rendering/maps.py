@@ -7,13 +7,14 @@ from numpy.typing import NDArray
 
 from mass.complexity.aliasing import CELL_TYPES, TYPE_MEANINGS, cell_types
 from mass.complexity.memoryless import Memoryless
-from mass.complexity.q_learning import REWARD, TRIALS, Protocol, Run
+from mass.complexity.q_learning import TRIALS, Protocol, Run
 from mass.maze.cells import EMPTY
 from mass.maze.maze import Maze
 from mass.maze.views import percept_texts
 from mass.maze.world import World, total_distance, valencies
 from mass.rendering.palette import CUT_OFF, FIRST_TYPE, STUCK, on_scale
 from mass.rendering.picture import Coefficients, Key, Picture, Scale
+from mass.settings import FOOD_REWARD
 
 Value = TypeVar("Value", bound=np.generic)
 _DECADES = 6  # of Q-values below the reward that the colours tell apart, at most
@@ -97,10 +98,10 @@ def memoryless_map(maze: Maze, world: World, best: Memoryless) -> Picture:
 
 
 def q_values_map(maze: Maze, world: World, run: Run) -> Picture:
-    decades = np.log10(run.values / REWARD)
+    decades = np.log10(run.values / FOOD_REWARD)
     span = int(np.clip(np.ceil(-decades.min()), 1, _DECADES))
     shades = on_scale(1 + decades / span)
-    ticks = [(step / span, f"{REWARD / 10 ** (span - step):g}") for step in range(span + 1)]
+    ticks = [(step / span, f"{FOOD_REWARD / 10 ** (span - step):g}") for step in range(span + 1)]
     if decades.min() < -span:
         ticks[0] = 0, "≤" + ticks[0][1]
     state = world.state[: len(world.successor)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
 from math import ceil
 
 import numpy as np
@@ -75,9 +76,9 @@ def _overview(picture: Picture, width: int) -> Text:
     ends = np.argwhere(picture.maze.cells >= FOOD)[:100]
     shades[*(ends // stride).T] = picture.shades[*ends.T]
     text = Text()
-    for upper, lower in zip(shades[::2].tolist(), shades[1::2].tolist(), strict=False):
-        for top, bottom in zip(upper, lower, strict=True):
-            text.append("▀", f"{PALETTE[top]} on {PALETTE[bottom]}")
+    for upper, lower in zip_longest(shades[::2].tolist(), shades[1::2].tolist(), fillvalue=()):
+        for top, bottom in zip_longest(upper, lower):
+            text.append("▀", PALETTE[top] + ("" if bottom is None else f" on {PALETTE[bottom]}"))
         text.append("\n")
     text.append(f"An overview, 1 in {stride} rows and columns; -o FILE.png shows it all.", "dim")
     return text

@@ -1,6 +1,7 @@
 """A picture as plain text."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def label_rows(picture: Picture) -> Iterator[list[str]]:
     """Each cell in a few characters, row by row."""
     signs = [SIGNS.get(shade, ".") for shade in range(256)]
     signs[: len(SYMBOLS)] = SYMBOLS
-    fans = [arrows_text(bits, picture.maze.moves) for bits in range(256)]
+    fan = cache(lambda bits: arrows_text(bits, picture.maze.moves))
     for row, shades in enumerate(picture.shades):
         labels = [signs[shade] for shade in shades.tolist()]
         if picture.numbers is not None:
@@ -47,7 +48,7 @@ def label_rows(picture: Picture) -> Iterator[list[str]]:
         elif picture.arrows is not None:
             arrows = picture.arrows[row].tolist()
             labels = [
-                fans[bits] + sign * (sign == SIGNS[STUCK]) or sign
+                fan(bits) + sign * (sign == SIGNS[STUCK]) or sign
                 for bits, sign in zip(arrows, labels, strict=True)
             ]
         yield labels

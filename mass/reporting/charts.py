@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from io import StringIO
 from itertools import cycle
+from math import ceil
 from pathlib import Path
 from warnings import catch_warnings
 
@@ -11,13 +12,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
+from mass.errors import check_range
 from mass.escaping import printable
 from mass.files import writing
 
 Styles = dict[str, dict[str, str]]  # keywords of `plot`, by agent
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and dashes for greyscale.
-_LINES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a7a7a")
+LINE_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a7a7a")
 _DASHES = ("-", "--", "-.", ":")
 
 
@@ -39,10 +41,30 @@ def save_chart(figure: Figure, path: Path, *, force: bool, dpi: int = 150) -> No
     undated = {"png": {"Software": None}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
     with (
         writing(path, force=force) as stream,
-        matplotlib.rc_context({"svg.hashsalt": "mass"}),
+        # Publishers refuse the default, Type 3 fonts.
+        matplotlib.rc_context({"svg.hashsalt": "mass", "pdf.fonttype": 42}),
         catch_warnings(action="ignore", category=UserWarning),  # about missing glyphs
     ):
         figure.savefig(stream, format=format, dpi=dpi, metadata=undated[format])
+
+
+def check_width(inches: float | None) -> None:
+    if inches is not None:
+        check_range(3, 30, width=inches)
+
+
+def grid_of(
+    count: int, most_columns: int, panel: tuple[float, float], width: float | None
+) -> tuple[Figure, int, int]:
+    """A figure for so many panels of about that size, with its rows and columns."""
+    fitting = max(1, int(1.4 * width / panel[0])) if width else most_columns
+    rows = ceil(count / min(most_columns, fitting))
+    columns = ceil(count / rows)
+    if width:
+        size = width, min(1, width / columns / panel[0]) * panel[1] * rows + 1.3
+    else:
+        size = max(panel[0] * columns + 0.5, 7.5), max(panel[1] * rows + 1, 4.2)
+    return Figure(figsize=size, layout="constrained"), rows, columns
 
 
 def tidy(panel: Axes) -> Axes:
@@ -74,7 +96,7 @@ def styles_of(agents: Iterable[str]) -> Styles:
             "linestyle": dashes,
             "label": " " + shortened(agent, 40).replace("$", r"\$"),
         }
-        for agent, colour, dashes in zip(dict.fromkeys(agents), cycle(_LINES), cycle(_DASHES))
+        for agent, colour, dashes in zip(dict.fromkeys(agents), cycle(LINE_COLOURS), cycle(_DASHES))
     }
 
 
@@ -82,7 +104,11 @@ def add_legend(figure: Figure) -> None:
     """One above the panels, with each label once."""
     found = (zip(*panel.get_legend_handles_labels(), strict=True) for panel in figure.axes)
     handles = {label: handle for pairs in found for handle, label in pairs}
-    figure.legend(handles.values(), handles, loc="outside upper center", ncols=4, frameon=False)
+    inches = 0.7 + 0.08 * max(map(len, handles))  # for each column
+    columns = max(1, min(5, int(figure.get_figwidth() / inches)))
+    figure.legend(
+        handles.values(), handles, loc="outside upper center", ncols=columns, frameon=False
+    )
 
 
 def shortened(name: str, most: int = 24) -> str:

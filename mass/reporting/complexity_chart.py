@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
-from mass.complexity.aliasing import MAZE_TYPES
 from mass.complexity.profile import Profile
 from mass.rendering.palette import FIRST_TYPE, INK, PALETTE, PAPER, RULE
 from mass.reporting.charts import add_legend, shortened, tidy
-from mass.reporting.figures import type_name
+from mass.reporting.phrases import type_name
+from mass.settings import MAZE_TYPES
 
 _MOST_NAMED = 60
 _COLOURS = (PAPER, *PALETTE[FIRST_TYPE : FIRST_TYPE + 4])

@@ -5,16 +5,13 @@ from math import floor, log10
 from typing import Any
 
 from mass.evaluation.comparison import Contrast, Estimate
-from mass.reporting.tables import Column, Table, csv_text, json_text, table_text
+from mass.reporting.tables import Column, Table, formatted
 from mass.settings import Format
 
 
 def estimates_text(estimates: Sequence[Estimate], format: Format) -> str:
-    if format == "json":
-        return json_text(each.to_dict() for each in estimates)
-    if format == "csv":
-        return csv_text([row for each in estimates for row in _rows(each)])
-    return table_text(_table(estimates), format)
+    rows = (row for each in estimates for row in _rows(each))
+    return formatted(format, lambda: [_table(estimates)], (e.to_dict() for e in estimates), rows)
 
 
 def _table(estimates: Sequence[Estimate]) -> Table:
@@ -50,7 +47,7 @@ def _figures(each: Estimate) -> tuple[str, str]:
     """To as many places as the interval warrants."""
     low, high = each.interval
     if low == high:
-        return f"{each.estimate:.6g}", ""
+        return f"{each.estimate:.4g}" if each.estimate % 1 else f"{each.estimate:.0f}", ""
     places = max(0, 1 - floor(log10(high - low)))
     mark = "†" * (each.method == "bootstrap")
     return f"{mark}{each.estimate:.{places}f}", f"{low:.{places}f} to {high:.{places}f}"

@@ -6,7 +6,7 @@ from pathlib import Path
 import jinja2
 
 from mass.escaping import printable
-from mass.files import writing
+from mass.files import write
 from mass.settings import VERSION
 
 
@@ -20,5 +20,4 @@ def write_page(name: str, content: Mapping[str, object], path: Path, force: bool
     )
     templates.filters["printable"] = printable
     page = templates.get_template(f"{name}.html").render(content, version=VERSION)
-    with writing(path, force=force) as stream:
-        stream.write(page.encode())
+    write(path, page, force=force)

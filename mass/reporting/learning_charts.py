@@ -1,10 +1,9 @@
 """Charts of an evaluation: learning curves, box plots and latent learning."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from math import ceil
 from os import PathLike
 from pathlib import Path
-from typing import Final, Literal
+from typing import Final
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,8 +16,11 @@ from mass.evaluation.store import CHARTS, load_results
 from mass.records import Reals
 from mass.rendering.palette import FAINT
 from mass.reporting.charts import (
+    LINE_COLOURS,
     Styles,
     add_legend,
+    check_width,
+    grid_of,
     save_chart,
     shortened,
     styles_of,
@@ -27,12 +29,12 @@ from mass.reporting.charts import (
 )
 from mass.reporting.radar import radar
 from mass.reporting.results import by_type
-
-Kind = Literal["curves", "types", "latent", "radar"]
+from mass.settings import Chart
 
 _MOST_PANELS: Final = 20
 _MOST_LATENT: Final = 8  # tasks, with a chart each
-_BAND: Final = "lines: mean of the runs; bands: 10th to 90th percentile"
+_HATCHES: Final = ("", "////", "....")  # for when the colours come round again
+_TRIALS: Final = "trials (mean; 10th to 90th percentile shaded)"
 _LATENT: Final = {
     "rules": "population size",
     "knowledge": "knowledge",
@@ -41,22 +43,29 @@ _LATENT: Final = {
 }
 
 
-def plot(results: Iterable[Result] | str | PathLike[str], kind: Kind = "curves") -> Figure:
+def plot(
+    results: Iterable[Result] | str | PathLike[str],
+    kind: Chart = "curves",
+    *,
+    width: float | None = None,
+) -> Figure:
     """A matplotlib figure of results, or of the folder that holds them.
 
     Args:
         kind: "curves" of correctness, box plots by aliasing "types", the four panels of
             "latent" learning on one task, or the "radar" of `mass.compare`'s estimates.
+        width: In inches, as it will be printed. The panels are laid out to fit.
     """
+    check_width(width)
     results = load_results(results) if isinstance(results, str | PathLike) else list(results)
     if kind == "radar":
-        return radar(compare(results))
+        return radar(compare(results), width)
     charts = {"curves": learning_curves, "types": box_plots, "latent": latent_learning}
     if kind not in charts:
         raise MazeError(f"no chart {kind!r}; use {', '.join(charts)} or radar")
     if kind == "latent" and len({result.task for result in results}) > 1:
         raise MazeError("the latent chart shows one task; give only the results of that task")
-    if figure := charts[kind](results, styles_of(result.agent for result in results)):
+    if figure := charts[kind](results, styles_of(result.agent for result in results), width):
         return figure
     raise MazeError(f"these results hold nothing for the {kind} chart")
 
@@ -80,7 +89,9 @@ def save_charts(results: Sequence[Result], folder: Path) -> None:
         save_chart(figure, folder / CHARTS / f"{name}.png", force=True)
 
 
-def learning_curves(results: Sequence[Result], styles: Styles) -> Figure | None:
+def learning_curves(
+    results: Sequence[Result], styles: Styles, width: float | None = None
+) -> Figure | None:
     """A panel for each task or, where they are many, for each aliasing type."""
     results = [result for result in results if result.correctness]
     groups = by_task(results)
@@ -88,7 +99,7 @@ def learning_curves(results: Sequence[Result], styles: Styles) -> Figure | None:
         groups = by_type(results)
     if not groups:
         return None
-    figure, panels = _grid(len(groups))
+    figure, panels = _panels(len(groups), width)
     for panel, (title, group) in zip(panels, groups.items(), strict=False):
         for agent in dict.fromkeys(result.agent for result in group):
             own = [result for result in group if result.agent == agent]
@@ -103,15 +114,18 @@ def learning_curves(results: Sequence[Result], styles: Styles) -> Figure | None:
         for value, dashes, label in zip(yardsticks, ("--", ":"), labels, strict=True):
             if value:
                 panel.axhline(value, color=FAINT, linestyle=dashes, linewidth=1, label=label)
-        panel.set_title(shortened(title), parse_math=False)
+        optimum = "" if pooled or not group[0].phi_star else f" (φ* {group[0].phi_star:.2f})"
+        panel.set_title(shortened(title) + optimum, fontsize=10, parse_math=False)
         use_log_scale(panel, "x", "y")
-    figure.supxlabel(f"trials ({_BAND})", fontsize=10)
+    figure.supxlabel(_TRIALS, fontsize=10)
     figure.supylabel(_ratio_label(results) if pooled else _c_label(results), fontsize=10)
     add_legend(figure)
     return figure
 
 
-def box_plots(results: Sequence[Result], styles: Styles) -> Figure | None:
+def box_plots(
+    results: Sequence[Result], styles: Styles, width: float | None = None
+) -> Figure | None:
     """Every run, by the aliasing type of its maze."""
     groups = by_type(result for result in results if result.correctness)
     if not groups:
@@ -122,16 +136,21 @@ def box_plots(results: Sequence[Result], styles: Styles) -> Figure | None:
     labels = {
         k: v for k, v in (labels | {"rules": "rules"}).items() if any(r.values(k) for r in mazes)
     }
-    figure, panels = _grid(len(labels), height=3.6)
-    width = 0.8 / len(agents)
+    figure, panels = _panels(len(labels), width, height=3.6)
+    room = 0.8 / len(agents)
     for panel, (measure, label) in zip(panels, labels.items(), strict=True):
         for index, agent in enumerate(agents):
             panel.boxplot(
                 [_pooled(group, agent, measure) for group in groups.values()],
-                positions=np.arange(len(groups)) + (index + 0.5) * width - 0.4,
-                widths=0.85 * width,
+                positions=np.arange(len(groups)) + (index + 0.5) * room - 0.4,
+                widths=0.85 * room,
                 patch_artist=True,
-                boxprops={"facecolor": (styles[agent]["color"], 0.35), "linewidth": 0},
+                boxprops={
+                    "facecolor": (styles[agent]["color"], 0.35),
+                    "edgecolor": styles[agent]["color"],
+                    "linewidth": 0,
+                    "hatch": _HATCHES[index // len(LINE_COLOURS) % len(_HATCHES)],
+                },
                 medianprops={"color": styles[agent]["color"], "linewidth": 2.5},
                 whiskerprops={"color": styles[agent]["color"]},
                 showcaps=False,
@@ -146,7 +165,9 @@ def box_plots(results: Sequence[Result], styles: Styles) -> Figure | None:
     return figure
 
 
-def latent_learning(results: Sequence[Result], styles: Styles) -> Figure | None:
+def latent_learning(
+    results: Sequence[Result], styles: Styles, width: float | None = None
+) -> Figure | None:
     """Kozlowski and Unold's four panels, for one task."""
     if not any(map(_is_latent, results)):
         return None
@@ -154,7 +175,7 @@ def latent_learning(results: Sequence[Result], styles: Styles) -> Figure | None:
     if not any(result.knowledge for result in results):  # A foreign environment has no test of it.
         labels = {"reward" if k == "knowledge" else k: v for k, v in labels.items()}
         labels["reward"] = "reward a trial"
-    figure, panels = _grid(4, columns=2)
+    figure, panels = _panels(4, width, most_columns=2)
     for panel, (measure, label) in zip(panels, labels.items(), strict=True):
         for result in filter(lambda each: each.values(measure), results):
             _draw_band(panel, *_curves([result], measure, False), styles[result.agent])
@@ -163,7 +184,7 @@ def latent_learning(results: Sequence[Result], styles: Styles) -> Figure | None:
         panel.set_ylabel(label + ", sampled" * sampled)
     panels[-1].set_yscale("log")
     panels[0].set_title(shortened(results[0].task), loc="left", weight="bold", parse_math=False)
-    figure.supxlabel(f"trials ({_BAND})", fontsize=10)
+    figure.supxlabel(_TRIALS, fontsize=10)
     add_legend(figure)
     return figure
 
@@ -185,7 +206,7 @@ def _pooled(results: Sequence[Result], agent: str, measure: str) -> list[float]:
 
 
 def _c_label(results: Sequence[Result], name: str = "c, steps to food") -> str:
-    capped = any(r.cut_share and r.cut_share.mean for r in results)
+    capped = any(r.has_cut_walks for r in results)
     remarks = ["some sampled"] * any(r.sampled_runs for r in results) + ["some capped"] * capped
     return name + f" ({', '.join(remarks)})" * bool(remarks)
 
@@ -211,9 +232,8 @@ def _draw_band(panel: Axes, trials: Reals, rows: Reals, style: dict[str, str]) -
     panel.plot(trials, rows.mean(axis=0), marker="o" * (len(trials) == 1), **style)  # type: ignore[arg-type]
 
 
-def _grid(count: int, columns: int = 4, height: float = 2.7) -> tuple[Figure, list[Axes]]:
-    columns = min(count, columns)
-    rows = ceil(count / columns)
-    size = max(3 * columns + 0.5, 7.5), max(height * rows + 1, 4.2)
-    figure = Figure(figsize=size, layout="constrained")
+def _panels(
+    count: int, width: float | None, most_columns: int = 4, height: float = 2.7
+) -> tuple[Figure, list[Axes]]:
+    figure, rows, columns = grid_of(count, most_columns, (3, height), width)
     return figure, [tidy(figure.add_subplot(rows, columns, n + 1)) for n in range(count)]

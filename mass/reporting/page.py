@@ -25,8 +25,8 @@ from mass.rendering.board import LONGEST_SIDE
 from mass.rendering.layout import contact_sheet, figure
 from mass.rendering.picture import Picture
 from mass.rendering.svg import svg_text
-from mass.reporting.figures import reading
 from mass.reporting.html import write_page
+from mass.reporting.phrases import reading
 from mass.reporting.profiles import profile_table
 from mass.reporting.prose import summary
 from mass.reporting.results_page import results_among, write_results
@@ -40,6 +40,7 @@ _MAP_ROOM = 1100
 class Entry(NamedTuple):
     maze: Maze
     profile: Profile
+    effort: float
 
 
 def report(
@@ -76,7 +77,7 @@ def check_report_path(path: Path, force: bool) -> None:
 
 
 def entry_of(maze: Maze, **settings: Any) -> Entry:
-    return Entry(maze, analyze(maze, **settings | {"locations": False}))
+    return Entry(maze, analyze(maze, **settings | {"locations": False}), settings.get("effort", 1))
 
 
 def write_report(entries: Sequence[Entry], path: Path, force: bool) -> None:
@@ -86,9 +87,9 @@ def write_report(entries: Sequence[Entry], path: Path, force: bool) -> None:
     write_page(name, content, path, force)
 
 
-def _one(maze: Maze, profile: Profile) -> dict[str, object]:
+def _one(maze: Maze, profile: Profile, effort: float) -> dict[str, object]:
     world = solvable_world(maze, reachable_only=True)
-    pictures = _pictures(maze, world, profile) if _drawable(maze) else ()
+    pictures = _pictures(maze, world, profile, effort) if _drawable(maze) else ()
     figures = ((picture, figure(picture, _MAP_ROOM, named=False)) for picture in pictures)
     return {
         "title": maze.name,
@@ -109,13 +110,12 @@ def _drawable(maze: Maze) -> bool:
     return bool(max(maze.cells.shape) <= LONGEST_SIDE)
 
 
-def _pictures(maze: Maze, world: World, profile: Profile) -> Iterator[Picture]:
+def _pictures(maze: Maze, world: World, profile: Profile, effort: float) -> Iterator[Picture]:
     yield from (draw(maze, world) for draw in (maps.aliasing_map, maps.steps_map, maps.policy_map))
     if profile.memoryless_bounds:
-        effort = profile.q_learning.effort if profile.q_learning else 1
         yield maps.memoryless_map(maze, world, best_memoryless(world, effort))
     if learning := profile.q_learning:
-        protocol = protocol_for(world, learning.alpha, learning.gamma, learning.effort)
+        protocol = protocol_for(world, learning.alpha, learning.gamma, effort)
         run = median_run(world, protocol, learning.seed, learning.runs)
         yield maps.q_steps_map(maze, world, run, protocol)
         yield maps.q_values_map(maze, world, run)
@@ -151,7 +151,7 @@ def _many(entries: Sequence[Entry]) -> dict[str, object]:
     profiles = [entry.profile for entry in entries]
     shown = [
         maps.aliasing_map(maze, solvable_world(maze, reachable_only=True))
-        for maze, _ in entries[:MOST_ON_SHOW]
+        for maze, *_ in entries[:MOST_ON_SHOW]
         if _drawable(maze)
     ]
     return {

@@ -4,20 +4,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
 from typing import Any
 
-from mass.complexity.aliasing import MAZE_TYPES
 from mass.complexity.profile import Profile, QLearning
 from mass.complexity.q_learning import TRIALS
-from mass.reporting import figures
-from mass.reporting.tables import Column, Table, csv_text, json_text, table_text
-from mass.settings import Format
+from mass.reporting import phrases
+from mass.reporting.tables import Column, Table, formatted
+from mass.settings import MAZE_TYPES, Format
 
 
 def profiles_text(profiles: Sequence[Profile], format: Format) -> str:
-    if format == "json":
-        return json_text(profile.to_dict() for profile in profiles)
-    if format == "csv":
-        return csv_text([_flat(profile) for profile in profiles])
-    return table_text(profile_table(profiles), format)
+    objects = (profile.to_dict() for profile in profiles)
+    return formatted(format, lambda: [profile_table(profiles)], objects, map(_flat, profiles))
 
 
 def catalogue(profiles: Sequence[Profile], format: Format) -> str:
@@ -27,8 +23,6 @@ def catalogue(profiles: Sequence[Profile], format: Format) -> str:
         {key: getattr(profile, key) for key in [*keys.split(), "aliasing_type"]}
         for profile in profiles
     ]
-    if format in ("json", "csv"):
-        return json_text(records) if format == "json" else csv_text(records)
     shown: dict[str, Callable[[Profile], str]] = {
         "maze": lambda p: p.name,
         "aliasing": lambda p: p.aliasing_type,
@@ -39,7 +33,7 @@ def catalogue(profiles: Sequence[Profile], format: Format) -> str:
         "source": lambda p: p.source,
     }
     columns = [Column(key, list(map(cell, profiles)), False) for key, cell in shown.items()]
-    return table_text(Table(columns), format)
+    return formatted(format, lambda: [Table(columns)], records)
 
 
 def profile_table(profiles: Sequence[Profile]) -> Table:
@@ -70,22 +64,22 @@ def profile_table(profiles: Sequence[Profile]) -> Table:
         columns.insert(3, column("left out", lambda p: p.unreachable_cells))
     if any(profile.phi_star_bounds for profile in profiles):
         columns += [
-            column("φ′", lambda p: p.phi_prime, figures.phi_prime),
+            column("φ′", lambda p: p.phi_prime, phrases.phi_prime),
             column(
                 "φ*",
                 lambda p: p.phi_star_bounds[0] if p.phi_star_bounds else None,
-                figures.phi_star,
+                phrases.phi_star,
             ),
         ]
     columns += _later_columns(profiles)
     if any(profile.q_learning for profile in profiles):
         columns += [
             column("ψ", lambda p: p.psi, _psi),
-            column("range", lambda p: p.psi_range[1] if p.psi_range else None, figures.psi_range),
+            column("range", lambda p: p.psi_range[1] if p.psi_range else None, phrases.psi_range),
             column("stuck", lambda p: p.q_learning.stuck_share if p.q_learning else None, _stuck),
         ]
     notes = list(_notes(profiles))
-    read_as = Column("read as", list(map(figures.reading, profiles)), numeric=False)
+    read_as = Column("read as", list(map(phrases.reading, profiles)), numeric=False)
     if len(set(read_as.cells)) == 1:
         return Table(columns, [f"Read as {read_as.cells[0]}.", *notes])
     return Table([*columns, read_as], notes)
@@ -98,7 +92,7 @@ def _later_columns(profiles: Sequence[Profile]) -> Iterator[Column]:
         return value, str(value)
 
     def states(found: tuple[int, int | None] | None) -> tuple[Any, str]:
-        return found and found[0], figures.whole_bounds(found)
+        return found and found[0], phrases.whole_bounds(found)
 
     with_memory = any(p.memory_states_to_solve_bounds for p in profiles)
     with_sensor = with_memory or any(p.generalisation for p in profiles)
@@ -109,7 +103,7 @@ def _later_columns(profiles: Sequence[Profile]) -> Iterator[Column]:
         ),
         "memoryless": lambda p: (
             p.memoryless_bounds and p.memoryless_bounds[1],
-            figures.memoryless(p),
+            phrases.memoryless(p),
         ),
         "lost": lambda p: (
             p.memoryless_stuck_found,
@@ -126,7 +120,7 @@ def _later_columns(profiles: Sequence[Profile]) -> Iterator[Column]:
         values, texts = zip(*map(cell, profiles), strict=True) if profiles else ((), ())
         if any(value is not None for value in values):
             cells = [
-                figures.NOT_COMPUTED if v is None else t for v, t in zip(values, texts, strict=True)
+                phrases.NOT_COMPUTED if v is None else t for v, t in zip(values, texts, strict=True)
             ]
             numeric = not any(isinstance(value, str) for value in values)
             yield Column(heading, cells, numeric, values if numeric else ())
@@ -134,13 +128,13 @@ def _later_columns(profiles: Sequence[Profile]) -> Iterator[Column]:
 
 def _psi(profile: Profile) -> str:
     if profile.psi is None or profile.q_learning is None:
-        return figures.NOT_COMPUTED
-    return "†" * (profile.q_learning.trials < TRIALS) + figures.ratio(profile.psi)
+        return phrases.NOT_COMPUTED
+    return "†" * (profile.q_learning.trials < TRIALS) + phrases.ratio(profile.psi)
 
 
 def _stuck(profile: Profile) -> str:
     learning = profile.q_learning
-    return figures.share(learning.stuck_share) if learning else figures.NOT_COMPUTED
+    return phrases.share(learning.stuck_share) if learning else phrases.NOT_COMPUTED
 
 
 def _notes(profiles: Sequence[Profile]) -> Iterator[str]:
@@ -157,15 +151,15 @@ def _notes(profiles: Sequence[Profile]) -> Iterator[str]:
     if any(profile.phi_star is None for profile in full):
         yield "φ* from one figure to another: proven bounds, where the search ran out of work."
     if any(profile.phi_prime is None and not profile.hidden_enemies for profile in full):
-        yield f"{figures.NOT_COMPUTED}: past the work budget."
+        yield f"{phrases.NOT_COMPUTED}: past the work budget."
     if any(p.hidden_enemies and None in (p.phi_prime, p.phi_star_bounds) for p in profiles):
-        yield f"{figures.NOT_COMPUTED}: no such walk is known that is safe from unseen enemies."
-    if noise := sorted({figures.noise(p) for p in profiles if p.is_noisy}):
+        yield f"{phrases.NOT_COMPUTED}: no such walk is known that is safe from unseen enemies."
+    if noise := sorted({phrases.noise(p) for p in profiles if p.is_noisy}):
         yield f"informed: expected steps knowing where one is, with {' or '.join(noise)}."
-        if costs := figures.span(p.stuck_cap for p in profiles if p.stuck_cap and p.is_noisy):
+        if costs := phrases.span(p.stuck_cap for p in profiles if p.stuck_cap and p.is_noisy):
             yield f"Meeting an enemy counts as {costs} steps."
         yield "φ′, φ*, ψ and the memory measures assume no noise, and are left out."
-    if caps := figures.span(p.stuck_cap for p in profiles if p.stuck_cap and not p.is_noisy):
+    if caps := phrases.span(p.stuck_cap for p in profiles if p.stuck_cap and not p.is_noisy):
         yield (
             "memoryless: least steps with one move for each percept. lost: its starts that never "
             f"arrive, each counted at a cap of {caps} steps."
@@ -179,8 +173,8 @@ def _notes(profiles: Sequence[Profile]) -> Iterator[str]:
             "that add no type II or III aliasing."
         )
     if learning := [profile.q_learning for profile in profiles if profile.q_learning]:
-        runs = figures.span(each.runs for each in learning)
-        caps = figures.span(each.stuck_cap for each in learning)
+        runs = phrases.span(each.runs for each in learning)
+        caps = phrases.span(each.stuck_cap for each in learning)
         yield f"ψ: Q-learning's steps over φ, as the median and range of its runs ({runs})."
         yield f"stuck: starts that never arrive, each counted at a cap of {caps} steps."
     if any(each.trials < TRIALS for each in learning):

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from mass.complexity.profile import Profile
-from mass.reporting import figures
-from mass.reporting.figures import counted
+from mass.reporting import phrases
+from mass.reporting.phrases import counted
 
 _CONSEQUENCES = {
     "pseudo": "Look-alikes are equally far from food and share a best move, so mistaking one for "
@@ -55,7 +55,7 @@ def _without_memory(profile: Profile) -> str | None:
         return f"without memory {stuck:,} of {profile.empty_cells:,} starts never arrive{found}"
     if steps == (profile.phi_star or profile.phi):
         return "no memory is needed to be optimal"
-    optimum = f" against the optimum's {figures.phi_star(profile)}" * bool(profile.phi_star_bounds)
+    optimum = f" against the optimum's {phrases.phi_star(profile)}" * bool(profile.phi_star_bounds)
     at_most = "at most " * (profile.memoryless_steps is None)
     return f"without memory every start can arrive, in {at_most}{steps:.2f} steps{optimum}"
 
@@ -94,7 +94,7 @@ def _aliasing(profile: Profile) -> Iterator[str]:
         return
     yield f"{profile.aliasing_number:,} of those cells look just like some other."
     yield _CONSEQUENCES[profile.aliasing_type]
-    optimum = figures.phi_star(profile)
+    optimum = phrases.phi_star(profile)
     if profile.phi_star is not None:
         yield f"Even with unlimited memory, an agent needs {optimum} steps on average."
     elif profile.phi_star_bounds:
@@ -107,11 +107,11 @@ def _learning(profile: Profile) -> Iterator[str]:
         return
     runs = counted(learning.runs, "run")
     yield (
-        f"A Q-learner with no memory takes {figures.ratio(profile.psi)} times the shortest routes' "
-        f"steps (the median of {runs}, which range {figures.psi_range(profile)})."
+        f"A Q-learner with no memory takes {phrases.ratio(profile.psi)} times the shortest routes' "
+        f"steps (the median of {runs}, which range {phrases.psi_range(profile)})."
     )
     if learning.stuck_share:
         yield (
-            f"It never arrives from {figures.share(learning.stuck_share)} of starts, and each of "
+            f"It never arrives from {phrases.share(learning.stuck_share)} of starts, and each of "
             f"those counts as {learning.stuck_cap:,} steps."
         )

@@ -8,30 +8,28 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from mass.errors import MazeError
-from mass.evaluation.comparison import Estimate
-from mass.reporting.charts import add_legend, shortened, styles_of
+from mass.evaluation.comparison import DIRECTIONS, Estimate
+from mass.reporting.charts import add_legend, grid_of, shortened, styles_of
 
 _MOST_RADARS: Final = 24
-_AXES: Final = {"rules": "population", "trial_seconds": "time"}
+_AXES: Final = {"correctness": "steps to food", "trial_seconds": "time"}
 
 
-def radar(estimates: Iterable[Estimate]) -> Figure:
+def radar(estimates: Iterable[Estimate], width: float | None = None) -> Figure:
     tasks: dict[str, dict[tuple[str, str], float]] = {}
     for each in estimates:
         tasks.setdefault(each.task, {})[each.agent, each.metric] = each.estimate
-    return radar_of(tasks)
+    return radar_of(tasks, width)
 
 
-def radar_of(tasks: Mapping[str, Mapping[tuple[str, str], float]]) -> Figure:
+def radar_of(
+    tasks: Mapping[str, Mapping[tuple[str, str], float]], width: float | None = None
+) -> Figure:
     """From each task's values by agent and measure. Each is scaled to the largest of any agent."""
     if len(tasks) > _MOST_RADARS:
         raise MazeError(f"a radar plot holds up to {_MOST_RADARS} tasks, not {len(tasks)}")
-    columns = ceil(len(tasks) ** 0.5)
-    rows, styles = (
-        ceil(len(tasks) / columns),
-        styles_of(a for each in tasks.values() for a, _ in each),
-    )
-    figure = Figure(figsize=(max(4.4 * columns, 7.5), 3.9 * rows + 1), layout="constrained")
+    figure, rows, columns = grid_of(len(tasks), ceil(len(tasks) ** 0.5), (4.4, 3.9), width)
+    styles = styles_of(agent for each in tasks.values() for agent, _ in each)
     for number, (task, values) in enumerate(tasks.items(), 1):
         agents, metrics = (list(dict.fromkeys(each)) for each in zip(*values, strict=True))
         if len(metrics) < 3:
@@ -43,14 +41,20 @@ def radar_of(tasks: Mapping[str, Mapping[tuple[str, str], float]]) -> Figure:
         panel = figure.add_subplot(rows, columns, number, projection="polar")
         for agent, row in zip(agents, table, strict=True):
             panel.plot(angles, np.append(row, row[0]), marker=".", **styles[agent])  # type: ignore[arg-type]
-        panel.set_xticks(angles[:-1] % (2 * np.pi), [_AXES.get(m, m) for m in metrics])
+        panel.set_xticks(angles[:-1] % (2 * np.pi), map(_label, metrics), fontsize=9)
         panel.set_yticks([0.5, 1], ["", ""])
         panel.set_ylim(0, 1.05)
-        panel.tick_params(axis="x", pad=14)
+        panel.tick_params(axis="x", pad=12)
         panel.spines["polar"].set_visible(False)
-        panel.set_title(shortened(task), weight="bold", parse_math=False)
+        panel.set_title(shortened(task), weight="bold", pad=18, parse_math=False)
     figure.supxlabel(
-        "estimates, each scaled to the largest of any agent (the outer ring)", fontsize=10
+        "Each estimate is scaled to the largest of any agent, on the outer ring.\n"
+        "↑: more is better. ↓: less is better. A missing corner has no estimate.",
+        fontsize=10,
     )
     add_legend(figure)
     return figure
+
+
+def _label(metric: str) -> str:
+    return f"{_AXES.get(metric, metric)} {'↑' if DIRECTIONS[metric] > 0 else '↓'}"

@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from json import dumps
 from typing import Any, Final
 
-from mass.complexity.aliasing import MAZE_TYPES
 from mass.evaluation.curves import WINDOW
 from mass.evaluation.results import MEASURES, Result, Spread
-from mass.reporting import figures
-from mass.reporting.figures import NOT_COMPUTED
-from mass.reporting.tables import Column, Table, csv_text, json_text, table_text
-from mass.settings import Format
+from mass.reporting import phrases
+from mass.reporting.phrases import NOT_COMPUTED
+from mass.reporting.tables import Column, Table, formatted
+from mass.settings import MAZE_TYPES, Format
 
 _FEWEST_FOR_SHARES: Final = 10  # mazes
 _VALENCIES: Final = {1: "1", 2: "2", 3: "3", 4: "4", 6: "5–6", 10: "7–10"}  # by their highest
@@ -19,11 +18,8 @@ _SPREADS: Final = (*MEASURES, "correctness_over_phi_prime", "correctness_over_ph
 
 
 def results_text(results: Sequence[Result], format: Format) -> str:
-    if format == "json":
-        return json_text(result.to_dict() for result in results)
-    if format == "csv":
-        return csv_text([_flat(result) for result in results])
-    return "\n".join(table_text(table, format) for table in result_tables(results))
+    objects = (result.to_dict() for result in results)
+    return formatted(format, lambda: result_tables(results), objects, map(_flat, results))
 
 
 def result_tables(results: Sequence[Result]) -> list[Table]:
@@ -67,13 +63,13 @@ def _main_table(results: Sequence[Result]) -> Table:
             lambda r: r.phi_prime,
             lambda r: f"{'≈' * bool(r.phi_prime_error)}{r.phi_prime:.2f}",
         ),
-        column("φ*", lambda r: r.phi_star_bounds and r.phi_star_bounds[0], figures.phi_star),
+        column("φ*", lambda r: r.phi_star_bounds and r.phi_star_bounds[0], phrases.phi_star),
         column("informed", _informed, lambda r: f"{r.informed_steps:.2f}"),
         count("optimal", "optimal_runs"),
         *[count("solved", "solved_runs")] * any(_solved_differs(result) for result in results),
         spread("c", "correctness", 2),
         mean("c/φ*", "correctness_over_phi_star", "{:.2f}".format),
-        *[mean("cut", "cut_share", figures.share)] * any(map(_is_cut, results)),
+        *[mean("cut", "cut_share", phrases.share)] * any(r.has_cut_walks for r in results),
         *[count("converged", "converged_runs")] * any(r.trials > WINDOW for r in results),
         spread("at trial", "convergence", 0),
         spread("rules", "rules", 1),
@@ -111,10 +107,6 @@ def _solved_differs(result: Result) -> bool:
     return result.solved_runs not in (None, result.optimal_runs)
 
 
-def _is_cut(result: Result) -> bool:
-    return bool(result.cut_share and result.cut_share.mean)
-
-
 def _spread_text(spread: Spread, digits: int, scale: float) -> str:
     """With no ± where the runs agree."""
     sd = f" ±{spread.sd * scale:.{digits}f}" if spread.sd else ""
@@ -123,8 +115,8 @@ def _spread_text(spread: Spread, digits: int, scale: float) -> str:
 
 
 def _notes(results: Sequence[Result], shown: set[str]) -> Iterator[str]:
-    runs, trials = (figures.span(getattr(r, key) for r in results) for key in ("runs", "trials"))
-    caps = figures.span(result.walk_cap for result in results if result.walk_cap)
+    runs, trials = (phrases.span(getattr(r, key) for r in results) for key in ("runs", "trials"))
+    caps = phrases.span(result.walk_cap for result in results if result.walk_cap)
     yield f"Mean ± standard deviation. Runs: {runs}. Trials in each: {trials}."
     meanings = {
         "c": "mean steps to food with learning frozen",
@@ -157,7 +149,7 @@ def by_type(results: Iterable[Result]) -> dict[str, list[Result]]:
     """Those on mazes, under the name of each aliasing type that occurs, from the mildest."""
     results = list(results)
     return {
-        figures.type_name(kind): group
+        phrases.type_name(kind): group
         for kind in MAZE_TYPES
         if (group := [result for result in results if result.aliasing_type == kind])
     }
@@ -184,7 +176,7 @@ def _solved_share(results: Sequence[Result]) -> str:
         return NOT_COMPUTED
     solved = sum(r.runs in (r.optimal_runs, r.solved_runs) for r in results)
     mark = max(map(_mark, results))
-    return f"{mark}{solved}/{len(results)} {figures.share(solved / len(results)):>4}"
+    return f"{mark}{solved}/{len(results)} {phrases.share(solved / len(results)):>4}"
 
 
 def _flat(result: Result) -> dict[str, Any]:

@@ -8,8 +8,8 @@ from pathlib import Path
 from mass.errors import MazeError
 from mass.evaluation.results import Result
 from mass.evaluation.store import gather, holds_results
-from mass.reporting.figures import counted
 from mass.reporting.html import write_page
+from mass.reporting.phrases import counted
 from mass.reporting.results import result_tables
 
 

@@ -7,8 +7,8 @@ from mass.complexity.aliasing import TYPE_MEANINGS
 from mass.complexity.profile import Profile
 from mass.complexity.q_learning import TRIALS
 from mass.maze.sensors import points_of
-from mass.reporting import figures
-from mass.reporting.figures import NOT_COMPUTED, counted
+from mass.reporting import phrases
+from mass.reporting.phrases import NOT_COMPUTED, counted
 
 _ADDS = {
     "beneficial": "adds pseudo-aliasing at most",
@@ -84,7 +84,7 @@ def _steps(profile: Profile) -> Iterator[Statement]:
     if profile.is_noisy:
         steps = profile.informed_steps
         remark = (
-            f"knowing where it is, with {figures.noise(profile)}"
+            f"knowing where it is, with {phrases.noise(profile)}"
             if steps
             else "past the work budget"
         )
@@ -101,7 +101,7 @@ def _steps(profile: Profile) -> Iterator[Statement]:
         remark = "no walk was found that is safe from unseen enemies"
     elif profile.phi_star is None:
         remark = "proven bounds; --effort may narrow them"
-    yield Statement("true optimum", "φ*", figures.phi_star(profile), remark)
+    yield Statement("true optimum", "φ*", phrases.phi_star(profile), remark)
     remark = "always assuming the nearest look-alike"
     if profile.phi_prime is None and profile.hidden_enemies:
         remark = "this walk may meet an unseen enemy"
@@ -109,7 +109,7 @@ def _steps(profile: Profile) -> Iterator[Statement]:
         remark = "not computed: past the work budget (--effort)"
     elif profile.phi_prime_samples:
         remark = f"sampled {profile.phi_prime_samples} times; ± standard error"
-    yield Statement("alias-expected", "φ′", figures.phi_prime(profile), remark)
+    yield Statement("alias-expected", "φ′", phrases.phi_prime(profile), remark)
 
 
 def _sensor(profile: Profile) -> Iterator[Statement]:
@@ -124,7 +124,7 @@ def _memory(profile: Profile) -> Iterator[Statement]:
     if profile.memoryless_bounds:
         proven = profile.memoryless_steps is not None
         remark = "one move for each percept; " + ("proven" if proven else "proven bounds")
-        yield Statement("best memoryless steps", "", figures.memoryless(profile), remark)
+        yield Statement("best memoryless steps", "", phrases.memoryless(profile), remark)
         stuck = profile.memoryless_stuck_found
         remarks = [f"capped at {profile.stuck_cap:,} steps"] * bool(stuck)
         remarks += ["under the best policy found"] * (not proven)
@@ -136,7 +136,7 @@ def _memory(profile: Profile) -> Iterator[Statement]:
         if found:
             remark = "proven" if found[0] == found[1] else "proven bounds"
             remark += "; --format json has the controller" * bool(found[1])
-            yield Statement(name, "", figures.whole_bounds(found), remark)
+            yield Statement(name, "", phrases.whole_bounds(found), remark)
     if profile.memory_bits is not None:
         yield Statement("bits to be optimal", "h", str(profile.memory_bits))
     if profile.wilson_class:
@@ -149,10 +149,10 @@ def _learning(profile: Profile) -> Iterator[Statement]:
         return
     runs = f"median of {counted(learning.runs, 'run')}"
     yield Statement("steps once trained", "φ^Q", f"{profile.phi_q:.2f}", runs)
-    remark = f"φ^Q / φ; runs range {figures.psi_range(profile)}"
-    yield Statement("learning complexity", "ψ", figures.ratio(profile.psi), remark)
+    remark = f"φ^Q / φ; runs range {phrases.psi_range(profile)}"
+    yield Statement("learning complexity", "ψ", phrases.ratio(profile.psi), remark)
     remark = f"never arrive; capped at {learning.stuck_cap:,} steps"
-    yield Statement("stuck starts", "", figures.share(learning.stuck_share), remark)
+    yield Statement("stuck starts", "", phrases.share(learning.stuck_share), remark)
     remark = f"cut at {learning.trial_cap:,} steps; α {learning.alpha:g}, γ {learning.gamma:g}"
     if learning.trials < TRIALS:
         remark = f"of {TRIALS:,}: work budget spent; {remark}"

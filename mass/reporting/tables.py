@@ -4,15 +4,16 @@ import csv
 import json
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from io import StringIO
-from typing import Any
+from typing import Any, get_args
 
 from rich.cells import cell_len
 
-from mass.errors import MazeError
+from mass.errors import MazeError, hint
 from mass.escaping import for_csv, for_latex, for_markdown, printable
+from mass.settings import Format
 
 Record = Mapping[str, Any]
 
@@ -41,6 +42,7 @@ class Column:
     cells: Sequence[str]
     numeric: bool = True
     order: Sequence[float | None] = ()  # what to sort the cells by, if not by their text
+    bold: Container[int] = ()  # rows
 
 
 @dataclass(frozen=True)
@@ -48,15 +50,35 @@ class Table:
     columns: Sequence[Column]
     notes: Sequence[str] = ()
 
-    def rows(self) -> Iterator[tuple[str, ...]]:
-        """The headings, then each row."""
-        return zip(*([column.heading, *column.cells] for column in self.columns), strict=True)
+    def rows(self, escape: Callable[[str], str], bold: str) -> Iterator[tuple[str, ...]]:
+        """The headings, then each row. `bold` is a pattern with {} for the cell."""
+
+        def texts(column: Column) -> Iterator[str]:
+            yield escape(column.heading)
+            for row, cell in enumerate(map(escape, column.cells)):
+                yield bold.format(cell) if row in column.bold else cell
+
+        return zip(*map(texts, self.columns), strict=True)
+
+
+def formatted(
+    format: str,
+    tables: Callable[[], Iterable[Table]],
+    objects: Iterable[Record],
+    rows: Iterable[Record] | None = None,
+) -> str:
+    """The tables for people, the objects as JSON, or the flat rows, if they differ, as CSV."""
+    if format == "json":
+        return json_text(objects)
+    if format == "csv":
+        return csv_text(list(objects if rows is None else rows))
+    if format not in get_args(Format):
+        raise MazeError(f"no format {format!r}{hint(format, get_args(Format))}")
+    return "\n".join(table_text(table, format) for table in tables())
 
 
 def table_text(table: Table, format: str) -> str:
     writers = {"table": _aligned, "markdown": _markdown, "latex": _latex}
-    if format not in writers:
-        raise MazeError(f"no format {format!r}; use table, json, csv, markdown or latex")
     return "\n".join(writers[format](table)) + "\n"
 
 
@@ -84,9 +106,9 @@ def csv_text(records: Sequence[Record]) -> str:
 
 def _aligned(table: Table) -> Iterator[str]:
     # By hand, because rich takes seconds to lay out a thousand rows.
-    rows = [[printable(cell) for cell in row] for row in table.rows()]
+    rows = list(table.rows(printable, "*{}"))
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["─" * width for width in widths])
+    rows.insert(1, tuple("─" * width for width in widths))
     for row in rows:
         gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
         cells = zip(row, gaps, table.columns, strict=True)
@@ -99,7 +121,7 @@ def _aligned(table: Table) -> Iterator[str]:
 
 
 def _markdown(table: Table) -> Iterator[str]:
-    headings, *rows = (map(for_markdown, row) for row in table.rows())
+    headings, *rows = table.rows(for_markdown, "**{}**")
     rule = ("---:" if column.numeric else "---" for column in table.columns)
     yield from (f"| {' | '.join(row)} |" for row in (headings, rule, *rows))
     if table.notes:
@@ -108,7 +130,7 @@ def _markdown(table: Table) -> Iterator[str]:
 
 
 def _latex(table: Table) -> Iterator[str]:
-    headings, *rows = (" & ".join(map(_typeset, row)) + r" \\" for row in table.rows())
+    headings, *rows = (" & ".join(row) + r" \\" for row in table.rows(_typeset, r"\textbf{{{}}}"))
     alignment = "".join("r" if column.numeric else "l" for column in table.columns)
     yield from (rf"\begin{{tabular}}{{{alignment}}}", r"\hline", headings, r"\hline", *rows)
     yield from (r"\hline", r"\end{tabular}")

@@ -15,7 +15,7 @@ from mass.maze.world import solvable_world
 from mass.rendering.maps import aliasing_map
 from mass.rendering.palette import FIRST_TYPE
 from mass.rendering.terminal import draw, fitting_cell_width, style_of
-from mass.reporting.figures import counted, reading
+from mass.reporting.phrases import counted, reading
 from mass.reporting.prose import verdict
 from mass.reporting.statements import statements
 

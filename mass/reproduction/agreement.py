@@ -8,7 +8,7 @@ from typing import Final
 import numpy as np
 from scipy import stats
 
-from mass.reporting.figures import ratio
+from mass.reporting.phrases import ratio
 
 LEVEL: Final = 0.05
 PUBLISHED_RUNS: Final = 50

@@ -8,7 +8,7 @@ from typing import Any, Final
 from matplotlib.figure import Figure
 
 from mass.escaping import for_markdown
-from mass.reporting.figures import NOT_COMPUTED
+from mass.reporting.phrases import NOT_COMPUTED
 from mass.reporting.tables import Column, Table, csv_text, table_text
 from mass.reproduction.agreement import Pair
 

@@ -24,7 +24,7 @@ _REASONS: Final = {
         "yacs",
     ): "Its population varies by some 45% from run to run, so 50 runs fix it poorly.",
     ("simple-maze", "acs"): """A run misses a whole number of the 15 moves, so many are tied, and
-        ours is then a plain mean. The paper's estimate discounts the worst runs.""",
+        ours is then a plain mean. The paper's model discounts outlying runs, which may account for it.""",
 }
 
 

@@ -9,7 +9,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from mass.evaluation.results import Result, by_task
-from mass.reporting.figures import phi_star
+from mass.reporting.phrases import phi_star
 from mass.reporting.tables import Column, Table, csv_text
 from mass.reproduction.exhibit import Exhibit
 from mass.reproduction.studies import Studies, protocol_of

@@ -22,11 +22,10 @@ from mass.reproduction.agreement import (
 from mass.reproduction.exhibit import Exhibit, Pairs, findings, side_by_side
 from mass.reproduction.studies import EARLY_TRIALS, MODES, Studies, mazes_of, protocol_of
 
-GAPS: Final = """The paper leaves AgentP's handling of wrong IDs open in places, and ours fills them
-    in its own way (the manual's page on learners). That shows where runs can fail."""
-PACE: Final = """The paper does not say how much its agent explores. Ours moves at random throughout
-    every other trial, which maps a small maze in fewer trials. The first measurement is at trial
-    10."""
+GAPS: Final = """A likely cause: the paper leaves gaps in AgentP's handling of wrong IDs, and ours
+    fills them in its own way (the manual's page on learners)."""
+PACE: Final = """A likely cause: the paper does not say how much its agent explores, and ours moves
+    at random throughout every other trial. The first measurement is at trial 10."""
 _QUOTED: Final = ("ZCSM", "XCSM and XCSMH", "ACS")
 _NEITHER: Final = "neither"
 

@@ -7,7 +7,7 @@ from mass.complexity.aliasing import CELL_TYPES
 from mass.complexity.profile import Profile
 from mass.maze.cells import is_food
 from mass.reporting.complexity_chart import complexity_chart
-from mass.reporting.figures import type_name
+from mass.reporting.phrases import type_name
 from mass.reproduction import published
 from mass.reproduction.agreement import Pair, among_runs, claim, rounds_to, same
 from mass.reproduction.exhibit import Exhibit, findings, side_by_side

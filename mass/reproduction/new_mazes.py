@@ -5,7 +5,7 @@ from statistics import mean, stdev
 from typing import Final
 
 from mass.evaluation.results import Result, by_task
-from mass.reporting.figures import type_name
+from mass.reporting.phrases import type_name
 from mass.reproduction import published
 from mass.reproduction.agreement import Pair, claim, like_mean, like_share
 from mass.reproduction.exhibit import Exhibit, Pairs, findings, side_by_side

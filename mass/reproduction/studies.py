@@ -18,7 +18,7 @@ from mass.generation.generate import generate
 from mass.maze.maze import Maze
 from mass.maze.sources import builtin_names, load_builtin
 from mass.parallel import in_order
-from mass.reporting.figures import span
+from mass.reporting.phrases import span
 from mass.reproduction import published
 from mass.settings import AGENTS, ENVIRONMENTS, PUBLISHED_AGENTS, RUNS
 

@@ -10,7 +10,7 @@ from scipy import stats
 
 from mass.evaluation.results import Result
 from mass.reporting.charts import add_legend, styles_of, tidy, use_log_scale
-from mass.reporting.figures import type_name
+from mass.reporting.phrases import type_name
 from mass.reproduction.agreement import LEVEL, Pair, claim
 from mass.reproduction.exhibit import Exhibit, findings, side_by_side
 from mass.reproduction.new_mazes import ALIAS_SET, OTHER_MAZES, select
@@ -20,8 +20,8 @@ from mass.statistics.estimation import credible_interval, posterior
 
 _TYPES: Final = ("I", "II", "III")
 _CONVERGENCE: Final = "trials to converge (mean of the runs that did)"
-_NOT_SLOWER: Final = """Our Gradual follows its whole trail back when it becomes sure of its place,
-    where the paper's corrects one step (the manual's page on learners)."""
+_NOT_SLOWER: Final = """A likely cause: our Gradual follows its whole trail back when it becomes
+    sure of its place, where the paper's corrects one step (the manual's page on learners)."""
 
 Points = Mapping[str, Sequence[tuple[str, float, float]]]  # by agent: the maze, x and y
 

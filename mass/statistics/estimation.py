@@ -4,10 +4,12 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from mass.statistics.student_t import Reals, location_posterior
+from mass.records import Reals
+from mass.statistics.student_t import location_posterior
 
 DRAWS: Final = 20_000
 CREDIBLE: Final = 0.95
+ROUNDING: Final = 1e-9  # values this near, as a share of their size, are the same
 _TIED_SHARE: Final = 1 / 3
 _AS_GOOD_AS_TIED: Final = 0.003  # standard deviations
 
@@ -25,7 +27,7 @@ def posterior(values: Reals, rng: np.random.Generator) -> Posterior:
     would give 100 with no doubt, whatever the other ten were. A Bayesian bootstrap of the mean has
     no such fault.
     """
-    if np.ptp(values) <= 1e-12 * np.abs(values).max():
+    if np.ptp(values) <= ROUNDING * np.abs(values).max():
         return Posterior("constant", float(values[0]), np.full(DRAWS, values[0]))
     if not _has_many_ties(values):
         locations, below = location_posterior(values)

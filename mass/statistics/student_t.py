@@ -9,9 +9,8 @@ from math import lgamma
 from typing import Final
 
 import numpy as np
-from numpy.typing import NDArray
 
-Reals = NDArray[np.float64]
+from mass.records import Reals
 
 MEAN_NORMALITY: Final = 29
 SCALE_RANGE: Final = 1000

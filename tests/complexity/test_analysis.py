@@ -3,7 +3,7 @@ import pytest
 
 import mass
 from benchmarks import layouts
-from mass.complexity import expected_steps, physical
+from mass.complexity import expected_steps, physical, sampled_regret
 
 
 def test_woods101_by_hand():
@@ -72,7 +72,7 @@ def test_sampling_agrees_with_the_exact_walk(name, monkeypatch):
     monkeypatch.setattr(expected_steps, "EXACT_WORK", 0)
     sampled = mass.analyze(name, q_runs=0)
     assert (exact.phi_prime_samples, exact.phi_prime_error) == (0, 0)
-    assert sampled.phi_prime_samples == expected_steps.MOST_SAMPLES
+    assert sampled.phi_prime_samples == sampled_regret.MOST_SAMPLES
     assert abs(sampled.phi_prime - exact.phi_prime) <= 4 * sampled.phi_prime_error + 1e-9
     assert sampled.phi_prime_error < 0.02
 

@@ -95,3 +95,12 @@ def test_unbounded_observations_need_bounds(run):
     assert first[0].rules.mean > 10
     with pytest.raises(mass.MazeError, match="discrete actions"):
         mass.evaluate("Pendulum-v1", "acs2")
+
+
+def test_a_long_corridor_can_be_walked_to_its_end():
+    env = gymnasium.make("mass:mass/Corridor-v0", size=1000)
+    for seed in range(5):
+        env.reset(seed=seed)
+        while not any(ended := env.step(1)[2:4]):
+            pass
+        assert ended == (True, False)

@@ -181,3 +181,9 @@ def test_a_maze_draws_itself_in_jupyter():
 def test_an_unknown_map():
     with pytest.raises(mass.MazeError, match="did you mean steps"):
         mass.render("woods1", "step")
+
+
+def test_an_overview_keeps_an_odd_last_row():
+    with (console := Console(width=80)).capture() as captured:
+        console.print(mass.render(layouts.snake(81), "steps"))  # 41 rows of 41 are shown
+    assert sum("▀" * 41 in line for line in captured.get().splitlines()) == 21

@@ -6,7 +6,7 @@ import pytest
 
 import mass
 from benchmarks import layouts
-from mass.reporting import figures
+from mass.reporting import phrases
 
 HOSTILE = "=1+1_{ <b>|[red]\x1b[2J"
 
@@ -70,11 +70,11 @@ def test_estimates_bounds_and_caps_say_so(format):
 
 def test_bounds_are_rounded_outwards(profile):
     bounded = replace(profile, phi_star=None, phi_star_bounds=(2.009, 2.011))
-    assert figures.phi_star(bounded) == "2.00 to 2.02"
+    assert phrases.phi_star(bounded) == "2.00 to 2.02"
 
 
 def test_a_share_is_0_or_100_only_when_it_is():
-    assert list(map(figures.share, (0, 0.001, 0.4, 0.999, 1))) == [
+    assert list(map(phrases.share, (0, 0.001, 0.4, 0.999, 1))) == [
         "0%",
         "<1%",
         "40%",

@@ -68,7 +68,7 @@ def test_comparing_stored_results(run):
     assert versus["acs2-ga"]["beats"] > 0.99  # Fewer rules are better.
     assert versus["acs2-ga"]["difference"] < 0
     assert versus["acs2 (two)"]["interval"][0] < 0 < versus["acs2 (two)"]["interval"][1]
-    assert all(word in Path("radar.svg").read_text() for word in ("population", "acs2 (two)"))
+    assert all(word in Path("radar.svg").read_text() for word in ("rules ↓", "acs2 (two)"))
     wide = mass.compare("one", "rules", rope=1000)
     assert {each.equivalent for estimate in wide for each in estimate.versus} == {1}
     assert run("compare", "one", "--metric", "rulez").exit_code == 2

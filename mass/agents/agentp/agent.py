@@ -12,8 +12,9 @@ from mass.agents.agentp.population import (
     UNFIXED,
     Population,
 )
-from mass.agents.learner import CompiledLearner, Kernels, Rule, check_range
+from mass.agents.learner import CompiledLearner, End, Kernels, Rule, map_rule
 from mass.environments.arrays import Spaces
+from mass.errors import check_range
 from mass.records import Record, grown, record
 
 
@@ -54,23 +55,13 @@ class AgentP(CompiledLearner):
         return list(map(self._describe, alive[order]))
 
     def _describe(self, rule: Record) -> Rule:
-        percepts = [self.percept_text(percept) for percept in rule.percept]
-        ids = [None if id == UNFIXED else int(id) + 1 for id in rule.id]
         aliased = self.state.percepts["valency"][rule.percept] > 1
         initial, result = (
-            percept + (f":{'?' if id is None else id}" if needs_id else "")
-            for percept, id, needs_id in zip(percepts, ids, aliased, strict=True)
+            End(self.percept_text(percept), None if id == UNFIXED else int(id) + 1, bool(needs_id))
+            for percept, id, needs_id in zip(rule.percept, rule.id, aliased, strict=True)
         )
-        move = self.spaces.actions[rule.move]
-        return {
-            "rule": f"{initial} –{move}→ {result}",
-            "distance": None if rule.distance >= FAR else int(rule.distance),
-            "percept": percepts[0],
-            "id": ids[0],
-            "action": move,
-            "result": percepts[1],
-            "result_id": ids[1],
-        }
+        distance = None if rule.distance >= FAR else int(rule.distance)
+        return map_rule(initial, self.spaces.actions[rule.move], result, distance)
 
 
 class SelfAdjusting(AgentP):

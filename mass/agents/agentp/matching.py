@@ -60,7 +60,7 @@ def match(agent: Population, percept: int, move: int, result: int) -> int:
     if rule != LOST and mind.gradual and mind.calm:
         held = agent.rules[rule].id[INITIAL]
         if has_rival or not rule or (held != id and held != UNFIXED):  # The map is contradicted.
-            withdraw(agent, percept, mind.gradual)
+            withdraw(agent, percept)
             return LOST
     return rule
 
@@ -83,7 +83,7 @@ def _new_twin(agent: Population, percept: int, move: int, result: int, id: int) 
         ahead.votes = 1 + (ahead.votes if ahead.voted_after == mind.news else 0)
         ahead.voted_after = mind.news
         if ahead.votes < mind.votes:
-            withdraw(agent, percept, mind.gradual)
+            withdraw(agent, percept)
             return LOST
     return create(agent, percept, move, result, id)
 

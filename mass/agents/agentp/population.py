@@ -10,8 +10,7 @@ from typing import Final, NamedTuple
 
 from mass.agents.senses import FIRST_PERCEPT
 from mass.compiled import step
-from mass.maze.world import Offsets
-from mass.records import Record, Records, layout
+from mass.records import Offsets, Record, Records, layout
 
 INITIAL, RESULT = 0, 1
 NO_RULE: Final = 0

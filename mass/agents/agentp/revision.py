@@ -45,11 +45,11 @@ def unfix(agent: Population, rule: int, end: int) -> None:
 
 
 @step
-def withdraw(agent: Population, percept: int, everywhere: bool) -> None:
-    """Unfix the ends of one percept, or of all."""
+def withdraw(agent: Population, percept: int) -> None:
+    """Unfix the ends of one percept or, in Gradual, of all."""
     for rule in range(1, agent.mind.slots):
         for end in range(2):
-            if everywhere or agent.rules[rule].percept[end] == percept:
+            if agent.mind.gradual or agent.rules[rule].percept[end] == percept:
                 unfix(agent, rule, end)
 
 

@@ -9,10 +9,11 @@ from mass.agents.cartographer.chart import Chart, chart_of, world_of_chart
 from mass.agents.cartographer.cycle import MIND, Explorer
 from mass.agents.cartographer.surveying import Survey
 from mass.agents.cartographer.visits import NO_LINK, STEP
-from mass.agents.learner import CompiledLearner, Kernels, Rule, check_range
+from mass.agents.learner import CompiledLearner, End, Kernels, Rule, map_rule
 from mass.agents.senses import FIRST_PERCEPT
 from mass.agents.tabular import QLearning
 from mass.environments.arrays import UNSEEN, Spaces
+from mass.errors import check_range
 from mass.maze.world import UNREACHABLE
 from mass.planning.controller import Controller, controller_of
 from mass.planning.planner import plan
@@ -59,9 +60,9 @@ class Cartographer(CompiledLearner):
         opposite = (moves + len(moves) // 2) % len(moves)
         # A move into a wall that is not seen stays put, and that neither undoes nor has one origin.
         sees_walls = bool(spaces.ahead) and UNSEEN not in spaces.ahead
-        self._back = (
-            (opposite if undo else moves + len(moves)) if sees_walls else moves * 0 + NO_LINK
-        )
+        # The link that leads back: the opposite move's, or else one kept for the purpose.
+        back = opposite if undo else moves + len(moves)
+        self._back = back if sees_walls else np.full_like(moves, NO_LINK)
         self._opposite = np.where(undo and sees_walls, opposite, -1).astype(np.int32)
         self._survey, self._is_planned = Survey(self._back), False
         chart = self._chart()
@@ -134,7 +135,7 @@ class Cartographer(CompiledLearner):
             mind.node, self._is_planned = 0, True
         mind.review_due = absorbed if mind.steps < absorbed else _NEVER
         if mind.steps >= absorbed:
-            trial = self.state.experience[mind.trial_began : mind.held * mind.in_trial]
+            trial = self.state.experience[mind.trial_began : mind.held if mind.in_trial else 0]
             self.state = self.state._replace(experience=trial.copy())
             self._survey.forget_visits()
             mind.trial_began, mind.held, self._benefit_of_doubt = 0, len(trial), self.rule_count()
@@ -172,25 +173,13 @@ class Cartographer(CompiledLearner):
     def rules(self) -> list[Rule]:
         if self._fallback:
             return self._fallback.rules()
-        places, links = self.state.chart[:2]
-        percepts = list(map(self.percept_text, places["percept"]))
-        ids = [
-            place - FIRST_PERCEPT + 1 if place >= FIRST_PERCEPT else None
-            for place in range(len(places))
-        ]
-        names = [
-            f"{percept}:{id}" if id else percept for percept, id in zip(percepts, ids, strict=True)
+        places, links = self.state.chart.places, self.state.chart.links
+        ends = [
+            End(self.percept_text(percept), id if id > 0 else None, id > 0)
+            for id, percept in enumerate(places["percept"], 1 - FIRST_PERCEPT)
         ]
         distances = [None if d == UNREACHABLE else d + 1 for d in places["distance"].tolist()]
         return [
-            {
-                "rule": f"{names[place]} –{self.spaces.actions[move]}→ {names[links[place, move]]}",
-                "distance": distances[links[place, move]],
-                "percept": percepts[place],
-                "id": ids[place],
-                "action": self.spaces.actions[move],
-                "result": percepts[links[place, move]],
-                "result_id": ids[links[place, move]],
-            }
-            for place, move in np.argwhere(links)
+            map_rule(ends[place], self.spaces.actions[move], ends[there], distances[there])
+            for (place, move), there in zip(np.argwhere(links), links[links != 0], strict=True)
         ]

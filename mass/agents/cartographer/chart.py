@@ -7,8 +7,8 @@ import numpy as np
 from mass.agents.cartographer.visits import Visits, root
 from mass.agents.senses import FAILURE, FIRST_PERCEPT, GOAL, Senses, is_onto_food
 from mass.compiled import allocating_kernel, kernel
-from mass.maze.world import UNREACHABLE, Indices, Offsets, World, best_moves, group_by_state
-from mass.records import Records, layout
+from mass.maze.world import UNREACHABLE, World, best_moves, group_by_state
+from mass.records import Indices, Offsets, Records, layout
 
 UNTRIED: Final = 0
 PLACE: Final = layout(
@@ -65,24 +65,31 @@ def _draw(graph: Visits, visits: Offsets, number: Indices, senses: Senses, chart
             chart.tries[place, move] = (link != UNTRIED) * (1 + is_distinct)
 
 
-@kernel
 def _measure_distances(chart: Chart) -> None:
-    """By sweeps, since a link may have no way back."""
-    for place in range(len(chart.places)):
-        chart.places[place].distance = 0 if place == GOAL else UNREACHABLE
-    changed = True
-    while changed:
-        changed = False
-        for place in range(FIRST_PERCEPT, len(chart.places)):
-            for link in chart.links[place]:
-                if chart.places[link].distance < chart.places[place].distance - 1:
-                    chart.places[place].distance, changed = chart.places[link].distance + 1, True
+    """Backwards from food, by an index of the links into each place: one may have no way back."""
+    targets = chart.links.ravel()
+    origins = np.argsort(targets, kind="stable") // chart.links.shape[1]
+    first = np.append(0, np.bincount(targets, minlength=len(chart.places)).cumsum())
+    chart.places["distance"] = UNREACHABLE
+    _spread(chart.places, origins, first, np.empty(len(chart.places), np.int64))
+
+
+@kernel
+def _spread(places: Records, origins: Offsets, first: Offsets, queue: Offsets) -> None:
+    places[GOAL].distance, queue[0], head, tail = 0, GOAL, 0, 1
+    while head < tail:
+        place, head = queue[head], head + 1
+        for origin in origins[first[place] : first[place + 1]]:
+            if places[origin].distance == UNREACHABLE:
+                places[origin].distance, queue[tail] = places[place].distance + 1, origin
+                tail += 1
 
 
 def world_of_chart(chart: Chart) -> World:
     """The places with a known way to food, as a maze's arrays. Its states are the percepts.
 
-    A move that is untried, or that leaves those places, stays where it is.
+    A move that is untried, or that leaves those places, stays where it is. It is for planning only:
+    `members` are in no order, `position` holds places, and `percept` is blank.
     """
     distance, percept = chart.places["distance"], chart.places["percept"]
     kept = np.append(np.flatnonzero((distance > 0) & (distance != UNREACHABLE)), [GOAL, FAILURE])

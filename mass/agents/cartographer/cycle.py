@@ -12,9 +12,8 @@ from mass.agents.trials import Move, Progress, Schedule, outcome, run_on_stage
 from mass.choosing import choose, weigh_only
 from mass.compiled import kernel, step
 from mass.environments.stage import Stage
-from mass.maze.world import Indices
 from mass.planning.controller import NO_NODE, Controller, next_node
-from mass.records import Reals, Record, Records, layout
+from mass.records import Indices, Reals, Record, Records, layout
 
 MIND: Final = layout(
     held="i8",  # steps of experience, with this trial's
@@ -115,7 +114,7 @@ def retrace(agent: Explorer) -> None:
     """Find the candidates on a new map, by going over the trial so far."""
     mind = agent.mind
     mind.node, mind.doubt, mind.searches = NO_NODE, 1, mind.searches + 1
-    for made in agent.experience[mind.trial_began : mind.held * mind.in_trial]:
+    for made in agent.experience[mind.trial_began : mind.held if mind.in_trial else 0]:
         if made.first:
             _assume_any(agent, made.percept)
         _track(agent, made.action, made.result)

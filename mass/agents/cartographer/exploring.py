@@ -8,8 +8,7 @@ from mass.agents.cartographer.chart import Chart
 from mass.agents.senses import FIRST_PERCEPT, Senses, is_onto_food, is_open, weigh_open
 from mass.choosing import below
 from mass.compiled import step
-from mass.maze.world import Indices
-from mass.records import Record
+from mass.records import Indices, Record
 
 _NO_MOVE: Final = -1
 _RELUCTANCE: Final = 0.01  # the weight of turning back, or of ending the trial

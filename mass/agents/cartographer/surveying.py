@@ -21,8 +21,7 @@ from mass.agents.cartographer.visits import (
 )
 from mass.agents.senses import FIRST_PERCEPT
 from mass.compiled import kernel, step
-from mass.maze.world import Offsets
-from mass.records import Records, grown, layout
+from mass.records import Offsets, Records, grown, layout
 
 _PERCEPT: Final = layout(anchor="i8", latest_place="i8")
 _ALIASED: Final = -1

@@ -10,8 +10,7 @@ import numpy as np
 
 from mass.agents.senses import FAILURE, FIRST_PERCEPT, GOAL
 from mass.compiled import kernel, step
-from mass.maze.world import Indices, Offsets
-from mass.records import Record, Records, grown, layout, record
+from mass.records import Indices, Offsets, Record, Records, grown, layout, record
 
 STEP: Final = layout(percept="i4", action="i4", result="i4", first="?")
 VISIT: Final = layout(
@@ -41,7 +40,8 @@ def new_visits(back: Offsets) -> Visits:
 
 
 def with_room(graph: Visits, steps: int) -> Visits:
-    visits, links = (grown(each, graph.counts.visits + 2 * steps) for each in graph[:2])
+    needed = graph.counts.visits + 2 * steps
+    visits, links = grown(graph.visits, needed), grown(graph.links, needed)
     if visits is graph.visits:
         return graph
     queue, log = np.empty((2, links.size + len(links), 2), np.int32)

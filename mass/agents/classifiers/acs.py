@@ -33,22 +33,21 @@ from mass.agents.classifiers.population import (
 from mass.agents.classifiers.quality import (
     FIRST_QUALITY,
     INADEQUATE,
-    RELIABLE,
     fitness,
     lower_quality,
     raise_quality,
 )
-from mass.agents.classifiers.system import ClassifierSystem, Flags
+from mass.agents.classifiers.system import ClassifierSystem
 from mass.agents.frozen import Walks, follow, forget
-from mass.agents.learner import EpsilonGreedy, Kernels, check_range
+from mass.agents.learner import EpsilonGreedy, Kernels
 from mass.agents.senses import Senses
 from mass.agents.trials import Move, Progress, Schedule, run_on_stage
 from mass.choosing import below, weigh_only
 from mass.compiled import kernel, step
 from mass.environments.arrays import Spaces
 from mass.environments.stage import Stage
-from mass.maze.world import Indices, Offsets
-from mass.records import Reals, Records, layout
+from mass.errors import check_range
+from mass.records import Indices, Offsets, Reals, layout
 
 _FIRST_REWARD: Final = 0.5
 
@@ -165,6 +164,3 @@ class ACS(ClassifierSystem, EpsilonGreedy):
             rule.action, rule.alive = action, True
             rule.quality, rule.reward = FIRST_QUALITY, _FIRST_REWARD
         mind.rules, mind.slots = actions, FIRST_RULE + actions
-
-    def reliable(self, rules: Records) -> Flags:
-        return np.asarray(rules["quality"] > RELIABLE)

@@ -22,20 +22,19 @@ from mass.agents.classifiers.population import (
 )
 from mass.agents.classifiers.quality import (
     FIRST_QUALITY,
-    RELIABLE,
     fitness,
 )
-from mass.agents.classifiers.system import ClassifierSystem, Flags
+from mass.agents.classifiers.system import ClassifierSystem
 from mass.agents.frozen import Walks, follow, forget
-from mass.agents.learner import EpsilonGreedy, Kernels, check_range
+from mass.agents.learner import EpsilonGreedy, Kernels
 from mass.agents.senses import Senses
 from mass.agents.trials import Move, Progress, Schedule, run_on_stage
 from mass.choosing import below, choose, clear
 from mass.compiled import kernel, step
 from mass.environments.arrays import Spaces
 from mass.environments.stage import Stage
-from mass.maze.world import Indices, Offsets
-from mass.records import Reals, Records, layout
+from mass.errors import check_range
+from mass.records import Indices, Offsets, Reals, layout
 
 _OPTIMISTIC_QUALITY: Final = 0.8
 
@@ -176,6 +175,3 @@ class ACS2(ClassifierSystem, EpsilonGreedy):
             **sizes,
         )
         self.set_epsilon(epsilon)
-
-    def reliable(self, rules: Records) -> Flags:
-        return np.asarray(rules["quality"] > RELIABLE)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mass.compiled import step
-from mass.maze.world import Indices
+from mass.records import Indices
 
 Pattern = NDArray[np.int64]
 

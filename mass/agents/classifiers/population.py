@@ -6,7 +6,6 @@ to date by trying only the rules that have come since it was last asked for.
 
 from typing import Any, Final, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from mass.agents.classifiers.patterns import (
@@ -22,8 +21,7 @@ from mass.agents.classifiers.patterns import (
 from mass.agents.senses import Senses
 from mass.agents.trials import Move
 from mass.compiled import inlined, step
-from mass.maze.world import Indices, Offsets
-from mass.records import Record, Records, layout
+from mass.records import Indices, Offsets, Record, Records, layout
 
 CONDITION, EFFECT = 0, 1
 # The first slots hold no rule. STEP has the latest percept as its condition and what was observed
@@ -32,6 +30,7 @@ STEP, VIEW, FIRST_RULE = range(3)
 NO_RULE: Final = 0
 
 RULE_FIELDS: Final = {"action": "i8", "specificity": "i8", "alive": "?"}
+# `previous` is the rule that ACS chose last, and `value` is what YACS holds a percept to be worth.
 MIND_FIELDS: Final = dict.fromkeys(
     ("places", "bits", "rules", "slots", "pool_used", "action_set", "previous"), "i8"
 )
@@ -42,7 +41,7 @@ class Population(NamedTuple):
     """Each system adds its own fields to the rules and the mind."""
 
     rules: Records
-    genes: NDArray[np.int64]  # [rule, condition or effect, word]
+    genes: Offsets  # [rule, condition or effect, word]
     notes: NDArray[Any]  # [rule, place, ...] what a system remembers of each place
     percepts: Records  # each with its match set's stretch of the pool
     pool: Indices

@@ -1,6 +1,5 @@
 """What the three classifier systems share outside their kernels."""
 
-from abc import abstractmethod
 from typing import Any, ClassVar, Final
 
 import numpy as np
@@ -22,13 +21,11 @@ from mass.agents.classifiers.population import (
     PERCEPT,
     Population,
 )
+from mass.agents.classifiers.quality import RELIABLE
 from mass.agents.learner import CompiledLearner, Rule, Transitions
 from mass.compiled import kernel
 from mass.environments.arrays import Spaces
-from mass.maze.world import Offsets
-from mass.records import Records, grown, record
-
-Flags = NDArray[np.bool_]
+from mass.records import Flags, Offsets, Records, grown, record
 
 _LEAST_POOL: Final = 2_000_000
 
@@ -55,8 +52,8 @@ class ClassifierSystem(CompiledLearner):
             mind=record(self.mind_layout, places=places, bits=bits, slots=FIRST_RULE, **settings),
         )
 
-    @abstractmethod
-    def reliable(self, rules: Records) -> Flags: ...
+    def reliable(self, rules: Records) -> Flags:
+        return np.asarray(rules["quality"] > RELIABLE)
 
     def prepare(self, percepts: int) -> None:
         self.state = self.state._replace(percepts=grown(self.state.percepts, percepts))
@@ -129,11 +126,11 @@ class ClassifierSystem(CompiledLearner):
 
 @kernel
 def _predict(
-    genes: NDArray[np.int64],
+    genes: Offsets,
     first: Offsets,
     transitions: Transitions,
     bits: int,
-    step: NDArray[np.int64],
+    step: Offsets,
     known: Flags,
 ) -> None:
     """Mark the transitions that some rule matches and gets right. Rules come action by action."""

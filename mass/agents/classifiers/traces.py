@@ -35,8 +35,7 @@ from mass.agents.senses import Senses
 from mass.agents.trials import Move
 from mass.choosing import below
 from mass.compiled import step
-from mass.maze.world import Offsets
-from mass.records import Record
+from mass.records import Offsets, Record
 
 TRACE: Final = 3
 SCORE, BEFORE_BAD, BEFORE_GOOD, NOTES = range(4)
@@ -120,11 +119,12 @@ def _record(agent: Population, rule: int, good: bool) -> None:
     this, mind = agent.rules[rule], agent.mind
     this.outcomes = min(this.outcomes + 1, TRACE)
     this.bad = (this.bad << 1 | (not good)) & 2**TRACE - 1
+    same, opposite = (BEFORE_GOOD, BEFORE_BAD) if good else (BEFORE_BAD, BEFORE_GOOD)
     for place in range(mind.places if mind.guided else 0):
         notes = agent.notes[rule, place]
-        seen = notes[BEFORE_BAD + good] = symbol_at(agent.genes[STEP, CONDITION], place, mind.bits)
-        if notes[BEFORE_GOOD - good] != WILDCARD:
-            notes[SCORE] += mind.beta * ((notes[BEFORE_GOOD - good] != seen) - notes[SCORE])
+        seen = notes[same] = symbol_at(agent.genes[STEP, CONDITION], place, mind.bits)
+        if notes[opposite] != WILDCARD:
+            notes[SCORE] += mind.beta * ((notes[opposite] != seen) - notes[SCORE])
 
 
 @step

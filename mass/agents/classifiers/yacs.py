@@ -17,18 +17,18 @@ from mass.agents.classifiers.population import (
     match_set,
     scan,
 )
-from mass.agents.classifiers.system import ClassifierSystem, Flags
+from mass.agents.classifiers.system import ClassifierSystem
 from mass.agents.classifiers.traces import NOTES, learn_effects, revise
 from mass.agents.frozen import Walks, follow, forget
-from mass.agents.learner import Kernels, check_range
+from mass.agents.learner import Kernels
 from mass.agents.senses import IN_VIEW, Senses, recognise
 from mass.agents.trials import Move, Progress, Schedule, run_on_stage
 from mass.choosing import below, choose, clear
 from mass.compiled import kernel, step
 from mass.environments.arrays import Spaces
 from mass.environments.stage import Stage
-from mass.maze.world import Indices, Offsets
-from mass.records import Reals, Records, layout
+from mass.errors import check_range
+from mass.records import Flags, Indices, Offsets, Reals, Records, layout
 
 
 @step
@@ -148,4 +148,5 @@ class YACS(ClassifierSystem):
         super().prepare(percepts)
 
     def reliable(self, rules: Records) -> Flags:
+        """As in the published runs, any that does not oscillate, though untried or always wrong."""
         return np.asarray((rules["bad"] == 0) | (rules["bad"] == 2 ** rules["outcomes"] - 1))

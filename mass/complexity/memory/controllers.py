@@ -7,19 +7,19 @@ from mass.maze.world import World
 from mass.planning.controller import Controller
 
 # (internal state, percept) → (move, next internal state). Every start is in internal state 0.
-Table = dict[tuple[int, int], tuple[int, int]]
+ControllerTable = dict[tuple[int, int], tuple[int, int]]
 Node = tuple[int, int]  # a cell and an internal state
 
 
 class Replay(NamedTuple):
     total: int | None  # the steps from all starts, if all arrive
     loops: list[list[Node]]
-    used: Table
+    used: ControllerTable
 
 
-def replay(world: World, table: Table) -> Replay:
+def replay(world: World, table: ControllerTable) -> Replay:
     """Walk from every start. Walks that meet go on alike, so each node is walked once."""
-    empty, steps, loops, used = len(world.successor), dict[Node, float](), [], Table()
+    empty, steps, loops, used = len(world.successor), dict[Node, float](), [], ControllerTable()
     for start in range(empty):
         node, path = (start, 0), dict[Node, int]()
         while node[0] < empty and node not in steps and node not in path:
@@ -34,13 +34,13 @@ def replay(world: World, table: Table) -> Replay:
     return Replay(int(total) if total < float("inf") else None, loops, used)
 
 
-def size_of(table: Table) -> int:
+def size_of(table: ControllerTable) -> int:
     return len({internal for internal, _ in table})
 
 
-def table_of_plan(plan: Controller) -> Table:
+def table_of_plan(plan: Controller) -> ControllerTable:
     """Wasteful, but sure: the internal state is the node of the plan that was last acted on."""
-    table, number, waiting = Table(), {0: 0}, [0]
+    table, number, waiting = ControllerTable(), {0: 0}, [0]
     for node in waiting:
         for state, following in _branches(plan, node):
             if (number[node], state) not in table:

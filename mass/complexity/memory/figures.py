@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from mass.complexity.memory.controllers import Table
+from mass.complexity.memory.controllers import ControllerTable
 from mass.complexity.memory.needed import memory_needed
 from mass.complexity.memoryless import Memoryless
 from mass.complexity.profile import ControllerRule, Profile
@@ -35,7 +35,7 @@ def bits(states: int) -> int:
     return (states - 1).bit_length()
 
 
-def _rules(maze: Maze, world: World, table: Table) -> tuple[ControllerRule, ...]:
+def _rules(maze: Maze, world: World, table: ControllerTable) -> tuple[ControllerRule, ...]:
     """With the internal states numbered without gaps. After a last move, any will do."""
     percepts, moves = percept_texts(maze, world), move_names(maze.moves)
     number = {old: new for new, old in enumerate(sorted({internal for internal, _ in table}))}

@@ -11,9 +11,10 @@ from typing import Final
 import numpy as np
 from pysat.solvers import Solver
 
-from mass.complexity.memory.controllers import Table, replay
-from mass.maze.world import UNREACHABLE, Offsets, World
+from mass.complexity.memory.controllers import ControllerTable, replay
+from mass.maze.world import UNREACHABLE, World
 from mass.planning.options import Options
+from mass.records import Offsets
 
 _MOST_CLAUSES: Final = 3_000_000
 _VARIABLES_A_CONFLICT: Final = 100  # Reading so many of a proposal takes as long as one conflict.
@@ -35,7 +36,7 @@ def safe_options(world: World) -> Options:
 
 def find_controller(
     world: World, options: Options, starts: int, size: int, work: int
-) -> Table | None:
+) -> ControllerTable | None:
     """One that keeps to the options from the first `starts` situations, or None if none can."""
     if sum(len(to) + 1 for each in options.moves for to in each.values()) * size**2 > _MOST_CLAUSES:
         raise UndecidedError
@@ -107,14 +108,14 @@ class _Formula:
                     [-named[entry][internal], *(before or [])[internal - 1 : internal]]
                 )
 
-    def table(self) -> Table:
+    def table(self) -> ControllerTable:
         model = np.array([0, *self._solver.get_model()])
         moves, following = (model[each].argmax(axis=2) for each in (self._move, self._next))
         return {
             entry: (moves.item(entry), following.item(entry)) for entry in np.ndindex(*moves.shape)
         }
 
-    def forbid(self, node: tuple[int, int], choices: Table) -> None:
+    def forbid(self, node: tuple[int, int], choices: ControllerTable) -> None:
         chosen = (
             variable
             for entry, (move, following) in choices.items()

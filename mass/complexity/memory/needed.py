@@ -2,7 +2,7 @@
 
 from typing import Final, NamedTuple
 
-from mass.complexity.memory.controllers import Table, replay, size_of, table_of_plan
+from mass.complexity.memory.controllers import ControllerTable, replay, size_of, table_of_plan
 from mass.complexity.memory.formula import UndecidedError, find_controller, safe_options
 from mass.complexity.memoryless import Memoryless
 from mass.maze.world import World, total_distance
@@ -20,7 +20,7 @@ class Needed(NamedTuple):
     """It is proven if the controller has `lower` internal states."""
 
     lower: int
-    controller: Table | None  # the smallest found, which has been replayed
+    controller: ControllerTable | None  # the smallest found, which has been replayed
 
     @property
     def upper(self) -> int | None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Final, Literal
 
-from mass.errors import MazeError, suggestion
+from mass.errors import MazeError, hint
 from mass.maze.cells import EMPTY, ENEMY, FOOD, SECOND_FOOD, SECOND_WALL, SYMBOLS, WALL
 
 
@@ -92,6 +92,5 @@ KNOWN_SYMBOLS: Final = frozenset(symbol for dialect in _ROWS for symbol in diale
 
 def dialect_named(name: str) -> Dialect:
     if name.lower() not in DIALECTS:
-        hint = suggestion(name, DIALECTS) or f"; the dialects are {', '.join(DIALECTS)}"
-        raise MazeError(f"no dialect {name!r}{hint}")
+        raise MazeError(f"no dialect {name!r}{hint(name, DIALECTS)}")
     return DIALECTS[name.lower()]

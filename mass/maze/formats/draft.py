@@ -8,6 +8,8 @@ from mass.maze.cells import Cell, Grid
 from mass.maze.formats.dialects import Dialect
 from mass.maze.formats.header import Header
 
+BLANKS_HINT = "if every blank is an empty cell, give --empty ' '"
+
 
 class Line(NamedTuple):
     number: int

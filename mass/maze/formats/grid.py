@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from mass.errors import MazeError
 from mass.maze.cells import check_size
-from mass.maze.formats.draft import Line, Page, Row
+from mass.maze.formats.draft import BLANKS_HINT, Line, Page, Row
 from mass.maze.formats.splitting import SEPARATORS, split_rows
 from mass.maze.formats.titles import is_remark, second_maze, without_titles
 
@@ -31,7 +31,7 @@ def read_grid(lines: list[Line], named: str) -> Page:
         page.rows = _with_blanks(rows, grid)
     else:
         page.rows = _without_margins(grid)
-    _check_rectangle(page.rows)
+    _check_rectangle(page.rows, hint=" " not in named and _has_inner_blanks(grid))
     height, width = len(page.rows), len(page.rows[0].symbols)
     check_size(height, width)
     if size and sorted(size) != sorted((height, width)):
@@ -84,9 +84,13 @@ def _with_blanks(rows: list[Row], grid: list[Row]) -> list[Row]:
     ]
 
 
+def _has_inner_blanks(rows: list[Row]) -> bool:
+    return any(" " in row.shape.strip() for row in rows)
+
+
 def _without_margins(rows: list[Row]) -> list[Row]:
     shapes = [row.shape for row in rows]
-    if any(" " in shape.strip() for shape in shapes):  # Blanks are cells.
+    if _has_inner_blanks(rows):  # Blanks are cells.
         # Only the margin that all rows share can go.
         left = min(len(shape) - len(shape.lstrip()) for shape in shapes)
         ends = [len(shape.rstrip()) for shape in shapes]
@@ -97,13 +101,13 @@ def _without_margins(rows: list[Row]) -> list[Row]:
     return [Row(row.line, row.symbols[a:b]) for row, (a, b) in zip(rows, spans, strict=True)]
 
 
-def _check_rectangle(rows: list[Row]) -> None:
+def _check_rectangle(rows: list[Row], *, hint: bool) -> None:
     width = Counter(len(row.symbols) for row in rows).most_common(1)[0][0]
     for row in rows:
         if len(row.symbols) != width:
             raise MazeError(
                 f"line {row.line}: ragged rows: this one has {len(row.symbols)} cells, "
-                f"and the others {width}"
+                f"and the others {width}" + f"; {BLANKS_HINT}" * hint
             )
 
 

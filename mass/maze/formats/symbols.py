@@ -8,7 +8,7 @@ import numpy as np
 from mass.errors import MazeError
 from mass.maze.cells import EMPTY, FOOD, SECOND_FOOD, SECOND_WALL, WALL, Cell, Grid
 from mass.maze.formats.dialects import DIALECTS, NATIVE, Dialect, dialect_named
-from mass.maze.formats.draft import Page
+from mass.maze.formats.draft import BLANKS_HINT, Page
 from mass.maze.formats.options import ReadOptions
 
 
@@ -16,8 +16,11 @@ def interpret(page: Page, options: ReadOptions) -> tuple[Dialect, Grid, Cell | N
     """The page's dialect, its cells and the start that it marks."""
     symbols = set[str]().union(*(row.symbols for row in page.rows))
     kinds = _named_kinds(symbols, options)
-    left = {symbol: symbol.upper() for symbol in symbols - kinds.keys()}
     stated = options.get("dialect") or page.stated
+    if not stated and _blanks_are_open_ground(page, symbols, kinds):
+        kinds[" "] = EMPTY
+        page.notes.append("read the blanks as empty cells")
+    left = {symbol: symbol.upper() for symbol in symbols - kinds.keys()}
     dialect = dialect_named(stated) if stated else _recognise(page, left, kinds)
     if dialect.layout == "bitmap":
         raise MazeError("is text, not a bitmap")
@@ -56,6 +59,26 @@ def _named_kinds(symbols: Set[str], options: ReadOptions) -> dict[str, int]:
     return {each: any_case[each.upper()] for each in symbols if each.upper() in any_case} | exact
 
 
+def _blanks_are_open_ground(page: Page, symbols: Set[str], named: Mapping[str, int]) -> bool:
+    """As people type a maze into a spreadsheet: walls and food, and nothing in between.
+
+    Bare walls of # are left to mazelib, whose files look just so.
+    """
+    others = {symbol.upper() for symbol in symbols - named.keys() - {" "}}
+    if " " not in symbols - named.keys() or EMPTY in named.values() or not others <= set("#QFG"):
+        return False
+    if not (named or others & set("FG")):
+        return False
+    if " " in _edge(page):
+        raise MazeError(f"has blanks on its edge, so its size is in doubt; {BLANKS_HINT}")
+    return True
+
+
+def _edge(page: Page) -> set[str]:
+    ends = (symbol for row in page.rows for symbol in (row.symbols[0], row.symbols[-1]))
+    return {*page.rows[0].symbols, *page.rows[-1].symbols, *ends}
+
+
 def fitting_dialects(symbols: Set[str]) -> list[Dialect]:
     """The dialects that these symbols speak for. All of them read the symbols the same way."""
     return [
@@ -78,11 +101,18 @@ def _recognise(page: Page, left: Mapping[str, str], named: Mapping[str, int]) ->
     nearest = _nearest_dialect(page, left)
     if WALL in named.values() and symbols <= nearest.symbols and nearest.needs:
         return nearest
+    wall, *others = _edge(page)
+    if not others and wall in left and WALL not in (nearest.kinds.get(left[wall]), *named.values()):
+        raise MazeError(
+            f"the edge is all {wall[:20]!r}, which is not a wall in any dialect that fits; "
+            f"if it is the wall, give --wall {shlex.quote(wall[:20])} (and see --empty and --food)"
+        )
     if unknown := {symbol for symbol in left if left[symbol] not in nearest.symbols}:
         kinds = [*named.values(), *(nearest.kinds.get(symbol) for symbol in symbols)]
         raise _unknown_symbol(page, unknown, nearest, has_empty=EMPTY in kinds)
+    listed = " ".join("blank" if symbol == " " else symbol for symbol in sorted(symbols))
     raise MazeError(
-        f"the symbols {' '.join(sorted(symbols))} mean different things in different programs; "
+        f"the symbols {listed} mean different things in different programs; "
         f"give --dialect {nearest.name} if that is right, or name them with --wall, --empty and "
         "--food"
     )

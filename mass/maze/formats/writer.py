@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from mass.errors import MazeError, blaming
-from mass.files import check_output, writing
+from mass.files import check_output, write
 from mass.maze.cells import EMPTY, FOOD, KIND_NAMES, WALL, is_walled
 from mass.maze.formats.dialects import DIALECTS, NATIVE, Dialect, dialect_named
 from mass.maze.formats.drawing import drawing_text
@@ -35,8 +35,7 @@ def save(
     suffix = check_output(path)
     with blaming(str(path)):
         data, notes = encode(maze, dialect, suffix)
-    with writing(path, force=force) as stream:
-        stream.write(data)
+    write(path, data, force=force)
     return notes
 
 

@@ -1,4 +1,4 @@
-"""A profile's figures as text, each estimate and bound marked as one."""
+"""Numbers as text, with each estimate and bound marked as one."""
 
 from collections.abc import Iterable
 from math import ceil, floor

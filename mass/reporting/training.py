@@ -1,6 +1,6 @@
 """`mass.train`: one run, with the learner kept so that its rules can be read and drawn."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Final
@@ -8,20 +8,21 @@ from typing import Any, Final
 from mass.agents.agentp.agent import AgentP
 from mass.agents.cartographer.agent import Cartographer
 from mass.agents.catalogue import Agent
-from mass.errors import MazeError
+from mass.agents.learner import Rule
+from mass.errors import MazeError, check_count
 from mass.evaluation import running
 from mass.evaluation.experiment import setting_of
 from mass.evaluation.inspection import ids_held, laid_out
 from mass.evaluation.results import summarise
 from mass.evaluation.study import AgentSource, Study, TaskSource
 from mass.evaluation.tasks import Task
-from mass.files import check_output, writing
+from mass.files import check_output, write
 from mass.maze.world import solvable_world
 from mass.rendering.drawing import Drawing
 from mass.rendering.learnt import id_map, learnt_map
 from mass.rendering.maps import steps_map
-from mass.reporting.figures import NOT_COMPUTED
-from mass.reporting.tables import Column, Table, csv_text, json_text, table_text
+from mass.reporting.phrases import NOT_COMPUTED
+from mass.reporting.tables import Column, Table, formatted
 from mass.settings import Format
 
 RULE_FILES: Final[dict[str, Format]] = {
@@ -43,29 +44,25 @@ class Trained:
     """
 
     def __init__(self, task: Task, agent: Agent, protocol: running.Protocol, number: int) -> None:
-        running.check_count("run", number, 0, 2**31)
+        check_count("run", number, 0, 2**31)
         self._task, (self._learner, run) = task, running.run(task, agent, protocol, number)
+        self._agent = agent
         self.result = summarise(setting_of(task, agent, protocol), [run])
         self.rules = list(self._learner.rules() or ())
 
     def text(self, format: Format = "table") -> str:
         """The rules as "table", "json", "csv", "markdown" or "latex"."""
-        if format in ("json", "csv"):
-            return json_text(self.rules) if format == "json" else csv_text(self.rules)
-        keys = [key for key in (self.rules or [{"rule": ""}])[0] if key not in _IN_THE_TEXT]
-        columns = [Column(key, [_cell(r[key]) for r in self.rules], key != "rule") for key in keys]
-        return table_text(Table(columns), format)
+        return formatted(format, lambda: [_table(self.rules)], self.rules)
 
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write the rules to a .txt, .json, .csv, .md or .tex file."""
         format = RULE_FILES[check_output(Path(path), list(RULE_FILES))]
-        with writing(Path(path), force=force) as stream:
-            stream.write(self.text(format).encode())
+        write(Path(path), self.text(format), force=force)
 
     def draw(self) -> Drawing:
         """The IDs that AgentP gave to each cell, or the cartographer's map beside the maze."""
         maze, course, learner = self._task.maze, self._task.course, self._learner
-        check_drawable(self.result.agent, maze is not None)
+        check_drawable(self._agent, self._task)
         assert maze
         assert course
         world = solvable_world(maze, reachable_only=True)
@@ -78,8 +75,8 @@ class Trained:
         return Drawing([steps_map(maze, world), learnt])
 
 
-def check_drawable(agent: str, is_maze: bool) -> None:
-    if not (is_maze and agent.startswith(("agentp-", "cartographer"))):
+def check_drawable(agent: Agent, task: Task) -> None:
+    if not (task.maze and agent.is_a(AgentP, Cartographer)):
         raise MazeError("only AgentP and the cartographer have a map to draw, and only of a maze")
 
 
@@ -113,6 +110,11 @@ def train(
     if len(tasks) != 1 or len(study.agents) != 1:
         raise MazeError("train takes one task and one agent")
     return Trained(tasks[0], study.agents[0], protocol, run)
+
+
+def _table(rules: Sequence[Rule]) -> Table:
+    keys = [key for key in (rules[0] if rules else ["rule"]) if key not in _IN_THE_TEXT]
+    return Table([Column(key, [_cell(rule[key]) for rule in rules], key != "rule") for key in keys])
 
 
 def _cell(value: object) -> str:

@@ -9,13 +9,14 @@ from zlib import crc32
 from mass.errors import MazeError, blaming
 from mass.generation.feasibility import check_feasible
 from mass.generation.likeness import Seen
-from mass.generation.order import TYPES, Order, Range
+from mass.generation.order import Order, Range
 from mass.generation.recipes import Recipe
 from mass.generation.rounds import Candidate, play_round
 from mass.generation.target import Assessment
 from mass.maze.maze import Maze
 from mass.parallel import in_order
 from mass.seeding import Use, stream
+from mass.settings import MAZE_TYPES
 
 # An order is given up when any of these, at effort 1, has gone by since its last new maze.
 _MOST_REPEATS: Final = 20_000
@@ -89,8 +90,8 @@ def _gap(order: Order, candidate: Candidate) -> tuple[float, float]:
 def _failed_conditions(order: Order, closest: Candidate) -> str:
     measures = closest.measures
     missed = []
-    if order.type not in (None, TYPES[measures.type]):
-        missed.append(f"type {order.type} (the closest was {TYPES[measures.type]})")
+    if order.type not in (None, MAZE_TYPES[measures.type]):
+        missed.append(f"type {order.type} (the closest was {MAZE_TYPES[measures.type]})")
     for key, value in (
         ("phi", measures.phi),
         ("valency", measures.valency),

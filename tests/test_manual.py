@@ -1,0 +1,49 @@
+"""The commands of the tutorial and the README, run as they are written."""
+
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(r"(?:as `(\S+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
+
+
+def follow(page, run):
+    """Save the files that a page says to save, and run its commands. Gives what they print."""
+    printed = {}
+    for name, language, text in BLOCK.findall((ROOT / page).read_text("utf-8")):
+        if name:
+            Path(name).write_text(text, "utf-8")
+        for line in text.splitlines() if language == "sh" else ():
+            if line.startswith("mass "):
+                command, _, output = line.partition(" > ")
+                words = shlex.split(command, comments=True)[1:]
+                result = run(*words)
+                assert result.exit_code == 0, (line, result.stderr)
+                if output:
+                    Path(output).write_text(result.stdout, "utf-8")
+                printed.setdefault(words[0], result.stdout)
+    return printed
+
+
+def test_the_tutorial(run, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    try:
+        printed = follow("docs/tutorial.md", run)
+    finally:
+        sys.modules.pop("my_agent", None)
+    assert "type III" in printed["analyze"]
+    assert "my_agent:Learner" in printed["compare"]
+    table = Path("table.tex").read_text("utf-8")
+    assert all(word in table for word in ("Ours", "acs2", "mine", "3-hard-0002", r"\textbf"))
+    figure = Path("curves.pdf").read_bytes()
+    assert b"/MediaBox [ 0 0 468 " in figure
+    assert b"/Type3" not in figure
+
+
+def test_the_readme(run):
+    shutil.copytree(ROOT / "mazes", "mazes")
+    assert {"list", "analyze", "evaluate", "reproduce"} <= follow("README.md", run).keys()
+    assert Path("papers/agentp-table-9.md").exists()
