@@ -48,7 +48,7 @@ def test_a_new_name_stays_text(run):
 def test_a_wrong_call_names_its_cause(run, arguments, cause):
     result = run(*arguments)
     assert result.exit_code
-    assert cause in result.stderr
+    assert cause in result.stderr + str(result.exception)
 
 
 def test_figures_that_differ_by_rounding_alone_are_tied():

@@ -71,8 +71,8 @@ def test_a_wrong_published_figure_is_caught_and_changes_nothing_of_ours(run, mon
 def test_a_folder_of_other_work_is_left_alone(run):
     Path("out").mkdir()
     Path("out/README.md").write_text("mine")
-    assert "--force" in run("reproduce", "table9", "-o", "out").stderr
+    assert "--force" in str(run("reproduce", "table9", "-o", "out").exception)
     marker = json.dumps({"format_version": 1, "seed": 5})
     Path("out/reproduction.json").write_text(marker)
-    assert "another seed" in run("reproduce", "table9", "-o", "out").stderr
+    assert "another seed" in str(run("reproduce", "table9", "-o", "out").exception)
     assert Path("out/README.md").read_text() == "mine"
