@@ -31,7 +31,8 @@ def read_grid(lines: list[Line], named: str) -> Page:
         page.rows = _with_blanks(rows, grid)
     else:
         page.rows = _without_margins(grid)
-    _check_rectangle(page.rows, hint=" " not in named and _has_inner_blanks(grid))
+    blanks_may_be_cells = _has_inner_blanks(grid) or _lines_up_as_typed(lines, grid)
+    _check_rectangle(page.rows, hint=" " not in named and blanks_may_be_cells)
     height, width = len(page.rows), len(page.rows[0].symbols)
     check_size(height, width)
     if size and sorted(size) != sorted((height, width)):
@@ -86,6 +87,13 @@ def _with_blanks(rows: list[Row], grid: list[Row]) -> list[Row]:
 
 def _has_inner_blanks(rows: list[Row]) -> bool:
     return any(" " in row.shape.strip() for row in rows)
+
+
+def _lines_up_as_typed(lines: list[Line], grid: list[Row]) -> bool:
+    """Whether the rows would be of one length if their spaces were cells, not separators."""
+    numbers = {row.line for row in grid}
+    texts = [line.text.strip() for line in lines if line.number in numbers]
+    return len(set(map(len, texts))) == 1 and any(" " in text for text in texts)
 
 
 def _without_margins(rows: list[Row]) -> list[Row]:
