@@ -150,12 +150,11 @@ def _curves(studies: Studies, mazes: Sequence[str], but: str = "") -> Exhibit:
     results = [result for result in studies.early_trials if result.task in mazes]
     chart = learning_curves(results, styles_of(MODES))
     assert chart
-    judged = [result for result in results if result.task != but]
+    # Judged on whole runs: the paper's own take longer on E1 than these curves last.
+    judged = [result for result in studies.literature if result.task in set(mazes) - {but}]
     reached = [result.optimal_runs == result.runs for result in judged]
     finding = f"Both modes reach φ′ on every maze{f' but {but}' * bool(but)}"
-    evidence = (
-        f"{sum(reached)} of {len(reached)} mazes and modes, in every run, by trial {EARLY_TRIALS}"
-    )
+    evidence = f"{sum(reached)} of {len(reached)} mazes and modes, in every run of Table 11"
     near = {(r.task, MODES[r.agent]): Pair(ours=_trial_near_optimum(r)) for r in results}
     return side_by_side(
         f"""The paper plots a moving average of steps to food. Ours is c, the steps from every start
