@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
+from mass.complexity.q_learning import TRIALS
 from mass.evaluation.results import Result, by_task
 from mass.reporting.phrases import phi_star
 from mass.reporting.tables import Column, Table, csv_text
@@ -25,7 +26,9 @@ def leaderboard(studies: Studies) -> Exhibit:
         f"""Each learner has its default settings. c is its mean steps to food with learning frozen,
         and φ* the proven least of any agent with the same percepts, so 1.00 cannot be beaten.
         {protocol_of(results)} A large ratio therefore says that the learner is often stuck, and no
-        more.""",
+        more. Two learners are built for other ends. ACS is the reduced form that Kozlowski and
+        Unold ran, which does not credit the rule that earns a reward. Q-learning is the one behind
+        ψ, which explores little once rewarded and has {TRIALS:,} trials there.""",
         {"Ranking": _ranking(ranked), "c / φ* on each maze": _by_maze(results, ranked)},
         csv_text([_record(result) for result in results]),
         pictures={"": _heat_map(ranked)},
