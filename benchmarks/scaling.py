@@ -98,7 +98,7 @@ def _cost(job: str, size: int) -> tuple[float, float]:
 def _time(job: str, size: str, answer: str) -> None:
     prepare, usual = JOBS[job]
     prepare(usual // 10)()
-    Path(answer).write_text(str(seconds(prepare(int(size)))))
+    Path(answer).write_text(str(seconds(prepare(int(size)), repeats=3)))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mass
-from mass.agents.classifiers import patterns, population
+from mass.agents.classifiers import match_sets, patterns
 from mass.agents.classifiers.acs import ACS
 from mass.agents.classifiers.acs2 import ACS2
 from mass.agents.classifiers.patterns import WILDCARD, field_bits, unpacked
@@ -106,14 +106,22 @@ def test_yacs_splits_an_oscillating_group_at_the_place_that_explains_it():
 
 @numba.njit
 def indexed_and_scanned(agent, senses, percept):
-    return list(population.match_set(agent, senses, percept)), list(
-        population.scan(agent, senses, percept)
-    )
+    indexed = list(match_sets.match_set(agent, senses, percept))
+    return indexed, list(match_sets.scan(agent, senses, percept))
 
 
-def test_the_index_gives_the_match_sets_of_a_scan():
-    learner = mass.train("e2", "acs2-ga", trials=60)._learner
+@pytest.mark.parametrize(
+    ("task", "trials", "masks"),
+    [
+        ("rmpx", 2000, range(2, 17)),
+        ("e2", 60, range(17, 257)),
+        (mass.load("e2", sensor="radius:2"), 60, [257]),  # too many to file
+    ],
+)
+def test_the_index_gives_the_match_sets_of_a_scan(task, trials, masks):
+    learner = mass.train(task, "acs2-ga", trials=trials)._learner
     assert learner.rule_count() > 500  # It has grown, and closed its gaps, several times.
+    assert learner.state.mind.masks in masks
     for percept in range(FIRST_PERCEPT, learner.senses.met[0]):
         indexed, scanned = indexed_and_scanned(learner.state, learner.senses, percept)
         assert indexed == scanned

@@ -4,6 +4,7 @@ from typing import Final
 
 import numpy as np
 
+from mass.agents.classifiers.match_sets import match_set, observe, scan
 from mass.agents.classifiers.patterns import (
     copy_where,
     is_blank,
@@ -25,10 +26,7 @@ from mass.agents.classifiers.population import (
     draft,
     has_room,
     is_correct,
-    match_set,
-    observe,
     remove,
-    scan,
 )
 from mass.agents.classifiers.quality import (
     FIRST_QUALITY,

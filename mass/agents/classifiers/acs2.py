@@ -6,6 +6,7 @@ import numpy as np
 
 from mass.agents.classifiers.anticipation import anticipate
 from mass.agents.classifiers.genetics import evolve
+from mass.agents.classifiers.match_sets import match_set, observe, scan
 from mass.agents.classifiers.patterns import (
     is_blank,
 )
@@ -16,9 +17,6 @@ from mass.agents.classifiers.population import (
     Population,
     action_set,
     has_room,
-    match_set,
-    observe,
-    scan,
 )
 from mass.agents.classifiers.quality import (
     FIRST_QUALITY,

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mass.compiled import step
+from mass.digests import GOLDEN, HALF
 from mass.records import Indices
 
 Pattern = NDArray[np.int64]
@@ -64,6 +65,24 @@ def covers(general: Pattern, specific: Pattern) -> bool:
         if specific[word] & mask != general[word] or mask & ~specific[word + 1]:
             return False
     return True
+
+
+@step
+def same_mask(one: Pattern, other: Pattern) -> bool:
+    differences = 0
+    for word in range(1, len(one), 2):
+        differences |= one[word] ^ other[word]
+    return differences == 0
+
+
+@step
+def digest(pattern: Pattern, like: Pattern) -> int:
+    """A hash, never negative, of a pattern cut down to the places that another specifies."""
+    total = np.uint64(0)
+    for word in range(0, len(pattern), 2):
+        for part in (like[word + 1], pattern[word] & like[word + 1]):
+            total = ((total ^ total >> HALF) + np.uint64(part)) * GOLDEN
+    return np.int64(total >> HALF)  # type: ignore[return-value]
 
 
 @step

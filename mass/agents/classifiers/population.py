@@ -1,8 +1,4 @@
-"""A list of condition-action-effect rules, with an index from percepts to their match sets.
-
-No condition ever changes, and newcomers go last. So a percept's match set is kept, and brought up
-to date by trying only the rules that have come since it was last asked for.
-"""
+"""A list of condition-action-effect rules. No condition ever changes, and newcomers go last."""
 
 from typing import Any, Final, NamedTuple
 
@@ -10,16 +6,10 @@ from numpy.typing import NDArray
 
 from mass.agents.classifiers.patterns import (
     WILDCARD,
-    Pattern,
     assign,
-    covers,
-    observed_effect,
-    pack,
     same,
     symbol_at,
 )
-from mass.agents.senses import Senses
-from mass.agents.trials import Move
 from mass.compiled import inlined, step
 from mass.records import Indices, Offsets, Record, Records, layout
 
@@ -32,9 +22,13 @@ NO_RULE: Final = 0
 RULE_FIELDS: Final = {"action": "i8", "specificity": "i8", "alive": "?"}
 # `previous` is the rule that ACS chose last, and `value` is what YACS holds a percept to be worth.
 MIND_FIELDS: Final = dict.fromkeys(
-    ("places", "bits", "rules", "slots", "pool_used", "action_set", "previous"), "i8"
+    ("places", "bits", "rules", "slots", "pool_used", "filed", "masks", "action_set", "previous"),
+    "i8",
 )
 PERCEPT: Final = layout(start="i8", end="i8", tried_up_to="i8", value="f8")
+# Three lists in one array: by bucket, its newest rule; by rule, the one before it in its bucket;
+# and a rule with each mask.
+FILE: Final = layout(newest="i4", older="i4", example="i4")
 
 
 class Population(NamedTuple):
@@ -45,6 +39,7 @@ class Population(NamedTuple):
     notes: NDArray[Any]  # [rule, place, ...] what a system remembers of each place
     percepts: Records  # each with its match set's stretch of the pool
     pool: Indices
+    file: Records
     action_set: Offsets
     mind: Record
 
@@ -55,68 +50,6 @@ def has_room(agent: Population, newcomers: int) -> bool:
     mind = agent.mind
     fits = mind.pool_used + 4 * len(agent.rules) <= len(agent.pool)
     return bool(fits and mind.slots + newcomers <= len(agent.rules))
-
-
-@inlined
-def look(agent: Population, senses: Senses, percept: int) -> Pattern:
-    view: Pattern = agent.genes[VIEW, CONDITION]
-    pack(senses.symbols[percept], view, agent.mind.bits)
-    return view
-
-
-@inlined
-def match_set(agent: Population, senses: Senses, percept: int) -> Indices:
-    """Oldest first. It holds until the next call."""
-    start, end = _update_match_set(agent, senses, percept)
-    return agent.pool[start:end]
-
-
-@step
-def _update_match_set(agent: Population, senses: Senses, percept: int) -> tuple[int, int]:
-    known, mind, pool = agent.percepts[percept], agent.mind, agent.pool
-    start = end = known.start
-    for rule in pool[known.start : known.end]:
-        pool[end] = rule
-        end += agent.rules[rule].alive
-    if known.tried_up_to < mind.slots:
-        view = look(agent, senses, percept)
-        for rule in range(known.tried_up_to, mind.slots):
-            if agent.rules[rule].alive and covers(agent.genes[rule, CONDITION], view):
-                if end != mind.pool_used:  # Only the last stretch of the pool can grow.
-                    for index in range(end - start):
-                        pool[mind.pool_used + index] = pool[start + index]
-                    start, end = mind.pool_used, mind.pool_used + end - start
-                pool[end] = rule
-                end = mind.pool_used = end + 1
-    known.start, known.end, known.tried_up_to = start, end, mind.slots
-    return start, end
-
-
-@inlined
-def scan(agent: Population, senses: Senses, percept: int) -> Offsets:
-    """The match set without the index, for a frozen learner. It overwrites the action set."""
-    return agent.action_set[: _scan(agent, senses, percept)]
-
-
-@step
-def _scan(agent: Population, senses: Senses, percept: int) -> int:
-    view, count = look(agent, senses, percept), 0
-    for rule in range(FIRST_RULE, agent.mind.slots):
-        agent.action_set[count] = rule
-        count += agent.rules[rule].alive and covers(agent.genes[rule, CONDITION], view)
-    return count
-
-
-@step
-def observe(agent: Population, senses: Senses, move: Move) -> None:
-    """Note the step, and form its action set."""
-    mind, before = agent.mind, senses.symbols[move.percept]
-    pack(before, agent.genes[STEP, CONDITION], mind.bits)
-    observed_effect(before, senses.symbols[move.result], agent.genes[STEP, EFFECT], mind.bits)
-    mind.action_set = 0
-    for rule in match_set(agent, senses, move.percept):
-        agent.action_set[mind.action_set] = rule
-        mind.action_set += agent.rules[rule].action == move.action
 
 
 @inlined

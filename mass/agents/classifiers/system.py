@@ -17,6 +17,7 @@ from mass.agents.classifiers.patterns import (
 from mass.agents.classifiers.population import (
     CONDITION,
     EFFECT,
+    FILE,
     FIRST_RULE,
     PERCEPT,
     Population,
@@ -48,6 +49,7 @@ class ClassifierSystem(CompiledLearner):
             notes=np.zeros((FIRST_RULE, places, len(note)), note.dtype),
             percepts=np.zeros(0, PERCEPT),
             pool=np.zeros(0, np.int32),
+            file=np.zeros(0, FILE),
             action_set=np.zeros(0, np.int64),
             mind=record(self.mind_layout, places=places, bits=bits, slots=FIRST_RULE, **settings),
         )
@@ -63,14 +65,15 @@ class ClassifierSystem(CompiledLearner):
 
     def reserve(self, slots: int) -> None:
         """Room for so many rules. The index is emptied, and fills again as percepts are met."""
-        rules, genes, notes, percepts, pool, action_set, mind = self.state
+        rules, genes, notes, percepts, pool, _, action_set, mind = self.state
         rules, genes, notes, action_set = (
             grown(a, slots) for a in (rules, genes, notes, action_set)
         )
         if len(pool) < 16 * len(rules):
             pool = np.empty(max(_LEAST_POOL, 32 * len(rules)), np.int32)
         percepts["start"] = percepts["end"] = percepts["tried_up_to"] = mind.pool_used = 0
-        self.state = Population(rules, genes, notes, percepts, pool, action_set, mind)
+        file, mind.filed, mind.masks = np.zeros(len(rules), FILE), FIRST_RULE, 0
+        self.state = Population(rules, genes, notes, percepts, pool, file, action_set, mind)
 
     def _close_gaps(self) -> None:
         state, mind = self.state, self.state.mind

@@ -8,6 +8,7 @@ from typing import Final
 
 import numpy as np
 
+from mass.agents.classifiers.match_sets import observe
 from mass.agents.classifiers.patterns import (
     WILDCARD,
     assign,
@@ -28,7 +29,6 @@ from mass.agents.classifiers.population import (
     discard,
     draft,
     is_correct,
-    observe,
     remove,
 )
 from mass.agents.senses import Senses

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mass.agents.classifiers.match_sets import look, match_set, scan
 from mass.agents.classifiers.patterns import (
     WILDCARD,
     symbol_at,
@@ -13,9 +14,6 @@ from mass.agents.classifiers.population import (
     Population,
     action_set,
     has_room,
-    look,
-    match_set,
-    scan,
 )
 from mass.agents.classifiers.system import ClassifierSystem
 from mass.agents.classifiers.traces import NOTES, learn_effects, revise
