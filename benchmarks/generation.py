@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -15,12 +16,13 @@ from benchmarks.measuring import Result, command, process, seconds
 _COUNT = "import sys, mass; sum(1 for _ in mass.generate('10x10', int(sys.argv[1])))"
 
 
-def run() -> Iterator[Result]:
-    def make(count: int) -> None:
-        deque(mass.generate("10x10", count, toroidal=True), maxlen=0)
+def _our_rate(count: int = 30_000) -> float:
+    return count / seconds(lambda: deque(mass.generate("10x10", count, toroidal=True), maxlen=0))
 
-    make(1)
-    ours = 30_000 / seconds(lambda: make(30_000), repeats=3)
+
+def run() -> Iterator[Result]:
+    _our_rate(1)
+    ours = median(_our_rate() for _ in range(3))
     yield Result("10×10, classified, no two alike", ours, "mazes/s", at_least=10_000)
     yield from _maze_dataset(ours)
     for count in (20_000, 200_000):
@@ -44,8 +46,15 @@ def _maze_dataset(ours: float) -> Iterator[Result]:
         if name != "gen_prim"  # It only warns, and calls gen_dfs.
     }
     fastest = max(rates, key=rates.__getitem__)
-    yield Result(f"  maze-dataset's fastest, {fastest}, unsolved", rates[fastest], "mazes/s")
-    yield Result("  ratio", ours / rates[fastest], "times", at_least=3)
+
+    def their_rate(count: int = 10_000) -> float:
+        return count / seconds(lambda: deque(map(GENERATORS_MAP[fastest], [shape] * count), 0))
+
+    # In turns, since the machine's speed drifts.
+    pairs = [(_our_rate(), their_rate()) for _ in range(7)]
+    theirs = median(rate for _, rate in pairs)
+    yield Result(f"  maze-dataset's fastest, {fastest}, unsolved", theirs, "mazes/s")
+    yield Result("  ratio", median(one / other for one, other in pairs), "times", at_least=3)
     config = MazeDatasetConfig(name="peer", grid_n=10, n_mazes=300)
     solved = 300 / seconds(lambda: MazeDataset.generate(config, verbose=False), repeats=3)
     yield Result("  maze-dataset, solved", solved, "mazes/s")

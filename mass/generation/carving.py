@@ -7,7 +7,7 @@ from mass.compiled import allocating_kernel, step
 from mass.generation.target import Target, assess, note_down
 from mass.maze.cells import COLUMN_STEP, EMPTY, FOOD, ROW_STEP, WALL, Grid
 from mass.maze.world import wrap
-from mass.records import Reals
+from mass.records import Records
 
 
 @step
@@ -57,7 +57,9 @@ def _any_direction(target: Target, rng: np.random.Generator) -> int:
 
 
 @allocating_kernel
-def draw(target: Target, draws: int, kept: Grid, measures: Reals, rng: np.random.Generator) -> int:
+def draw(
+    target: Target, draws: int, kept: Grid, measures: Records, rng: np.random.Generator
+) -> int:
     """Carve so many mazes, keep those that meet the target, and count them.
 
     If none does, the last one drawn is left in the first place.

@@ -10,7 +10,7 @@ from mass.generation.carving import is_inside
 from mass.generation.target import ANY_TYPE, Target, assess, note_down
 from mass.maze.cells import EMPTY, FOOD, WALL, Grid
 from mass.maze.world import World, look
-from mass.records import Reals
+from mass.records import Record
 
 _TEMPERATURE: Final = 0.3  # An edit that leaves one more cell wrong is kept one time in 28.
 _AIMED: Final = 0.6  # the share of edits made beside a cell of too high a type
@@ -21,7 +21,12 @@ _NUDGES: Final = 30
 
 @allocating_kernel
 def search(
-    cells: Grid, target: Target, edits: int, patience: int, closest: Reals, rng: np.random.Generator
+    cells: Grid,
+    target: Target,
+    edits: int,
+    patience: int,
+    closest: Record,
+    rng: np.random.Generator,
 ) -> tuple[Grid, int]:
     """Edit until the target is met, or so many edits in all, or in a row, have not met it.
 
@@ -45,7 +50,7 @@ def search(
 
 
 @allocating_kernel
-def nudge(cells: Grid, target: Target, measures: Reals, rng: np.random.Generator) -> Grid:
+def nudge(cells: Grid, target: Target, measures: Record, rng: np.random.Generator) -> Grid:
     """A maze one edit away that still meets the target, or the same maze if none turns up."""
     current, world, types = assess(cells, target)
     note_down(current, measures)

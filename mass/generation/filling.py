@@ -6,13 +6,16 @@ from itertools import count
 from typing import Final, NamedTuple
 from zlib import crc32
 
+import numpy as np
+
 from mass.errors import MazeError, blaming
 from mass.generation.feasibility import check_feasible
-from mass.generation.likeness import Seen
+from mass.generation.likeness import Seen, signature
 from mass.generation.order import Order, Range
 from mass.generation.recipes import Recipe
 from mass.generation.rounds import Candidate, play_round
 from mass.generation.target import Assessment
+from mass.maze.cells import WALL, Grid
 from mass.maze.maze import Maze
 from mass.parallel import in_order
 from mass.seeding import Use, stream
@@ -44,7 +47,7 @@ def make(recipe: Recipe, jobs: int) -> Generator[Made, None, None]:
             with blaming(_label(recipe, order)):
                 for number, candidate in enumerate(_fill(order, recipe.seed, seen, jobs), 1):
                     maze = Maze(
-                        candidate.cells,
+                        _open_at_the_top(candidate.cells) if order.toroidal else candidate.cells,
                         order.toroidal,
                         order.moves,
                         sensor=order.sensor,
@@ -52,6 +55,13 @@ def make(recipe: Recipe, jobs: int) -> Generator[Made, None, None]:
                         source=f"mass generate, seed {recipe.seed}",
                     )
                     yield Made(maze, order, candidate.measures, candidate.method)
+
+
+def _open_at_the_top(torus: Grid) -> Grid:
+    """A torus whose whole edge is wall would pass for flat, so an open row goes to the top."""
+    if torus[0].tobytes().count(WALL) < torus.shape[1]:
+        return torus
+    return np.roll(torus, -int((torus != WALL).any(axis=1).argmax()), axis=0)
 
 
 def _label(recipe: Recipe, order: Order) -> str:
@@ -70,7 +80,7 @@ def _fill(order: Order, seed: int, seen: Seen, jobs: int) -> Iterator[Candidate]
                 closest = min(filter(None, (closest, played.closest)), key=lambda c: _gap(order, c))
             for candidate in played.found:
                 repeats += 1
-                if seen.is_new(candidate.signature):
+                if seen.is_new(signature(candidate.cells, order.toroidal)):
                     yield candidate
                     found, repeats, empty_rounds, work = found + 1, 0, 0, 0
                     if found == order.count:

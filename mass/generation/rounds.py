@@ -1,6 +1,8 @@
 """One round of work on an order. It depends on its generator alone, so rounds can run anywhere."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -9,13 +11,13 @@ from mass.complexity.expected_steps import exact_expected_steps
 from mass.generation.carving import draw
 from mass.generation.editing import nudge, search
 from mass.generation.feasibility import open_counts
-from mass.generation.likeness import signature
 from mass.generation.order import ANY, Order
-from mass.generation.target import ANY_TYPE, Assessment, Target, recalled
+from mass.generation.target import ANY_TYPE, ASSESSMENT, Assessment, Target
 from mass.maze.barriers import barriers
-from mass.maze.cells import WALL, Grid
+from mass.maze.cells import Grid
 from mass.maze.sensors import sight_of
 from mass.maze.world import build_world
+from mass.records import Records, record
 from mass.settings import MAZE_TYPES
 
 # Work is counted in cells assessed. A small maze costs something whatever its size.
@@ -31,13 +33,24 @@ class Candidate(NamedTuple):
     cells: Grid
     measures: Assessment
     method: str  # "walk" if it came straight from the paper's method, else "search"
-    signature: int = 0
     ratio: float | None = None
+
+
+@dataclass(frozen=True)
+class _Drawn:
+    """Candidates made as they are asked for: held by the thousand, they busy the collector."""
+
+    cells: Grid
+    measures: Records
+
+    def __iter__(self) -> Iterator[Candidate]:
+        for cells, measures in zip(self.cells, self.measures.tolist(), strict=True):
+            yield Candidate(cells, Assessment._make(measures), "walk")
 
 
 @dataclass
 class Round:
-    found: list[Candidate] = field(default_factory=list)
+    found: Iterable[Candidate] = ()  # false if there are none
     closest: Candidate | None = None  # if nothing was found
     work: int = 0
 
@@ -52,7 +65,6 @@ def play_round(order: Order, rng: np.random.Generator) -> Round:
             result.found = _meet_ratio(order, target, result, rng)
         if result.found:
             break
-    result.found = [_finished(each, order) for each in result.found]
     return result
 
 
@@ -77,19 +89,19 @@ def _target(order: Order, counts: range) -> Target:
 
 def _draw_or_search(
     order: Order, target: Target, result: Round, rng: np.random.Generator
-) -> list[Candidate]:
+) -> Iterable[Candidate]:
     cost = target.barred.size + _OVERHEAD
     draws = max(1, _DRAWING_WORK // cost)
     kept = np.empty((draws, *target.barred.shape), np.uint8)
-    measures = np.empty((draws, len(Assessment._fields)))
+    measures = np.empty(draws, ASSESSMENT)
     count = draw(target, draws, kept, measures, rng)
     result.work += draws * cost
     if count:
-        return [Candidate(kept[each], recalled(measures[each]), "walk") for each in range(count)]
+        return _Drawn(kept[:count], measures[:count])
     edits, patience = int(order.effort * _SEARCH_WORK / cost), int(order.effort * 4 * cost)
     cells, tried = search(kept[0], target, edits, patience, measures[0], rng)
     result.work += tried * cost
-    candidate = Candidate(cells, recalled(measures[0]), "search")
+    candidate = Candidate(cells, Assessment(*measures[0].item()), "search")
     if candidate.measures.shortfall == 0:
         return [candidate]
     if result.closest is None or result.closest.ratio is None:
@@ -114,25 +126,17 @@ def _meet_ratio(
         ratio = phi_prime / candidate.measures.phi
         return order.phi_ratio.misses(ratio), candidate._replace(ratio=ratio)
 
-    tried = [measured(each) for each in result.found[:_RATIOS_A_ROUND]]
+    tried = [measured(each) for each in islice(result.found, _RATIOS_A_ROUND)]
     miss, current = min(tried, key=lambda each: each[0])
     if miss == 0:
         return [candidate for miss, candidate in tried if miss == 0]
-    measures = np.empty(len(Assessment._fields))
+    measures = record(ASSESSMENT)
     for _ in range(int(order.effort * _SEARCH_WORK / cost / 3) if miss < np.inf else 0):
         cells = nudge(current.cells, target, measures, rng)
-        new_miss, changed = measured(Candidate(cells, recalled(measures), "search"))
+        new_miss, changed = measured(Candidate(cells, Assessment(*measures.item()), "search"))
         if new_miss <= miss:
             miss, current = new_miss, changed
         if miss == 0:
             return [current]
     result.closest = current
     return []
-
-
-def _finished(candidate: Candidate, order: Order) -> Candidate:
-    cells = candidate.cells
-    if order.toroidal and cells[0].tobytes().count(WALL) == cells.shape[1]:
-        # A torus whose whole edge is wall would pass for flat, so an open row goes to the top.
-        cells = np.roll(cells, -int((cells != WALL).any(axis=1).argmax()), axis=0)
-    return Candidate(cells, candidate.measures, candidate.method, signature(cells, order.toroidal))

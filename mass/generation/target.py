@@ -9,7 +9,7 @@ from mass.complexity.aliasing import DISTINCT, cell_types
 from mass.maze.cells import Grid
 from mass.maze.sensors import Sight
 from mass.maze.world import UNREACHABLE, World, build_world
-from mass.records import Reals
+from mass.records import Record, layout
 
 ANY_TYPE: Final = -1
 # Closing a cell removes its aliasing too, so being a cell short must cost more than that gains.
@@ -42,6 +42,9 @@ class Assessment(NamedTuple):
     valency: int
     max_steps: int
     aliased: int
+
+
+ASSESSMENT: Final = layout(**Assessment.__annotations__)
 
 
 @allocating_step
@@ -88,13 +91,6 @@ def _outside(value: float, least: float, most: float) -> float:
 
 
 @step
-def note_down(assessment: Assessment, row: Reals) -> None:
-    """Keep an assessment in an array, for `recalled`."""
-    shortfall, opened, highest, phi, valency, max_steps, aliased = assessment
-    row[0], row[1], row[2], row[3] = shortfall, opened, highest, phi
-    row[4], row[5], row[6] = valency, max_steps, aliased
-
-
-def recalled(row: Reals) -> Assessment:
-    shortfall, opened, highest, phi, *counts = row.tolist()
-    return Assessment(shortfall, int(opened), int(highest), phi, *map(int, counts))
+def note_down(assessment: Assessment, kept: Record) -> None:
+    kept.shortfall, kept.open, kept.type, kept.phi = assessment[:4]
+    kept.valency, kept.max_steps, kept.aliased = assessment[4:]

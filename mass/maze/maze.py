@@ -79,8 +79,7 @@ class Maze:
             "name": " ".join(self.name.split()) or "maze",
             "source": " ".join(self.source.split()),
         }
-        for field, value in settled.items():
-            object.__setattr__(self, field, value)
+        vars(self).update(settled)  # The fields are frozen.
 
     @cached_property
     def _margin(self) -> int:
@@ -172,7 +171,7 @@ def _frozen(values: Grid, what: str, highest: int) -> Grid:
     if (array.dtype.kind == "i" and array.min() < 0) or array.max() > highest:
         raise MazeError(f"{what} must be numbers from 0 to {highest}")
     # An array over bytes cannot be made writable again.
-    return np.frombuffer(array.astype(np.uint8).tobytes(), np.uint8).reshape(array.shape)
+    return np.ndarray(array.shape, np.uint8, array.astype(np.uint8, copy=False).tobytes())
 
 
 def _inner_partitions(partitions: Grid | None, cells: Grid, toroidal: bool) -> Grid | None:
