@@ -1,6 +1,7 @@
 """AgentP's speed, and the paper's whole study on one core and on two."""
 
 from collections.abc import Iterator
+from statistics import median
 
 import mass
 from benchmarks.measuring import Result, command, seconds
@@ -24,10 +25,10 @@ def run() -> Iterator[Result]:
     for maze in ("maze10", "e1"):
         for mode in MODES:
             yield Result(f"{mode}, {maze}", steps_a_second(maze, mode), "steps/s", at_least=500_000)
-    one, two = (
-        command("evaluate", *MAZES, "--agent", *MODES, "--jobs", jobs, repeats=1)[0]
-        for jobs in (1, 2)
-    )
+    study = ("evaluate", *MAZES, "--agent", *MODES, "--jobs")
+    # Taken in turns, so that a slow spell of the machine falls on both.
+    pairs = [[command(*study, jobs, repeats=1)[0] for jobs in (1, 2)] for _ in range(3)]
+    one, two = map(median, zip(*pairs, strict=True))
     yield Result("14 mazes × 2 modes × 50 runs, two cores", two, "s", at_most=180)
     yield Result("  one core", one, "s")
     yield Result("  ratio", one / two, "times", at_least=1.7)
