@@ -31,7 +31,10 @@ def _table(estimates: Sequence[Estimate]) -> Table:
             columns.append(Column(f"vs {number}", cells))
     notes = ["Estimates are the location of a Student-t model, which discounts outlying runs."]
     if any(each.method == "bootstrap" for each in estimates):
-        notes.append("†: many runs are tied, so this is a Bayesian bootstrap of the mean.")
+        notes.append(
+            "†: many runs are tied, so this is a Bayesian bootstrap of the mean. It knows only the"
+            " values seen, so a single stray run can make a lead look certain."
+        )
     if any(each.method == "constant" for each in estimates):
         notes.append("No interval: every run gave this value, which does not prove that all would.")
     if any(each.versus for each in estimates):
