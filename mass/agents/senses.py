@@ -76,7 +76,8 @@ def meet(senses: Senses) -> int:
             senses.symbols[senses.met[0], place] = senses.symbols[IN_VIEW, place]
         senses.slots[slot] = senses.met[0]
         senses.met[0] += 1
-    return int(senses.slots[slot])
+    # As wide as Python's, or a learner is compiled again when Python takes the steps.
+    return int(np.int64(senses.slots[slot]))
 
 
 @step

@@ -48,6 +48,7 @@ def test_it_learns_the_same_when_python_takes_each_step(agent):
         progress = learner.train(Walker(stage, rng) if in_python else stage, Schedule(12, 60, 20))
         outcomes.append((progress, learner.rules()))
     assert outcomes[0] == outcomes[1]
+    assert len(getattr(learner.kernels.learn, "signatures", ())) <= 1, "it was compiled twice"
 
 
 def test_its_rules_can_be_counted_printed_and_saved(agent):
