@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
@@ -9,6 +11,9 @@ settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+# Compiling makes objects by the million, and the collector would walk them over and over.
+gc.set_threshold(200_000, 20, 100)
 
 
 @pytest.fixture

@@ -22,13 +22,19 @@ def rows(text):
     return [line.split(" | ") for line in text.splitlines() if line.startswith("|")]
 
 
+@pytest.fixture(scope="module")
+def profiles():
+    return {name: mass.analyze(name, q_runs=0) for name in mass.builtin_names()}
+
+
 def test_every_item_has_its_page_and_its_pictures():
     links = re.findall(r"\]\((.+?)\)", "".join(p.read_text("utf-8") for p in REPORTS.glob("*.md")))
     assert {f"{item.name}.md" for item in ITEMS} <= set(links)
     assert [link for link in links if not (REPORTS / link).exists()] == []
 
 
-def test_the_papers_tables_of_measures_are_current(run):
+def test_the_papers_tables_of_measures_are_current(run, monkeypatch):
+    monkeypatch.setattr("mass.reproduction.measures.PSI_RUNS", 1)  # ψ is not compared.
     run("reproduce", "table7", "table9", "-o", "fresh", "--jobs", 1)
     for name in ("agentp-table-7.csv", "agentp-table-9.csv"):
         stored, fresh = (
@@ -39,13 +45,12 @@ def test_the_papers_tables_of_measures_are_current(run):
         assert stored == fresh
 
 
-def test_the_table_of_published_mazes_is_current():
+def test_the_table_of_published_mazes_is_current(profiles):
     def exact_columns(text):
         return [row[:9] + row[10:13] for row in rows(text)]
 
     stored = (REPORTS / "published-mazes.md").read_text("utf-8")
-    profiles = (mass.analyze(name, q_runs=0) for name in mass.builtin_names())
-    assert exact_columns(stored) == exact_columns(mass.tabulate(profiles, "markdown"))
+    assert exact_columns(stored) == exact_columns(mass.tabulate(profiles.values(), "markdown"))
 
 
 def test_the_table_of_memory_is_current():
@@ -55,9 +60,9 @@ def test_the_table_of_memory_is_current():
     assert [row for row in fresh if row not in stored] == []
 
 
-def test_the_leaderboard_has_every_learner_and_none_beats_the_optimum():
+def test_the_leaderboard_has_every_learner_and_none_beats_the_optimum(profiles):
     stored = records(REPORTS / "leaderboard.csv")
-    optima = {name: mass.analyze(name, q_runs=0).phi_star for name in mass.builtin_names()}
+    optima = {name: profile.phi_star for name, profile in profiles.items()}
     assert {(r["maze"], r["agent"]) for r in stored} == {(m, a) for m in optima for a in AGENTS}
     for row in stored:
         assert float(row["phi_star"]) == round(optima[row["maze"]], 4)

@@ -136,8 +136,8 @@ def test_the_checker_explains(agent, cause):
 
 def test_the_agent_in_the_manual_works_from_a_file(run, monkeypatch):
     monkeypatch.syspath_prepend(".")  # so that what the command adds is undone
-    manual = (Path(__file__).parents[2] / "docs" / "evaluating.md").read_text(encoding="utf-8")
-    code = re.search(r"```python\n(# my_agent.py.*?)```", manual, re.DOTALL)[1]
+    manual = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text(encoding="utf-8")
+    code = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1]
     assert len(code.splitlines()) < 30
     Path("my_agent.py").write_text(code)
     assert run("check", "my_agent:Learner").exit_code == 0

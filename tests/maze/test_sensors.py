@@ -41,7 +41,7 @@ def test_every_exact_measure_follows_the_sensor(maze, sensor):
 def test_a_hidden_enemy_can_leave_no_safe_walk(run):
     maze = mass.parse("; moves: 4\n; geometry: flat\n#########\n#F.E#E.F#\n#########")
     assert mass.analyze(maze).phi_star == 1
-    blind = mass.analyze(replace(maze, sensor="N"), memory=True)
+    blind = mass.analyze(replace(maze, sensor="N"), memory=True, effort=0.02)
     assert (blind.phi_prime, blind.phi_star, blind.phi_star_bounds) == (None, None, None)
     assert (blind.memoryless_stuck, blind.memory_states_to_solve) == (1, None)
     assert "safe from unseen enemies" in " ".join(
