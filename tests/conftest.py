@@ -1,4 +1,5 @@
 import gc
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -20,6 +21,7 @@ gc.set_threshold(200_000, 20, 100)
 def run(tmp_path, monkeypatch):
     """Run a `mass` command in a scratch folder. A traceback fails the test."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
 
     def invoke(*arguments, stdin=None):
         result = CliRunner().invoke(app, list(map(str, arguments)), input=stdin)
@@ -27,4 +29,7 @@ def run(tmp_path, monkeypatch):
             raise result.exception
         return result
 
-    return invoke
+    yield invoke
+    # Another test may give its own agent the same name.
+    for source in tmp_path.glob("*.py"):
+        sys.modules.pop(source.stem, None)

@@ -3,7 +3,6 @@
 import re
 import shlex
 import shutil
-import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -28,12 +27,8 @@ def follow(page, run):
     return printed
 
 
-def test_the_tutorial(run, monkeypatch):
-    monkeypatch.setattr(sys, "path", [*sys.path])
-    try:
-        printed = follow("docs/tutorial.md", run)
-    finally:
-        sys.modules.pop("my_agent", None)
+def test_the_tutorial(run):
+    printed = follow("docs/tutorial.md", run)
     assert "type III" in printed["analyze"]
     assert "my_agent:Learner" in printed["compare"]
     table = Path("table.tex").read_text("utf-8")

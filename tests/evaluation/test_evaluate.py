@@ -134,8 +134,7 @@ def test_the_checker_explains(agent, cause):
         mass.check_agent(agent)
 
 
-def test_the_agent_in_the_manual_works_from_a_file(run, monkeypatch):
-    monkeypatch.syspath_prepend(".")  # so that what the command adds is undone
+def test_the_agent_in_the_manual_works_from_a_file(run):
     manual = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text(encoding="utf-8")
     code = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1]
     assert len(code.splitlines()) < 30
