@@ -14,13 +14,7 @@ from mass.kernels.compiling import kernel, step
 from mass.kernels.interpreting import check_deadline
 from mass.maze.world import World
 from mass.planning.beliefs import Beliefs, has_room, intern, new_beliefs
-from mass.planning.moves import (
-    Parts,
-    count_moves,
-    optimistic_moves,
-    regret,
-    split,
-)
+from mass.planning.moves import Parts, count_moves, optimistic_moves, regret, split
 
 
 class MixedBeliefs(NamedTuple):

@@ -21,12 +21,7 @@ from mass.kernels.compiling import kernel
 from mass.kernels.interpreting import interpreted_if_small
 from mass.maze.cells import Grid
 from mass.maze.world import World, among_starts, start_count, total_distance, valencies
-from mass.planning.moves import (
-    Parts,
-    count_moves,
-    new_parts,
-    split,
-)
+from mass.planning.moves import Parts, count_moves, new_parts, split
 
 # At effort 1, in cells moved and cells held.
 EXACT_WORK: Final = 60_000_000

@@ -68,9 +68,8 @@ def median_run(world: World, protocol: Protocol, seed: int, runs: int) -> Run:
         at_starts(world, run.steps).sum() for run in seeded_runs(world, protocol, seed, range(runs))
     ]
     middle = int(np.argsort(totals, kind="stable")[(runs - 1) // 2])
-    return next(
-        seeded_runs(world, protocol, seed, [middle])
-    )  # Run again, not kept, to save memory.
+    # It is run again, since keeping every run would take too much memory.
+    return next(seeded_runs(world, protocol, seed, [middle]))
 
 
 def train(world: World, protocol: Protocol, rng: np.random.Generator) -> Run:

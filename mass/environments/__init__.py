@@ -1,1 +1,1 @@
-"""Mazes as environments for learners."""
+"""Mazes, POMDP files and other problems as environments for learners."""

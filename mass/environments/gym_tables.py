@@ -66,8 +66,6 @@ def _read(env: Any, percept_of: Callable[[int], Percept]) -> POMDP | None:
         starts=np.flatnonzero(start),
         start_probability=start[start > 0],
         slips=slips_of(NO_NOISE, actions),
-        detector_noise=0.0,
-        symbols=np.zeros(0, np.int32),
     )
 
 

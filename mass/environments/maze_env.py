@@ -90,11 +90,9 @@ class _MazeModel(EnvModel):
     def _join(self, models: Sequence[POMDP]) -> POMDP:
         if not models:
             raise MazeError("the set holds no maze")
-        for maze, each in zip(self.mazes, models, strict=True):
-            if (each.actions, each.percepts[0].size) != (
-                models[0].actions,
-                models[0].percepts[0].size,
-            ):
+        shapes = [(each.actions, each.percepts.shape[1]) for each in models]
+        for maze, shape in zip(self.mazes, shapes, strict=True):
+            if shape != shapes[0]:
                 raise MazeError(
                     f"{maze.name} and {self.mazes[0].name} differ in their moves or in the size "
                     "of a percept, so they cannot share an environment"
@@ -110,13 +108,13 @@ class _MazeModel(EnvModel):
         return whole
 
     def _numbered(self, pomdp: POMDP) -> Indices:
-        """By percept, since the order of first meeting would hint at position."""
+        """Each state's observation, numbered by percept: the order met would hint at position."""
         live = pomdp.observation[: pomdp.nonterminal]
-        used, number = np.unique(live, return_inverse=True)
+        used, first, number = np.unique(live, return_index=True, return_inverse=True)
         if len(self.mazes) == 1:
             number = np.argsort(np.argsort(self._worlds[0].percept_key))[live]
         ends = len(used) + ~pomdp.is_goal[pomdp.nonterminal :]
-        self._used = pomdp.percepts[used], number[np.unique(live, return_index=True)[1]]
+        self._used = pomdp.percepts[used], number[first]
         return np.append(number, ends).astype(np.int32)
 
     @cached_property

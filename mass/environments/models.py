@@ -141,8 +141,6 @@ def _with_copies(
         starts=number[keys.searchsorted(first_keys)],
         start_probability=tables.start[starts],
         slips=slips_of(NO_NOISE, actions),
-        detector_noise=0.0,
-        symbols=np.zeros(0, np.int32),
     )
     return pomdp, origin
 

@@ -102,8 +102,8 @@ class POMDP(NamedTuple):
     starts: Offsets  # the states in which a trial can begin
     start_probability: Reals  # beside each of the starts
     slips: Slips
-    detector_noise: float  # the chance that an attribute shows another of the symbols
-    symbols: Indices  # in rising order
+    detector_noise: float = 0.0  # the chance that an attribute shows another of the symbols
+    symbols: Indices = np.zeros(0, np.int32)  # in rising order
 
     @property
     def is_deterministic(self) -> bool:
@@ -147,8 +147,6 @@ def deterministic_pomdp(
         starts=np.arange(nonterminal),
         start_probability=np.ones(nonterminal) / nonterminal,
         slips=slips_of(NO_NOISE, actions),
-        detector_noise=0.0,
-        symbols=np.zeros(0, np.int32),
     )
 
 

@@ -9,13 +9,13 @@ from gymnasium import spaces
 from mass.environments import problems
 from mass.environments.multiplexer import Multiplexer
 from mass.environments.pomdp_env import EnvModel, Options, POMDPEnv, check_undrawn
-from mass.maze.noise import noise_of
+from mass.maze.noise import Noise, noise_of
 
 
 class _ProblemModel(EnvModel):
-    def __init__(self, problem: problems.Problem, **noise: Any) -> None:
+    def __init__(self, problem: problems.Problem, noise: Noise) -> None:
         shown = spaces.MultiDiscrete([problem.spaces.size] * len(problem.spaces.symbols))
-        super().__init__(problem.noisy(noise_of(**noise)), shown)
+        super().__init__(problem.noisy(noise), shown)
         self._cells = problem.cells
 
     def state_at(self, start: Any) -> int:
@@ -27,13 +27,9 @@ class ProblemEnv(POMDPEnv):
 
     def __init__(self, problem: str, render_mode: None = None, **settings: Any) -> None:
         check_undrawn(render_mode)
-        noise = {
-            k: settings.pop(k)
-            for k in ("effector_noise", "detector_noise", "slip")
-            if k in settings
-        }
+        noise = noise_of(**{key: settings.pop(key) for key in Noise._fields if key in settings})
         made: problems.Problem = getattr(problems, problem)(**settings)
-        super().__init__(_ProblemModel(made, **noise), made.step_cap)
+        super().__init__(_ProblemModel(made, noise), made.step_cap)
 
 
 class MultiplexerEnv(POMDPEnv):

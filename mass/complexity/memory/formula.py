@@ -118,18 +118,12 @@ class _Formula:
         named = self._next.reshape(-1, self._next.shape[2]).tolist()
         seen = self._new(len(named), len(named[0])).tolist()  # up to and including that entry
         for entry, internal in product(range(len(named)), range(1, len(named[0]))):
-            before = seen[entry - 1] if entry else None
-            self._solver.add_clause(
-                [
-                    -seen[entry][internal],
-                    named[entry][internal],
-                    *(before or [])[internal : internal + 1],
-                ]
-            )
+            is_named = named[entry][internal]
+            was_seen = [seen[entry - 1][internal]] if entry else []
+            self._solver.add_clause([-seen[entry][internal], is_named, *was_seen])
             if internal > 1:
-                self._solver.add_clause(
-                    [-named[entry][internal], *(before or [])[internal - 1 : internal]]
-                )
+                previous_was_seen = [seen[entry - 1][internal - 1]] if entry else []
+                self._solver.add_clause([-is_named, *previous_was_seen])
 
     def table(self) -> ControllerTable:
         model = np.array([0, *self._solver.get_model()])

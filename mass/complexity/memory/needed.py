@@ -29,6 +29,7 @@ class Needed(NamedTuple):
 
 
 def memory_needed(world: World, memoryless: Memoryless, effort: float = 1) -> tuple[Needed, Needed]:
+    """Bounds on the internal states needed to arrive, and on those needed to be optimal."""
     empty, work = len(world.successor), max(1, int(effort * CONFLICTS))
     if empty > effort * MOST_CELLS:
         return Needed(1, None), Needed(1, None)
