@@ -10,8 +10,9 @@ from benchmarks.measuring import Result, seconds
 
 def run() -> Iterator[Result]:
     evaluate = partial(mass.evaluate, agents="cartographer", runs=1)
-    evaluate("woods101")
-    slowest = max(seconds(partial(evaluate, maze)) for maze in mass.generate(recipe="large"))
+    mazes = list(mass.generate(recipe="large"))
+    evaluate(mazes)  # A small maze would leave some kernels uncompiled.
+    slowest = max(seconds(partial(evaluate, maze)) for maze in mazes)
     yield Result("a run on the large set, slowest maze", slowest, "s", at_most=2)
     results = mass.evaluate(MAZES, ["cartographer", "agentp-gradual"], runs=20, trials=200, every=1)
     steps = [result.steps_to_final_policy.mean for result in results]

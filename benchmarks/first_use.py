@@ -13,7 +13,7 @@ from benchmarks.measuring import Result, command
 from mass.agents.catalogue import BUILT_IN
 
 _LONG_COMMANDS = (
-    "analyze woods7 --effort 10",
+    "analyze e3 --effector-noise 0.25 --effort 10",
     "analyze e3 --memory",
     "generate --size 10x10 --count 1000000 -o set",
     "evaluate maze10 --agent agentp-gradual --runs 100000 --jobs 2 -o runs",
@@ -33,7 +33,10 @@ def _seconds_to_stop(words: str, after: float) -> float:
     with (
         TemporaryDirectory() as folder,
         subprocess.Popen(
-            [sys.executable, "-m", "mass", *words.split()], cwd=folder, stderr=subprocess.DEVNULL
+            [sys.executable, "-m", "mass", *words.split()],
+            cwd=folder,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
         ) as process,
     ):
         time.sleep(after)

@@ -7,7 +7,7 @@ than their work.
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, cached_property, wraps
 from hashlib import sha256
 from inspect import getfile, unwrap
@@ -20,7 +20,7 @@ import numpy as np
 from numba.core import event
 
 from mass.kernels import interpreting
-from mass.kernels.linking import kernel_options, make_callable
+from mass.kernels.linking import keep_on_disk, kernel_options, make_callable
 from mass.utils.interrupts import uninterrupted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -102,10 +102,10 @@ class _Kernel:
         renamed = FunctionType(own.__code__, own.__globals__, closure=own.__closure__)
         renamed.__qualname__ = f"{own.__name__}_{digest[:8]}"
         options = kernel_options(self._allocates) | {"nogil": True, "error_model": "numpy"}
-        try:
-            return numba.njit(cache=True, **options)(renamed)
-        except RuntimeError:  # Nowhere to write: compile in each process instead.
-            return numba.njit(**options)(renamed)
+        dispatcher = numba.njit(**options)(renamed)
+        with suppress(RuntimeError):  # Nowhere to write: compile in each process instead.
+            keep_on_disk(dispatcher)
+        return dispatcher
 
     def _should_compile(self) -> bool:
         return self._has_proved_long or self._was_on_disk or bool(self._dispatcher.signatures)

@@ -13,8 +13,10 @@ from typing import Any
 
 from numba import types
 from numba.core import cgutils, compiler, imputils
+from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 from numba.core.typeconv import Conversion
 from numba.core.typing import templates
 from numba.extending import (
@@ -30,6 +32,11 @@ from numba.extending import (
 def kernel_options(allocates: bool) -> dict[str, Any]:
     """The keywords of `numba.njit` for a function that calls steps."""
     return {"_nrt": allocates, "no_cfunc_wrapper": True, "pipeline_class": _KernelCompiler}
+
+
+def keep_on_disk(dispatcher: Any) -> None:
+    """Like `cache=True`, but quicker to load. Raises RuntimeError if there is nowhere to write."""
+    dispatcher._cache = _KernelCache(dispatcher.py_func)
 
 
 def make_callable(name: Callable[..., Any], function: Callable[..., Any], allocates: bool) -> None:
@@ -71,6 +78,15 @@ def _parameter_type(argument: Any) -> Any:
     """Integers are widened, or each mix of widths and of constants would be compiled afresh."""
     argument = types.unliteral(argument)
     return types.int64 if argument in types.signed_domain else _referenced(argument)
+
+
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba would first import all that it can compile, with scipy.linalg: a third of a short
+        # command's time. Compiled code needs only the runtime.
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 class _StepLibrary(JITCodeLibrary):  # type: ignore[misc]

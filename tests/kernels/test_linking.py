@@ -1,5 +1,7 @@
 """What `mass/kernels/linking.py` takes from numba's internals. A new numba may break any of it."""
 
+import subprocess
+import sys
 from typing import NamedTuple
 
 import numba
@@ -95,3 +97,18 @@ def test_a_kernel_is_found_on_disk(translated, monkeypatch):
     translated.clear()
     assert interpreted_if_small(kernel(is_compiled))(one), HINT + "the names of cache files"
     assert not translated, HINT + "caching"
+
+
+def test_loading_a_kernel_imports_none_of_the_compiler(tmp_path):
+    (tmp_path / "job.py").write_text(
+        "import sys\n"
+        "import numpy as np\n"
+        "from mass.kernels.compiling import allocating_kernel\n"
+        "@allocating_kernel\n"
+        "def ones(length):\n"
+        "    return np.ones(length)\n"
+        "print(ones(2).sum(), 'numba.np.arraymath' in sys.modules)\n"
+    )
+    command = [sys.executable, tmp_path / "job.py"]
+    first, second = (subprocess.check_output(command, text=True) for _ in range(2))
+    assert (first, second) == ("2.0 True\n", "2.0 False\n"), HINT + "loading from the cache"
