@@ -41,9 +41,9 @@ def read_drawing(lines: list[Line]) -> Page:
     rows, columns = len(fences) - 1, (len(top.text) - indent - 1) // pitch
     check_size(rows, columns)
     outside = lines[: fences[0]] + lines[fences[-1] + 1 :]
-    for line in outside if rows else [top]:
-        if not rows or re.match(r"\s*[|+]|.*\|$", line.text):
-            raise MazeError(f"line {line.number}: the drawing must begin and end with +---+ lines")
+    strays = [line for line in outside if re.match(r"\s*[|+]|.*\|$", line.text)] if rows else [top]
+    if strays:
+        raise MazeError(f"line {strays[0].number}: the drawing must begin and end with +---+ lines")
 
     across = np.array([_read_fence(lines[index], indent, pitch, columns) for index in fences])
     page, bars = Page([]), list[list[bool]]()

@@ -19,11 +19,7 @@ from mass.maze.formats.colours import Colours, kinds_of, shades
 from mass.maze.formats.dialects import DIALECTS
 from mass.maze.formats.draft import Draft
 from mass.maze.formats.header import Header
-from mass.maze.formats.lattice import (
-    Lattice,
-    Mask,
-    enlargement,
-)
+from mass.maze.formats.lattice import Lattice, Mask, enlargement
 from mass.maze.formats.lines import between, has_dashed_edge, partitions_of
 from mass.maze.formats.options import ReadOptions, goals, size_text
 from mass.maze.formats.sampling import middles
@@ -78,8 +74,7 @@ def _what_was_found(grey: Grid, lattice: Lattice, cells: Grid, has_partitions: b
     notes = [
         f"{found}; --cells WxH sets another grid, and --cells {size_text(grey.shape)} reads pixels"
     ]
-    food_cells = is_food(cells)
-    if (block := np.logical_and(*between(food_cells, wraps=False))).any():
+    if (block := np.logical_and(*between(is_food(cells), wraps=False))).any():
         notes.append(
             f"read the patch at {first_cell(block)} as several foods; "
             "if it is one large marker, it may hide walls"

@@ -1,28 +1,14 @@
 """Choosing among the lattices that a picture's edges fit, by what lies in their cells."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
 import numpy as np
 
 from mass.errors import MazeError
-from mass.maze.cells import (
-    Grid,
-    first_cell,
-)
+from mass.maze.cells import Grid, first_cell
 from mass.maze.formats.colours import Colours, tint
-from mass.maze.formats.lattice import (
-    Lattice,
-    Mask,
-    boxes,
-    changes,
-    even_lattice,
-    lattices,
-)
-from mass.maze.formats.lines import (
-    LEAST_FOR_LINES,
-    has_doors,
-)
+from mass.maze.formats.lattice import Lattice, Mask, boxes, changes, even_lattice, lattices
+from mass.maze.formats.lines import LEAST_FOR_LINES, has_doors
 from mass.maze.formats.options import size_text
 from mass.maze.formats.sampling import (
     CONTRAST,
@@ -73,7 +59,7 @@ def lattice_of_shape(pixels: Colours, grey: Grid, shape: tuple[int, int]) -> Lat
     """The lattice with so many rows and columns that fits the picture best."""
     places = boxes(grey)
     found = list(lattices(grey, places))
-    for lattice in _sound(pixels, grey, [each for each in found if each.shape == shape]):
+    if lattice := next(_sound(pixels, grey, [each for each in found if each.shape == shape]), None):
         return lattice
     blur = _ALL_BLUR if _is_smooth(grey) else 0.3
     choices = [even_lattice(box, shape) for box in places]
@@ -130,9 +116,9 @@ def _check_nothing_is_covered(
 ) -> None:
     """Refuse to go on to cells of this `pitch` if a coarser lattice fits all but a few cells."""
     plain = (each for each in found if each.chance < _UNLIKELY**4 and each.pitch > 1.5 * pitch)
-    for lattice in islice(plain, 1):
-        if 0 < (covered := straddling(pixels, grey, lattice)).mean() < 0.05:
-            raise MazeError(
-                f"it seems to have {size_text(lattice.shape)} cells, but something is drawn "
-                f"over the cell {first_cell(covered)}; take it out, or give --cells WxH"
-            )
+    lattice = next(plain, None)
+    if lattice and 0 < (covered := straddling(pixels, grey, lattice)).mean() < 0.05:
+        raise MazeError(
+            f"it seems to have {size_text(lattice.shape)} cells, but something is drawn "
+            f"over the cell {first_cell(covered)}; take it out, or give --cells WxH"
+        )

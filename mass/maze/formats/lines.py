@@ -5,16 +5,9 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
-from mass.maze.cells import (
-    EAST_PARTITION,
-    SOUTH_PARTITION,
-    Grid,
-)
+from mass.maze.cells import EAST_PARTITION, SOUTH_PARTITION, Grid
 from mass.maze.formats.colours import Colours, tint
-from mass.maze.formats.lattice import (
-    Lattice,
-    Mask,
-)
+from mass.maze.formats.lattice import Lattice, Mask
 from mass.maze.formats.sampling import (
     CONTRAST,
     TINTED,

@@ -8,16 +8,7 @@ from typing import BinaryIO, Unpack
 import webencodings
 
 from mass.errors import MazeError
-from mass.maze.cells import (
-    EMPTY,
-    FOOD,
-    KIND_NAMES,
-    Cell,
-    Grid,
-    is_food,
-    is_wall,
-    is_walled,
-)
+from mass.maze.cells import EMPTY, FOOD, KIND_NAMES, Cell, Grid, is_food, is_wall, is_walled
 from mass.maze.formats.draft import MAX_BYTES, TOO_MANY_BYTES, Draft
 from mass.maze.formats.foreign import check_binary
 from mass.maze.formats.options import ReadOptions, check_options, goals, grid_shape, size_text
@@ -45,6 +36,10 @@ def parse(text: str, **options: Unpack[ReadOptions]) -> Maze:
 
 def read(stream: BinaryIO, name: str, options: ReadOptions) -> Maze:
     """The maze in a file of any form. It takes `name` unless the file gives one."""
+    return _finish(_draft(stream, options), name, options)
+
+
+def _draft(stream: BinaryIO, options: ReadOptions) -> Draft:
     if stream.seekable():
         start = stream.tell()
         if stream.seek(0, os.SEEK_END) - start > MAX_BYTES:
@@ -56,19 +51,19 @@ def read(stream: BinaryIO, name: str, options: ReadOptions) -> Maze:
     if data.startswith(b"\x93NUMPY"):
         from mass.maze.formats.arrays import read_array
 
-        return _finish(read_array(data, options), name, options)
+        return read_array(data, options)
     if data.startswith(b"PK\x03\x04"):
         from mass.maze.formats.workbook import read_workbook
 
-        return _finish(read_workbook(data, options), name, options)
+        return read_workbook(data, options)
     check_binary(data)
     text, _ = webencodings.decode(data, "utf-8")
     if _is_binary(text[:4096]) or _NETPBM.match(data):
         from mass.maze.formats.bitmap import read_bitmap
 
-        return _finish(read_bitmap(data, options), name, options)
-    del data
-    return _finish(read_text(text, options), name, options)
+        return read_bitmap(data, options)
+    del data  # A large file need not be held twice.
+    return read_text(text, options)
 
 
 def _is_binary(text: str) -> bool:

@@ -3,15 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mass.maze.cells import (
-    Grid,
-)
+from mass.maze.cells import Grid
 from mass.maze.formats.colours import Colours, tint
-from mass.maze.formats.lattice import (
-    Borders,
-    Lattice,
-    Mask,
-)
+from mass.maze.formats.lattice import Borders, Lattice, Mask
 
 CONTRAST = 72  # between two shades that are plainly different
 TINTED, VIVID = 36, 80  # the tint of a coloured cell, and of a small marker
@@ -41,9 +35,14 @@ def clearance(lattice: Lattice) -> float:
     return float(np.clip((0.6 * lattice.stroke + 1.7) / lattice.pitch, 0.15, 0.48))
 
 
+def _corners(picture: Grid, lattice: Lattice) -> Grid:
+    """The picture's values in each cell's corners, clear of the lines."""
+    return samples_of(picture, lattice, clearance(lattice), most=2)
+
+
 def backgrounds(grey: Grid, lattice: Lattice) -> NDArray[np.float32]:
     """The shade of each cell behind whatever is drawn in it."""
-    return np.asarray(samples_of(grey, lattice, clearance(lattice), most=2).max(axis=2), np.float32)
+    return np.asarray(_corners(grey, lattice).max(axis=2), np.float32)
 
 
 def tokens_of(pixels: Colours, lattice: Lattice) -> Mask:
@@ -53,8 +52,7 @@ def tokens_of(pixels: Colours, lattice: Lattice) -> Mask:
 
 def straddling(pixels: Colours, grey: Grid, lattice: Lattice) -> Mask:
     """The cells whose corners differ, as they do if the lattice is wrong."""
-    corners = samples_of(grey, lattice, clearance(lattice), most=2)
-    return np.asarray((np.ptp(corners, axis=2) > CONTRAST) & ~tokens_of(pixels, lattice))
+    return _uneven(_corners(grey, lattice), pixels, lattice)
 
 
 def uneven_rims(pixels: Colours, grey: Grid, lattice: Lattice) -> Mask:
@@ -63,8 +61,12 @@ def uneven_rims(pixels: Colours, grey: Grid, lattice: Lattice) -> Mask:
     ys, xs = points(lattice.ys, inset, grey.shape[0]), points(lattice.xs, inset, grey.shape[1])
     is_rim = np.ones((ys.shape[1], xs.shape[1]), bool)
     is_rim[1:-1, 1:-1] = False
-    rims = samples_of(grey, lattice, inset)[..., is_rim.ravel()]
-    return np.asarray((np.ptp(rims, axis=2) > CONTRAST) & ~tokens_of(pixels, lattice))
+    return _uneven(samples_of(grey, lattice, inset)[..., is_rim.ravel()], pixels, lattice)
+
+
+def _uneven(samples: Grid, pixels: Colours, lattice: Lattice) -> Mask:
+    """The cells whose samples differ in shade, with no token in them to explain it."""
+    return np.asarray((np.ptp(samples, axis=2) > CONTRAST) & ~tokens_of(pixels, lattice))
 
 
 def middles(pixels: Colours, grey: Grid, lattice: Lattice) -> tuple[Colours, Mask]:
@@ -84,6 +86,6 @@ def middles(pixels: Colours, grey: Grid, lattice: Lattice) -> tuple[Colours, Mas
         # A token that is larger than its cell hides part of each neighbour, but not their corners.
         beside = np.any([np.roll(tokens, by, axis) for by in (-1, 1) for axis in (0, 1)], axis=0)
         hidden = beside & uneven_rims(pixels, grey, lattice)
-        colours[hidden] = samples_of(pixels, lattice, clearance(lattice), most=2)[hidden][:, 0]
+        colours[hidden] = _corners(pixels, lattice)[hidden][:, 0]
         marked &= ~hidden
     return colours, marked & ~has_marker

@@ -56,13 +56,13 @@ def interpret(page: Page, header: Header, options: ReadOptions) -> Draft:
     flat = b"".join(bytes(map(kinds.__getitem__, row.symbols)) for row in page.rows)
     cells = np.frombuffer(flat, np.uint8).reshape(len(page.rows), -1)
 
-    if both := sorted(symbol for symbol in left if symbol != left[symbol] in left):
+    if both := sorted(each for each, usual in left.items() if each != usual and usual in left):
         page.notes.append(f"read {both[0]!r} and {left[both[0]]!r} as the same symbol")
     open_edge = page.edges_match and not page.closed and not is_walled(cells)
     if not stated:
         page.notes += [note for symbol, note in dialect.doubts.items() if symbol in left.values()]
         if open_edge and symbols == {"0", "1"} == set(left.values()):
-            zero, one = sorted(left, key=left.__getitem__)[:: len(left) - 1]  # as they are spelt
+            zero, *_, one = sorted(left, key=left.__getitem__)  # as they are spelt
             page.notes.append(f"read {one} as wall; --wall {zero} --empty {one} is the reverse")
     # Walls and floor alone, as in a matrix of 0 and 1, could come from any program.
     is_known = own is not None and not own.generic and bool(symbols & own.foods)

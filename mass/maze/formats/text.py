@@ -38,6 +38,7 @@ def read_text(text: str, options: ReadOptions) -> Draft:
             comments.append(Line(number, content))
             content = ""
         lines.append(Line(number, content))
+    # Separators in the middle line or near the end mean that a spreadsheet may have saved it.
     if any(mark in lines[len(lines) // 2].text + lines[-2:][0].text for mark in SEPARATORS):
         comments = [Line(number, _out_of_its_cell(content)) for number, content in comments]
     header = read_header(comments)
