@@ -88,6 +88,15 @@ def test_cells_that_would_be_read_as_blank_are_refused():
             load(saved(book.save))
 
 
+def test_merged_cells_and_formulas_on_another_sheet_do_not_matter():
+    merged, computed = workbook("#"), workbook("#")
+    merged.create_sheet("Notes").merge_cells("E2:E3")
+    computed.create_sheet("Notes", 0)["D3"] = "=C3"
+    computed.active = computed["Sheet"]
+    assert load(saved(merged.save)) == CLEAN
+    assert load(saved(computed.save)) == CLEAN
+
+
 def test_a_huge_workbook_is_refused_before_it_is_unpacked():
     book = workbook("#")
     book.active.cell(5000, 5000, "#")

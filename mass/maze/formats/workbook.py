@@ -35,8 +35,11 @@ def read_workbook(data: bytes, options: ReadOptions) -> Draft:
     notes: list[str] = []
     try:
         with warnings.catch_warnings(action="ignore"):
-            merged = _check_archive(ZipFile(BytesIO(data)))
-            texts, fills = _read_sheet(data, notes)
+            _check_archive(archive := ZipFile(BytesIO(data)))
+            book: Any = load_workbook(BytesIO(data), read_only=True, data_only=True)
+            # A streamed sheet shows neither its merged cells nor its uncomputed formulas.
+            merged = _merged_cells(archive.read(book.active._worksheet_path))
+            texts, fills = _read_sheet(book, notes)
     except MazeError:
         raise
     except Exception as error:  # The zip and XML readers raise errors of many kinds.
@@ -59,8 +62,8 @@ def read_workbook(data: bytes, options: ReadOptions) -> Draft:
     return draft
 
 
-def _check_archive(archive: ZipFile) -> list[CellRange]:
-    """Refuse what is too large or is no workbook. Gives the ranges of merged cells."""
+def _check_archive(archive: ZipFile) -> None:
+    """Refuse what is too large or is no workbook."""
     names = archive.namelist()
     if "xl/workbook.xml" not in names:
         if "content.xml" in names:
@@ -70,20 +73,17 @@ def _check_archive(archive: ZipFile) -> list[CellRange]:
         raise MazeError("is a zip archive or a document, not an .xlsx workbook")
     if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
         raise MazeError(f"{TOO_MANY_BYTES} unpacked")
-    merged = []
-    # Openpyxl shows neither of these when it streams a sheet.
-    for name in names:
-        if re.fullmatch(r"xl/worksheets/\w+\.xml", name):
-            xml = archive.read(name)
-            if _UNCOMPUTED.search(xml):
-                raise MazeError("has formulas that were never computed; open it and save it again")
-            merged += [CellRange(ref.decode()) for ref in _MERGED.findall(xml)]
-    return merged
 
 
-def _read_sheet(data: bytes, notes: list[str]) -> tuple[dict[Cell, str], dict[Cell, str]]:
+def _merged_cells(xml: bytes) -> list[CellRange]:
+    """The merged ranges of a sheet. Refuses one whose formulas would be read as blank."""
+    if _UNCOMPUTED.search(xml):
+        raise MazeError("has formulas that were never computed; open it and save it again")
+    return [CellRange(ref.decode()) for ref in _MERGED.findall(xml)]
+
+
+def _read_sheet(book: Any, notes: list[str]) -> tuple[dict[Cell, str], dict[Cell, str]]:
     """The text of each cell in use, and the colour of each that has a fill and no text."""
-    book: Any = load_workbook(BytesIO(data), read_only=True, data_only=True)
     sheet, theme = book.active, _THEME_COLOUR.findall(book.loaded_theme or b"")
     check_size(sheet.max_row or 0, sheet.max_column or 0)
     sheet.reset_dimensions()  # Some programs state too small a size.
