@@ -77,7 +77,7 @@ class Board:
         else:
             shades = picture.shades if walls is None else self._with_partitions(walls)
             yield Raster(0, 0, self.width, self.height, shades)
-        if not (self.font_size or self.has_arrows) and self.side < _LEAST_FOR_ARROWS:
+        if not self.font_size and self.side < _LEAST_FOR_ARROWS:
             yield from self._beacons()
         size = max(self.side, _LEAST_FOR_SIGNS)
         for x, y in starmap(self.centre, picture.maze.starts or ()):

@@ -11,7 +11,7 @@ from mass.errors import MazeError, check_count, hint
 from mass.maze.maze import Maze
 from mass.maze.sources import Source, as_mazes
 from mass.rendering.layout import contact_sheet, figure
-from mass.rendering.picture import Picture
+from mass.rendering.picture import Picture, plain_picture
 from mass.rendering.png import png_bytes
 from mass.rendering.shapes import Scene
 from mass.rendering.svg import svg_text
@@ -141,7 +141,7 @@ def picture_of(
     if map not in get_args(Map):
         raise MazeError(f"no map {map!r}{hint(map, get_args(Map))}")
     if map == "maze":  # The plain layout needs no kernels, and so no wait for them.
-        return Picture(maze, "maze", "", maze.cells)
+        return plain_picture(maze)
     from mass.complexity.memoryless import best_memoryless
     from mass.complexity.q_learning import median_run, protocol_for
     from mass.complexity.stochastic import best_stochastic_memoryless

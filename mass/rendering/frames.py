@@ -11,7 +11,7 @@ from mass.maze.formats.drawing import drawing_lines
 from mass.maze.maze import Maze
 from mass.rendering.board import EDGE, Board
 from mass.rendering.palette import INK
-from mass.rendering.picture import Picture
+from mass.rendering.picture import plain_picture
 from mass.rendering.png import paint
 from mass.rendering.shapes import Scene
 from mass.rendering.text import label_rows
@@ -21,7 +21,7 @@ _AGENT = "#f0b400"
 
 class Frames:
     def __init__(self, maze: Maze) -> None:
-        self._picture = Picture(maze, "maze", "", maze.cells)
+        self._picture = plain_picture(maze)
 
     def text(self, agent: Cell) -> str:
         """Native symbols, with @ for the agent."""

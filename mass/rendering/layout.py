@@ -47,10 +47,10 @@ def figure(picture: Picture, room: int = FIGURE_ROOM, *, named: bool = True) -> 
     return Figure(scene, (x + left, y + top), board.side)
 
 
-def contact_sheet(pictures: Sequence[Picture], most_columns: int = 40) -> Scene:
+def contact_sheet(pictures: Sequence[Picture]) -> Scene:
     """Small copies, row by row, above the one legend that they share."""
     room = 240 if len(pictures) <= 100 else 120
-    width, columns = room + 2 * EDGE, min(most_columns, ceil(sqrt(len(pictures) * 1.2)))
+    width, columns = room + 2 * EDGE, ceil(sqrt(len(pictures) * 1.2))
     tiles = [_tile(picture, room) for picture in pictures]
     rows = []
     for first in range(0, len(tiles), columns):
@@ -112,8 +112,8 @@ def _remark(board: Board) -> str:
         return "At this size, each cell shows only its highest value."
     if picture.map == "policy" and not board.has_arrows:
         return "Too large for arrows: the best moves lead to lighter cells."
-    if picture.map == "aliasing" and picture.keys:
-        return "Cells with one number look alike." if board.font_size else ""
+    if picture.map == "aliasing" and picture.keys and board.font_size:
+        return "Cells with one number look alike."
     return ""
 
 

@@ -19,7 +19,7 @@ from mass.rendering.maps import (
     steps_map,
 )
 from mass.rendering.palette import CUT_OFF, FIRST_TYPE
-from mass.rendering.picture import Key, Picture
+from mass.rendering.picture import Picture, keys_shown
 
 _APART, _SHARED, _CONFUSED = range(FIRST_TYPE + 1, FIRST_TYPE + 4)
 _MEANINGS = {
@@ -33,12 +33,9 @@ def learnt_pictures(learnt: LearntMap, maze: Maze, agent: str) -> list[Picture]:
     world = solvable_world(maze, reachable_only=True)
     if isinstance(learnt, CellIds):
         return [_id_map(maze, world, learnt.ids, agent)]
-    pictures = [steps_map(maze, world), _layout_map(learnt, maze)]
-    return (
-        pictures
-        if learnt.chances is None
-        else [*pictures, _chance_map(pictures[1], learnt.chances)]
-    )
+    layout = _layout_map(learnt, maze)
+    chances = [] if learnt.chances is None else [_chance_map(layout, learnt.chances)]
+    return [steps_map(maze, world), layout, *chances]
 
 
 def _id_map(maze: Maze, world: World, ids: list[set[int]], agent: str) -> Picture:
@@ -54,7 +51,7 @@ def _id_map(maze: Maze, world: World, ids: list[set[int]], agent: str) -> Pictur
         f"IDs given by {agent}",
         shades_on_grid(maze, world, shades),
         on_grid(maze, world, numbers),
-        keys=[Key(*key) for key in _MEANINGS.items() if key[0] in shades],
+        keys=keys_shown(_MEANINGS, shades),
         caption="IDs count from 1 within each percept.",
     )
 
@@ -73,7 +70,7 @@ def _layout_map(layout: Layout, like: Maze) -> Picture:
         "steps to food, as learnt",
         shades.astype(np.uint8),
         steps,
-        keys=[Key(*key) for key in meanings.items() if key[0] in shades],
+        keys=keys_shown(meanings, shades),
         caption="Laid out by its moves: a torus is unrolled, and unlinked parts lie apart.",
     )
 

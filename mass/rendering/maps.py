@@ -72,23 +72,21 @@ def aliasing_map(maze: Maze, world: World) -> Picture:
 def q_steps_map(maze: Maze, world: World, run: Run, protocol: Protocol) -> Picture:
     stuck = run.steps == protocol.stuck_cap
     steps = np.where(stuck, 0, run.steps)
-    shades, scale = scaled(steps, "steps taken")
-    shades[stuck] = STUCK
+    shades, scale = _scaled_or_stuck(steps, stuck, "steps taken")
     return Picture(
         maze,
         "q-steps",
         f"Q-learner's steps, {_stuck_starts(world, stuck)}",
         shades_on_grid(maze, world, shades),
         on_grid(maze, world, steps),
-        scale=None if stuck.all() else scale,
+        scale=scale,
         caption=_training(run),
     )
 
 
 def memoryless_map(maze: Maze, world: World, best: Memoryless) -> Picture:
     stuck = best.steps == best.cap
-    shades, scale = scaled(np.where(stuck, 0, best.steps), "steps taken")
-    shades[stuck] = STUCK
+    shades, scale = _scaled_or_stuck(np.where(stuck, 0, best.steps), stuck, "steps taken")
     arrows = (1 << best.policy).astype(np.uint8)[world.observation[: len(stuck)]]
     return Picture(
         maze,
@@ -96,7 +94,7 @@ def memoryless_map(maze: Maze, world: World, best: Memoryless) -> Picture:
         f"deterministic memoryless, {_stuck_starts(world, stuck)}",
         shades_on_grid(maze, world, shades),
         arrows=on_grid(maze, world, arrows),
-        scale=None if stuck.all() else scale,
+        scale=scale,
         caption=""
         if best.lower == best.mean
         else "The best found within the work budget; it is not proven.",
@@ -109,8 +107,7 @@ def stochastic_map(maze: Maze, world: World, best: StochasticPolicy | None) -> P
     # A cell that no trial visits may have no way out.
     stuck = best.state_costs > _ENDLESS * best.cost
     steps = np.where(stuck, 0, best.state_costs).round().astype(np.int32)
-    shades, scale = scaled(steps, "expected steps")
-    shades[stuck] = STUCK
+    shades, scale = _scaled_or_stuck(steps, stuck, "expected steps")
     chances = best.probability[world.observation[: len(stuck)]].astype(np.float32)
     return Picture(
         maze,
@@ -162,6 +159,7 @@ def on_grid(maze: Maze, world: World, values: NDArray[Value]) -> NDArray[Value]:
 def shades_on_grid(
     maze: Maze, world: World, of_empty_cells: NDArray[np.uint8]
 ) -> NDArray[np.uint8]:
+    """The maze's cells, with these shades for the empty ones that can reach food."""
     shades = np.where(maze.cells == EMPTY, CUT_OFF, maze.cells).astype(np.uint8)
     shades.flat[world.position[: len(of_empty_cells)]] = of_empty_cells
     return shades
@@ -174,6 +172,15 @@ def scaled(steps: NDArray[np.int32], title: str) -> tuple[NDArray[np.uint8], Sca
     inner = [tick for tick in range(stride, most, stride) if 1 < tick <= most - 0.8 * stride]
     ticks = [((tick - 1) / (most - 1), f"{tick:,}") for tick in (1, *inner, most)]
     return on_scale((steps - 1) / np.float32(most - 1)), Scale(title, ticks)
+
+
+def _scaled_or_stuck(
+    steps: NDArray[np.int32], stuck: NDArray[np.bool_], title: str
+) -> tuple[NDArray[np.uint8], Scale | None]:
+    """As `scaled`, with stuck cells in their own shade, and no bar if all of them are stuck."""
+    shades, scale = scaled(steps, title)
+    shades[stuck] = STUCK
+    return shades, None if stuck.all() else scale
 
 
 def _stuck_starts(world: World, stuck: NDArray[np.bool_]) -> str:

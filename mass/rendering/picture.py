@@ -1,6 +1,6 @@
 """What a map shows, apart from how it is drawn."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -65,10 +65,20 @@ class Picture:
         return 1 if self.numbers is None else len(str(self.numbers.max()))
 
 
+def plain_picture(maze: Maze) -> Picture:
+    """The layout alone."""
+    return Picture(maze, "maze", "", maze.cells)
+
+
+def keys_shown(meanings: Mapping[int, str], shades: Grid) -> list[Key]:
+    """A key for each of these shades that some cell has."""
+    return [Key(shade, text) for shade, text in meanings.items() if shade in shades]
+
+
 def keys_of(picture: Picture) -> list[Key]:
     """The map's own keys, and one for each other thing that it shows."""
-    keys = [Key(*key) for key in _MEANINGS.items() if (picture.shades == key[0]).any()]
-    keys = [key for key in keys if key.shade not in dict(picture.keys)]
+    own = dict(picture.keys)
+    keys = [key for key in keys_shown(_MEANINGS, picture.shades) if key.shade not in own]
     lines = (
         (Key(START, "start"), picture.maze.starts),
         (Key(PARTITION, "partition"), picture.maze.partitions is not None),

@@ -13,7 +13,7 @@ from mass.maze.cells import EMPTY, Cell
 from mass.maze.maze import Maze
 from mass.maze.world import World, max_steps
 from mass.rendering.layout import figure
-from mass.rendering.maps import LEAST_DRAWN, on_grid, shades_on_grid
+from mass.rendering.maps import likely_moves, on_grid, shades_on_grid
 from mass.rendering.palette import FIRST_TYPE, STUCK
 from mass.rendering.picture import Key, Picture
 from mass.rendering.png import paint
@@ -64,13 +64,12 @@ def policy_picture(maze: Maze, world: World, policy: Policy, rng: np.random.Gene
                 break
         stuck[start] &= not pomdp.is_goal[cell]
     shares = (made / np.maximum(made.sum(axis=1, keepdims=True), 1)).astype(np.float32)
-    arrows = ((shares >= LEAST_DRAWN) @ (1 << np.arange(maze.moves))).astype(np.uint8)
     return Picture(
         maze,
         "moves",
         f"moves made, {stuck.sum():,} of {len(pomdp.starts):,} starts stuck",
         shades_on_grid(maze, world, np.where(stuck, STUCK, EMPTY).astype(np.uint8)),
-        arrows=on_grid(maze, world, arrows),
+        arrows=on_grid(maze, world, likely_moves(shares)),
         chances=on_grid(maze, world, shares),
         caption=f"Sampled: {repeats * len(pomdp.starts):,} walks without noise, cut at {cap} "
         "steps. Where memory or chance decides, a cell has several arrows, the commoner longer.",
