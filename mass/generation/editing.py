@@ -14,9 +14,9 @@ from mass.maze.world import World, look
 
 _TEMPERATURE: Final = 0.3  # An edit that leaves one more cell wrong is kept one time in 28.
 _AIMED: Final = 0.6  # the share of edits made beside a cell of too high a type
-_FOOD_MOVES: Final = 0.02
-_CLOSE_ITSELF: Final = 0.2
-_NUDGES: Final = 30
+_FOOD_MOVES: Final = 0.02  # the share that move a food
+_CLOSE_ITSELF: Final = 0.2  # the share of the rest that close the chosen cell, not a neighbour
+_NUDGES: Final = 30  # edits tried before a nudge gives up
 
 
 @allocating_kernel

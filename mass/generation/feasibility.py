@@ -64,7 +64,8 @@ def _check_memory(order: Order) -> None:
 def open_counts(order: Order) -> list[range]:
     """The numbers of open cells, food included, to try in turn."""
     least_empty = max(len(order.starts), 1 if order.type in (None, "none") else 2)
-    room, needed = room_inside(order), order.food + least_empty
+    width, height = (max(0, side - (0 if order.toroidal else 2)) for side in order.size)
+    room, needed = width * height, order.food + least_empty
     if room < needed:
         kind = f"type {order.type}" if order.type else "a maze"
         raise MazeError(
@@ -96,6 +97,7 @@ def open_counts(order: Order) -> list[range]:
 
 
 def _within(counts: range, measure: Callable[[int], float], wanted: Range, key: str) -> range:
+    """The counts whose measure is wanted. It must rise with the count, so density is negated."""
     least, most = (-wanted.most, -wanted.least) if key == "density" else wanted
     if least == most and key != "empty_cells" and abs(least) <= 1:  # One share: the nearest count.
         above = bisect_left(counts, least, key=measure)
@@ -103,11 +105,6 @@ def _within(counts: range, measure: Callable[[int], float], wanted: Range, key: 
         close = abs(measure(nearest) - least) <= measure(nearest + 1) - measure(nearest)
         return range(nearest, nearest + close)
     return counts[bisect_left(counts, least, key=measure) : bisect_right(counts, most, key=measure)]
-
-
-def room_inside(order: Order) -> int:
-    margin = 0 if order.toroidal else 2
-    return max(0, order.size[0] - margin) * max(0, order.size[1] - margin)
 
 
 def density(order: Order, opened: int) -> float:

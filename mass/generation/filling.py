@@ -14,7 +14,7 @@ from mass.generation.likeness import Seen, signature_of
 from mass.generation.memory_rounds import play_memory_round
 from mass.generation.order import ANY, Order, Range
 from mass.generation.recipes import Recipe
-from mass.generation.rounds import Candidate, Memory, Round, play_round
+from mass.generation.rounds import Candidate, Memory, Round, closest_to, play_round
 from mass.generation.t_mazes import t_maze_rounds
 from mass.generation.target import Assessment
 from mass.maze.cells import WALL, Grid
@@ -49,7 +49,7 @@ def check_recipe(recipe: Recipe) -> None:
 
 
 def make(recipe: Recipe, jobs: int) -> Generator[Made, None, None]:
-    """The recipe's mazes. After those that were found, MazeError if an order cannot be filled."""
+    """The recipe's mazes. An order that cannot be filled raises MazeError after its last."""
     with closing(Seen()) as seen:
         for maze in as_mazes(recipe.exclude):
             seen.is_new(signature_of(maze))
@@ -94,8 +94,7 @@ def _fill(order: Order, seed: int, seen: Seen, jobs: int) -> Iterator[Candidate]
         for played in rounds:
             work, empty_rounds = work + played.work, empty_rounds + (not played.found)
             if not played.found:
-                known = filter(None, (closest, played.closest))
-                closest = min(known, key=lambda each: each.distance_from(order), default=None)
+                closest = closest_to(order, closest, played.closest)
             for candidate, signature in zip(played.found, played.signatures, strict=True):
                 repeats += 1
                 if seen.is_new(signature):
@@ -105,9 +104,10 @@ def _fill(order: Order, seed: int, seen: Seen, jobs: int) -> Iterator[Candidate]
                         return
             spent = repeats / _MOST_REPEATS, empty_rounds / _MOST_EMPTY_ROUNDS, work / _MOST_WORK
             if max(spent) >= order.effort:
-                cause = _failed_conditions(order, closest) if closest and not repeats else None
-                cause = cause or (None if repeats else _NO_OPTIMUM)
-                cause = cause or f"no more distinct mazes: the last {repeats:,} were all repeats"
+                if repeats:
+                    cause = f"no more distinct mazes: the last {repeats:,} were all repeats"
+                else:
+                    cause = _failed_conditions(order, closest) if closest else _NO_OPTIMUM
                 raise MazeError(f"found {found:,} of {order.count:,}; {cause}")
     raise MazeError(f"found {found:,} of {order.count:,}; the rest are repeats, or excluded")
 

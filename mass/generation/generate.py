@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -75,5 +74,5 @@ def recipe_for(
         raise MazeError(f"a recipe sets its own {extra[0]}; only the count and seed can be changed")
     recipe = load_recipe(source)
     orders = tuple(order_from(order.settings() | given) for order in recipe.orders)
-    recipe = replace(recipe, exclude=tuple(dict.fromkeys(recipe.exclude + excluded)))
-    return replace(recipe, seed=recipe.seed if seed is None else seed, orders=orders)
+    excluded = tuple(dict.fromkeys(recipe.exclude + excluded))
+    return Recipe(recipe.name, recipe.seed if seed is None else seed, orders, excluded)

@@ -30,7 +30,7 @@ class Seen:
 
 
 def signature_of(maze: Maze) -> int:
-    """That of its cells, with the wall around a flat maze whether it was drawn or not."""
+    """A maze's signature, with the wall around a flat maze whether it was drawn or not."""
     is_bare = maze.cells.shape != (maze.height, maze.width)
     cells = np.pad(maze.cells, int(is_bare), constant_values=WALL)
     return signatures(cells[None], maze.toroidal)[0]

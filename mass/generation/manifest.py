@@ -13,18 +13,8 @@ from mass.settings import MAZE_TYPES
 from mass.utils.escaping import for_csv
 
 COLUMNS: Final = (
-    *(
-        "file",
-        "name",
-        "width",
-        "height",
-        "toroidal",
-        "moves",
-        "sensor",
-        "food",
-        "empty_cells",
-        "density",
-    ),
+    *("file", "name", "width", "height", "toroidal", "moves", "sensor"),
+    *("food", "empty_cells", "density"),
     *("phi", "max_steps", "aliasing_type", "aliasing_number", "max_valency", "phi_prime"),
     *("method", "sha256", "recipe", "seed", "format_version"),
 )

@@ -27,23 +27,25 @@ from mass.generation.rounds import (
     Candidate,
     Memory,
     Round,
+    closest_to,
     draw_or_search,
     target_of,
+    world_for,
 )
 from mass.generation.target import ASSESSMENT, Assessment, Target
 from mass.kernels.arrays import record
 from mass.maze.cells import EMPTY, FOOD, WALL
 from mass.maze.maze import Maze
-from mass.maze.world import World, build_world, start_count, with_starts
+from mass.maze.world import World, start_count
 
 _SEEDS: Final = 20  # mazes, of which the nearest to the order is edited
 _PATIENCE: Final = 150  # edits that bring it no nearer, at effort 1
 _WANDERING: Final = 30  # edits to a room that meets the order, so that no two are nearly alike
 _PROOFS: Final = 4  # that may fail, from one seed
 _REPAIRS: Final = 2000  # edits, for a room to meet the rest of the order
-# Efforts, as `mass.analyze` takes them.
+# The efforts, as `mass.analyze` takes them, for φ*, for the bits and for a first look at the gap.
 _PLANNING, _PROVING, _SCREENING = 0.004, 0.05, 0.01
-# In the work of `rounds.py`.
+# The work, in the units of `rounds.py`, to plan for a cell, find a gap and prove a memory state.
 _CELL_COST, _GAP_COST, _STATE_COST = 200, 200_000, 500_000
 
 
@@ -54,7 +56,7 @@ class _Tried(NamedTuple):
 
 
 def play_memory_round(order: Order, rng: np.random.Generator) -> Round:
-    """It finds at most one maze."""
+    """Find at most one maze: by carving, then from rooms, then with wider open shares."""
     result = Round()
     usual, *wider = (target_of(order, counts) for counts in open_counts(order))
     stages = [(usual, False), *((target, False) for target in wider[1:])]
@@ -73,6 +75,8 @@ def play_memory_round(order: Order, rng: np.random.Generator) -> Round:
 
 
 class _Climb:
+    """Hill climbing towards an order's bits and gap, among the mazes that meet one target."""
+
     def __init__(
         self, order: Order, target: Target, result: Round, rng: np.random.Generator
     ) -> None:
@@ -105,6 +109,7 @@ class _Climb:
                     yield Candidate(cells, Assessment(*measures.item()), "room")
 
     def from_nearest(self, seeds: Iterable[Candidate], wandering: int) -> Candidate | None:
+        """Edit the seed that is nearest to the order, until a maze is proven to meet it."""
         current = None
         for tried in map(self._tried, seeds):
             current = tried if current is None or tried.miss < current.miss else current
@@ -131,8 +136,7 @@ class _Climb:
     def _tried(self, candidate: Candidate) -> _Tried:
         """Each measure is taken only once those before it are met."""
         order, cells = self._order, candidate.cells
-        world = build_world(cells, cells, self._target.rules)
-        world = with_starts(world, order.starts, order.size[0])
+        world = world_for(cells, order, self._target)
         self._result.work += _CELL_COST * (len(world.successor) + 50)
         if not (plans := optimal_plans(world, _PLANNING * order.effort)):
             return _Tried(inf, candidate, world)
@@ -166,18 +170,21 @@ class _Climb:
         return None
 
     def _keep_if_closest(self, candidate: Candidate) -> None:
-        known = filter(None, (self._result.closest, candidate))
-        self._result.closest = min(known, key=lambda each: each.distance_from(self._order))
+        self._result.closest = closest_to(self._order, self._result.closest, candidate)
 
 
 def _below_one(miss: float) -> float:
+    """A miss on a scale from 0 to 1, so that it never outweighs a miss in the bits."""
     return 1 - 1 / (1 + miss)
 
 
 def memory_of(
     maze: Maze, world: World, order: Order, known: ControllerTable | None = None
 ) -> Memory:
-    """With the bits if they can be proven. The gap is left out if they are not those ordered."""
+    """A maze's φ*, its bits if they can be proven, and its gap.
+
+    The gap is left out if a controller is `known`, or if the bits are not those ordered.
+    """
     plans = optimal_plans(world, 1 if known else _PLANNING * order.effort)
     if not plans:
         return Memory(None)
@@ -189,7 +196,7 @@ def memory_of(
 
 
 def memory_gap(maze: Maze, world: World, phi_star: float | None, effort: float) -> float | None:
-    """At effort 1, that of `mass.analyze`."""
+    """The best memoryless policy's steps over φ*. At effort 1, it is `mass.analyze`'s figure."""
     deterministic = best_memoryless(world, effort)
     if deterministic.mean == phi_star:
         return 1.0

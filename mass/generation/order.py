@@ -62,9 +62,7 @@ class Order:
     starts: tuple[Cell, ...] = ()  # none is every empty cell
     bits: Range = ANY
     gap: Range = ANY
-    cues: int = (
-        0  # With any, the mazes are T-mazes, and only their lengths and names can be chosen.
-    )
+    cues: int = 0  # With any, the mazes are T-mazes, which take only a length, count and name.
     length: Range = ANY
 
     @property

@@ -41,7 +41,7 @@ class Recipe:
     def count(self) -> int:
         return sum(order.count for order in self.orders)
 
-    def toml(self, folder: Path = Path()) -> str:
+    def toml(self, folder: Path) -> str:
         """For a file in this folder, with every default spelt out. JSON's values are TOML's too."""
         head = {"name": self.name, "seed": self.seed, "format_version": FORMAT_VERSION}
         if self.exclude:

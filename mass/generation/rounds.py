@@ -16,7 +16,7 @@ from mass.generation.order import ANY, Order
 from mass.generation.target import ANY_TYPE, ASSESSMENT, Assessment, Target
 from mass.kernels.arrays import Records, record
 from mass.maze.cells import Grid, corners_named
-from mass.maze.world import build_world, rules_of, with_starts
+from mass.maze.world import World, build_world, rules_of, with_starts
 from mass.settings import MAZE_TYPES
 
 # Work is counted in cells assessed. A small maze costs something whatever its size.
@@ -55,6 +55,11 @@ class Candidate(NamedTuple):
         )
         misses = (np.inf if value is None else each.misses(value) for each, value in wanted)
         return self.measures.shortfall, *misses
+
+
+def closest_to(order: Order, *candidates: Candidate | None) -> Candidate | None:
+    """The candidate that misses the order by least, or the first of those that tie."""
+    return min(filter(None, candidates), key=lambda each: each.distance_from(order), default=None)
 
 
 @dataclass(frozen=True)
@@ -119,9 +124,14 @@ def target_of(order: Order, counts: range) -> Target:
     )
 
 
+def world_for(cells: Grid, order: Order, target: Target) -> World:
+    return with_starts(build_world(cells, cells, target.rules), order.starts, order.size[0])
+
+
 def draw_or_search(
     order: Order, target: Target, result: Round, rng: np.random.Generator
 ) -> Iterable[Candidate]:
+    """The carved mazes that meet the target, or else one found by editing, or else none."""
     cost = target.rules.barred.size + _OVERHEAD
     draws = max(1, _DRAWING_WORK // cost)
     kept = np.empty((draws, *target.rules.barred.shape), np.uint8)
@@ -149,8 +159,7 @@ def _meet_ratio(
 
     def measured(candidate: Candidate) -> tuple[float, Candidate]:
         result.work += cost
-        world = build_world(candidate.cells, candidate.cells, target.rules)
-        world = with_starts(world, order.starts, order.size[0])
+        world = world_for(candidate.cells, order, target)
         phi_prime = exact_expected_steps(world, RATIO_EFFORT * order.effort)
         if phi_prime is None:
             return np.inf, candidate
