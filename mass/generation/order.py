@@ -28,8 +28,8 @@ class Range(NamedTuple):
     most: float = inf
 
     def misses(self, value: float) -> float:
-        """How far a value lies outside the range."""
-        return max(0, self.least - value, value - self.most)
+        """How far a value lies outside the range. Infinity, a figure not found, is in none."""
+        return inf if value == inf else max(0, self.least - value, value - self.most)
 
     def __str__(self) -> str:
         return f"{self.least:.15g}:{self.most:.15g}".removesuffix("inf")

@@ -97,6 +97,13 @@ def test_an_order_that_cannot_be_met_names_the_cause(order, cause):
         list(mass.generate(**{"size": "9x9", "count": 1} | order))
 
 
+@pytest.mark.parametrize("ratio", ["50:60", "50:"])
+def test_a_ratio_that_cannot_be_computed_meets_no_range(ratio, monkeypatch):
+    monkeypatch.setattr("mass.generation.memory_rounds.exact_expected_steps", lambda *_: None)
+    with pytest.raises(MazeError, match="did not meet phi_ratio 50:"):
+        list(mass.generate("6x6", 1, bits=0, phi_ratio=ratio, effort=0.05))
+
+
 @pytest.mark.parametrize("toroidal", [False, True])
 def test_an_excluded_maze_is_not_made_however_it_is_turned(toroidal, tmp_path):
     first = list(mass.generate("6x6", 4, toroidal=toroidal))
