@@ -181,8 +181,8 @@ def _range(key: str, value: Any) -> Range:
             default if end in ("", None) else float(end)
             for end, default in zip(ends * 2 if len(ends) == 1 else ends, ANY, strict=True)
         )
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         least = most = float("nan")
     if isnan(least) or isnan(most) or any(isinstance(end, bool) for end in ends):
-        raise MazeError(f"{key} must be a range such as 2:5, 2: or :5, not {value!r}")
+        raise MazeError(f"{key} must be a range such as 2:5, 2: or :5, not {brief(value)}")
     return Range(least, most)

@@ -86,7 +86,7 @@ def _parse(data: bytes, path: Path) -> Recipe:
         raise MazeError("too large for a recipe: the limit is 1 MB")
     try:
         table = tomllib.loads(webencodings.decode(data, "utf-8")[0])
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:  # Too long a number is no TOMLDecodeError.
         raise MazeError(f"not TOML: {error}") from None
     check_keys(table, also=_OWN_KEYS)
     if (version := table.pop("format_version", FORMAT_VERSION)) != FORMAT_VERSION:

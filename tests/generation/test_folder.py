@@ -151,6 +151,8 @@ def test_an_interrupted_run_leaves_whole_files_and_can_be_finished(run, kill):
         ('count = 2\n[[mazes]]\nsise = "9x9"', "[[mazes]] 1: unknown key 'sise'"),
         ("count = 2", "size is missing"),
         ("size = 9x9", "not TOML"),
+        pytest.param(f"count = {'9' * 5000}", "not TOML", id="too long for an int"),
+        pytest.param(f"size = 9\ncount = 1\nphi = {10**400}", "phi must be", id="or for a float"),
         ('size = "9x9"\ncount = 2\nformat_version = 2', "needs a later release"),
         ('size = 9\ncount = 1\n[[mazes]]\nname = "a"\n[[mazes]]\nname = "A"', "are named a"),
     ],
