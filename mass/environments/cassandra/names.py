@@ -15,7 +15,7 @@ _COUNT = re.compile(r"[-+]?[0-9.]+")
 
 
 class Names:
-    """Each is known by its name, in any letter case that no other has, and by its number."""
+    """Finds each by its name or its number. Letter case matters only if two names need it."""
 
     def __init__(self, kind: str, names: Sequence[str]) -> None:
         self.kind, self.names = kind, tuple(names)
@@ -28,7 +28,7 @@ class Names:
         return len(self.names)
 
     def read(self, tokens: Tokens) -> int:
-        """The one that the next token names, or ANY."""
+        """The number of the one that the next token names, or ANY for a wildcard."""
         token = tokens.take()
         index = self._index.get(token)
         if index is None and (index := self._folded.get(token.lower())) is None:
@@ -42,7 +42,7 @@ class Names:
 
 
 def read_names(tokens: Tokens, kind: str) -> Names:
-    """A count, or a list of names."""
+    """Read a declaration, which is a count or a list of names."""
     names: list[str] = []
     too_many = f"too large: the limit is {MOST[kind]:,} {kind}s"
     while not tokens.at_statement():

@@ -174,7 +174,7 @@ class Statements:
             rules.add([*row, state], self.start[state], line)
 
     def _numbers(self, count: int, what: str, is_probability: bool) -> list[tuple[float, int]]:
-        """Each with its line."""
+        """Read so many numbers, each with the line that it is on."""
         numbers, began = [], self._tokens.line
         for found in range(count):
             if self._tokens.at_statement():

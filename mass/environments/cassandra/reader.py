@@ -76,7 +76,7 @@ def _probabilities(file: Statements, letter: str) -> Distributions:
 def _rewards(
     file: Statements, transitions: Distributions, observations: Distributions
 ) -> tuple[Reals, bool]:
-    """For each transition, and whether any had to be averaged over the observations."""
+    """The reward of each transition, and whether any had to be averaged over the observations."""
     rules, actions = file.tables["R"], len(file.names["action"])
     state, action = np.divmod(entry_rows(transitions), actions)
     cells = np.array([action, state, transitions.outcome, np.zeros_like(state)][: len(rules.shape)])

@@ -27,7 +27,7 @@ class Rules:
         self._cells, self._values, self._lines = array("i"), array("d"), array("i")
 
     def add(self, cell: Sequence[int], value: float, line: int) -> None:
-        """Indices that are left out are wildcards."""
+        """Add a rule. Indices that are left out of `cell` are wildcards."""
         self._cells.extend([*cell, *[ANY] * (len(self.shape) - len(cell))])
         self._values.append(value)
         self._lines.append(line)
@@ -47,11 +47,11 @@ class Rules:
         return found[:, values != 0], values[values != 0]
 
     def values_at(self, cells: Offsets) -> Reals:
-        """`cells` is [axis, entry]."""
+        """The value of each cell, given as [axis, entry]. It is 0 where no rule matches."""
         return np.append(self._values, 0.0)[self._last_rules(cells)]
 
     def last_line(self, row: Sequence[int]) -> int | None:
-        """Of any rule about the cells that begin with these indices."""
+        """The line of the last rule about any cell that begins with these indices."""
         heads = self._matrix()[:, : len(row)]
         rules = np.flatnonzero(((heads == row) | (heads == ANY)).all(axis=1))
         return self._lines[rules[-1]] if len(rules) else None
@@ -60,7 +60,7 @@ class Rules:
         return bool((self._matrix()[:, axis] != ANY).any())
 
     def _matrix(self) -> Offsets:
-        """[rule, axis]"""
+        """The rules' indices, as [rule, axis]."""
         return np.array(self._cells, np.int64).reshape(-1, len(self.shape))
 
     def _keys(self, cells: Offsets) -> Offsets:
@@ -68,7 +68,7 @@ class Rules:
         return np.asarray(np.ravel_multi_index(tuple(np.maximum(cells, 0)), self.shape))
 
     def _last_rules(self, cells: Offsets) -> Offsets:
-        """-1 where none matches."""
+        """The last rule that matches each cell, or -1 where none does."""
         own, last = self._matrix(), np.full(cells.shape[1], -1)
         for is_wild, rules in _by_pattern(own):
             keys, latest = np.unique(self._keys(own[rules[::-1]].T), return_index=True)

@@ -49,7 +49,7 @@ class Tokens:
         return bool(_NUMBER.fullmatch(self.peek(1) if token in ("+", "-") else token))
 
     def number(self, what: str) -> float:
-        """Its sign may stand apart."""
+        """Take a number, whose sign may be a token of its own."""
         token = self.take()
         if token in ("+", "-"):
             token += self.take()
