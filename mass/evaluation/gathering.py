@@ -10,6 +10,7 @@ from mass.errors import MazeError, hint
 from mass.evaluation.conditions import CONDITIONS
 from mass.evaluation.results import PROTOCOL, Result, Run, summarise
 from mass.maze.noise import Noise
+from mass.utils.iterables import grouped
 from mass.utils.labels import base_name, labelled
 
 Traits = Callable[[Result], Mapping[str, Any]]
@@ -20,10 +21,8 @@ def pooled(results: Iterable[Result]) -> list[Result]:
     pools: list[tuple[list[Result], dict[tuple[int, int], Run]]] = []
     by_key: dict[str, list[int]] = {}
     for result in results:
-        runs, candidates = (
-            {(r.seed, r.run): r for r in result.history},
-            by_key.setdefault(result.key, []),
-        )
+        runs = {(run.seed, run.run): run for run in result.history}
+        candidates = by_key.setdefault(result.key, [])
         for members, held in (pools[index] for index in candidates):
             twice = runs.keys() & held.keys()
             # Runs that were asked for under two names are shown under both.
@@ -43,7 +42,7 @@ def agents_apart(results: Sequence[Result]) -> list[Result]:
     """Add to agents' names any settings or protocol in which their runs differ."""
     unequal = {
         key
-        for group in _grouped(results, attrgetter("task_key"))
+        for group in grouped(results, attrgetter("task_key")).values()
         for key in differing([_protocol(each) for each in group if not each.is_scored])
     }
     seen, numbered = Counter[tuple[str, str]](), []
@@ -78,11 +77,9 @@ def by_conditions(results: Sequence[Result]) -> dict[str, list[Result]]:
         for key in differing([each.conditions for each in results])
         if key in named or key in Noise._fields
     ]
-    groups: dict[str, list[Result]] = {}
-    for each in results:
-        label = labelled("", {key: _known(key, each.conditions.get(key)) for key in keys})
-        groups.setdefault(label, []).append(each)
-    return groups
+    return grouped(
+        results, lambda r: labelled("", {k: _known(k, r.conditions.get(k)) for k in keys})
+    )
 
 
 def task_traits(result: Result) -> dict[str, Any]:
@@ -100,16 +97,16 @@ def _named_apart(results: Sequence[Result], kind: str, tiers: Sequence[Traits]) 
     """Each tier of traits is shown only where those before it leave two things with one name."""
     name_of, key_of = attrgetter(kind), attrgetter(f"{kind}_key")
     names: dict[tuple[str, str], str] = {}
-    for group in _grouped(results, name_of):
+    for name, group in grouped(results, name_of).items():
         distinct = {key_of(each): each for each in group}
-        labels = dict.fromkeys(distinct, name_of(group[0]))
+        labels = dict.fromkeys(distinct, name)
         for traits in tiers:
-            clashes = [keys for keys in _grouped(labels, labels.__getitem__) if len(keys) > 1]
+            clashes = [keys for keys in grouped(labels, labels.get).values() if len(keys) > 1]
             shown = [k for keys in clashes for k in differing([traits(distinct[n]) for n in keys])]
             for key, each in distinct.items():
                 values = traits(each)
                 labels[key] = labelled(labels[key], {k: _known(k, values.get(k)) for k in shown})
-        names |= {(name_of(group[0]), key): label for key, label in labels.items()}
+        names |= {(name, key): label for key, label in labels.items()}
     changes: Iterable[Any] = ({kind: names[name_of(each), key_of(each)]} for each in results)
     return [replace(each, **change) for each, change in zip(results, changes, strict=True)]
 
@@ -119,13 +116,6 @@ def _known(key: str, value: Any) -> Any:
     meanings = {"starts": "all", "explore_cap": "usual"}
     meanings |= dict.fromkeys(("sensor", "cap", "environment"), "unrecorded")
     return meanings.get(key) if value is None else value
-
-
-def _grouped(items: Iterable[Any], key: Callable[[Any], object]) -> Iterable[list[Any]]:
-    groups: dict[object, list[Any]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups.values()
 
 
 def _protocol(result: Result) -> dict[str, Any]:

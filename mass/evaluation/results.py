@@ -8,6 +8,7 @@ from typing import Any, Final
 
 from mass.evaluation.conditions import unusual
 from mass.utils.escaping import printable
+from mass.utils.iterables import grouped
 from mass.utils.labels import base_name, labelled
 
 MEASURES: Final = (
@@ -263,10 +264,7 @@ class Results(list[Result]):
 
 
 def by_task(results: Iterable[Result]) -> dict[str, list[Result]]:
-    groups: dict[str, list[Result]] = {}
-    for result in results:
-        groups.setdefault(result.task, []).append(result)
-    return groups
+    return grouped(results, lambda result: result.task)
 
 
 def shortfalls(results: Iterable[Result]) -> list[str]:

@@ -21,6 +21,7 @@ from mass.evaluation.results import PROTOCOL, Result, Results, Run, Setting, sum
 from mass.evaluation.scores import Score, results_of
 from mass.settings import VERSION
 from mass.utils.files import check_folder, check_output, locked, remove_drafts, write, writing
+from mass.utils.iterables import grouped
 from mass.utils.ledger import NOT_OURS, Ledger
 
 EXPERIMENT, RUNS = "experiment.json", "runs.jsonl"
@@ -234,7 +235,7 @@ def labelled_results(
 def unfinished_notes(sources: Iterable[Stored]) -> list[str]:
     """A sentence for each folder whose last command has not made all its runs."""
     notes = []
-    for folder in (Path(each) for each in sources if not isinstance(each, Result | Score)):
+    for folder in _folders_among(sources):
         with blaming(str(folder)):
             experiment = _read_experiment(folder)
             planned = experiment.get(_PLANNED, 0)
@@ -262,10 +263,14 @@ def record_refusals(folder: Path, refusals: Mapping[str, str | None]) -> None:
 def stored_refusals(sources: Iterable[Stored]) -> list[str]:
     """Why each task that these folders were to hold was refused."""
     found: list[str] = []
-    for folder in (Path(each) for each in sources if not isinstance(each, Result | Score)):
+    for folder in _folders_among(sources):
         with blaming(str(folder)):
             found += _refusals_in(_read_experiment(folder)).values()
     return list(dict.fromkeys(found))
+
+
+def _folders_among(sources: Iterable[Stored]) -> list[Path]:
+    return [Path(each) for each in sources if not isinstance(each, Result | Score)]
 
 
 def _refusals_in(experiment: Mapping[str, Any]) -> dict[str, str]:
@@ -301,9 +306,7 @@ def _describe(folder: Path, held: Sequence[tuple[Setting, int]], refused: object
         return first if all(each == first for each in others) else None
 
     def by_name(kind: str, **keys: str) -> dict[str, Any]:
-        groups: dict[str, list[Setting]] = {}
-        for setting, _ in held:
-            groups.setdefault(getattr(setting, kind), []).append(setting)
+        groups = grouped((setting for setting, _ in held), attrgetter(kind))
         return {
             name: {key: shared(getattr(each, of) for each in group) for key, of in keys.items()}
             for name, group in groups.items()

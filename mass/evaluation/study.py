@@ -16,6 +16,7 @@ from mass.evaluation.environment_tasks import defaults_of, environment_name, env
 from mass.evaluation.pomdp_tasks import pomdp_task
 from mass.evaluation.tasks import Task, maze_task
 from mass.settings import PUBLISHED_SETTINGS
+from mass.utils.iterables import as_list
 from mass.utils.keywords import Settings, share_out
 from mass.utils.labels import base_name, labelled, split_list
 
@@ -40,8 +41,8 @@ class Study:
         as_published: bool = False,
         **conditions: Any,
     ) -> None:
-        self.sources, self._reachable_only = _listed(tasks), reachable_only
-        named, settings = _distinct(map(agent_from, _listed(agents))), settings or {}
+        self.sources, self._reachable_only = as_list(tasks), reachable_only
+        named, settings = _distinct(map(agent_from, as_list(agents))), settings or {}
         owners = {base_name(agent.name): agent.defaults for agent in named}
         for source in self.sources:
             if name := environment_name(source):
@@ -105,7 +106,7 @@ def _checked(sweep: Sweep, settings: Settings) -> dict[str, list[Any]]:
     swept = {}
     for given, values in sweep.items():
         key = given.replace("-", "_") if given.replace("-", "_") in CONDITIONS else given
-        swept[key] = split_list(values) if isinstance(values, str) else _listed(values)
+        swept[key] = split_list(values) if isinstance(values, str) else as_list(values)
         if not swept[key] or any(isinstance(each, str) and not each for each in swept[key]):
             raise MazeError(f"the sweep of {given} lacks a value")
         if given in settings:
@@ -133,7 +134,3 @@ def _distinct(agents: Iterable[Agent]) -> list[Agent]:
 def _unrepeated(tasks: Iterable[Task]) -> list[Task]:
     """A swept condition may make no difference to a task."""
     return list({repr(task.facts): task for task in tasks}.values())
-
-
-def _listed(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

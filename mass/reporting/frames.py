@@ -14,6 +14,7 @@ from mass.evaluation.results import Result, Run, Setting
 from mass.evaluation.scores import Score
 from mass.evaluation.store import gather
 from mass.reporting.results import SPREADS
+from mass.utils.iterables import as_list
 
 if TYPE_CHECKING:
     import pandas
@@ -42,8 +43,7 @@ def to_frame(items: Any, *, runs: bool = False) -> "pandas.DataFrame":
         import pandas
     except ImportError:
         raise MazeError("to_frame needs pandas: pip install pandas") from None
-    is_one = isinstance(items, str) or not isinstance(items, Iterable)
-    listed = [items] if is_one else list(items)
+    listed = as_list(items)
     if listed and all(isinstance(each, Result | str | PathLike) for each in listed):
         listed = gather(listed)
     return pandas.DataFrame([dict(_flat(row)) for each in listed for row in _rows(each, runs)])

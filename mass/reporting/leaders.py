@@ -13,6 +13,7 @@ from mass.reporting.phrases import NOT_COMPUTED, counted, listed
 from mass.reporting.scoreboard import cell_text, mark_notes, marks_of
 from mass.reporting.tables import Column, Table
 from mass.statistics.estimation import CREDIBLE, ROUNDING
+from mass.utils.iterables import grouped
 
 _MOST_NAMED: Final = 6  # tasks or agents in one sentence
 
@@ -62,9 +63,7 @@ def _lead(results: Sequence[Result]) -> Lead | None:
 
 def findings(leads: Sequence[Lead]) -> Iterator[tuple[str, str]]:
     """For each agent or tie that is best somewhere, from the most often: who, and the rest."""
-    groups: dict[tuple[tuple[str, ...], bool], list[Lead]] = {}
-    for lead in leads:
-        groups.setdefault((lead.agents, lead.rival is None), []).append(lead)
+    groups = grouped(leads, lambda lead: (lead.agents, lead.rival is None))
     for (agents, unrivalled), own in sorted(groups.items(), key=lambda item: -len(item[1])):
         who, where = listed(agents, _MOST_NAMED), _tasks(own)
         if len(own) == len(leads) > 1:

@@ -26,6 +26,7 @@ from mass.reporting.charts import (
 from mass.reporting.phrases import counted
 from mass.reporting.results import by_type
 from mass.settings import MOVING_WINDOW
+from mass.utils.iterables import grouped
 
 MOST_PANELS: Final = 20
 # The points of a curve of exploit steps. Very many runs get fewer, to save memory.
@@ -139,8 +140,7 @@ def _steps_chart(
         return None
     figure, panels = _panels(len(groups), width)
     for panel, (title, group) in zip(panels, groups.items(), strict=False):
-        for agent in dict.fromkeys(result.agent for result in group):
-            own = [result for result in group if result.agent == agent]
+        for agent, own in grouped(group, lambda result: result.agent).items():
             _draw_band(panel, *curves(own, pooled), styles, agent)
         yardsticks = (1, None) if pooled else (group[0].phi_star, group[0].phi_prime)
         labels = "φ*", "φ′"

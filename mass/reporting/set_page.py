@@ -23,6 +23,7 @@ from mass.reporting.profiles import flat_profile, profile_table
 from mass.reporting.published_mazes import figure_text, measures_of
 from mass.reporting.tables import Column, Table
 from mass.settings import MAZE_TYPES
+from mass.utils.iterables import grouped
 
 MOST_ON_SHOW: Final = 5000
 _MOST_AS_PATHS: Final = 1000  # cells of a picture; a bitmap of more is the smaller
@@ -55,11 +56,8 @@ def set_content(entries: Sequence[Entry]) -> dict[str, object]:
 
 def names_apart(entries: Sequence[Entry]) -> list[str]:
     """Namesakes get as many of their folders as tell them apart, or failing that a number."""
-    namesakes: dict[str, list[int]] = {}
-    for index, entry in enumerate(entries):
-        namesakes.setdefault(entry.maze.name, []).append(index)
     names = [entry.maze.name for entry in entries]
-    for name, group in namesakes.items():
+    for name, group in grouped(range(len(names)), names.__getitem__).items():
         folders = [Path(entries[index].path or "").parent.parts for index in group]
         depth = 0
         while len({each[::-1][:depth] for each in folders}) < len(set(folders)):

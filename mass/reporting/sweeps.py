@@ -9,6 +9,7 @@ from mass.evaluation.results import Result
 from mass.reporting.scoreboard import cell_text, measure_notes, ranks_among, record_of
 from mass.reporting.tables import Column, Table, formatted
 from mass.settings import Format
+from mass.utils.iterables import grouped
 from mass.utils.labels import base_name, labelled, settings_in, value_text
 
 NO_SWEEP = "no setting or condition varies among these results; make some with --sweep"
@@ -51,9 +52,7 @@ def sweep_table(points: Sequence[Point], metric: str) -> Table:
     columns = [Column(key, [getattr(p, key) for p in points], False) for key in ("task", "agent")]
     for key in keys_of(points):
         columns.append(Column(key, [value_text(p.values.get(key, "")) for p in points]))
-    rows: dict[str, list[int]] = {}
-    for row, result in enumerate(results):
-        rows.setdefault(result.task, []).append(row)
+    rows = grouped(range(len(results)), lambda row: results[row].task)
     best = set[int]()
     for own in (each for each in rows.values() if len(each) > 1):
         ranks = ranks_among([results[row] for row in own], metric)
@@ -76,10 +75,9 @@ def _varying(
     traits: Callable[[Result], Mapping[str, Any]],
 ) -> list[tuple[str, dict[str, Any]]]:
     """For each result, its name without what varies among its namesakes, and those values."""
-    groups: dict[str, list[Mapping[str, Any]]] = {}
-    for each in results:
-        groups.setdefault(base_name(name_of(each)), []).append(traits(each))
-    keys, found = {name: differing(group) for name, group in groups.items()}, []
+    namesakes = grouped(results, lambda each: base_name(name_of(each)))
+    keys = {name: differing(list(map(traits, group))) for name, group in namesakes.items()}
+    found = []
     for each in results:
         base = base_name(name := name_of(each))
         values = {key: traits(each).get(key) for key in keys[base]}

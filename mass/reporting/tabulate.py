@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from typing import Any
 
 from mass.complexity.pomdps import POMDPProfile
 from mass.complexity.profile import Profile
@@ -21,6 +20,7 @@ from mass.reporting.scoreboard import scoreboard_text
 from mass.reporting.sweeps import sweep_text
 from mass.reporting.tables import with_raw_latex
 from mass.settings import Format
+from mass.utils.iterables import as_list
 
 Row = Profile | POMDPProfile | Estimate | Rank | Stored
 
@@ -49,8 +49,7 @@ def tabulate(
     >>> [line.split(",")[0] for line in mass.tabulate(profiles, "csv").splitlines()]
     ['name', 'maze7', 'maze10']
     """
-    is_one = isinstance(profiles, str) or not isinstance(profiles, Iterable)
-    rows: Any = [profiles] if is_one else list(profiles)  # type: ignore[arg-type]
+    rows = as_list(profiles)
     if rows and all(isinstance(row, Result | Score | str | PathLike) for row in rows):
         text = _of_results(rows, format, metric, sweep, rename)
         return (

@@ -1,7 +1,6 @@
 """A learner's entry on the leaderboard for each maze, and the ranking that the entries give."""
 
 import csv
-from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from importlib.resources import files
 from statistics import fmean, geometric_mean
@@ -10,6 +9,7 @@ from typing import Final, NamedTuple, get_type_hints
 from mass.evaluation.results import Result, Run
 from mass.reporting.phrases import span
 from mass.reporting.tables import Column, Table
+from mass.utils.iterables import grouped
 
 SLIPS: Final = {0.0: "Without slip", 0.25: "With 25% slip"}  # by effector noise
 _NEAR, _FAIR = 1.05, 1.25  # c over φ*
@@ -89,10 +89,7 @@ def stored_entries() -> list[Entry]:
 
 
 def ranked(entries: Iterable[Entry], slip: float) -> Ranked:
-    learners = defaultdict(list)
-    for entry in entries:
-        if entry.effector_noise == slip:
-            learners[entry.agent].append(entry)
+    learners = grouped((e for e in entries if e.effector_noise == slip), lambda entry: entry.agent)
     merit = {name: (*_shares(own), -_excess(own)) for name, own in learners.items()}
     return {name: learners[name] for name in sorted(merit, key=merit.__getitem__, reverse=True)}
 
