@@ -9,7 +9,7 @@ from mass.maze.maze import Maze, chosen_starts
 from mass.maze.noise import Noise, noise_of
 from mass.maze.sensors import sensor_named
 from mass.utils.keywords import value_like
-from mass.utils.labels import unquoted, value_text
+from mass.utils.labels import mentions, unquoted, value_text
 
 MOST_CAP: Final = 1_000_000
 _MOST_LISTED: Final = 8
@@ -119,7 +119,7 @@ def statements(tasks: Iterable[tuple[str, Mapping[str, Any]]]) -> Iterator[str]:
     """
     named, groups = dict(tasks), dict[str, list[str]]()
     for name, conditions in named.items():
-        unsaid = {key: value for key, value in unusual(conditions).items() if f"{key}=" not in name}
+        unsaid = {k: v for k, v in unusual(conditions).items() if not mentions(name, k)}
         parts = (f"{key.replace('_', ' ')} {value_text(value)}" for key, value in unsaid.items())
         groups.setdefault(", ".join(parts), []).append(name)
     for words, names in groups.items():

@@ -11,7 +11,7 @@ from mass.evaluation.conditions import CONDITIONS
 from mass.evaluation.results import PROTOCOL, Result, Run, summarise
 from mass.maze.noise import Noise
 from mass.utils.iterables import grouped
-from mass.utils.labels import base_name, labelled
+from mass.utils.labels import base_name, labelled, mentions
 
 Traits = Callable[[Result], Mapping[str, Any]]
 
@@ -47,7 +47,7 @@ def agents_apart(results: Sequence[Result]) -> list[Result]:
     }
     seen, numbered = Counter[tuple[str, str]](), []
     for each in _named_apart(results, "agent", (attrgetter("settings"), _code)):
-        unsaid = (key for key in PROTOCOL if key in unequal and f"{key}=" not in each.agent)
+        unsaid = (key for key in PROTOCOL if key in unequal and not mentions(each.agent, key))
         shown = {str(key): _known(key, getattr(each, key)) for key in unsaid if not each.is_scored}
         each = replace(each, agent=labelled(each.agent, shown))
         # Any that still share a name have one address and two outcomes.
@@ -69,7 +69,7 @@ def by_conditions(results: Sequence[Result]) -> dict[str, list[Result]]:
     A maze's own moves, starts, corners and cap are part of that maze. They part the groups only
     where one task was run under several, as its name then shows.
     """
-    named = {key for each in results for key in CONDITIONS if f"{key}=" in each.task}
+    named = {key for each in results for key in CONDITIONS if mentions(each.task, key)}
     if any(each.conditions.get("sensor") not in (None, "4", "8") for each in results):
         named.add("sensor")
     keys = [

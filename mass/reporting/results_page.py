@@ -20,6 +20,7 @@ from mass.reporting.leaders import findings, leaders_table, leads_of
 from mass.reporting.phrases import counted, listed, span
 from mass.reporting.rankings import rank_table
 from mass.reporting.results import result_tables, training_text
+from mass.utils.labels import mentions
 
 _MOST_NAMED: Final = 8  # in a sentence on what is missing
 
@@ -116,7 +117,7 @@ def _conditions(results: Sequence[Result]) -> Iterator[str]:
     named = {
         key: listed(sorted({str(each.conditions.get(key) or 0) for each in results}))
         for key in ("effector_noise", "detector_noise")
-        if any(f"{key}=" in each.task for each in results)
+        if any(mentions(each.task, key) for each in results)
     }
     yield from (f"The {key.replace('_', ' ')} is {values}." for key, values in named.items())
     if any("[" in each.task + each.agent for each in results):

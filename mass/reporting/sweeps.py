@@ -10,7 +10,7 @@ from mass.reporting.scoreboard import cell_text, measure_notes, ranks_among, rec
 from mass.reporting.tables import Column, Table, formatted
 from mass.settings import Format
 from mass.utils.iterables import grouped
-from mass.utils.labels import base_name, labelled, settings_in, value_text
+from mass.utils.labels import base_name, labelled, mentions, settings_in, value_text
 
 NO_SWEEP = "no setting or condition varies among these results; make some with --sweep"
 
@@ -65,7 +65,7 @@ def sweep_table(points: Sequence[Point], metric: str) -> Table:
 
 
 def _task_values(result: Result) -> dict[str, Any]:
-    chosen = "cap=" in result.task
+    chosen = mentions(result.task, "cap")
     return task_traits(result) | ({"cap": result.conditions.get("cap")} if chosen else {})
 
 

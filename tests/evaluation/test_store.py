@@ -180,6 +180,15 @@ def test_other_runs_are_added_and_lose_nothing(tmp_path, change, expected):
     assert mass.evaluate(**study | change, force=True) == mass.load_results(tmp_path)
 
 
+def test_a_setting_that_ends_like_a_key_of_the_protocol_does_not_hide_it():
+    [short] = mass.evaluate("woods1", "random", runs=1, trials=5)
+    short = replace(short, agent="mine[settling_trials=2]")
+    assert mass.to_frame([short, replace(short, trials=6)])["agent"].tolist() == [
+        "mine[settling_trials=2,trials=5]",
+        "mine[settling_trials=2,trials=6]",
+    ]
+
+
 def test_an_edited_maze_keeps_its_runs_apart(tmp_path):
     for row in ("#..F#", "#.F.#"):
         maze = mass.parse(f"; name: mine\n#####\n{row}\n#####")
