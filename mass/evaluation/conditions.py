@@ -53,6 +53,10 @@ class Conditions:
         texts = {k: unquoted(v) for k, v in values.items() if isinstance(v, str)}
         return replace(self, **{**values, **texts, **parsed})
 
+    def check_for_pomdp(self) -> None:
+        if self != Conditions(cap=self.cap):
+            raise MazeError("is a POMDP model, so of the conditions only the cap can be chosen")
+
     def imposed_on(self, maze: Maze) -> Maze:
         changes: dict[str, Any] = {}
         if self.sensor is not None:

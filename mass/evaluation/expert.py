@@ -195,8 +195,7 @@ def expert_of(
 ) -> Expert | None:
     """None if no plan is safe."""
     if isinstance(subject, POMDPModel):
-        if conditions != Conditions(cap=conditions.cap):
-            raise MazeError("is a POMDP model, so of the conditions only the cap can be chosen")
+        conditions.check_for_pomdp()
         names = [subject.states[state] for state in origins_of(subject)]
         return _NoisyExpert(_Model(pomdp_of(subject), subject.discount, names.__getitem__), effort)
     maze = conditions.imposed_on(subject)

@@ -10,7 +10,6 @@ from mass.complexity.pomdps import analyze_pomdp
 from mass.environments.models import POMDPModel, model_spaces, pomdp_of
 from mass.environments.registration import EPISODE_CAP
 from mass.environments.sampling import env_states
-from mass.errors import MazeError
 from mass.evaluation.conditions import Conditions, conditions_of
 from mass.evaluation.tasks import MAZE_TRIALS, Task
 from mass.maze.noise import NO_NOISE
@@ -19,8 +18,7 @@ _LONGEST: Final = 20_000  # steps of a trial
 
 
 def pomdp_task(model: POMDPModel, conditions: Conditions) -> Task:
-    if conditions != Conditions(cap=conditions.cap):
-        raise MazeError("is a POMDP model, so of the conditions only the cap can be chosen")
+    conditions.check_for_pomdp()
     pomdp, cap = pomdp_of(model), conditions.cap or horizon(model.discount)
     profile = analyze_pomdp(model, locations=False)
     tables = (

@@ -89,6 +89,7 @@ def score(
 def _task_of(subject: Subject, conditions: Conditions, reachable_only: bool) -> Task:
     """A learning curve scores the same task again and again, and its optimum takes a search."""
     if not isinstance(subject, Maze):
+        conditions.check_for_pomdp()  # First, since the cache cannot hash a list of starts.
         return _pomdp_task(subject, conditions)
     maze = conditions.imposed_on(subject)
     make = _maze_task if maze.cells.size <= _MOST_KEPT else _maze_task.__wrapped__

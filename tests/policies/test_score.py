@@ -160,6 +160,11 @@ def test_a_pomdp_is_scored_by_its_value():
     assert listening.value == pytest.approx(-1 / (1 - 0.95), abs=1e-3)
 
 
+def test_a_pomdp_is_refused_a_list_of_starts():
+    with pytest.raises(MazeError, match="only the cap can be chosen"):
+        mass.score(eastward, pomdps.model(pomdps.FORK), starts=[(1, 1)])
+
+
 def test_several_mazes_or_a_folder_give_a_list(tmp_path):
     mazes = list(mass.generate("7x7", 2, output=tmp_path / "set"))
     scores = mass.score(uniform, tmp_path / "set")
