@@ -106,6 +106,10 @@ def conditions_of(
     }
 
 
+def has_noise(conditions: Mapping[str, Any]) -> bool:
+    return bool(conditions.get("effector_noise") or conditions.get("detector_noise"))
+
+
 def unusual(conditions: Mapping[str, Any]) -> dict[str, Any]:
     """Those that differ from a plain task's, leaving out the cap, which every task has."""
     return {

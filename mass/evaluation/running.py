@@ -18,7 +18,7 @@ from mass.agents.learner import Learner
 from mass.agents.trials import Progress, Schedule
 from mass.errors import MazeError, check_count
 from mass.evaluation import curves
-from mass.evaluation.conditions import MOST_CAP
+from mass.evaluation.conditions import MOST_CAP, has_noise
 from mass.evaluation.curves import TOLERANCE
 from mass.evaluation.results import Run
 from mass.evaluation.tasks import MOST_BATCH, Task, checkpoint_gap
@@ -203,11 +203,12 @@ def _verdicts(task: Task, agent: Agent, curve: Curve, sampled: bool) -> dict[str
     phi_prime, solved = task.facts.get("phi_prime"), None
     if phi_prime and (with_perfect_map := task.perfect_map_steps.get(agent.learner_class)):
         solved = reaches(max(phi_prime, with_perfect_map))
+    phi_star = None if has_noise(task.facts["conditions"]) else task.facts.get("phi_star")
     settles = arrives and not sampled
     return {
         "optimal": reaches(phi_prime),
         "solved": solved,
-        "reached_phi_star": None if task.is_noisy else reaches(task.facts.get("phi_star")),
+        "reached_phi_star": reaches(phi_star),
         "convergence": curves.convergence(curve["trial"], correctness, curve["cut_share"]),
         "steps_to_final_policy": (
             curves.steps_to_final_policy(curve["steps"], correctness) if settles else None

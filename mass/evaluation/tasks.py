@@ -48,11 +48,6 @@ class Task:
     perfect_map_steps: dict[type, float | None] = field(default_factory=dict)  # by learner
     maze: Maze | None = field(default=None, repr=False)
 
-    @property
-    def is_noisy(self) -> bool:
-        conditions = self.facts["conditions"]
-        return bool(conditions["effector_noise"] or conditions["detector_noise"])
-
 
 def maze_task(
     maze: Maze,

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Final
 
-from mass.evaluation.conditions import statements
+from mass.evaluation.conditions import has_noise, statements
 from mass.evaluation.curves import WINDOW
 from mass.evaluation.gathering import by_conditions, tasks_apart
 from mass.evaluation.metrics import chosen_metric, is_capped
@@ -129,15 +129,11 @@ def main_table(results: Sequence[Result]) -> Table:
 
 
 def _informed(result: Result) -> float | None:
-    return result.informed_steps if _is_noisy(result) else None
+    return result.informed_steps if has_noise(result.conditions) else None
 
 
 def _optimum(result: Result) -> str:
     return phrases.value_bounds(result.optimal_value_bounds)
-
-
-def _is_noisy(result: Result) -> bool:
-    return any(key.endswith("_noise") for key in result.task_settings)
 
 
 def _mark(result: Result) -> str:
@@ -188,7 +184,7 @@ def _notes(results: Sequence[Result], shown: set[str]) -> Iterator[str]:
     yield in_brief(meanings, (key for key in meanings if key in shown - _PLAIN_HEADINGS))
     if "online" in shown and any(is_capped(result, "online_steps") for result in results):
         yield "†: some of those trials never arrived, and count as their cap."
-    if any(map(_is_noisy, results)):
+    if any(has_noise(result.conditions) for result in results):
         yield "Under noise φ* is proven to within 0.1%, and φ′ and the optimal runs are left out."
     if any(r.sampled_runs or r.phi_prime_error or r.knowledge_sampled for r in results):
         yield "≈: rests on a sample."

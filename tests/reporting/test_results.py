@@ -141,3 +141,9 @@ def test_an_unfinished_folder_says_so(run, monkeypatch):
     assert "3 of 5 runs missing" in run("tabulate", "out").stderr
     run("report", "out", "-o", "out.html")
     assert "3 of 5 runs missing" in Path("out.html").read_text("utf-8")
+
+
+def test_an_environments_own_setting_is_not_taken_for_noise():
+    [result] = mass.evaluate("FrozenLake-v1", "random", runs=1, trials=1)
+    own = replace(result, task_settings=result.task_settings | {"reset_noise": 0.1})
+    assert "Under noise" not in mass.tabulate(own)
