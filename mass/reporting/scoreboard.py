@@ -101,9 +101,10 @@ def marks_of(result: Result, metric: str) -> str:
 
 def measure_notes(results: Sequence[Result], metric: str, marked: str | None) -> Iterator[str]:
     """`marked` says among what the best mean is marked, if it is."""
-    runs, trials = (span(getattr(r, key) for r in results) for key in ("runs", "trials"))
+    runs, trials = span(r.runs for r in results), span(r.trials for r in results if not r.is_scored)
+    lengths = f" Trials in each: {trials}." if trials else ""
     meaning = _MEANINGS.get(metric, metric.replace("_", " "))
-    yield f"Mean ± standard deviation of {meaning}. Runs: {runs}. Trials in each: {trials}."
+    yield f"Mean ± standard deviation of {meaning}. Runs: {runs}.{lengths}"
     yield from shortfalls(results)
     yield from statements((each.task, each.conditions) for each in results)
     if marked:

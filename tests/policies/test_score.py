@@ -225,6 +225,13 @@ def test_scores_are_tabulated_and_compared_beside_results(curves):
     assert mass.to_frame(curves)["timestep"].tolist() == [1000, 10] * 3
 
 
+def test_a_scoreboard_counts_no_trials_for_scores(curves):
+    theirs = mass.evaluate("woods100", "q-learning", runs=3, trials=20)
+    assert "Trials" not in mass.tabulate(curves, "markdown", metric="correctness")
+    both = mass.tabulate([*curves, *theirs], "markdown", metric="correctness")
+    assert "Trials in each: 20." in both
+
+
 def test_scores_make_a_learning_curve(curves):
     [panel] = mass.plot(curves).axes
     assert panel.lines[0].get_xydata() == pytest.approx(np.array([[10, 26], [1000, 32 / 3]]))
