@@ -49,8 +49,8 @@ def svg_by_agent(figure: Figure, styles: Styles) -> str:
     return re.sub(r'<g id="agent-(\d+)">', r'<g data-agent="\1">', inline_svg(figure))
 
 
-def save_chart(figure: Figure, path: Path, *, force: bool, dpi: int = 150) -> None:
-    write(path, chart_bytes(figure, path.suffix.lower()[1:], dpi), force=force)
+def save_chart(figure: Figure, path: Path, *, force: bool) -> None:
+    write(path, chart_bytes(figure, path.suffix.lower()[1:]), force=force)
 
 
 def chart_bytes(figure: Figure, format: str = "png", dpi: int = 150) -> bytes:

@@ -51,10 +51,13 @@ def learning_curves(
     results = [result for result in results if result.correctness]
     along, label = _x_axis(results)
     figure = _steps_chart(
-        results, styles, width, lambda own, pooled: _curves(own, "correctness", pooled, along)
+        results,
+        styles,
+        width,
+        label,
+        lambda own, pooled: _curves(own, "correctness", pooled, along),
     )
     if figure:
-        figure.supxlabel(wrapped(label, figure), fontsize=10)
         pooled = len(by_task(results)) > MOST_PANELS
         figure.supylabel(_ratio_label(results) if pooled else _c_label(results), fontsize=10)
         for panel in figure.axes:
@@ -74,11 +77,9 @@ def value_curves(
     for panel, (title, group) in zip(panels, groups.items(), strict=False):
         for result in group:
             _draw_band(panel, *_curves([result], "value", False, along), styles, result.agent)
-        line: dict[str, Any] = {"color": FAINT, "linewidth": 1}
         for bound in group[0].optimal_value_bounds or ():
-            panel.axhline(bound, linestyle="--", label="bounds on the optimum", **line)
-        if (memoryless := group[0].memoryless_value) is not None:
-            panel.axhline(memoryless, linestyle=":", label="best memoryless found", **line)
+            _draw_level(panel, bound, "--", "bounds on the optimum")
+        _draw_level(panel, group[0].memoryless_value, ":", "best memoryless found")
         panel.set_title(title_of(title), fontsize=10, parse_math=False)
     figure.supylabel(_c_label(results, "value"), fontsize=10)
     figure.supxlabel(wrapped(label, figure), fontsize=10)
@@ -99,7 +100,8 @@ def exploit_steps(
     kept = [sum(bool(run.exploit_steps) for run in each.history) for each in results]
     lacking = sum(each.runs - each.failed_runs for each in results) - sum(kept)
     results = list(compress(results, kept))
-    figure = _steps_chart(results, styles, width, partial(_moving_averages, window=window))
+    averages = partial(_moving_averages, window=window)
+    figure = _steps_chart(results, styles, width, f"exploit {_TRIALS}", averages)
     if figure:
         what = "steps to food" if all(each.correctness for each in results) else "steps"
         if len(by_task(results)) > MOST_PANELS:
@@ -108,7 +110,6 @@ def exploit_steps(
         if window > 1:
             label += f"\n(mean of the last {window:,} trials)"
         figure.supylabel(label, fontsize=10, multialignment="center")
-        figure.supxlabel(wrapped(f"exploit {_TRIALS}", figure), fontsize=10)
         if lacking:
             add_footnote(figure, [f"Left out: {counted(lacking, 'run')} without exploit steps."])
         for panel in figure.axes:
@@ -131,6 +132,7 @@ def _steps_chart(
     results: Sequence[Result],
     styles: Styles,
     width: float | None,
+    x_label: str,
     curves: Callable[[Sequence[Result], bool], tuple[Reals, Reals]],
 ) -> Figure | None:
     groups = by_task(results)
@@ -142,21 +144,26 @@ def _steps_chart(
     for panel, (title, group) in zip(panels, groups.items(), strict=False):
         for agent, own in grouped(group, lambda result: result.agent).items():
             _draw_band(panel, *curves(own, pooled), styles, agent)
-        yardsticks = (1, None) if pooled else (group[0].phi_star, group[0].phi_prime)
-        labels = "φ*", "φ′"
-        if not group[0].phi_star_bounds:
-            yardsticks = 1 if pooled else group[0].informed_steps, None
-            labels = "informed agent", ""
-        dashes = ("--", ":") if group[0].phi_star_bounds else ("-.", "")
-        for value, style, label in zip(yardsticks, dashes, labels, strict=True):
-            if value:
-                panel.axhline(value, color=FAINT, linestyle=style, linewidth=1, label=label)
+        _draw_yardsticks(panel, group[0], pooled)
         optimum = "" if pooled or not group[0].phi_star else f" (φ* {group[0].phi_star:.2f})"
         name, newline, conditions = title_of(title).partition("\n")
         panel.set_title(name + optimum + newline + conditions, fontsize=10, parse_math=False)
-    figure.supxlabel(wrapped(_TRIALS, figure), fontsize=10)
+    figure.supxlabel(wrapped(x_label, figure), fontsize=10)
     add_legend(figure)
     return figure
+
+
+def _draw_yardsticks(panel: Axes, result: Result, relative: bool) -> None:
+    if result.phi_star_bounds:
+        _draw_level(panel, 1 if relative else result.phi_star, "--", "φ*")
+        _draw_level(panel, None if relative else result.phi_prime, ":", "φ′")
+    else:
+        _draw_level(panel, 1 if relative else result.informed_steps, "-.", "informed agent")
+
+
+def _draw_level(panel: Axes, level: float | None, dashes: str, label: str) -> None:
+    if level is not None:
+        panel.axhline(level, color=FAINT, linestyle=dashes, linewidth=1, label=label)
 
 
 def box_plots(
@@ -168,10 +175,12 @@ def box_plots(
         return None
     mazes = [result for group in groups.values() for result in group]
     agents = list(dict.fromkeys(result.agent for result in mazes))
-    labels = {"correctness": _ratio_label(mazes), "convergence": "trials to converge, if it did"}
     labels = {
-        k: v for k, v in (labels | {"rules": "rules"}).items() if any(r.values(k) for r in mazes)
+        "correctness": _ratio_label(mazes),
+        "convergence": "trials to converge, if it did",
+        "rules": "rules",
     }
+    labels = {key: label for key, label in labels.items() if any(r.values(key) for r in mazes)}
     ticks = [title_of(name) for name in groups]
     has_conditions = any("\n" in tick for tick in ticks)
     slant: dict[str, Any] = {"rotation": 90, "fontsize": 8} if has_conditions else {}
@@ -211,7 +220,7 @@ def latent_learning(
     if not any(map(is_latent, results)):
         return None
     labels = _LATENT
-    if not any(result.knowledge for result in results):  # A foreign environment has no test of it.
+    if not any(result.knowledge for result in results):  # Gymnasium's tasks have no test of it.
         labels = {"reward" if k == "knowledge" else k: v for k, v in labels.items()}
         labels["reward"] = "reward a trial"
     figure, panels = _panels(4, width, most_columns=2)

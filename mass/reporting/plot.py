@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from mass.errors import MazeError, check_count, hint
 from mass.evaluation.comparison import all_estimates
 from mass.evaluation.conditions import statements, unusual
-from mass.evaluation.metrics import chosen_metric
+from mass.evaluation.metrics import checked_metrics, chosen_metric
 from mass.evaluation.results import Result, by_task
 from mass.evaluation.store import CHARTS, Stored, labelled_results
 from mass.reporting import learning_charts
@@ -26,6 +26,7 @@ from mass.utils.ledger import Ledger
 _MOST_LATENT: Final = 8  # tasks, with a chart each
 _MOST_WINDOW: Final = 1_000_000
 _AXES: Final = {"curves": "xy", "exploit-steps": "xy", "latent": "xy", "types": "y"}
+_NO_EXPLOIT_STEPS: Final = "; only runs with exploit trials have them, and none stored in format 1"
 
 
 def plot(
@@ -68,8 +69,7 @@ def plot(
     if kind == "sweep" and not points_of(gathered):
         raise MazeError(NO_SWEEP)
     if not (figure := draw(kind, gathered, gathered, width, window, metric)):
-        why = "; only runs with exploit trials have them, and none stored in format 1"
-        why = why if kind == "exploit-steps" else ""
+        why = _NO_EXPLOIT_STEPS if kind == "exploit-steps" else ""
         raise MazeError(f"these results hold nothing for the {kind} chart{why}")
     for name, scale in (("x", x_scale), ("y", y_scale)):
         for panel in figure.axes if scale else ():
@@ -92,8 +92,10 @@ def check_options(
         raise MazeError(f"no chart {kind!r}{hint(kind, get_args(Chart))}")
     check_width(width)
     check_count("window", window, 1, _MOST_WINDOW)
-    if metric is not None and chosen_metric([], metric) and kind != "sweep":
-        raise MazeError("only the sweep chart takes a metric")
+    if metric is not None:
+        checked_metrics([metric])
+        if kind != "sweep":
+            raise MazeError("only the sweep chart takes a metric")
     for name, scale in (("x", x_scale), ("y", y_scale)):
         if scale not in (None, *get_args(Scale)):
             raise MazeError(f"{name}_scale must be linear or log, not {scale!r}")

@@ -188,8 +188,7 @@ def _chart(outcomes: Mapping[str, _Outcome]) -> Figure:
         ends = [10, 1000]
         tidy(panel).plot(ends, ends, "--", color="grey", linewidth=1, label="as published")
         panel.set(title=f"The {name} reading", xlabel="published trials to converge (Table 11)")
-        for axis in "xy":
-            use_log_scale(panel, axis)
+        use_log_scale(panel, "x", "y")
     panels[0].set_ylabel("our trials to converge (a point for each maze)")
     add_legend(figure)
     return figure
