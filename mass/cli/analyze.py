@@ -55,8 +55,11 @@ def analyze(
     if results and (maze := results[0][0]):
         from mass.reporting.terminal import pomdp_view, profile_view
 
-        view = partial(profile_view, maze) if isinstance(maze, mass.Maze) else pomdp_view
-        show(partial(view, results[0][1]))
+        profile = results[0][1]
+        if isinstance(maze, mass.Maze):
+            show(partial(profile_view, maze, profile))
+        else:
+            show(lambda _: pomdp_view(profile))
     elif results:
         sys.stdout.write(mass.tabulate([profile for _, profile in results], format))
     batch.finish()

@@ -7,7 +7,7 @@ from mass.complexity.profile import Profile
 from mass.complexity.q_learning import TRIALS
 from mass.reporting import phrases
 from mass.reporting.phrases import counted, steps
-from mass.reporting.prose import memory_clause
+from mass.reporting.prose import conflicting_cells, memory_clause
 from mass.reporting.tables import Column, Table
 
 _HARD_GAP: Final = 1.1
@@ -77,9 +77,7 @@ def _with_coins(profile: Profile) -> str:
     mean, fixed = profile.stochastic_memoryless_steps, profile.memoryless_bounds
     if not (mean and fixed and mean < fixed[1]):
         return ""
-    optimum = (
-        f" against the optimum's {phrases.phi_star(profile)}" if profile.phi_star_bounds else ""
-    )
+    optimum = phrases.against_optimum(profile)
     return f". The best found that tosses coins takes {steps(mean)} steps{optimum}"
 
 
@@ -95,13 +93,9 @@ def _least_gap(profile: Profile) -> float | None:
 
 def _grade_by_aliasing(profile: Profile) -> Grade:
     apart = "noise apart, " if profile.is_noisy else ""
-    if _conflicting(profile):
+    if conflicting_cells(profile):
         return Grade("Probably hard", f"{apart}cells that look alike need different moves")
     return Grade("Probably easy", f"{apart}no two cells that look alike need different moves")
-
-
-def _conflicting(profile: Profile) -> int:
-    return profile.cells_by_type["II"] + profile.cells_by_type["III"]
 
 
 def explanation(profile: Profile) -> list[str]:
@@ -144,7 +138,7 @@ def _look_alikes(profile: Profile) -> Iterator[str]:
         f"{profile.aliasing_number:,} of the {profile.empty_cells:,} empty cells look just like "
         "some other, which is called aliasing."
     )
-    if conflicting := _conflicting(profile):
+    if conflicting := conflicting_cells(profile):
         which = "All" if conflicting == profile.aliasing_number else f"{conflicting:,}"
         yield f"{which} of those need a different move from a look-alike."
     yield _CONSEQUENCES[profile.aliasing_type]
@@ -158,10 +152,8 @@ def steps_table(profile: Profile, stuck_in_median_run: int | None) -> Table:
         Column(heading, cells, heading != headings[0])
         for heading, cells in zip(headings, zip(*rows, strict=True), strict=True)
     ]
-    return Table(
-        columns if any(columns[2].cells) else columns[:2],
-        list(_steps_notes(profile, any(columns[2].cells))),
-    )
+    has_stuck = any(columns[2].cells)
+    return Table(columns if has_stuck else columns[:2], list(_steps_notes(profile, has_stuck)))
 
 
 def _kinds_of_agent(profile: Profile, q_stuck: int | None) -> Iterator[tuple[str, str, str]]:

@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from mass.evaluation.results import Result
 
 NOT_COMPUTED = "–"
+LEFT_OUT = "left out by --quick, or past the work budget (--effort)"
+MAY_BE_NARROWED = "proven bounds; --effort may narrow them"
+SAMPLED_NOTE = "≈: rests on a sample."
+BOUNDS_NOTE = "φ* from one figure to another: proven bounds."
 _STARTS_LISTED = 4
 _LARGE = 10_000  # steps
 
@@ -78,6 +82,11 @@ def phi_star(profile: "Profile | Result") -> str:
     if profile.phi_star_bounds is None:
         return NOT_COMPUTED
     return _step_bounds(*profile.phi_star_bounds)
+
+
+def against_optimum(profile: Profile) -> str:
+    """What follows a policy's steps, if φ* is known."""
+    return f" against the optimum's {phi_star(profile)}" if profile.phi_star_bounds else ""
 
 
 def bounds(lower: float, upper: float, places: int = 2) -> str:

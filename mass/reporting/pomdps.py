@@ -5,12 +5,18 @@ from collections.abc import Callable, Sequence
 
 from mass.complexity.pomdps import Conflict, POMDPProfile
 from mass.reporting.glossary import POMDP_COLUMNS, POMDP_MEASURES, in_brief
-from mass.reporting.phrases import NOT_COMPUTED, counted, value, value_bounds
+from mass.reporting.phrases import (
+    LEFT_OUT,
+    MAY_BE_NARROWED,
+    NOT_COMPUTED,
+    counted,
+    value,
+    value_bounds,
+)
 from mass.reporting.statements import Statement, statement_table
 from mass.reporting.tables import Column, Table
 
 _ON_A_PAGE = 500, 30  # conflicts, and names in one cell
-_LEFT_OUT = "left out by --quick, or past the work budget (--effort)"
 
 
 def statements(profile: POMDPProfile) -> dict[str, list[Statement]]:
@@ -20,9 +26,7 @@ def statements(profile: POMDPProfile) -> dict[str, list[Statement]]:
     if profile.conflicting_states is not None:
         remark = "can look like others that need a different action"
         model.append(Statement("conflicting states", "", f"{profile.conflicting_states:,}", remark))
-    proven = "proven bounds" + (
-        "; --effort may narrow them" if profile.optimal_value is None else ""
-    )
+    proven = MAY_BE_NARROWED if profile.optimal_value is None else "proven bounds"
     values = (
         ("informed", value(profile.informed_value), "knowing the state"),
         ("optimum", value_bounds(profile.optimal_value_bounds), f"with unlimited memory; {proven}"),
@@ -31,7 +35,7 @@ def statements(profile: POMDPProfile) -> dict[str, list[Statement]]:
     return {
         "Model": model,
         "Value of the start": [
-            Statement(name, "", text, _LEFT_OUT if text == NOT_COMPUTED else remark)
+            Statement(name, "", text, LEFT_OUT if text == NOT_COMPUTED else remark)
             for name, text, remark in values
         ],
     }
@@ -94,7 +98,7 @@ def pomdp_table(profiles: Sequence[POMDPProfile]) -> Table:
     ]
     meanings = in_brief(POMDP_COLUMNS, [each.heading for each in columns[4:]])
     is_short = any(NOT_COMPUTED in each.cells for each in columns[1:])
-    return Table(columns, [meanings, f"{NOT_COMPUTED}: {_LEFT_OUT}."] if is_short else [meanings])
+    return Table(columns, [meanings, f"{NOT_COMPUTED}: {LEFT_OUT}."] if is_short else [meanings])
 
 
 def page_content(profile: POMDPProfile) -> dict[str, object]:

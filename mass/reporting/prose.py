@@ -13,9 +13,14 @@ def verdict(profile: Profile) -> str:
     return sentence[0].upper() + sentence[1:] + "."
 
 
+def conflicting_cells(profile: Profile) -> int:
+    """Those that need a different move from a look-alike."""
+    return profile.cells_by_type["II"] + profile.cells_by_type["III"]
+
+
 def _look_alikes(profile: Profile) -> str:
-    if torn := profile.cells_by_type["II"] + profile.cells_by_type["III"]:
-        return f"{torn:,} look-alike cells need different moves"
+    if conflicting := conflicting_cells(profile):
+        return f"{conflicting:,} look-alike cells need different moves"
     if profile.aliasing_number:
         return f"{profile.aliasing_number:,} cells have look-alikes, and any two share a best move"
     return "no two cells look alike"
@@ -24,9 +29,7 @@ def _look_alikes(profile: Profile) -> str:
 def _without_memory(profile: Profile) -> str | None:
     if profile.memory_gap == 1 or profile.memoryless_steps == (profile.phi_star or profile.phi):
         return "no memory is needed to be optimal"
-    optimum = ""
-    if profile.phi_star_bounds:
-        optimum = f" against the optimum's {phrases.phi_star(profile)}"
+    optimum = phrases.against_optimum(profile)
     deterministic, steps = _deterministic(profile), profile.stochastic_memoryless_steps
     fixed = profile.memoryless_bounds[1] if profile.memoryless_bounds else None
     if steps is None or steps == fixed:

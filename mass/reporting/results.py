@@ -7,7 +7,7 @@ from typing import Any, Final
 from mass.evaluation.conditions import has_noise, statements
 from mass.evaluation.curves import WINDOW
 from mass.evaluation.gathering import by_conditions, tasks_apart
-from mass.evaluation.metrics import chosen_metric, is_capped
+from mass.evaluation.metrics import chosen_metric, is_capped, is_sampled
 from mass.evaluation.results import MEASURES, Result, Spread, shortfalls
 from mass.reporting import phrases
 from mass.reporting.glossary import RESULT_COLUMNS, in_brief
@@ -68,9 +68,7 @@ def main_table(results: Sequence[Result]) -> Table:
 
     def spread(heading: str, key: str, digits: int, scale: float = 1) -> Column:
         def text(result: Result) -> str:
-            mark = _mark(result) if key in ("correctness", "convergence", "value") else ""
-            if key == "knowledge" and result.knowledge_sampled:
-                mark = "≈"
+            mark = "≈" if is_sampled(result, key) else ""
             if key == "online_steps" and is_capped(result, key):
                 mark = "†"
             return mark + _spread_text(getattr(result, key), digits, scale)
@@ -187,9 +185,9 @@ def _notes(results: Sequence[Result], shown: set[str]) -> Iterator[str]:
     if any(has_noise(result.conditions) for result in results):
         yield "Under noise φ* is proven to within 0.1%, and φ′ and the optimal runs are left out."
     if any(r.sampled_runs or r.phi_prime_error or r.knowledge_sampled for r in results):
-        yield "≈: rests on a sample."
+        yield phrases.SAMPLED_NOTE
     if any(r.phi_star_bounds and r.phi_star is None for r in results):
-        yield "φ* from one figure to another: proven bounds."
+        yield phrases.BOUNDS_NOTE
     if any(r.aliasing_type and 0 < r.trials + r.final_trials <= WINDOW for r in results):
         yield f"Convergence cannot be seen in {WINDOW} trials or fewer."
 

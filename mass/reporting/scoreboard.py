@@ -11,7 +11,7 @@ from mass.errors import MazeError
 from mass.evaluation.conditions import statements
 from mass.evaluation.metrics import DIRECTIONS, is_capped, is_sampled
 from mass.evaluation.results import Result, Spread, by_task, shortfalls
-from mass.reporting.phrases import NOT_COMPUTED, phi_star, span
+from mass.reporting.phrases import BOUNDS_NOTE, NOT_COMPUTED, SAMPLED_NOTE, phi_star, span
 from mass.reporting.tables import Column, Table, formatted
 from mass.settings import Format
 from mass.statistics.ranks import ranks_of
@@ -119,6 +119,6 @@ def mark_notes(results: Sequence[Result], metric: str) -> Iterator[str]:
         counted = f"count as {span(capped)} steps" if metric == "correctness" else "stop at the cap"
         yield f"†: some walks never arrive, and {counted}."
     if any(is_sampled(result, metric) for result in results):
-        yield "≈: rests on a sample."
+        yield SAMPLED_NOTE
     if metric == "correctness" and any(r.phi_star_bounds and not r.phi_star for r in results):
-        yield "φ* from one figure to another: proven bounds."
+        yield BOUNDS_NOTE

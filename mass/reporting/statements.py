@@ -85,7 +85,7 @@ def _aliasing(profile: Profile) -> Iterator[Statement]:
 
 def _by_type(counts: dict[str, int]) -> str:
     return ", ".join(
-        f"{count:,} {name if name == 'pseudo' else 'type ' + name}"
+        f"{count:,} {phrases.type_name(name)}"
         for name, count in counts.items()
         if count and name != "distinct"
     )
@@ -104,9 +104,9 @@ def _steps(profile: Profile) -> Iterator[Statement]:
         if profile.stuck_cap:
             remark += f"; meeting an enemy counts as {profile.stuck_cap:,} steps"
         yield Statement("best expected", "", f"{steps:.2f}" if steps else NOT_COMPUTED, remark)
-        remark = "proven bounds; --effort may narrow them"
+        remark = phrases.MAY_BE_NARROWED
         if profile.phi_star_bounds is None:
-            remark = "left out by --quick, or past the work budget (--effort)"
+            remark = phrases.LEFT_OUT
         elif profile.phi_star is not None:
             remark = "proven to within 0.1%: no agent can do better"
         yield Statement("true optimum", "φ*", phrases.phi_star(profile), remark)
@@ -121,7 +121,7 @@ def _steps(profile: Profile) -> Iterator[Statement]:
     elif profile.phi_star_bounds is None:
         remark = "no walk was found that is safe from unseen enemies"
     elif profile.phi_star is None:
-        remark = "proven bounds; --effort may narrow them"
+        remark = phrases.MAY_BE_NARROWED
     yield Statement("true optimum", "φ*", phrases.phi_star(profile), remark)
     remark = "always assuming the nearest look-alike"
     if profile.phi_prime is None and profile.hidden_enemies:

@@ -47,7 +47,7 @@ def profile_view(maze: Maze, profile: Profile, width: int) -> RenderableType:
     )
 
 
-def pomdp_view(profile: POMDPProfile, width: int) -> RenderableType:
+def pomdp_view(profile: POMDPProfile) -> RenderableType:
     title = Text.assemble((printable(profile.name), "bold"), "  a POMDP")
     parts: list[RenderableType] = [title, "", _figures(pomdps.statements(profile)), ""]
     if table := pomdps.conflict_table(profile, _STATES_LISTED, _CELLS_LISTED):

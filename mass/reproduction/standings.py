@@ -7,7 +7,7 @@ from statistics import fmean, geometric_mean
 from typing import Final, NamedTuple, get_type_hints
 
 from mass.evaluation.results import Result, Run
-from mass.reporting.phrases import span
+from mass.reporting.phrases import SAMPLED_NOTE, span
 from mass.reporting.tables import Column, Table
 from mass.utils.iterables import grouped
 
@@ -160,7 +160,7 @@ def legend(entries: Sequence[Entry]) -> Iterator[str]:
             f"Some did: {', '.join(failed)}."
         )
     if any(entry.sampled_runs for entry in entries):
-        yield "≈: rests on a sample."
+        yield SAMPLED_NOTE
     if bounded := dict.fromkeys(entry.maze for entry in entries if not entry.phi_star_proven):
         yield (
             f"With slip, φ* has only bounds on {', '.join(bounded)}. The upper one stands for it, "
