@@ -11,6 +11,7 @@ from mass.reporting.phrases import phi_star
 from mass.reproduction import published
 from mass.reproduction.agreement import Pair, claim, within
 from mass.reproduction.exhibit import Exhibit, Pairs, side_by_side
+from mass.reproduction.standings import RARELY
 from mass.reproduction.studies import ACS_PROTOCOL, ORHAND_CAP, ORHAND_PROTOCOL, Studies
 
 _LAST: Final = 500  # trials, whose steps are averaged
@@ -77,7 +78,7 @@ def _spread(result: Result) -> str:
 
 
 def _frozen(result: Result) -> Pair:
-    capped = "†" if median(result.values("cut_share")) >= 0.0005 else ""
+    capped = "†" if median(result.values("cut_share")) >= RARELY else ""
     sampled = "≈" if result.sampled_runs else ""
     return Pair(ours=f"{sampled}{median(result.values('correctness')):.2f}", our_detail=capped)
 

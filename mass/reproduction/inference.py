@@ -11,7 +11,7 @@ from mass.evaluation.results import Result
 from mass.reporting.charts import add_legend, styles_of, tidy, use_log_scale
 from mass.reporting.phrases import NOT_COMPUTED
 from mass.reproduction.agreement import Pair, claim
-from mass.reproduction.exhibit import Exhibit, Pairs, side_by_side
+from mass.reproduction.exhibit import FINDINGS, Exhibit, Pairs, findings, side_by_side
 from mass.reproduction.literature import QUICKER, convergence_pairs, correctness_pairs, on_the_rest
 from mass.reproduction.nearness import ALL, CRITERION, table_gaps, trials_by_maze
 from mass.reproduction.new_mazes import large_pairs, select
@@ -109,8 +109,10 @@ def _in_words(choice: str, value: int | None) -> str:
 
 def _options(reading: Reading) -> str:
     """For `mass evaluate`."""
-    options = ["--count-explore"] * reading.count_explore + [f"--trials {reading.trials}"]
-    options += [f"--explore-cap {reading.explore_cap}"] * bool(reading.explore_cap)
+    options = ["--count-explore"] if reading.count_explore else []
+    options.append(f"--trials {reading.trials}")
+    if reading.explore_cap:
+        options.append(f"--explore-cap {reading.explore_cap}")
     options += (f"--set {key}={value_text(value)}" for key, value in reading.settings.items())
     return " ".join(options)
 
@@ -155,7 +157,7 @@ def _findings(results: Sequence[Result]) -> Pairs:
             gradual > adjusting, f"{gradual} runs against {adjusting}"
         ),
     }
-    return {(finding, "holds"): pair for finding, pair in (found | on_the_rest(results)).items()}
+    return findings(found | on_the_rest(results))[FINDINGS]
 
 
 def _effects(changed: Mapping[str, _Outcome]) -> Pairs:

@@ -13,7 +13,7 @@ from mass.utils.iterables import grouped
 
 SLIPS: Final = {0.0: "Without slip", 0.25: "With 25% slip"}  # by effector noise
 _NEAR, _FAIR = 1.05, 1.25  # c over φ*
-_RARELY: Final = 0.0005  # a share of walks that would be printed as none
+RARELY: Final = 0.0005  # a share of walks that would be printed as none
 
 
 class Entry(NamedTuple):
@@ -39,7 +39,7 @@ class Entry(NamedTuple):
 
     @property
     def is_capped(self) -> bool:
-        return self.cut_share_mean >= _RARELY
+        return self.cut_share_mean >= RARELY
 
 
 Ranked = Mapping[str, Sequence[Entry]]  # by learner, the best first
@@ -56,8 +56,8 @@ def entry_of(result: Result) -> Entry:
         return fmean(getattr(run, measure) or 0 for run in runs)
 
     def within(ratio: float) -> int:
-        """A walk that is cut may never end, so its run is near φ* at no cap."""
-        arriving = (run for run in runs if (run.cut_share or 0) < _RARELY)
+        """A run with cut walks never counts, since a higher cap would raise its c."""
+        arriving = (run for run in runs if (run.cut_share or 0) < RARELY)
         return sum((run.correctness or cap) <= ratio * least for run in arriving)
 
     return Entry(
@@ -151,7 +151,7 @@ def legend(entries: Sequence[Entry]) -> Iterator[str]:
     if any(entry.is_capped for entry in entries):
         caps = span(entry.walk_cap for entry in entries)
         yield (
-            f"†: at least one walk in {1 / _RARELY:,.0f} on some maze is cut at {caps} steps and "
+            f"†: at least one walk in {1 / RARELY:,.0f} on some maze is cut at {caps} steps and "
             "counted so. A large ratio then says that the learner is often stuck, and no more."
         )
     if failed := dict.fromkeys(f"{e.agent} on {e.maze}" for e in entries if e.failed_runs):

@@ -41,7 +41,8 @@ ORHAND_RUNS: Final = 10
 ORHAND_CAP: Final = 100
 ORHAND_PROTOCOL: Final = Protocol(trials=5000, every=5000, final_trials=1500, explore_only=True)
 ACS_PROTOCOL: Final = Protocol(trials=3000, every=1000, final_trials=1000, explore_only=True)
-# Where a learner's papers gave it more than the evaluator's usual trials, and than it asks for.
+_UNTIL_CONVERGED: Final = Protocol(until_converged=True)
+# For learners whose papers gave them more trials than they would otherwise get.
 _IN_ITS_PAPERS: Final = {
     "q-learning": Protocol(trials=TRIALS),
     "xcs": Protocol(trials=5000),
@@ -82,10 +83,7 @@ class Studies:
     runs: int | None = None
     jobs: int = 1
     force: bool = False
-    _begun: set[str] = field(
-        default_factory=set, init=False
-    )  # studies, which are cleared only once
-
+    _begun: set[str] = field(default_factory=set, init=False)  # `force` clears a study only once
     _orhand_tasks: dict[float, list[Task]] = field(default_factory=dict, init=False)  # by slip
 
     @cached_property
@@ -96,7 +94,7 @@ class Studies:
     def early_trials(self) -> list[Result]:
         """Measured after every trial, since most of those mazes are learnt within twenty."""
         mazes = built_in(mazes_of("agentp-table-8") + mazes_of("agentp-table-9"))
-        return self._conduct("early-trials", mazes, MODES, Protocol(self.seed, EARLY_TRIALS, 1))
+        return self._conduct("early-trials", mazes, MODES, Protocol(trials=EARLY_TRIALS, every=1))
 
     @cached_property
     def alias_mazes(self) -> list[Maze]:
@@ -126,14 +124,13 @@ class Studies:
         self, settings: Mapping[str, Any], tasks: Sequence[Task], protocol: Protocol, runs: int
     ) -> list[Result]:
         """Both modes. A setting that only one has leaves the other's stored runs in use."""
-        agents, seeded = Study((), MODES, settings).agents, replace(protocol, seed=self.seed)
-        return self._store("readings", Experiment(tasks, agents, seeded, runs))
+        return self._store("readings", tasks, Study((), MODES, settings).agents, protocol, runs)
 
     @cached_property
     def latent(self) -> list[Result]:
         """At their full length, since the paper reads its measures after the last trial."""
-        tasks, protocol = map(BuiltInName, ENVIRONMENTS), Protocol(self.seed)
-        return self._conduct("latent", tasks, PUBLISHED_AGENTS, protocol, as_published=True)
+        tasks = map(BuiltInName, ENVIRONMENTS)
+        return self._conduct("latent", tasks, PUBLISHED_AGENTS, Protocol(), as_published=True)
 
     @cached_property
     def latent_estimates(self) -> list[Estimate]:
@@ -143,13 +140,13 @@ class Studies:
         study = Study(built_in(), BUILT_IN, effector_noise=slip)
         tasks, runs = study.tasks(), self.runs or LEADERBOARD_RUNS
         for agent in study.agents:
-            protocol = leaderboard_protocol(agent, Protocol(self.seed))
-            yield from self._store("leaderboard", Experiment(tasks, [agent], protocol, runs))
+            protocol = leaderboard_protocol(agent, Protocol())
+            yield from self._store("leaderboard", tasks, [agent], protocol, runs)
 
     def classifier_system(self, maze: str, agent: str, protocol: Protocol) -> Result:
         """Each has a protocol of its own, so this study is made in parts."""
-        seeded, runs = replace(protocol, seed=self.seed), CLASSIFIER_SYSTEM_RUNS
-        return self._conduct("classifier-systems", built_in([maze]), [agent], seeded, runs)[0]
+        runs = CLASSIFIER_SYSTEM_RUNS
+        return self._conduct("classifier-systems", built_in([maze]), [agent], protocol, runs)[0]
 
     def orhand(self, agent: str, slip: float) -> list[Result]:
         """BACS, PEPACS or BEACS on the mazes of their stored results."""
@@ -157,9 +154,8 @@ class Studies:
         study = Study(mazes, agent, as_published=True, effector_noise=slip, cap=ORHAND_CAP)
         if slip not in self._orhand_tasks:  # φ* under noise takes time.
             self._orhand_tasks[slip] = [with_explore_cap(t, ORHAND_CAP) for t in study.tasks()]
-        protocol, runs = replace(ORHAND_PROTOCOL, seed=self.seed), self.runs or ORHAND_RUNS
-        experiment = Experiment(self._orhand_tasks[slip], study.agents, protocol, runs)
-        return self._store("orhand", experiment)
+        runs = self.runs or ORHAND_RUNS
+        return self._store("orhand", self._orhand_tasks[slip], study.agents, ORHAND_PROTOCOL, runs)
 
     def profiles(self, mazes: Iterable[Maze], **options: Any) -> list[Profile]:
         threads = useful_threads(self.jobs, options)
@@ -170,17 +166,24 @@ class Studies:
         name: str,
         tasks: Iterable[TaskSource],
         agents: Iterable[str],
-        protocol: Protocol | None = None,
+        protocol: Protocol = _UNTIL_CONVERGED,
         runs: int = RUNS,
         *,
         as_published: bool = False,
     ) -> list[Result]:
         study = Study(tasks, agents, as_published=as_published)
-        protocol = protocol or Protocol(self.seed, until_converged=True)
-        experiment = Experiment(study.tasks(), study.agents, protocol, self.runs or runs)
-        return self._store(name, experiment)
+        return self._store(name, study.tasks(), study.agents, protocol, self.runs or runs)
 
-    def _store(self, name: str, experiment: Experiment) -> list[Result]:
+    def _store(
+        self,
+        name: str,
+        tasks: Sequence[Task],
+        agents: Sequence[Agent],
+        protocol: Protocol,
+        runs: int,
+    ) -> list[Result]:
+        """Make the runs with this reproduction's seed, in the study's folder."""
+        experiment = Experiment(tasks, agents, replace(protocol, seed=self.seed), runs)
         force = self.force and name not in self._begun
         self._begun.add(name)
         return experiment.conduct(
