@@ -103,17 +103,14 @@ def train(
     for path, suffixes in ((output, list(RULE_FILES)), (draw, pictures)):
         if path:
             check_output(path, suffixes)
+    conditions: dict[str, Any] = {
+        "effector_noise": effector_noise,
+        "detector_noise": detector_noise,
+        "slip": slip,
+        "cap": cap,
+    }
     with printing_to_stderr(), announcing_compilation():
-        study = study_of(
-            [task],
-            [agent],
-            settings,
-            effector_noise=effector_noise,
-            detector_noise=detector_noise,
-            slip=slip,
-            cap=cap,
-            reachable_only=reachable_only,
-        )
+        study = study_of([task], [agent], settings, reachable_only=reachable_only, **conditions)
         made, _ = tasks_of(study, reading, 1)
         with as_wrong_call():
             protocol = Protocol(
@@ -139,9 +136,14 @@ def train(
             """A user's agent stays in its own process, so it is traced and drawn there."""
             trained, text = Trained(made[0], chosen, protocol, run), ""
             if start and made[0].maze:
-                noise = {"effector_noise": effector_noise, "detector_noise": detector_noise}
-                given: dict[str, Any] = noise | {"slip": slip, "cap": cap, "reachable_only": True}
-                trial = tracing.trace(trained.policy, made[0].maze, start, seed=seed, **given)
+                trial = tracing.trace(
+                    trained.policy,
+                    made[0].maze,
+                    start,
+                    seed=seed,
+                    reachable_only=True,
+                    **conditions,
+                )
                 text = trial.text(format)
             if draw:
                 (trial if start else trained.draw(arrows=arrows)).save(draw, force=force)

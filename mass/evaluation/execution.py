@@ -21,7 +21,7 @@ from mass.evaluation.running import Protocol, attempt
 from mass.evaluation.tasks import Task
 from mass.settings import MOST_JOBS, VERSION
 from mass.utils.fingerprints import is_users
-from mass.utils.processes import Died, Request, in_child, in_children
+from mass.utils.processes import Died, Request, in_child, in_children, packed
 
 _MOST_QUEUED: Final = 2000  # on a cluster
 _CONNECT_SECONDS: Final = 10
@@ -109,12 +109,12 @@ def _calls(
     jobs: Sequence[Job],
     resources: Resources,
 ) -> Iterable[_Call]:
-    packed_task = cache(lambda index: _packed(tasks[index], tasks[index].name))
-    packed = [packed_agent(agent) for agent in agents]
+    packed_task = cache(lambda index: packed(tasks[index], tasks[index].name))
+    packed_agents = [packed_agent(agent) for agent in agents]
     limit = resources.time_limit
     for job in jobs:
         isolated = not agents[job.agent].built_in
-        yield _Call(job, packed_task(job.task), packed[job.agent], protocol, isolated, limit)
+        yield _Call(job, packed_task(job.task), packed_agents[job.agent], protocol, isolated, limit)
 
 
 def _work(version: str, call: _Call) -> tuple[Job, Run]:
@@ -131,20 +131,13 @@ def _work(version: str, call: _Call) -> tuple[Job, Run]:
     return call.job, _as_run(outcome, call.protocol, call.job.run)
 
 
-def _packed(thing: object, name: str) -> bytes:
-    try:
-        return bytes(cloudpickle.dumps(thing))
-    except Exception as error:
-        raise MazeError(f"{name} cannot be sent to another process: {error}") from error
-
-
 def packed_agent(agent: Agent) -> bytes:
     """A user's class travels whole, with the files beside it, since a worker may not have them."""
     modules = [] if agent.built_in else _modules_beside(agent.kind)
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return _packed(agent, agent.name)
+        return packed(agent, agent.name)
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)

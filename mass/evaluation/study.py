@@ -28,7 +28,7 @@ _MOST_COMBINATIONS: Final = 10_000
 
 
 class Study:
-    """The further keywords are the fields of `Conditions`."""
+    """The agents and tasks of an evaluation. Further keywords are the fields of `Conditions`."""
 
     def __init__(
         self,
@@ -62,9 +62,14 @@ class Study:
         """Those of a maze or a POMDP: one for each combination of conditions."""
         if isinstance(maze, POMDPModel):
             return _unrepeated(pomdp_task(maze, each) for each in self._conditions)
-        options: dict[str, Any] = {"reachable_only": self._reachable_only}
         return _unrepeated(
-            maze_task(each.imposed_on(maze), each.noise, self.agents, cap=each.cap, **options)
+            maze_task(
+                each.imposed_on(maze),
+                each.noise,
+                self.agents,
+                reachable_only=self._reachable_only,
+                cap=each.cap,
+            )
             for each in self._conditions
         )
 

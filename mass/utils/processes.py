@@ -102,6 +102,14 @@ def in_children(
             stop()
 
 
+def packed(thing: object, name: str) -> bytes:
+    """Pickled for another process. The name is for the message if it cannot be."""
+    try:
+        return bytes(cloudpickle.dumps(thing))
+    except Exception as error:
+        raise MazeError(f"{name} cannot be sent to another process: {error}") from error
+
+
 @contextmanager
 def printing_to_stderr() -> Iterator[None]:
     """Keep whatever is printed inside the block, even from C, off standard output."""
@@ -140,15 +148,12 @@ class _Child:
         self._requests, self._answers = os.fdopen(asking, "wb"), os.fdopen(answered, "rb")
 
     def _spawn(self, work: Callable[[Any], Any]) -> None:
-        try:
-            packed = cloudpickle.dumps(work)
-        except Exception as error:
-            raise MazeError(f"the work cannot be sent to another process: {error}") from error
+        sent = packed(work, "the work")
         command = [sys.executable, "-c", _SERVE, *sys.path]
         self._spawned = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._pid = self._spawned.pid
         self._requests, self._answers = self._spawned.stdin, self._spawned.stdout
-        self._requests.write(packed)
+        self._requests.write(sent)
 
     def call(self, request: Request[Any]) -> Any:
         self.is_spent, timer = request.isolated, None
