@@ -57,7 +57,7 @@ def reproduce(
 
     with as_wrong_call():
         items = choose(tables or ())
-        Protocol(seed)
+        Protocol(seed)  # Checks the seed before anything is written.
     studies = Studies(
         output,
         lambda study: lambda finished, total: with_progress(finished, total, f"Running {study}"),

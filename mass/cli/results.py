@@ -81,7 +81,7 @@ def tabulate(
     from mass.evaluation.metrics import checked_metrics
 
     with as_wrong_call():
-        checked_metrics([] if metric is None else [metric], None)
+        checked_metrics([] if metric is None else [metric])
     results, names = _stored(folders, renames)
     sys.stdout.write(
         mass.tabulate(

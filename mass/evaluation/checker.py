@@ -90,7 +90,7 @@ def _faults(task: Task, agent: Agent) -> Iterator[str]:
     yield from first.notes
     if run(task, agent, replace(often, every=_TRIALS), 0)[1].steps != first.steps:
         yield CHANGED_BY_MEASURING
-    packed_agent(agent)
+    packed_agent(agent)  # Raises if it could not be sent to a cluster.
 
 
 def explain(error: BaseException) -> str:

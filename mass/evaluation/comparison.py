@@ -137,7 +137,7 @@ def compare(
 def all_estimates(
     results: Sequence[Result], chosen: Sequence[str] = (), rope: float | None = None, seed: int = 0
 ) -> list[Estimate]:
-    """For results that are named apart."""
+    """Of each task and metric. The results must be named apart, as by `labelled_results`."""
     estimates = [
         estimate
         for own in by_task(results).values()

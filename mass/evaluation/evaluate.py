@@ -79,14 +79,12 @@ def evaluate(
         scheduler: The address of a dask.distributed scheduler, to use in their place.
         time_limit: The seconds after which a run of a user's agent is stopped, and fails.
 
-    >>> [result] = evaluate("woods101", "agentp-gradual", runs=3, trials=100)
-    >>> result.optimal_runs, result.correctness.mean, result.rules.mean
-    (3, 2.9, 27.0)
-
     >>> import mass
     >>> [result] = mass.evaluate("woods101", "agentp-gradual", runs=3, trials=100)
     >>> result
     <Result of agentp-gradual on woods101: 3 runs, correctness 2.9>
+    >>> result.optimal_runs, result.correctness.mean, result.rules.mean
+    (3, 2.9, 27.0)
     """
     resources = Resources(jobs, scheduler, time_limit).checked()
     protocol = Protocol(

@@ -162,6 +162,7 @@ def _batches(
             lengths, began = np.zeros(size, np.int64), _clocks()
             done = learner.train(env, Schedule(size, explore_cap, exploit_cap, lengths))
             seconds, counted = (_clocks() - began).tolist(), lengths[stride - 1 :: stride]
+            # The trial loop negates the length of a trial that missed its goal.
             missed = phase.cap if task.eval_spec else -counted
             yield done, np.where(counted < 0, missed, counted).tolist(), seconds
 

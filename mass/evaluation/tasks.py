@@ -43,7 +43,7 @@ class Task:
     exploit_cap: int = 0
     chosen_cap: int | None = None  # the user's, if the cap is not the task's own
     eval_spec: EvalSpec | None = None  # for c
-    value_spec: EvalSpec | None = None
+    value_spec: EvalSpec | None = None  # for the discounted reward, in a POMDP file
     knowledge_test: KnowledgeTest | None = None
     perfect_map_steps: dict[type, float | None] = field(default_factory=dict)  # by learner
     maze: Maze | None = field(default=None, repr=False)

@@ -31,8 +31,8 @@ _TILE_ROOM, _LEGEND_WIDTH, _HARDEST = 240, 300, 3
 
 
 class Entry(NamedTuple):
-    maze: Any  # or a POMDP, with its kind of profile
-    profile: Any
+    maze: Any  # a Maze or a POMDPModel
+    profile: Any  # a Profile or a POMDPProfile, to match
     effort: float
     path: str | None = None  # of its file
 
