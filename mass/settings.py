@@ -2,7 +2,7 @@
 
 from typing import Final, Literal, get_args
 
-from mass.errors import MazeError, brief, check_range
+from mass.errors import MazeError, brief, check_count, check_range
 
 VERSION: Final = "0.1.0"
 
@@ -40,7 +40,7 @@ PUBLISHED_SETTINGS: Final = {
     "beacs.settling_trials": 500,
 }
 RUNS: Final = 50
-LEADERBOARD_RUNS: Final = 1
+LEADERBOARD_RUNS: Final = 3
 MOVING_WINDOW: Final = 50  # exploit trials
 CHECK_SECONDS: Final = 60.0  # that `mass check` waits for an agent
 MOST_JOBS: Final = 1024
@@ -53,6 +53,10 @@ GAMMA: Final = 0.71
 DISCOUNT: Final = 0.95  # of an exported POMDP; many solvers need one below 1
 LEAST_EFFORT: Final = 1e-6
 MOST_EFFORT: Final = 10.0
+
+
+def check_seed(seed: object) -> None:
+    check_count("seed", seed, 0, 2**63)
 
 
 def check_width(inches: float | None) -> None:

@@ -74,7 +74,12 @@ def evaluate(
     ] = None,
     format: FormatOption = "table",
     every: Annotated[
-        int | None, Option(min=1, metavar="N", help="Trials between measurements. [default: 10]")
+        int | None,
+        Option(
+            min=1,
+            metavar="N",
+            help="Trials between measurements. [default: 10 on a maze, else a fiftieth of the run]",
+        ),
     ] = None,
     until_converged: Annotated[
         bool, Option("--until-converged", help="End each run once its correctness has settled.")

@@ -20,6 +20,7 @@ from mass.cli.studies import (
 )
 from mass.errors import MazeError, suggestion
 from mass.settings import LEADERBOARD_RUNS, Format
+from mass.utils.labels import split_list
 
 if TYPE_CHECKING:
     from mass.reproduction.standings import Entry
@@ -87,8 +88,9 @@ def leaderboard(
     from mass.reproduction.studies import built_in, leaderboard_protocol
     from mass.utils.processes import printing_to_stderr
 
+    agents = [name for each in agents or () for name in split_list(each)]
     # An option takes one word, so all but the first of `--agent a b c` arrive as mazes.
-    agents = [*(agents or ()), *filter(names_an_agent, mazes or ())]
+    agents = [*agents, *filter(names_an_agent, mazes or ())]
     with as_wrong_call():
         chosen = built_in(_built_in_names([m for m in mazes or () if not names_an_agent(m)]))
         asked = Protocol(seed, trials, final_trials=final_trials, explore_only=explore_only)

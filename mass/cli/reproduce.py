@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from mass.cli.console import announcing_compilation, complain, saying_how_to_resume, with_progress
 from mass.cli.options import Seed, as_wrong_call
-from mass.settings import MOST_JOBS
+from mass.settings import MOST_JOBS, check_seed
 
 _USUAL_JOBS: Final = 8  # by default, since each takes some 250 MB
 
@@ -50,14 +50,13 @@ def reproduce(
     """
     from joblib import cpu_count
 
-    from mass.evaluation.running import Protocol
     from mass.reproduction import folder
     from mass.reproduction.catalogue import choose
     from mass.reproduction.studies import Studies
 
     with as_wrong_call():
         items = choose(tables or ())
-        Protocol(seed)  # Checks the seed before anything is written.
+        check_seed(seed)
     studies = Studies(
         output,
         lambda study: lambda finished, total: with_progress(finished, total, f"Running {study}"),

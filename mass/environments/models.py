@@ -10,7 +10,6 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from mass.environments.cassandra.rules import check_entries
 from mass.environments.pomdp import (
     POMDP,
     Distributions,
@@ -27,6 +26,12 @@ from mass.kernels.arrays import Flags, Offsets, Reals
 from mass.maze.noise import NO_NOISE, slips_of
 
 _UNSEEN: Final = -1  # in place of an action, for a start
+MOST_ENTRIES: Final = 10_000_000
+
+
+def check_entries(count: float) -> None:
+    if count > MOST_ENTRIES:
+        raise MazeError(f"too large: a table may have {MOST_ENTRIES:,} entries other than 0")
 
 
 @dataclass(frozen=True, eq=False)

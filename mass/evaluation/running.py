@@ -23,6 +23,7 @@ from mass.evaluation.curves import TOLERANCE
 from mass.evaluation.results import Run
 from mass.evaluation.tasks import MOST_BATCH, Task, checkpoint_gap
 from mass.kernels.arrays import Reals
+from mass.settings import check_seed
 from mass.utils.interrupts import guarding
 from mass.utils.seeding import Use, stream
 
@@ -63,7 +64,7 @@ class Protocol:
     times_cpu: bool = False  # whether each run keeps the CPU seconds of its training
 
     def __post_init__(self) -> None:
-        check_count("seed", self.seed, 0, 2**63)
+        check_seed(self.seed)
         check_count("final_trials", self.final_trials, 0, _MOST_TRIALS)
         for name, value, most in (
             ("trials", self.trials, _MOST_TRIALS),

@@ -18,7 +18,7 @@ from mass.evaluation.tasks import Task, maze_task
 from mass.maze.maze import Maze
 from mass.maze.noise import Noise
 from mass.maze.sources import Source
-from mass.settings import MOST_EFFORT
+from mass.settings import MOST_EFFORT, check_seed
 from mass.utils.seeding import Use, stream
 
 _MOST_KEPT: Final = 10_000  # cells of a maze whose task is kept for the next call
@@ -55,8 +55,9 @@ def score(
     <Score of policy on woods100: steps 26, with 50% of walks capped at 50; φ* 2.333>
     """
     check_policy(policy)
-    for name, count in (("run", run), ("timestep", timestep), ("seed", seed)):
+    for name, count in (("run", run), ("timestep", timestep)):
         check_count(name, count, 0, 2**63)
+    check_seed(seed)
     check_range(0.01, MOST_EFFORT, effort=effort)
     chosen, scores = conditions_from(conditions), []
     for subject in as_subjects(maze):

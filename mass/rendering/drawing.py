@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from mass.errors import MazeError, check_count, hint
+from mass.errors import MazeError, hint
 from mass.maze.maze import Maze
 from mass.maze.sources import Source, as_mazes
 from mass.rendering.layout import contact_sheet, figure
@@ -16,7 +16,7 @@ from mass.rendering.png import png_bytes
 from mass.rendering.shapes import Scene
 from mass.rendering.svg import svg_text
 from mass.rendering.text import plain_text
-from mass.settings import ALPHA, GAMMA, Q_RUNS, Map, check_settings
+from mass.settings import ALPHA, GAMMA, Q_RUNS, Map, check_seed, check_settings
 from mass.utils.escaping import printable
 from mass.utils.files import check_output, write
 
@@ -170,7 +170,7 @@ def _moves_of(policy: Policy, maze: Maze, reachable_only: bool, seed: int) -> Pi
     from mass.rendering.trials import policy_picture
     from mass.utils.seeding import Use, stream
 
-    check_count("seed", seed, 0, 2**63)
+    check_seed(seed)
     world = solvable_world(maze, reachable_only=reachable_only)
     return policy_picture(maze, world, policy, stream(seed, Use.MEASURING))
 

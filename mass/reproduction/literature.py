@@ -24,7 +24,7 @@ from mass.reproduction.exhibit import Exhibit, Pairs, findings, side_by_side
 from mass.reproduction.studies import EARLY_TRIALS, MODES, Studies, mazes_of, protocol_of
 
 GAPS: Final = """A likely cause: the paper leaves gaps in AgentP's handling of wrong IDs, and ours
-    fills them in its own way (the manual's page on AgentP)."""
+    fills them in its own way (the manual's page on learners)."""
 PACE: Final = """A likely cause: the paper does not say how much its agent explores, and ours moves
     at random throughout every other trial, which is not counted. The page that mass reproduce
     reading makes has an inferred protocol that comes nearer."""

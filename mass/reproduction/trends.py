@@ -21,7 +21,7 @@ from mass.utils.seeding import Use, stream
 _TYPES: Final = ("I", "II", "III")
 _CONVERGENCE: Final = "trials to converge (mean of the runs that did)"
 _NOT_SLOWER: Final = """A likely cause: our Gradual follows its whole trail back when it becomes
-    sure of its place, where the paper's corrects one step (the manual's page on AgentP)."""
+    sure of its place, where the paper's corrects one step (the manual's page on learners)."""
 
 Points = Mapping[str, Sequence[tuple[str, float, float]]]  # by agent: the maze, x and y
 

@@ -13,7 +13,7 @@ from mass.environments.models import model_spaces, origins_of, pomdp_of
 from mass.environments.sampling import Simulator, new_env_state
 from mass.environments.sources import Subject, as_subject
 from mass.environments.spaces import Percept
-from mass.errors import MazeError, blaming, brief, check_count
+from mass.errors import MazeError, blaming, brief
 from mass.evaluation.conditions import conditions_from
 from mass.evaluation.expert import expert_of
 from mass.evaluation.pomdp_tasks import horizon
@@ -27,7 +27,7 @@ from mass.rendering.trials import Move, trial_gif, trial_picture
 from mass.reporting.notebook import table_html
 from mass.reporting.phrases import NOT_COMPUTED, counted
 from mass.reporting.tables import Column, Table, formatted
-from mass.settings import Format
+from mass.settings import Format, check_seed
 from mass.utils.files import check_output, write
 from mass.utils.seeding import Use, stream
 
@@ -177,7 +177,7 @@ def trace(
     [True, True]
     """
     check_policy(policy)
-    check_count("seed", seed, 0, 2**63)
+    check_seed(seed)
     subject, chosen, rng = as_subject(maze), conditions_from(conditions), stream(seed, Use.WORLD)
     with blaming(subject.name):
         places: list[Any]

@@ -86,6 +86,11 @@ def test_only_the_newcomer_is_run_and_its_runs_resume(run):
     assert added(run, "--agent", "own:East", "--runs", 1, "-o", "kept") == first
 
 
+def test_agents_may_be_listed_with_commas(run):
+    entries = added(run, "--agent", "own:East,dyna-q[alpha=0.5,gamma=0.5]", "--runs", 1)
+    assert {agent.partition("[")[0] for agent, _ in entries} == {"own:East", "dyna-q"}
+
+
 def test_a_failed_run_counts_as_never_arriving(run):
     entry = added(run, "--agent", "own:Broken", "--runs", 1)["own:Broken", 0]
     assert (entry["correctness_mean"], entry["cut_share_mean"]) == (50, 1)

@@ -6,8 +6,7 @@ import numpy as np
 import webencodings
 
 from mass.environments.cassandra.parser import TOLERANCE, Statements
-from mass.environments.cassandra.rules import check_entries
-from mass.environments.models import POMDPModel, Tables, model_of
+from mass.environments.models import POMDPModel, Tables, check_entries, model_of
 from mass.environments.pomdp import Distributions, entries_of, entry_rows, sparse_rows
 from mass.errors import MazeError, brief
 from mass.kernels.arrays import Reals

@@ -9,16 +9,10 @@ from typing import Final
 
 import numpy as np
 
-from mass.errors import MazeError
+from mass.environments.models import check_entries
 from mass.kernels.arrays import Flags, Offsets, Reals
 
 ANY: Final = -1
-MOST_ENTRIES: Final = 10_000_000
-
-
-def check_entries(count: float) -> None:
-    if count > MOST_ENTRIES:
-        raise MazeError(f"too large: a table may have {MOST_ENTRIES:,} entries other than 0")
 
 
 class Rules:
