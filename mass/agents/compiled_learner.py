@@ -71,6 +71,8 @@ class CompiledLearner(Learner):
     kernels: Kernels
     arrays: Any
     cause_to_stop = ""  # set by a learner in a `Succession`, when it gives up
+    # Whether its `next_memory` reads the percept that `action_probabilities` was last given.
+    compares_percepts = False
 
     def __init__(self, spaces: Spaces, rng: np.random.Generator) -> None:
         self.spaces, self.percepts, self.rng = spaces, new_percept_table(spaces), rng

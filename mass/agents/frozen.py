@@ -36,6 +36,7 @@ class LearnerMemory(NamedTuple):
     percept: int  # by the learner's number
     held: tuple[int, ...]  # the memories that it may have had on seeing that
     choices: tuple[tuple[int, int, float], ...]  # an action, the memory that goes with it, a chance
+    symbols: Percept | None  # the percept itself, if the learner compares the next with it
 
     def __repr__(self) -> str:
         return " or ".join(map(str, self.held))
@@ -76,18 +77,16 @@ class CompiledPolicy:
         self, percept: Percept, last_action: int | None, memory: LearnerMemory | None
     ) -> tuple[Reals, LearnerMemory]:
         self._check(percept)
-        learner = self._learner
         before, action, chances = 0, _FIRST, {0: 1.0}
         if memory is not None and last_action is not None:
             before, action, chances = memory.percept, int(last_action), _given(memory, last_action)
         if not _FIRST <= action < self._actions:
             raise MazeError(f"the learner's actions are 0 to {self._actions - 1}, not {action}")
-        learner.percepts.symbols[IN_VIEW] = percept
         pairs, held = dict[tuple[int, int], float](), set[int]()
         for old, chance in chances.items():
-            number, new, count = learner.kernels.choose(
-                learner.arrays, learner.percepts, self._choices, old, before, action
-            )
+            if memory is not None and memory.symbols is not None:  # It has seen others since.
+                self._choose(memory.symbols, 0, 0, _FIRST)
+            number, new, count = self._choose(percept, old, before, action)
             held.add(new)
             weights, *listed = (each[:count].tolist() for each in self._choices)
             weights = weights if any(weights) else [1] * count
@@ -96,7 +95,16 @@ class CompiledPolicy:
                 pairs[chosen, following] = pairs.get((chosen, following), 0) + share
         choices = tuple((*pair, round(p, 14)) for pair, p in sorted(pairs.items()) if p > 1e-14)
         probabilities = np.bincount([a for a, _ in pairs], [*pairs.values()], self._actions)
-        return probabilities.astype(float), LearnerMemory(number, tuple(sorted(held)), choices)
+        symbols = tuple(percept) if self._learner.compares_percepts else None
+        kept = LearnerMemory(number, tuple(sorted(held)), choices, symbols)
+        return probabilities.astype(float), kept
+
+    def _choose(self, percept: Percept, memory: int, before: int, action: int) -> Any:
+        learner = self._learner
+        learner.percepts.symbols[IN_VIEW] = percept
+        return learner.kernels.choose(
+            learner.arrays, learner.percepts, self._choices, memory, before, action
+        )
 
 
 def _given(memory: LearnerMemory, action: int) -> dict[int, float]:

@@ -8,6 +8,7 @@ import pytest
 import mass
 from mass.agents.agent import agent_from
 from mass.agents.classifiers.population import living
+from mass.agents.classifiers.ternary.register import MOST_REGISTER_BITS
 from mass.agents.presets import PRESETS
 from mass.agents.scoring import EvalSpec
 from mass.agents.trials import Schedule
@@ -120,6 +121,23 @@ def test_the_exact_score_is_that_of_the_printed_rules(agent, gate, trials):
     score = learner.correctness(EvalSpec(pomdp, CAP), None)
     assert score.error is None
     assert score.mean == pytest.approx(steps_by_the_printed_rules(learner.rules(), pomdp, gate))
+
+
+@pytest.mark.parametrize("agent", ["zcsm", "xcsm"])
+def test_a_gated_policy_compares_a_percept_with_its_own_last_one(agent):
+    learner, pomdp = trained("woods101", agent, 100, gate=True, register_bits=2)
+    policy, written = learner.policy(), set()
+    unmet = (0,) * pomdp.percepts.shape[1]
+    percepts = [*map(tuple, pomdp.percepts.tolist()), unmet]
+    # All the trials begin before any goes on, as they do in a batch of environments.
+    begun = {percept: policy(percept, None, None) for percept in percepts}
+    for before, after in product(begun, repeat=2):
+        chances, memory = begun[before]
+        action = chances.argmax()
+        writes = {held >> MOST_REGISTER_BITS for a, held, _ in memory.choices if a == action}
+        assert set(policy(after, action, memory)[1].held) == ({0} if after == before else writes)
+        written |= writes
+    assert len(written) > 1
 
 
 @pytest.mark.parametrize(

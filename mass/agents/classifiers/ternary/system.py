@@ -54,6 +54,7 @@ class TernarySystem(ClassifierSystem):
         bits = Spaces(self.spaces.actions, [range(2)] * len(encoding.shift), 2)
         parts = parts_of(len(bits.symbols), register_bits, moves)
         self._capacity = int(2 * params.population + params.most_newcomers + _SPARE_IDS)
+        self.compares_percepts = bool(params.gate)
         self.arrays = Arrays(
             population=new_population(bits, **self.fields),
             encoding=encoding,
