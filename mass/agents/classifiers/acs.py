@@ -33,6 +33,7 @@ from mass.agents.classifiers.population import (
 )
 from mass.agents.classifiers.quality import (
     FIRST_QUALITY,
+    FIRST_REWARD,
     THETA_I,
     decrease_quality,
     fitness,
@@ -49,7 +50,6 @@ from mass.kernels.arrays import Record, layout, record
 from mass.kernels.choosing import one_hot, random_below
 from mass.kernels.compiling import step
 
-_FIRST_REWARD: Final = 0.5
 _PARAMS: Final = layout(beta="f8", epsilon="f8", bid="f8")
 _STATE: Final = layout(chosen="i8")
 
@@ -127,7 +127,7 @@ def _specialise(population: Population, effects: Effects, parent: int) -> None:
             discard(population, child)
             return
     new = population.classifiers[child]
-    new.quality, new.reward = FIRST_QUALITY, _FIRST_REWARD
+    new.quality, new.reward = FIRST_QUALITY, FIRST_REWARD
     admit(population, child)
 
 
@@ -167,5 +167,5 @@ class ACS(AnticipatorySystem, EpsilonGreedy):
         for action in range(len(spaces.actions)):  # One that is all wildcards for each.
             id = draft(self.population, NO_CLASSIFIER, action)
             general = self.population.classifiers[id]
-            general.quality, general.reward = FIRST_QUALITY, _FIRST_REWARD
+            general.quality, general.reward = FIRST_QUALITY, FIRST_REWARD
             insert(self.population, id)

@@ -10,13 +10,12 @@ from mass.agents.classifiers.genetics import apply_ga
 from mass.agents.classifiers.match_sets import NO_REGISTER, form_match_set, scan_match_set
 from mass.agents.classifiers.patterns import is_blank
 from mass.agents.classifiers.population import (
-    ACTION_SET,
     MATCH_SET,
     has_room,
     members,
     new_population,
 )
-from mass.agents.classifiers.quality import FIRST_QUALITY, fitness
+from mass.agents.classifiers.quality import FIRST_QUALITY, fitness, reinforce
 from mass.agents.classifiers.system import AnticipatorySystem
 from mass.agents.compiled_learner import EpsilonGreedy, Kernels
 from mass.agents.percepts import PerceptTable
@@ -90,9 +89,7 @@ def _reinforce(agent: Arrays, percepts: PerceptTable, made: Transition) -> None:
             if fitness(population.classifiers[id]) > best and not is_blank(agent.effects[id]):
                 best = fitness(population.classifiers[id])
     target = made.reward + (agent.params.gamma * best if best > -np.inf else 0.0)
-    for id in members(population, ACTION_SET):
-        this = population.classifiers[id]
-        this.reward += agent.params.beta * (target - this.reward)
+    reinforce(population, target, agent.params.beta)
 
 
 @step

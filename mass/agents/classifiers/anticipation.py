@@ -140,7 +140,8 @@ def specify_unchanging(
 def _unexpected_case(agent: Arrays, id: int) -> None:
     this = agent.population.classifiers[id]
     decrease_quality(this, agent.params.beta)
-    _mark(agent, id)
+    extend_mark(agent, id, False)
+    this.marked = this.specificity < agent.population.counts.attributes
     if covers(agent.effects[id], agent.effects[OBSERVED]):
         child = child_of(agent, id)
         specialise(agent, child)
@@ -168,16 +169,16 @@ def specialise(agent: Store, id: int) -> None:
 
 
 @step
-def _mark(agent: Arrays, id: int) -> None:
+def extend_mark(agent: Store, id: int, everywhere: bool) -> None:
+    """Add the percept's symbols to its mark: at every attribute, or only at its wildcards."""
     population = agent.population
     this = population.classifiers[id]
     for attribute in range(population.counts.attributes):
         symbols, seen = agent.marks[id, attribute], condition_at(population, OBSERVED, attribute)
         for byte in range(0 if this.marked else len(symbols)):
             symbols[byte] = 0
-        if condition_at(population, id, attribute) == WILDCARD:
+        if everywhere or condition_at(population, id, attribute) == WILDCARD:
             symbols[seen >> 3] |= 1 << (seen & 7)
-    this.marked = this.specificity < population.counts.attributes
 
 
 @step

@@ -34,6 +34,14 @@ def unpacked(pattern: Pattern, attributes: int, bits: int) -> list[int]:
 
 
 @step
+def count_bits(mask: int) -> int:
+    count = 0
+    while mask:
+        count, mask = count + 1, mask & mask - 1
+    return count
+
+
+@step
 def symbol_at(pattern: Pattern, attribute: int, bits: int) -> int:
     word, shift = 2 * (attribute * bits >> 6), attribute * bits & 63
     if not pattern[word + 1] >> shift & 1:

@@ -1,11 +1,13 @@
-"""A classifier's quality, in ACS and ACS2: how often its effect has come true."""
+"""An anticipatory classifier's reward, and its quality: how often its effect has come true."""
 
 from typing import Final
 
+from mass.agents.classifiers.population import ACTION_SET, Population, members
 from mass.kernels.arrays import Record
 from mass.kernels.compiling import step
 
 FIRST_QUALITY: Final = 0.5
+FIRST_REWARD: Final = 0.5
 THETA_R: Final = 0.9  # above which a classifier is reliable
 THETA_I: Final = 0.1  # below which it is inadequate
 
@@ -18,6 +20,14 @@ def increase_quality(classifier: Record, beta: float) -> None:
 @step
 def decrease_quality(classifier: Record, beta: float) -> None:
     classifier.quality -= beta * classifier.quality
+
+
+@step
+def reinforce(population: Population, target: float, beta: float) -> None:
+    """Move the rewards of the action set towards a target."""
+    for id in members(population, ACTION_SET):
+        this = population.classifiers[id]
+        this.reward += beta * (target - this.reward)
 
 
 @step

@@ -18,6 +18,7 @@ class ClassifierSystem(CompiledLearner):
     """Its arrays are a named tuple with a `population`."""
 
     by_id: ClassVar[tuple[str, ...]] = ()  # its other arrays that have a row for each classifier
+    growth: ClassVar[int] = 3  # the room that it makes, as a multiple of its classifiers
 
     @property
     def population(self) -> Population:
@@ -33,7 +34,7 @@ class ClassifierSystem(CompiledLearner):
     def make_room(self) -> None:
         """Free the IDs of deleted classifiers, and let the population grow."""
         self.hold(recycle(self.population))
-        self.reserve(3 * self.population.counts.used + 256)
+        self.reserve(self.growth * self.population.counts.used + 256)
 
     def reserve(self, ids: int) -> None:
         """Make room for so many classifiers."""

@@ -72,10 +72,14 @@ def learn_effects(
 @step
 def _new_classifier(agent: Arrays, like: int, action: int) -> int:
     id = copy_of(agent.population, agent.effects, like, action)
-    for attribute in range(agent.population.counts.attributes):
-        trace = agent.traces[id, attribute]
-        trace.score, trace.before_bad, trace.before_good = 0.0, WILDCARD, WILDCARD
+    reset_scores(agent.traces[id], 0.0)
     return id
+
+
+@step
+def reset_scores(traces: Records, score: float) -> None:
+    for trace in traces:
+        trace.score, trace.before_bad, trace.before_good = score, WILDCARD, WILDCARD
 
 
 @step

@@ -13,6 +13,7 @@ from mass.agents.classifiers.population import (
     members,
     new_population,
 )
+from mass.agents.classifiers.quality import reinforce
 from mass.agents.classifiers.system import AnticipatorySystem
 from mass.agents.classifiers.traces import ATTRIBUTE_TRACE, Arrays, learn_effects, revise
 from mass.agents.compiled_learner import Kernels
@@ -71,13 +72,10 @@ def _learn(
 ) -> None:
     population = agent.population
     learn_effects(agent, percepts, made, rng)
-    action_set = members(population, ACTION_SET)
-    for id in action_set:
-        this = population.classifiers[id]
-        this.reward += agent.params.beta * (made.reward - this.reward)
+    reinforce(population, made.reward, agent.params.beta)
     form_match_set(population, percepts, made.percept, NO_REGISTER)
     agent.values[made.percept] = _weigh_best(agent, percepts, made.percept)
-    agent.state.room_needed = len(action_set) * percepts.possible.shape[1]
+    agent.state.room_needed = population.counts.members[ACTION_SET] * percepts.possible.shape[1]
     _revise_if_room(agent, percepts, rng)
 
 

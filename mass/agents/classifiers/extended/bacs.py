@@ -1,7 +1,5 @@
 """BACS, by Orhand and others: ACS2 with behavioural sequences."""
 
-from typing import Final
-
 import numpy as np
 
 from mass.agents.classifiers.anticipation import count_application
@@ -21,7 +19,6 @@ from mass.agents.classifiers.extended.decisions import (
     end_decision,
     is_ready,
     record_move,
-    reinforce,
     reinforcement_target,
 )
 from mass.agents.classifiers.extended.exploration import act
@@ -30,14 +27,12 @@ from mass.agents.classifiers.extended.offspring import offer
 from mass.agents.classifiers.extended.system import CompactingSystem
 from mass.agents.classifiers.patterns import is_blank
 from mass.agents.classifiers.population import ACTION_SET, MATCH_SET, members
-from mass.agents.classifiers.quality import decrease_quality
+from mass.agents.classifiers.quality import FIRST_REWARD, decrease_quality, reinforce
 from mass.agents.compiled_learner import Kernels
 from mass.agents.percepts import PerceptTable
 from mass.agents.trials import Transition
 from mass.environments.spaces import Spaces
 from mass.kernels.compiling import step
-
-_FIRST_REWARD: Final = 0.5
 
 
 @step
@@ -51,7 +46,7 @@ def _learn(
         for _ in range(state.returns):
             lower_all(agent)
         _apply_alp(agent, percepts, rng)
-    reinforce(agent, target)
+    reinforce(agent.population, target, agent.params.beta)
     if state.explore and state.moves == 1:
         apply_ga(agent, rng)
     end_decision(agent)
@@ -111,6 +106,6 @@ class BACS(CompactingSystem):
         loose_subsumption: bool = False,
     ) -> None:
         super().__init__(spaces, rng)
-        params = {"first_reward": _FIRST_REWARD, "loose_subsumption": loose_subsumption}
+        params = {"first_reward": FIRST_REWARD, "loose_subsumption": loose_subsumption}
         self.make_arrays(beta, gamma, epsilon, most_moves, **params)
         self.set_ga(ga, mutation, crossover, ga_interval, action_set_size)

@@ -7,7 +7,6 @@ from mass.agents.classifiers.extended.arrays import NO_PERCEPT, Arrays
 from mass.agents.classifiers.extended.sequences import FINISHED, joined
 from mass.agents.classifiers.match_sets import NO_REGISTER, form_match_set, scan_match_set
 from mass.agents.classifiers.population import (
-    ACTION_SET,
     MATCH_SET,
     NO_CLASSIFIER,
     empty,
@@ -92,13 +91,6 @@ def reinforcement_target(agent: Arrays, percepts: PerceptTable, made: Transition
     best = agent.population.classifiers[fittest(agent)]
     future = fitness(best) if best.anticipates_change else 0.0
     return float(agent.state.reward + agent.params.gamma * future)
-
-
-@step
-def reinforce(agent: Arrays, target: float) -> None:
-    for id in members(agent.population, ACTION_SET):
-        this = agent.population.classifiers[id]
-        this.reward += agent.params.beta * (target - this.reward)
 
 
 @step

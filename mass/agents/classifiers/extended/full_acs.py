@@ -4,8 +4,6 @@ Both begin with a classifier for each move that is all wildcards, and is never d
 covering, subsumption or GA.
 """
 
-from typing import Final
-
 import numpy as np
 
 from mass.agents.classifiers.effects import OBSERVED, anticipates_correctly, clean
@@ -27,7 +25,6 @@ from mass.agents.classifiers.extended.decisions import (
     is_ready,
     next_move,
     record_move,
-    reinforce,
     reinforcement_target,
 )
 from mass.agents.classifiers.extended.marks import lower_and_mark, passes_aliasing_test
@@ -44,14 +41,13 @@ from mass.agents.classifiers.population import (
     empty,
     members,
 )
+from mass.agents.classifiers.quality import FIRST_REWARD, reinforce
 from mass.agents.compiled_learner import Kernels
 from mass.agents.percepts import PerceptTable
 from mass.agents.trials import Transition
 from mass.environments.spaces import Spaces
 from mass.kernels.choosing import random_below
 from mass.kernels.compiling import step
-
-_FIRST_REWARD: Final = 0.5
 
 
 @step
@@ -90,7 +86,7 @@ def _learn(
             _learn_effect(agent, state.chosen, rng)
         empty(population, ACTION_SET)
         add_member(population, ACTION_SET, state.chosen)
-    reinforce(agent, reinforcement_target(agent, percepts, made))
+    reinforce(population, reinforcement_target(agent, percepts, made), agent.params.beta)
     end_decision(agent)
 
 
@@ -151,7 +147,7 @@ class FullACS(ExtendedSystem):
         epsilon: float = 0.8,
     ) -> None:
         super().__init__(spaces, rng)
-        self.make_arrays(beta, gamma, epsilon, 1, first_reward=_FIRST_REWARD)
+        self.make_arrays(beta, gamma, epsilon, 1, first_reward=FIRST_REWARD)
         _add_general_classifiers(self)
 
 
@@ -170,7 +166,7 @@ class ACSWithSequences(ExtendedSystem):
         most_moves: int = 2,
     ) -> None:
         super().__init__(spaces, rng)
-        params = {"first_reward": _FIRST_REWARD, "whole_set_learns": True}
+        params = {"first_reward": FIRST_REWARD, "whole_set_learns": True}
         self.make_arrays(beta, gamma, epsilon, most_moves, **params)
         _add_general_classifiers(self)
 

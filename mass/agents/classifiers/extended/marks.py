@@ -1,6 +1,6 @@
 """Marks that record a percept at every attribute, and so can show that it is aliased."""
 
-from mass.agents.classifiers.effects import OBSERVED, condition_at
+from mass.agents.classifiers.anticipation import extend_mark
 from mass.agents.classifiers.extended.arrays import SEVERAL_PERCEPTS, Arrays
 from mass.agents.classifiers.quality import decrease_quality
 from mass.kernels.compiling import step
@@ -9,16 +9,11 @@ from mass.kernels.compiling import step
 @step
 def lower_and_mark(agent: Arrays, id: int) -> None:
     """A classifier whose mark gains a symbol is no longer enhanceable."""
-    population, percept = agent.population, agent.state.met[0]
-    this = population.classifiers[id]
+    this, percept = agent.population.classifiers[id], agent.state.met[0]
     decrease_quality(this, agent.params.beta)
     if this.marked_at == percept:
         return
-    for attribute in range(population.counts.attributes):
-        symbols, seen = agent.marks[id, attribute], condition_at(population, OBSERVED, attribute)
-        for byte in range(0 if this.marked else len(symbols)):
-            symbols[byte] = 0
-        symbols[seen >> 3] |= 1 << (seen & 7)
+    extend_mark(agent, id, True)
     this.marked_at = SEVERAL_PERCEPTS if this.marked else percept
     this.marked, this.enhanceable = True, False
 

@@ -1,7 +1,5 @@
 """PEPACS, by Orhand and others: ACS2 with probability-enhanced predictions."""
 
-from typing import Final
-
 import numpy as np
 
 from mass.agents.classifiers.anticipation import count_application
@@ -18,7 +16,6 @@ from mass.agents.classifiers.extended.decisions import (
     action_probabilities,
     is_ready,
     record_move,
-    reinforce,
     reinforcement_target,
 )
 from mass.agents.classifiers.extended.exploration import act
@@ -33,6 +30,7 @@ from mass.agents.classifiers.extended.peps import merge_peps, update_peps
 from mass.agents.classifiers.extended.system import CompactingSystem
 from mass.agents.classifiers.patterns import WILDCARD, put, same, symbol_at, unpacked
 from mass.agents.classifiers.population import ACTION_SET, NO_CLASSIFIER, members
+from mass.agents.classifiers.quality import FIRST_REWARD, reinforce
 from mass.agents.compiled_learner import Kernels
 from mass.agents.percepts import PerceptTable
 from mass.agents.trials import Transition
@@ -40,8 +38,6 @@ from mass.environments.spaces import Spaces
 from mass.kernels.arrays import Indices
 from mass.kernels.choosing import random_below
 from mass.kernels.compiling import step
-
-_FIRST_REWARD: Final = 0.5
 
 
 @step
@@ -52,7 +48,7 @@ def _learn(
     target = reinforcement_target(agent, percepts, made)
     if agent.state.explore:
         _apply_alp(agent, rng)
-    reinforce(agent, target)
+    reinforce(agent.population, target, agent.params.beta)
     if agent.state.explore:
         apply_ga(agent, rng)
 
@@ -147,7 +143,7 @@ class PEPACS(CompactingSystem):
         super().__init__(spaces, rng)
         faults = {"loose_subsumption": loose_subsumption, "collapse_unchanged": collapse_unchanged}
         self.make_arrays(
-            beta, gamma, epsilon, 1, first_reward=_FIRST_REWARD, explores_by_move=True, **faults
+            beta, gamma, epsilon, 1, first_reward=FIRST_REWARD, explores_by_move=True, **faults
         )
         self.set_ga(ga, mutation, crossover, ga_interval, action_set_size)
 

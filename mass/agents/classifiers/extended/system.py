@@ -11,7 +11,7 @@ from mass.agents.classifiers.extended.compaction import compact
 from mass.agents.classifiers.extended.offspring import is_correct
 from mass.agents.classifiers.extended.sequences import longest_possible, moves_of
 from mass.agents.classifiers.patterns import covers, pack
-from mass.agents.classifiers.population import new_population, recycle
+from mass.agents.classifiers.population import new_population
 from mass.agents.classifiers.system import AnticipatorySystem
 from mass.agents.learner import KnowledgeTest
 from mass.agents.trials import Progress, Schedule
@@ -27,6 +27,7 @@ class ExtendedSystem(AnticipatorySystem):
     arrays: Arrays
     by_id: ClassVar[tuple[str, ...]] = ("effects", "marks")
     shown: ClassVar[tuple[str, ...]] = ("quality", "reward", "marked")
+    growth = 6
 
     def make_arrays(
         self, beta: float, gamma: float, epsilon: float, most_moves: int, **params: Any
@@ -49,10 +50,6 @@ class ExtendedSystem(AnticipatorySystem):
             counts=np.zeros(1, np.int64),
             is_aliased=np.zeros(0, bool),
         )
-
-    def make_room(self) -> None:
-        self.hold(recycle(self.population))
-        self.reserve(6 * self.population.counts.used + 256)
 
     def predict(self, ids: Indices, first: Offsets, test: KnowledgeTest, known: Flags) -> None:
         _predict(self.arrays, ids, first, test, known)

@@ -9,7 +9,7 @@ import numpy as np
 
 from mass.agents.classifiers.effects import OBSERVED, condition_at
 from mass.agents.classifiers.macs.arrays import FIRST_SCORE, Arrays, with_action
-from mass.agents.classifiers.patterns import WILDCARD, agrees, assign, generalise, put
+from mass.agents.classifiers.patterns import WILDCARD, agrees, assign, count_bits, generalise, put
 from mass.agents.classifiers.population import (
     MATCH_SET,
     NO_CLASSIFIER,
@@ -19,6 +19,7 @@ from mass.agents.classifiers.population import (
     insert,
     members,
 )
+from mass.agents.classifiers.traces import reset_scores
 from mass.kernels.choosing import random_below
 from mass.kernels.compiling import step
 
@@ -32,9 +33,7 @@ def add_classifier(agent: Arrays, action: int, attribute: int, symbol: int) -> i
     id = draft(population, NO_CLASSIFIER, action)
     assign(agent.candidate, population.conditions[id])
     population.classifiers[id].attribute, population.classifiers[id].symbol = attribute, symbol
-    for each in range(population.counts.attributes):
-        trace = agent.traces[id, each]
-        trace.score, trace.before_bad, trace.before_good = FIRST_SCORE, WILDCARD, WILDCARD
+    reset_scores(agent.traces[id], FIRST_SCORE)
     insert(population, id)
     agent.by_action[action, agent.sizes[action]] = id
     agent.sizes[action] += 1
@@ -104,9 +103,7 @@ def _fewest_that_contradict(agent: Arrays, rng: np.random.Generator) -> int:
         everything |= population.classifiers[id].misses
     best, fewest, ties = everything, _MOST_SEARCHED + 1, 0
     for subset in range(everything + 1):
-        size, rest = 0, subset
-        while rest:
-            size, rest = size + 1, rest & rest - 1
+        size = count_bits(subset)
         if size <= fewest and _contradicts_all(agent, subset):
             fewest, ties = size, ties + 1 if size == fewest else 1
             best = subset if random_below(ties, rng) == 0 else best

@@ -4,7 +4,7 @@ from typing import Final
 
 import numpy as np
 
-from mass.agents.classifiers.patterns import covers, digest, same
+from mass.agents.classifiers.patterns import count_bits, covers, digest, same
 from mass.agents.classifiers.population import (
     NO_CLASSIFIER,
     PREVIOUS_ACTION_SET,
@@ -158,9 +158,7 @@ def subsume_in_action_set(agent: Arrays) -> None:
     population, subsumer, fewest = agent.population, NO_CLASSIFIER, len(agent.input) + 1
     for id in members(population, PREVIOUS_ACTION_SET):
         this = population.classifiers[id]
-        specified, mask = this.specificity, this.register_mask
-        while mask:
-            specified, mask = specified + 1, mask & mask - 1
+        specified = this.specificity + count_bits(this.register_mask)
         if specified < fewest and could_subsume(this, agent.params):
             subsumer, fewest = int(id), specified
     for id in members(population, PREVIOUS_ACTION_SET):
