@@ -8,7 +8,7 @@ from mass.maze.world import World
 from mass.planning.controller import searched_move
 from mass.planning.moves import least_regret_move
 from mass.planning.options import optimal_moves
-from mass.planning.planner import SEARCH_WORK, plan
+from mass.planning.planner import SEARCH_WORK, is_finished, plan
 from mass.planning.safety import any_is_lost, hides_enemies
 
 _UNSOLVED_SHARE: Final = 0.002  # of the work, for each belief, where the first search did not end
@@ -19,8 +19,8 @@ class Adviser:
 
     def __init__(self, world: World, effort: float = 1) -> None:
         self._world, (self._search, roots) = world, plan(world, effort)
-        is_solved = (self._search.lower[roots] == self._search.upper[roots]).all()
-        self._work = int(effort * SEARCH_WORK * (1 if is_solved else _UNSOLVED_SHARE))
+        share = 1 if is_finished(self._search, roots) else _UNSOLVED_SHARE
+        self._work = int(effort * SEARCH_WORK * share)
         self._hides_enemies = hides_enemies(world)
 
     def best(self, cells: tuple[int, ...]) -> tuple[int, ...]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from mass.kernels.arrays import Indices, Offsets
 from mass.kernels.compiling import step
-from mass.maze.world import UNREACHABLE, World
+from mass.maze.world import UNREACHABLE, World, among_starts
 
 
 class Parts(NamedTuple):
@@ -21,6 +21,13 @@ class Parts(NamedTuple):
     first: Offsets  # [part] where it begins, and one entry to end the last
     observation: Indices  # the observations met
     tally: Indices  # [observation] zero between calls
+
+
+def first_beliefs(world: World) -> list[list[int]]:
+    """For each percept that a trial can begin with, the starts that give it."""
+    starts = among_starts(world)
+    groups = np.split(starts.members, starts.first_member[1:-1])
+    return [cells.tolist() for cells in groups if len(cells)]
 
 
 def new_parts(world: World, largest: int) -> Parts:

@@ -6,8 +6,9 @@ import numpy as np
 
 from mass.kernels.arrays import Indices
 from mass.kernels.compiling import kernel, step
-from mass.maze.world import World, among_starts
+from mass.maze.world import World
 from mass.planning.beliefs import has_room
+from mass.planning.moves import first_beliefs
 from mass.planning.search import (
     Search,
     bound,
@@ -29,14 +30,9 @@ class Options(NamedTuple):
 
 def optimal_options(world: World, search: Search, most_beliefs: int, work: int) -> Options | None:
     """The optimal plans' beliefs and moves, or None if they are past the budgets."""
-    budget, successor, observation = (
-        search.work[0] + work,
-        world.successor.tolist(),
-        world.observation.tolist(),
-    )
-    starts = among_starts(world)
-    groups = np.split(starts.members, starts.first_member[1:-1])
-    beliefs = [tuple(sorted(cells.tolist())) for cells in groups if len(cells)]
+    budget = search.work[0] + work
+    successor, observation = world.successor.tolist(), world.observation.tolist()
+    beliefs = [tuple(sorted(cells)) for cells in first_beliefs(world)]
     number = {belief: index for index, belief in enumerate(beliefs)}
     options = Options([*number.values()], [], [])
     for belief in beliefs:  # It grows as they are met.

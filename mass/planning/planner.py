@@ -32,10 +32,15 @@ def plan(world: World, effort: float = 1, rollouts: bool = True) -> tuple[Search
     solve(
         world, _holding_back(search, beliefs // 4, cells // 4), aliased, int(effort * SEARCH_WORK)
     )
-    if rollouts and (search.lower[roots] < search.upper[roots]).any():
+    if rollouts and not is_finished(search, roots):
         budget = int(search.work[0] + effort * ROLLOUT_WORK)
         improve(world, search, new_rollouts(search), np.arange(len(aliased)), budget)
     return search, roots
+
+
+def is_finished(search: Search, roots: slice) -> bool:
+    """Whether its plan is proven to be the best from every start."""
+    return bool((search.lower[roots] == search.upper[roots]).all())
 
 
 def _holding_back(search: Search, beliefs: int, cells: int) -> Search:

@@ -7,7 +7,8 @@ from typing import Final
 
 import numpy as np
 
-from mass.maze.world import UNREACHABLE, World, among_starts
+from mass.maze.world import UNREACHABLE, World
+from mass.planning.moves import first_beliefs
 
 WORK: Final = 400_000  # cells moved, at effort 1
 
@@ -27,11 +28,7 @@ def hides_enemies(world: World) -> bool:
 
 def is_unsolvable(world: World, effort: float = 1) -> bool:
     """True if it is proven that every plan, from some start, meets an enemy or never arrives."""
-    if not hides_enemies(world):
-        return False
-    starts = among_starts(world)
-    groups = np.split(starts.members, starts.first_member[1:-1])
-    return any_is_lost(world, (frozenset(cells.tolist()) for cells in groups), effort)
+    return hides_enemies(world) and any_is_lost(world, map(frozenset, first_beliefs(world)), effort)
 
 
 def any_is_lost(world: World, beliefs: Iterable[Cells], effort: float = 1) -> bool:

@@ -16,7 +16,6 @@ from mass.planning.stochastic.bounds import NONE
 from mass.planning.stochastic.coarsening import bracket
 from mass.planning.stochastic.costs import cost_model
 from mass.planning.stochastic.optima import optima
-from mass.planning.stochastic.plan import next_node
 from mass.planning.stochastic.policy_evaluation import PolicyEvaluator, informed_q
 from mass.planning.stochastic.search import solve
 from tests.pomdps import FORK, TIGER, dense_pomdps, model
@@ -40,6 +39,12 @@ MEMORYLESS = {
 
 def pomdp_of(maze, noise=NO_NOISE):
     return steps_pomdp(maze, solvable_world(maze, reachable_only=True), noise)
+
+
+def next_node(plan, node, observation):
+    links = slice(plan.first_link[node], plan.first_link[node + 1])
+    targets = plan.target[links][plan.seen[links] == observation]
+    return int(targets[0]) if len(targets) else NONE
 
 
 def rng():

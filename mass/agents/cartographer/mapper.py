@@ -20,7 +20,7 @@ from mass.errors import check_range
 from mass.kernels.arrays import grown, record
 from mass.maze.world import UNREACHABLE
 from mass.planning.controller import Controller, controller_of
-from mass.planning.planner import plan
+from mass.planning.planner import is_finished, plan
 from mass.settings import LEAST_EFFORT, MOST_EFFORT
 
 _MOST_ACTIONS: Final = 8
@@ -67,17 +67,15 @@ class Mapper(CompiledLearner):
         # The link that leads back: the opposite move's, or else one kept for the purpose.
         back = opposite if undo else moves + len(moves)
         self._back = back if sees_walls else np.full_like(moves, NO_LINK)
-        self._opposite = np.where(undo and sees_walls, opposite, -1).astype(np.int32)
         self._survey, self._is_planned = Survey(self._back), False
         chart = self._chart()
-        state = record(STATE, review_due=_NEVER)
         self.arrays = Explorer(
-            chart,
-            self._plan(chart, 0),
-            np.zeros(256, STEP),
-            np.zeros(1, np.int32),
-            self._opposite,
-            state,
+            chart=chart,
+            plan=self._plan(chart, 0),
+            experience=np.zeros(256, STEP),
+            candidates=np.zeros(1, np.int32),
+            opposite=np.where(undo and sees_walls, opposite, -1).astype(np.int32),
+            state=record(STATE, review_due=_NEVER),
         )
         if len(moves) > _MOST_ACTIONS:
             self.cause_to_stop = f"it has more than {_MOST_ACTIONS} actions"
@@ -153,7 +151,7 @@ class Mapper(CompiledLearner):
     def _plan(self, chart: Chart, effort: float) -> Controller:
         world = world_of_chart(chart)
         search, roots = plan(world, effort)
-        self._is_planned = bool((search.lower[roots] == search.upper[roots]).all())
+        self._is_planned = is_finished(search, roots)
         return controller_of(world, search)
 
     def learnt_map(self, pomdp: POMDP) -> Layout:

@@ -7,7 +7,7 @@ import numpy as np
 from mass.environments.pomdp import POMDP, entry_rows
 from mass.kernels.arrays import Reals
 from mass.planning.stochastic.coarsening import bracket
-from mass.planning.stochastic.optima import CLOSED, greedy_policy
+from mass.planning.stochastic.optima import greedy_policy, is_closed
 from mass.planning.stochastic.policy_evaluation import informed_q
 from mass.planning.stochastic.search import WORK, costs_at, new_searcher, search_from_start
 
@@ -36,5 +36,4 @@ class NoisyAdviser:
         lower, costs = costs_at(self._searcher, observation, own / own.sum(), self._work, self._rng)
         least = float(costs.min())
         best = np.flatnonzero(costs <= least + 1e-9 * abs(least))
-        is_closed = least - lower <= CLOSED * min(abs(lower), abs(least))
-        return tuple(best.tolist()), bool(is_closed and self._can_prove)
+        return tuple(best.tolist()), self._can_prove and is_closed(lower, least)

@@ -27,8 +27,11 @@ class Optima(NamedTuple):
     @property
     def optimum(self) -> float | None:
         """The best plan's cost, if it is proven to be within 0.1% of the least."""
-        is_closed = self.upper - self.lower <= CLOSED * min(abs(self.lower), abs(self.upper))
-        return self.upper if is_closed else None
+        return self.upper if is_closed(self.lower, self.upper) else None
+
+
+def is_closed(lower: float, upper: float) -> bool:
+    return bool(upper - lower <= CLOSED * min(abs(lower), abs(upper)))
 
 
 def is_within_reach(pomdp: POMDP, effort: float = 1, copies: int = 1) -> bool:

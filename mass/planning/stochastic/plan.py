@@ -52,13 +52,6 @@ def add_link(plan: Plan, seen: int, target: int) -> None:
     plan.seen[link], plan.target[link], plan.first_link[plan.state.nodes] = seen, target, link + 1
 
 
-def next_node(plan: Plan, node: int, observation: int) -> int:
-    """NONE where the memoryless policy takes over."""
-    links = slice(plan.first_link[node], plan.first_link[node + 1])
-    targets = plan.target[links][plan.seen[links] == observation]
-    return int(targets[0]) if len(targets) else NONE
-
-
 def run_plan(space: BeliefSpace, plan: Plan, start: Reals, fallback: Reals) -> float:
     """Its expected cost, found by following it forwards from the start, without its vectors."""
     sizes = np.diff(space.sources.first)[plan.observation[: plan.state.nodes]]

@@ -162,8 +162,7 @@ def _search(
     while True:
         shown = begin(space, search.starts, search.start_probability)
         lower, upper = look_ahead(space, bounds, ahead, shown)
-        scale = max(min(abs(lower), abs(upper)), search.least_cost)
-        if upper - lower <= search.gap * scale or _is_spent(bounds, plan, search):
+        if _have_met(search, lower, upper) or _is_spent(bounds, plan, search):
             break
         _trial(space, bounds, plan, ahead, search, shown, upper - lower, rng)
     add_node(plan, 0, NONE)
@@ -188,14 +187,18 @@ def _search_at(
         for place in range(len(belief)):
             space.joint[space.sources.first[observation] + place] = belief[place]
         lower, upper = look_ahead(space, bounds, ahead, 1)
-        scale = max(min(abs(lower), abs(upper)), search.least_cost)
-        if upper - lower <= search.gap * scale or _is_spent(bounds, plan, search):
+        if _have_met(search, lower, upper) or _is_spent(bounds, plan, search):
             break
         _trial(space, bounds, plan, ahead, search, 1, upper - lower, rng)
     for action in range(len(costs)):
         _, later = look_ahead(space, bounds, ahead, predict(space, observation, belief, action))
         costs[action] = expected_cost(space, observation, belief, action) + space.discount * later
     return lower
+
+
+@step
+def _have_met(search: _Search, lower: float, upper: float) -> bool:
+    return upper - lower <= search.gap * max(min(abs(lower), abs(upper)), search.least_cost)
 
 
 @step

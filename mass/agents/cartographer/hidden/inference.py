@@ -7,8 +7,8 @@ import numpy as np
 
 from mass.agents.cartographer.hidden.model import Counts, no_counts, probabilities
 from mass.environments.pomdp import Distributions, sparse_rows
-from mass.kernels.arrays import Offsets, Reals, Records, layout
-from mass.kernels.compiling import by_reference, kernel, step
+from mass.kernels.arrays import Indices, Offsets, Reals, Records, layout
+from mass.kernels.compiling import by_reference, inlined, kernel, step
 
 # A *stretch* is a trial, or a part of one that is too long or whose beginning was missed.
 STEP: Final = layout(
@@ -85,6 +85,13 @@ def _forward_backward(one: _Pass, edges: Offsets) -> tuple[float, float]:
     return likelihood, work
 
 
+@inlined
+def _places(one: _Pass, reading: int) -> Indices:
+    """The places where a reading can be seen."""
+    rows = one.candidates
+    return rows.outcome[rows.first[reading] : rows.first[reading + 1]]
+
+
 @step
 def _begin(one: _Pass, at: int) -> float:
     rows, made, belief = one.candidates, one.steps[at], one.forward[0]
@@ -109,8 +116,7 @@ def _normalise(belief: Reals) -> float:
 def _forward(one: _Pass, at: int, time: int) -> int:
     """The belief after a step. Gives the work done."""
     rows, made, after, work = one.candidates, one.steps[at], one.forward[time + 1], 20
-    here = rows.outcome[rows.first[made.percept] : rows.first[made.percept + 1]]
-    there = rows.outcome[rows.first[made.result] : rows.first[made.result + 1]]
+    here, there = _places(one, made.percept), _places(one, made.result)
     for each in range(len(there)):
         after[each] = 0.0
     for index in range(len(here)):
@@ -131,8 +137,7 @@ def _backward(one: _Pass, at: int, time: int) -> None:
     """The chance of all that follows from each place before a step, and the step's counts."""
     rows, made = one.candidates, one.steps[at]
     before, after = one.backward[time % 2], one.backward[(time + 1) % 2]
-    here = rows.outcome[rows.first[made.percept] : rows.first[made.percept + 1]]
-    there = rows.outcome[rows.first[made.result] : rows.first[made.result + 1]]
+    here, there = _places(one, made.percept), _places(one, made.result)
     for each in range(len(there)):
         chance = rows.probability[rows.first[made.result] + each] / one.scale[time]
         after[each] *= chance if one.forward[time + 1, each] else 0.0
@@ -152,8 +157,8 @@ def _backward(one: _Pass, at: int, time: int) -> None:
 
 @step
 def _count_start(one: _Pass, at: int) -> None:
-    rows, made = one.candidates, one.steps[at]
-    here = rows.outcome[rows.first[made.percept] : rows.first[made.percept + 1]]
+    made = one.steps[at]
+    here = _places(one, made.percept)
     for index in range(len(here) if made.opens_trial else 0):
         one.counts.starts[here[index]] += one.forward[0, index] * one.backward[0, index]
 
@@ -161,8 +166,7 @@ def _count_start(one: _Pass, at: int) -> None:
 @step
 def _add_losses(one: _Pass, at: int, time: int) -> None:
     """What each pair of places would lose by being one at this step (Petrov and others, 2006)."""
-    rows, seen, reading = one.candidates, one.steps[at].percept, one.model.reading
-    here = rows.outcome[rows.first[seen] : rows.first[seen + 1]]
+    here, reading = _places(one, one.steps[at].percept), one.model.reading
     past, future = one.forward[time], one.backward[time % 2]
     for i in range(len(here)):
         for j in range(len(here) if past[i] else 0):
