@@ -87,11 +87,9 @@ def chain_builder(action_probabilities: Hook, next_memory: Hook) -> Hook:
 
 @step
 def _add_starts(chain: Chain, pomdp: POMDP) -> bool:
-    for index in range(len(pomdp.starts)):
-        for seen in entries(pomdp.observations, pomdp.starts[index]):
-            if not _add_edge(
-                chain, pomdp, pomdp.starts[index], seen, 0, pomdp.start_probability[index]
-            ):
+    for index, start in enumerate(pomdp.starts):
+        for seen in entries(pomdp.observations, start):
+            if not _add_edge(chain, pomdp, start, seen, 0, pomdp.start_probability[index]):
                 return False
     chain.nodes[0].end_edge = chain.counts[_EDGES]
     return True
@@ -132,12 +130,8 @@ def _node(chain: Chain, state: int, seen: int, memory: int) -> int:
     if not node:
         node = chain.counts[_NODES]
         new = chain.nodes[node]
-        new.state, new.seen, new.memory, new.next_alike = (
-            state,
-            seen,
-            memory,
-            chain.first_node[seen],
-        )
+        new.state, new.seen, new.memory = state, seen, memory
+        new.next_alike = chain.first_node[seen]
         chain.first_node[seen], chain.counts[_NODES] = node, node + 1
     return node
 

@@ -61,14 +61,12 @@ def _write_out(
     nodes, branches, parts = len(world.successor) + 1, 0, search.parts
     for index, cell in enumerate(world.members):
         move = least_regret_move(world, world.members, index, index + 1)[0]
-        controller.nodes[cell + 1].move, controller.nodes[cell + 1].first_branch = move, branches
+        this = controller.nodes[cell + 1]
+        this.move, this.first_branch = move, branches
         branches = _branch_to_cells(
             world, controller, world.members, index, index + 1, move, branches
         )
-        controller.nodes[cell + 1].end_branch, controller.root[world.observation[cell]] = (
-            branches,
-            cell + 1,
-        )
+        this.end_branch, controller.root[world.observation[cell]] = branches, cell + 1
     for observation in range(len(world.percept_key)):
         members = starts.members[
             starts.first_member[observation] : starts.first_member[observation + 1]
@@ -83,11 +81,8 @@ def _write_out(
         nodes, depth = nodes + 1, 1
         while depth:
             check_deadline()
-            low, high, this = (
-                stack.ends[depth - 1],
-                stack.ends[depth],
-                controller.nodes[stack.node[depth]],
-            )
+            low, high = stack.ends[depth - 1], stack.ends[depth]
+            this = controller.nodes[stack.node[depth]]
             if max(nodes, branches) + 2 * (high - low) >= len(controller.nodes):
                 return False
             move = -1 if this.optimistic else searched_move(world, search, stack.cells, low, high)
@@ -129,9 +124,7 @@ def searched_move(world: World, search: Search, cells: Indices, low: int, high: 
     belief = find(search.beliefs, cells, low, high)
     if belief >= 0 and search.first_choice[belief] and search.upper[belief] < np.inf:
         for move in range(world.successor.shape[1]):
-            if (
-                bound(search, search.upper, search.first_choice[belief] + move)
-                <= search.upper[belief]
-            ):
+            choice = search.first_choice[belief] + move
+            if bound(search, search.upper, choice) <= search.upper[belief]:
                 return move
     return -1

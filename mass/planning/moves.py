@@ -51,9 +51,8 @@ def split(world: World, cells: Indices, low: int, high: int, move: int, parts: P
             met += 1
         parts.tally[observation] += 1
     count = 0
-    for observation in parts.observation[
-        :met
-    ]:  # Each tally becomes the place to write that observation's next cell.
+    # Each tally becomes the place to write that observation's next cell.
+    for observation in parts.observation[:met]:
         size, parts.tally[observation] = parts.tally[observation], -1
         if size > 1 and observation < len(world.percept_key):
             parts.tally[observation] = parts.first[count]

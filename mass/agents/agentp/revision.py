@@ -88,10 +88,8 @@ def start_afresh(agent: Population) -> None:
     """Forget all that concerns aliased percepts."""
     for rule in range(1, agent.state.slots):
         this = agent.rules[rule]
-        aliased = is_aliased(agent, this.percept[INITIAL]) or is_aliased(
-            agent, this.percept[RESULT]
-        )
-        if this.alive and aliased:
+        initial, result = this.percept[INITIAL], this.percept[RESULT]
+        if this.alive and (is_aliased(agent, initial) or is_aliased(agent, result)):
             delete(agent, rule)
     for percept in agent.percepts:
         percept.valency = 1

@@ -57,10 +57,8 @@ def _draw(
 ) -> None:
     for visit in visits:
         place, percept = number[visit], graph.visits[visit].percept
-        chart.places[place].percept, chart.places[place].next_alike = (
-            percept,
-            chart.first_alike[percept],
-        )
+        chart.places[place].percept = percept
+        chart.places[place].next_alike = chart.first_alike[percept]
         chart.first_alike[percept] = place
     for visit in visits:
         place = number[visit]

@@ -72,12 +72,8 @@ def _find_route(
 @step
 def _reach(chart: Chart, place: int, came_from: int, came_by: int, state: Record) -> None:
     this = chart.places[place]
-    this.searched, this.came_from, this.came_by, this.heading = (
-        state.searches,
-        came_from,
-        came_by,
-        _NO_MOVE,
-    )
+    this.searched, this.heading = state.searches, _NO_MOVE
+    this.came_from, this.came_by = came_from, came_by
 
 
 @step

@@ -123,10 +123,8 @@ class Mapper(CompiledLearner):
         self.arrays = self.arrays._replace(
             chart=chart, plan=self._plan(chart, effort), candidates=candidates
         )
-        state.has_news, state.review_due = (
-            False,
-            state.last_surprise + _TRUSTED * self.rule_count() + 1,
-        )
+        state.has_news = False
+        state.review_due = state.last_surprise + _TRUSTED * self.rule_count() + 1
         cycle.retrace(self.arrays)
 
     def _review(self) -> None:

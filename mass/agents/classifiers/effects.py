@@ -43,12 +43,8 @@ def observe(
 @step
 def write_change(before: Indices, after: Indices, effect: Pattern, bits: int) -> None:
     for attribute in range(len(before)):
-        put(
-            effect,
-            attribute,
-            WILDCARD if after[attribute] == before[attribute] else after[attribute],
-            bits,
-        )
+        symbol = WILDCARD if after[attribute] == before[attribute] else after[attribute]
+        put(effect, attribute, symbol, bits)
 
 
 @step

@@ -151,9 +151,8 @@ def revise(agent: Arrays, percepts: PerceptTable, rng: np.random.Generator) -> N
         condemned = this.bad != 0 if agent.params.prune_oscillating else this.bad == _ALL_BAD
         if this.alive and this.outcomes == TRACE and condemned:
             delete(agent.population, id)
-    _specialise_groups(
-        agent, percepts, action_set, rng
-    )  # Pruning may leave a group all oscillating.
+    # Pruning may leave a group all oscillating.
+    _specialise_groups(agent, percepts, action_set, rng)
 
 
 @step

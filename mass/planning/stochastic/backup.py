@@ -113,11 +113,8 @@ def _adopt(
     action: int,
 ) -> None:
     """Give a point the plan of taking an action, and then the best plan for what is seen."""
-    node, rows, size = (
-        add_node(plan, observation, action),
-        space.transitions,
-        size_of(space, observation),
-    )
+    node = add_node(plan, observation, action)
+    rows, size = space.transitions, size_of(space, observation)
     link_to_best(space, bounds, plan, ahead, shown)
     _value_on_arrival(space, bounds, ahead, shown)
     for place in range(size):

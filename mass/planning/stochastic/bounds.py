@@ -64,12 +64,8 @@ def upper_bound(
     space: BeliefSpace, bounds: Bounds, observation: int, belief: Reals
 ) -> tuple[float, int]:
     """The cost of the best plan, and its point, or NONE for the memoryless policy."""
-    size, first, rows, dots = (
-        len(belief),
-        space.sources.first[observation],
-        bounds.rows,
-        bounds.lanes,
-    )
+    size, first = len(belief), space.sources.first[observation]
+    rows, dots = bounds.rows, bounds.lanes
     least, best, tile = 0.0, NONE, bounds.newest[space.support[observation]]
     for place in range(size):
         least += belief[place] * bounds.fallback[first + place]

@@ -109,9 +109,7 @@ def _merged(shown: _Shown) -> _Shown:
 def _commonest(shown: _Shown, entries: int) -> _Shown:
     """The likeliest observations that fit in so many entries, numbered afresh."""
     order = np.argsort(-np.bincount(shown.observation, shown.chance), kind="stable")
-    rank, fitting = (
-        order.argsort()[shown.observation],
-        np.bincount(shown.observation)[order].cumsum(),
-    )
+    rank = order.argsort()[shown.observation]
+    fitting = np.bincount(shown.observation)[order].cumsum()
     kept = rank < fitting.searchsorted(entries, "right")
     return _Shown(shown.state[kept], rank[kept], shown.chance[kept])

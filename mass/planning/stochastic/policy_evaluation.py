@@ -57,10 +57,8 @@ class PolicyEvaluator:
     @cached_property
     def _dense(self) -> Reals:
         """[state, action, next state] discounted."""
-        dense, transitions = (
-            np.zeros((self._model.cost.size, self._states)),
-            self._model.transitions,
-        )
+        transitions = self._model.transitions
+        dense = np.zeros((self._model.cost.size, self._states))
         dense[self._rows, transitions.outcome] = self._model.discount * transitions.probability
         return dense.reshape(self._states, self._actions, -1)
 

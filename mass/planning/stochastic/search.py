@@ -218,10 +218,8 @@ def _fast_informed_sweep(
     for state in range(len(space.cost)):
         for action in range(len(ahead.q)):
             lower, _ = look_ahead(space, bounds, ahead, predict_from(space, state, action))
-            lower, old = (
-                space.cost[state, action] + space.discount * lower,
-                bounds.informed[state, action],
-            )
+            lower = space.cost[state, action] + space.discount * lower
+            old = bounds.informed[state, action]
             bounds.informed[state, action] = max(old, lower)
             rise = max(rise, (lower - old) / max(abs(old), search.least_cost))
         if bounds.state.work >= search.work / 10:

@@ -83,10 +83,8 @@ class HiddenMapper(CompiledLearner):
             self.cause_to_stop = f"it met over {self._most_places - ENDS} different percepts"
             return
         reading_of = read_all(self.percepts, readings.percept)
-        steps["percept"], steps["result"] = (
-            reading_of[steps["percept"]],
-            reading_of[steps["result"]],
-        )
+        steps["percept"] = reading_of[steps["percept"]]
+        steps["result"] = reading_of[steps["result"]]
         counts, self._is_growing = improved(
             self._carried_over(readings),
             Evidence(steps, readings.confusion),

@@ -80,9 +80,8 @@ def controller_for(
 def _as_regret(model: CostModel) -> CostModel:
     """With costs measured from the best prize. No choice changes, but a gap is a share of steps."""
     rows, prize = model.transitions, max(-model.cost.min(), 0)
-    goes_on = np.bincount(entry_rows(rows), rows.probability, model.cost.size).reshape(
-        model.cost.shape
-    )
+    goes_on = np.bincount(entry_rows(rows), rows.probability, model.cost.size)
+    goes_on = goes_on.reshape(model.cost.shape)
     return model._replace(cost=model.cost + prize * (1 - model.discount * goes_on))
 
 
