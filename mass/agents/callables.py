@@ -42,7 +42,7 @@ def ask(
 
 
 def _chances(choice: Any, actions: int) -> Chances:
-    """A batch of one, as networks give it, will do.
+    """Read an action, or a probability for each. A batch of one, as networks give it, will do.
 
     >>> _chances(np.array([2]), 4), _chances([[0.25, 0, 0.75]], 3)
     ({2: 1.0}, {0: 0.25, 2: 0.75})

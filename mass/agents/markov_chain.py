@@ -143,7 +143,7 @@ def mean_steps(chain: Chain, cap: int) -> tuple[float, float]:
 
 
 def discounted_reward(chain: Chain, cap: int, discount: float) -> tuple[float, float]:
-    """Its mean over the first `cap` steps, and the share of walks that go on longer."""
+    """The mean reward over the first `cap` steps, and the share of walks that go on longer."""
     _, earned, _, walking = _push(chain.nodes, chain.edges, cap, discount, *_room(chain))
     return earned, walking
 

@@ -51,8 +51,8 @@ _LANZI_WOODS14: Final = _LANZI | {
     "gradient": True,
 }
 
-# The populations are read from Table 8 of Zatuchna and Bagnall. The rest of XCSM's and XCSMH's
-# settings stay the tuned defaults, but for what follows, which is recalled.
+# The populations are read from Table 8 of Zatuchna and Bagnall. XCSM's and XCSMH's other settings
+# stay the tuned defaults, but for the register's size and this exploration, which are recalled.
 _INTERNAL_FIRST: Final[Settings] = {"exploration": "internal-first"}
 
 PRESETS: Final[dict[str, dict[str, Settings]]] = {

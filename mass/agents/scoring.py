@@ -91,7 +91,7 @@ def exact_score(chain: Chain, spec: EvalSpec) -> Score:
 
 
 def sampled_starts(spec: EvalSpec, walks: int, rng: np.random.Generator) -> Offsets:
-    """About so many: each start equally often where that is fair, or else a random choice."""
+    """The starts of about so many walks: each equally often where that is fair, or else drawn."""
     walks, starts = max(_FEWEST_WALKS, min(walks, _SAMPLED_STEPS // spec.cap)), spec.pomdp.starts
     if not spec.pomdp.starts_are_uniform:
         return rng.choice(starts, walks, p=spec.pomdp.start_probability)
@@ -101,7 +101,7 @@ def sampled_starts(spec: EvalSpec, walks: int, rng: np.random.Generator) -> Offs
 
 
 def sampled_score(spec: EvalSpec, scores: Reals, is_cut: Flags) -> Score:
-    """From those of the walks."""
+    """The mean of the walks' scores, with its standard error."""
     error = scores.std(ddof=1) / np.sqrt(len(scores))
     return Score(float(scores.mean()), float(error), weighed(spec, is_cut.mean()))
 

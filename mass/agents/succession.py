@@ -21,7 +21,7 @@ class Succession(Learner):
     def __init__(
         self, first: CompiledLearner, later: Mapping[str, Callable[[], CompiledLearner]]
     ) -> None:
-        """Each later one is under the words that end "so it went on"."""
+        """`later` maps a phrase for the notes, such as "by Q-learning", to that learner's maker."""
         self.current, self._later, self._changes = first, iter(later.items()), list[str]()
 
     def train(self, env: EnvState | PythonEnv, schedule: Schedule) -> Progress:

@@ -1,1 +1,1 @@
-"""The anticipatory classifier systems: ACS, ACS2 and YACS."""
+"""Learning classifier systems, from ACS to XCS, on one store of classifiers."""

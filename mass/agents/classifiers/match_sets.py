@@ -53,7 +53,7 @@ def match_input(population: Population, symbols: Symbols, percept: int, register
 def scan_match_set(
     population: Population, percepts: PerceptTable, percept: int, register: int
 ) -> None:
-    """The same for a frozen learner, which may see a new percept and must not change the index."""
+    """Form a frozen learner's match set. The percept may be new, and the index must not change."""
     scan_for_input(population, percepts.symbols[percept], percept, register)
 
 
@@ -84,7 +84,7 @@ def _matches_register(classifier: Record, register: int) -> bool:
 
 @step
 def _add_newcomers(population: Population, known: Record) -> None:
-    """To the pool of the percept in view."""
+    """Add to a percept's stretch of the pool those that match it and have not been tried."""
     counts, links, conditions = population.counts, population.links, population.conditions
     seen, since = population.input, known.tried_up_to or 1
     _file_newcomers(population)
@@ -106,7 +106,7 @@ def _add_newcomers(population: Population, known: Record) -> None:
 
 @step
 def _first_alive(population: Population, id: int) -> int:
-    """Along a bucket's chain. Callers link past the deleted, of which a GA leaves very many."""
+    """The next living one in a bucket. Callers link past the deleted: a GA leaves very many."""
     while id != NO_CLASSIFIER and not population.classifiers[id].alive:
         id = population.links[id].older
     return id

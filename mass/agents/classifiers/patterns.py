@@ -20,7 +20,7 @@ WILDCARD: Final = -1
 
 
 def field_bits(size: int) -> int:
-    """For so many symbols. A power of two, so that no field straddles two words."""
+    """The width of a field for so many symbols: a power of two, so none straddles two words."""
     return next(bits for bits in (1, 2, 4, 8, 16, 32) if size <= 1 << bits)
 
 

@@ -87,7 +87,7 @@ def predict(space: BeliefSpace, observation: int, belief: Reals, action: int) ->
 
 @step
 def predict_from(space: BeliefSpace, state: int, action: int) -> int:
-    """The same from a state that is known."""
+    """As `predict`, from a state that is known."""
     return _split_by_observation(space, _leave(space, state, 1.0, action, 0))
 
 

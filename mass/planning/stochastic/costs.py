@@ -50,7 +50,7 @@ def cost_model(pomdp: POMDP, discount: float = 1.0) -> CostModel:
 
 
 def cut_after(model: CostModel, steps: int, forfeit: Reals) -> CostModel:
-    """The same where trials are cut after so many steps, with a copy of each state for each step.
+    """The model with its trials cut after so many steps: a copy of each state for each step.
 
     `forfeit` is by state and action, and is charged for each step that is still to go.
     """

@@ -114,7 +114,7 @@ class HiddenMapper(CompiledLearner):
         return regrouped(self._counts, into, np.append(reading[kept], new))
 
     def correctness(self, spec: EvalSpec, rng: np.random.Generator) -> Score:
-        """A plan is scored once. If c must be sampled, it is until the error is under 0.5%."""
+        """A plan is scored once. If by sampling, that goes on until the error is under 0.5%."""
         if self._scored is None or self._scored[0] is not spec:
             scores = [score := super().correctness(spec, rng)]
             most = 1 if spec.by_reward else _MOST_SAMPLES

@@ -1,4 +1,4 @@
-"""Its steps: keeping experience, tracking a belief to explore by, and following its plan."""
+"""The hidden mapper's steps: keeping experience, exploring by a belief, following its plan."""
 
 from typing import Final, NamedTuple
 

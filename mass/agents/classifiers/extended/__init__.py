@@ -1,1 +1,1 @@
-"""Anticipatory systems for aliased and noisy mazes, each written as its differences from ACS2."""
+"""The full ACS, BACS, PEPACS and BEACS, each written as its differences from ACS2."""

@@ -1,4 +1,4 @@
-"""The arrays of these systems. They are of one type, so that a step is translated once for all."""
+"""The extended systems' arrays, of one type so that a step is translated once for them all."""
 
 from typing import Final, NamedTuple
 

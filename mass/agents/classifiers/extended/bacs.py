@@ -74,7 +74,7 @@ def _apply_alp(agent: Arrays, percepts: PerceptTable, rng: np.random.Generator) 
 
 @step
 def _offer_chain(agent: Arrays, percepts: PerceptTable, id: int) -> bool:
-    """If this percept is aliased, and the predecessor is unmarked. Gives whether it did."""
+    """Offer a chain if this percept is aliased and the predecessor unmarked. True if it did."""
     predecessor = agent.population.classifiers[agent.state.predecessor]
     if predecessor.marked or not (passes_aliasing_test(agent, id) and can_chain(agent, id)):
         return False

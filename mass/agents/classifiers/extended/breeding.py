@@ -25,7 +25,7 @@ from mass.kernels.compiling import step
 
 @step
 def apply_ga(agent: Arrays, rng: np.random.Generator) -> None:
-    """As BACS and PEPACS have it."""
+    """The GA of BACS and PEPACS. BEACS makes its own from the same parts."""
     copies = copies_to_breed(agent)
     if copies:
         first, second = breed(agent, True, rng), breed(agent, True, rng)

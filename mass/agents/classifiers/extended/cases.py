@@ -1,4 +1,4 @@
-"""The cases of the anticipatory learning process that these systems share."""
+"""The cases of the anticipatory learning process that the extended systems share."""
 
 import numpy as np
 
@@ -52,7 +52,7 @@ def offer_correction(agent: Arrays, id: int) -> None:
 
 @step
 def cover(agent: Arrays) -> None:
-    """For a single move."""
+    """Offer a classifier that anticipates what a single move has just done."""
     id = newborn(agent, NO_CLASSIFIER, agent.state.made, 1)
     generalise(agent.population.conditions[id])
     specialise(agent, id)
@@ -61,7 +61,7 @@ def cover(agent: Arrays) -> None:
 
 @step
 def lower_all(agent: Arrays) -> None:
-    """The quality of the whole action set."""
+    """Lower the quality of the whole action set."""
     for id in members(agent.population, ACTION_SET):
         decrease_quality(agent.population.classifiers[id], agent.params.beta)
 

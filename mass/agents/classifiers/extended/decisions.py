@@ -120,5 +120,5 @@ def action_probabilities(
 
 @step
 def is_ready(agent: Arrays) -> bool:
-    """For a child, a merger and a chain of each classifier, a cover, and two by the GA."""
+    """It needs room for each classifier's child, merger and chain, a cover, and two by the GA."""
     return has_room(agent.population, 3 * agent.population.counts.alive + 3)

@@ -67,7 +67,7 @@ def add_effect(agent: Arrays, child: int, effect: Pattern, count: int) -> None:
 
 @step
 def add_effects(agent: Arrays, child: int, parent: int) -> None:
-    """With their counts. That of a classifier's only effect is 1."""
+    """Add a parent's effects with their counts. If it is not enhanced, its effect counts once."""
     old = agent.population.classifiers[parent]
     for index in range(effect_count(agent, parent)):
         count = agent.counts[old.first_entry + index] if old.entries else 1
@@ -76,7 +76,7 @@ def add_effects(agent: Arrays, child: int, parent: int) -> None:
 
 @step
 def most_counted(agent: Arrays, id: int) -> int:
-    """The index of that effect. The first wins a tie."""
+    """The index of its most counted effect. The first wins a tie."""
     this, best = agent.population.classifiers[id], 0
     for index in range(1, this.entries):
         if agent.counts[this.first_entry + index] > agent.counts[this.first_entry + best]:

@@ -55,7 +55,7 @@ def peps_contain(agent: Arrays, id: int, other: int) -> bool:
 
 @step
 def update_peps(agent: Arrays, id: int) -> None:
-    """Of a correct classifier, towards the symbols that came."""
+    """Move a correct classifier's probabilities towards the symbols that came."""
     for attribute in range(agent.population.counts.attributes):
         if _effect_at(agent, id, attribute) != WILDCARD:
             pep, symbol = agent.probabilities[id, attribute], _result_at(agent, attribute)

@@ -1,4 +1,4 @@
-"""What these systems share outside their kernels."""
+"""What the extended systems share outside their kernels."""
 
 from typing import Any, ClassVar
 

@@ -28,7 +28,7 @@ _MOST_SEARCHED: Final = 10  # attributes, of which every subset is tried
 
 @step
 def add_classifier(agent: Arrays, action: int, attribute: int, symbol: int) -> int:
-    """With the candidate as its condition."""
+    """Insert one with the candidate as its condition."""
     population = agent.population
     id = draft(population, NO_CLASSIFIER, action)
     assign(agent.candidate, population.conditions[id])
@@ -73,7 +73,7 @@ def misses_at(agent: Arrays, id: int, attribute: int) -> bool:
 
 @step
 def _tally_rivals(agent: Arrays, action: int, attribute: int, symbol: int) -> int:
-    """Put them in the match set, and count those that miss at each attribute.
+    """Put the rivals in the match set, and count those that miss at each attribute.
 
     Gives the number of attributes at which any does.
     """
