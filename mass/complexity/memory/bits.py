@@ -8,7 +8,7 @@ from mass.complexity.memory.formula import UndecidedError, find_controller
 from mass.complexity.memory.needed import CONFLICTS, MOST_BELIEFS
 from mass.maze.world import World, total_distance
 from mass.planning.options import Options, optimal_options
-from mass.planning.planner import SEARCH_WORK, plan
+from mass.planning.planner import SEARCH_WORK, is_finished, plan
 
 MOST_BITS: Final = 6
 
@@ -21,7 +21,7 @@ def bits(states: int) -> int:
 def optimal_plans(world: World, effort: float) -> tuple[int, Options] | None:
     """The least steps from all starts together, and the plans that take them, within the work."""
     search, roots = plan(world, effort, rollouts=False)
-    if (search.lower[roots] < search.upper[roots]).any():
+    if not is_finished(search, roots):
         return None
     options = optimal_options(world, search, MOST_BELIEFS, int(effort * SEARCH_WORK))
     return options and (int(total_distance(world) + search.lower[roots].sum()), options)
