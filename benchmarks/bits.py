@@ -15,7 +15,8 @@ _LIMIT = 90  # CPU seconds, for each
 
 
 def run() -> Iterator[Result]:
-    next(mass.generate("11x11", 1, bits=1, seed=1))  # Compiling is not timed.
+    for bits in (0, 1):  # Compiling is not timed, and these two reach different kernels.
+        deque(mass.generate("11x11", 3, bits=bits, seed=1))
     total = 0.0
     for bits in range(4):
         time = seconds(partial(deque, mass.generate("11x11", 10, bits=bits)), clock=process_time)
