@@ -1,6 +1,5 @@
 """One run: a new learner, trained in batches of trials and measured after each."""
 
-import time
 import traceback
 from array import array
 from bisect import bisect_right
@@ -22,7 +21,7 @@ from mass.evaluation.conditions import MOST_CAP, has_noise
 from mass.evaluation.curves import TOLERANCE
 from mass.evaluation.results import Run
 from mass.evaluation.tasks import MOST_BATCH, Task, checkpoint_gap
-from mass.kernels.arrays import Reals
+from mass.kernels.timing import Stopwatch
 from mass.settings import check_seed
 from mass.utils.interrupts import guarding
 from mass.utils.seeding import Use, stream
@@ -158,19 +157,15 @@ def _batches(
     stride, batch = 2 if explore_cap and exploit_cap else 1, every // worth
     sizes = [stride * min(batch, trials - first) for first in range(0, trials, batch)]
     with closing(task.envs(rng, [0, *sizes])) as envs:
-        learner.train(next(envs), Schedule(0, 0, 0))  # Loads its kernels, off the clock.
+        learner.train(next(envs), Schedule(0, 0, 0))  # Sets it up, off the clock.
         for size, env in zip(sizes, envs, strict=True):
-            lengths, began = np.zeros(size, np.int64), _clocks()
-            done = learner.train(env, Schedule(size, explore_cap, exploit_cap, lengths))
-            seconds, counted = (_clocks() - began).tolist(), lengths[stride - 1 :: stride]
+            lengths = np.zeros(size, np.int64)
+            with Stopwatch() as watch:
+                done = learner.train(env, Schedule(size, explore_cap, exploit_cap, lengths))
+            seconds, counted = watch.seconds.tolist(), lengths[stride - 1 :: stride]
             # The trial loop negates the length of a trial that missed its goal.
             missed = phase.cap if task.eval_spec else -counted
             yield done, np.where(counted < 0, missed, counted).tolist(), seconds
-
-
-def _clocks() -> Reals:
-    """Seconds by the clock, and of CPU."""
-    return np.array([time.perf_counter(), time.process_time()])
 
 
 def _measure(learner: Learner, task: Task, rng: np.random.Generator) -> dict[str, float]:
