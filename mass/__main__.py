@@ -3,4 +3,9 @@
 from mass.cli import main
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    finally:
+        # CPython takes a Ctrl-C that came during an `exec`, as in making a dataclass, for one that
+        # was never handled, and overrides our exit status. Another `exec` makes it forget.
+        exec("")

@@ -107,3 +107,11 @@ for attempt in range(10):
         [sys.executable, "-c", code], capture_output=True, text=True, timeout=200
     )
     assert (result.returncode, result.stdout, result.stderr) == (0, "True " * 10, "")
+
+
+def test_inside_exec_when_run_as_a_module(tmp_path):
+    (tmp_path / "mine.py").write_text('exec("import signal; signal.raise_signal(signal.SIGINT)")')
+    command = [sys.executable, "-m", "mass", "train", "maze4", "--agent", "mine:Agent"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=50)
+    assert result.returncode == 130
+    assert "Traceback" not in result.stderr
