@@ -1,6 +1,7 @@
 """AgentP's speed, and the paper's whole study on one core and on two."""
 
 from collections.abc import Iterator
+from functools import partial
 from statistics import median
 
 import mass
@@ -15,10 +16,10 @@ MODES = ("agentp-self-adjusting", "agentp-gradual")
 
 def steps_a_second(task: str, agent: str, **options: object) -> float:
     """Through the evaluator, with one measurement at the end of each run."""
-    mass.evaluate(task, agent, runs=1, trials=1)
-    results = []
-    time = seconds(lambda: results.extend(mass.evaluate(task, agent, every=100_000, **options)))
-    return sum(results[0].values("steps")) / time
+    study = partial(mass.evaluate, task, agent, every=100_000, **options)
+    # Once untimed, and whole, since noise and long runs reach kernels that a short one does not.
+    [result] = study()
+    return sum(result.values("steps")) / seconds(study)
 
 
 def run() -> Iterator[Result]:

@@ -81,6 +81,7 @@ JOBS = {
 
 def run() -> Iterator[Result]:
     for job, (_, size) in JOBS.items():
+        _cost(job, size)  # Compiling would count in the memory of the first process.
         (time, memory), (more_time, more_memory) = _cost(job, size), _cost(job, 10 * size)
         yield Result(f"{size:,} {job} ({memory:,.0f} MB)", time, "s")
         what = f"  ten times as many ({more_memory:,.0f} MB)"
