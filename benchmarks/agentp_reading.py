@@ -11,9 +11,9 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from mass.reproduction.nearness import ALL, table_gaps
-from mass.reproduction.readings import Reading
-from mass.reproduction.studies import Studies
+from mass.papers.agentp.interpretations import Reading
+from mass.papers.agentp.nearness import ALL, table_gaps
+from mass.papers.studies import Studies
 
 SEED = 1  # not the seed of the report, so that the reading is judged on runs that did not pick it
 RUNS, LARGE_RUNS = 24, 3

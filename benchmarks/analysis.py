@@ -11,8 +11,8 @@ import numpy as np
 import mass
 from benchmarks import layouts
 from benchmarks.measuring import Result, command, process, seconds
-from mass.complexity.optimum import optimal_steps
 from mass.maze.world import solvable_world
+from mass.measures.optimum import optimal_steps
 
 # Distances only: no percepts and no aliasing.
 _NETWORKX = """

@@ -6,7 +6,7 @@ import mass
 from benchmarks.agentp import steps_a_second
 from benchmarks.classifiers import pyalcs_trial, rate_of
 from benchmarks.measuring import Result, seconds
-from mass.reproduction.studies import mazes_of
+from mass.papers.studies import mazes_of
 
 _EXPLORING = {"trials": 5000, "explore_only": True, "cap": 100}
 

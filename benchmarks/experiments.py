@@ -13,9 +13,9 @@ from typing import Any
 
 import mass
 from benchmarks.measuring import Result, command
-from mass.evaluation.records import line_of
-from mass.evaluation.running import Protocol, attempt
-from mass.evaluation.study import Study
+from mass.experiments.design import Study
+from mass.experiments.records import line_of
+from mass.experiments.run import Protocol, attempt
 
 _MAZES = ("woods1", "maze4", "maze7", "woods101")
 _AGENT = "dyna-q"  # It has every measure, and so the longest lines.

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.agentp import MAZES
 from benchmarks.measuring import Result, command
-from mass.agents.catalogue import BUILT_IN
+from mass.learners.catalogue import BUILT_IN
 
 _LONG_COMMANDS = (
     "analyze e3 --effector-noise 0.25 --effort 10",

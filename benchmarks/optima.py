@@ -10,14 +10,14 @@ import numpy as np
 
 import mass
 from benchmarks.measuring import Result
-from mass.complexity.optimum import optimal_steps
-from mass.complexity.stochastic import noisy_optima, steps_pomdp
-from mass.environments.pomdp import POMDP, next_states
 from mass.maze.noise import NO_NOISE, Noise
 from mass.maze.world import solvable_world
-from mass.planning.stochastic.costs import cost_model
-from mass.planning.stochastic.policy_evaluation import informed_q
-from mass.planning.stochastic.search import solve
+from mass.measures.optimum import optimal_steps
+from mass.measures.stochastic import noisy_optima, steps_pomdp
+from mass.pomdp.model import POMDP, next_states
+from mass.solvers.hsvi.costs import cost_model
+from mass.solvers.hsvi.policy_evaluation import informed_q
+from mass.solvers.hsvi.search import solve
 
 CLOSED = (
     "woods100 woods101 woods101.5 woods102 maze7 mazef4 maze10 e1 littman57 littman89 mazeb mazed "

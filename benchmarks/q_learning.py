@@ -9,9 +9,9 @@ import numpy as np
 
 import mass
 from benchmarks.measuring import Result
-from mass.complexity.q_learning import FIRST_VALUE, TRIALS, Protocol, protocol_for, train
+from mass.defaults import ALPHA, FOOD_REWARD, GAMMA
 from mass.maze.world import World, solvable_world
-from mass.settings import ALPHA, FOOD_REWARD, GAMMA
+from mass.measures.q_learning import FIRST_VALUE, TRIALS, Protocol, protocol_for, train
 
 
 def plain_python(world: World, protocol: Protocol, rng: random.Random) -> int:

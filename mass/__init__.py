@@ -6,37 +6,37 @@ The names below are the public interface. Everything else in the package may cha
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from mass.defaults import VERSION
 from mass.environments.registration import register_when_possible
-from mass.settings import VERSION
 
 if TYPE_CHECKING:
-    from mass.complexity.analysis import analyze
-    from mass.complexity.pomdps import POMDPProfile
-    from mass.complexity.profile import Profile
-    from mass.environments.discretiser import Discretiser
-    from mass.environments.models import POMDPModel
-    from mass.environments.sources import load
     from mass.errors import MazeError
-    from mass.evaluation.checker import check_agent
-    from mass.evaluation.comparison import Estimate, compare
-    from mass.evaluation.evaluate import evaluate
-    from mass.evaluation.expert import expert
-    from mass.evaluation.ranking import Rank
-    from mass.evaluation.results import Result
-    from mass.evaluation.score import score
-    from mass.evaluation.scores import Score
-    from mass.evaluation.store import load_results
+    from mass.experiments.checker import check_agent
+    from mass.experiments.evaluate import evaluate
+    from mass.experiments.results import Result
+    from mass.experiments.score import score
+    from mass.experiments.scores import Score
+    from mass.experiments.statistics.comparison import Estimate, compare
+    from mass.experiments.statistics.ranking import Rank
+    from mass.experiments.store import load_results
     from mass.exporting.export import export
     from mass.generation.generate import generate
-    from mass.maze.formats.reader import parse
-    from mass.maze.formats.writer import save
     from mass.maze.maze import Maze
+    from mass.maze.read.reader import parse
     from mass.maze.sources import builtin_names
-    from mass.rendering.drawing import Drawing, render
-    from mass.reporting.frames import to_frame
-    from mass.reporting.page import report
-    from mass.reporting.plot import plot
-    from mass.reporting.tabulate import tabulate
+    from mass.maze.write import save
+    from mass.measures.analysis import analyze
+    from mass.measures.pomdps import POMDPProfile
+    from mass.measures.profile import Profile
+    from mass.pomdp.gym.discretiser import Discretiser
+    from mass.pomdp.named import POMDPModel
+    from mass.problem.sources import load
+    from mass.show.charts.plot import plot
+    from mass.show.maps.drawing import Drawing, render
+    from mass.show.pages.report import report
+    from mass.show.tables.frames import to_frame
+    from mass.show.tables.tabulate import tabulate
+    from mass.solvers.expert import expert
     from mass.training.trace import Trace, trace
     from mass.training.train import Trained, train
 
@@ -79,37 +79,37 @@ __all__ = [
 
 # Imported on first use, so that `mass --help` does not wait for numpy and numba.
 _HOMES = {
-    "Discretiser": "environments.discretiser",
-    "Drawing": "rendering.drawing",
-    "Estimate": "evaluation.comparison",
+    "Discretiser": "pomdp.gym.discretiser",
+    "Drawing": "show.maps.drawing",
+    "Estimate": "experiments.statistics.comparison",
     "Maze": "maze.maze",
     "MazeError": "errors",
-    "POMDPModel": "environments.models",
-    "POMDPProfile": "complexity.pomdps",
-    "Profile": "complexity.profile",
-    "Rank": "evaluation.ranking",
-    "Result": "evaluation.results",
-    "Score": "evaluation.scores",
+    "POMDPModel": "pomdp.named",
+    "POMDPProfile": "measures.pomdps",
+    "Profile": "measures.profile",
+    "Rank": "experiments.statistics.ranking",
+    "Result": "experiments.results",
+    "Score": "experiments.scores",
     "Trace": "training.trace",
     "Trained": "training.train",
-    "analyze": "complexity.analysis",
+    "analyze": "measures.analysis",
     "builtin_names": "maze.sources",
-    "check_agent": "evaluation.checker",
-    "compare": "evaluation.comparison",
-    "evaluate": "evaluation.evaluate",
-    "expert": "evaluation.expert",
+    "check_agent": "experiments.checker",
+    "compare": "experiments.statistics.comparison",
+    "evaluate": "experiments.evaluate",
+    "expert": "solvers.expert",
     "export": "exporting.export",
     "generate": "generation.generate",
-    "load": "environments.sources",
-    "load_results": "evaluation.store",
-    "parse": "maze.formats.reader",
-    "plot": "reporting.plot",
-    "render": "rendering.drawing",
-    "report": "reporting.page",
-    "save": "maze.formats.writer",
-    "score": "evaluation.score",
-    "tabulate": "reporting.tabulate",
-    "to_frame": "reporting.frames",
+    "load": "problem.sources",
+    "load_results": "experiments.store",
+    "parse": "maze.read.reader",
+    "plot": "show.charts.plot",
+    "render": "show.maps.drawing",
+    "report": "show.pages.report",
+    "save": "maze.write",
+    "score": "experiments.score",
+    "tabulate": "show.tables.tabulate",
+    "to_frame": "show.tables.frames",
     "trace": "training.trace",
     "train": "training.train",
 }

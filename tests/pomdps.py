@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from hypothesis import strategies as st
 
-from mass.environments.cassandra.reader import parse_pomdp
+from mass.pomdp.cassandra.reader import parse_pomdp
 
 # The tiger problem of Kaelbling, Littman and Cassandra (1998).
 TIGER = """\

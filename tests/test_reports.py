@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 
 import mass
-from mass.agents.catalogue import BUILT_IN
-from mass.reporting.glossary import PSI
-from mass.reporting.profiles import flat_profile
-from mass.reporting.published_mazes import measures_of, published_records
-from mass.reproduction.catalogue import ITEMS
-from mass.reproduction.standings import stored_entries
+from mass.learners.catalogue import BUILT_IN
+from mass.papers.catalogue import ITEMS
+from mass.papers.leaderboard.entries import stored_entries
+from mass.show.tables.profiles import flat_profile
+from mass.show.wording.glossary import PSI
+from mass.show.wording.published_mazes import measures_of, published_records
 
 ROOT = Path(__file__).parents[1]
 REPORTS = ROOT / "reports"
@@ -39,7 +39,7 @@ def test_every_item_has_its_page_and_its_pictures():
 
 
 def test_the_papers_tables_of_measures_are_current(run, monkeypatch):
-    monkeypatch.setattr("mass.reproduction.measures.PSI_RUNS", 1)  # ψ is not compared.
+    monkeypatch.setattr("mass.papers.agentp.measures.PSI_RUNS", 1)  # ψ is not compared.
     run("reproduce", "table7", "table9", "-o", "fresh", "--jobs", 1)
     for name in ("agentp-table-7.csv", "agentp-table-9.csv"):
         stored, fresh = (

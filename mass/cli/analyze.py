@@ -40,8 +40,8 @@ def analyze(
     """
     import mass
     from mass.cli.batch import Batch
-    from mass.complexity.analysis import useful_threads
-    from mass.environments.sources import Subject
+    from mass.measures.analysis import useful_threads
+    from mass.problem.sources import Subject
 
     batch = Batch(mazes, reading, takes_pomdps=True)
     in_full = format == "table" and len(batch.sources) == 1
@@ -53,7 +53,7 @@ def analyze(
     with announcing_compilation():
         results = list(batch.map(measure, "Analysing", useful_threads(jobs, measuring)))
     if results and (maze := results[0][0]):
-        from mass.reporting.terminal import pomdp_view, profile_view
+        from mass.show.terminal import pomdp_view, profile_view
 
         profile = results[0][1]
         if isinstance(maze, mass.Maze):
@@ -74,7 +74,7 @@ def list_mazes(format: FormatOption = "table") -> None:
     """
     import mass
     from mass.maze.sources import load_builtin
-    from mass.reporting.profiles import catalogue
+    from mass.show.tables.profiles import catalogue
 
     mazes = (load_builtin(name, {}) for name in mass.builtin_names())
     with announcing_compilation():

@@ -7,13 +7,13 @@ from typing import Any, TypeVar
 import typer
 
 from mass.cli.console import complain, note, with_progress
-from mass.environments.sources import POMDP_SUFFIXES, Subject, load
 from mass.errors import MazeError, blaming
-from mass.maze.formats.options import ReadOptions
 from mass.maze.maze import Maze
+from mass.maze.read.options import ReadOptions
 from mass.maze.sources import label, maze_files
 from mass.maze.sources import load as load_maze
-from mass.reporting.phrases import reading
+from mass.problem.sources import POMDP_SUFFIXES, Subject, load
+from mass.show.wording.phrases import reading
 from mass.utils.parallel import in_order
 
 Outcome = TypeVar("Outcome")

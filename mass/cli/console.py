@@ -37,7 +37,7 @@ def note(label: str, notes: Iterable[str]) -> None:
 
 
 def say_how_read(label: str, maze: "Maze") -> None:
-    from mass.reporting.phrases import reading
+    from mass.show.wording.phrases import reading
 
     complain(f"{label}: read as {reading(maze)}")
     note(label, maze.notes)

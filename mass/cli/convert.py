@@ -37,8 +37,8 @@ def convert(
       mass convert woods2 -o woods2.png
     """
     import mass
-    from mass.maze.formats.writer import encode
     from mass.maze.sources import label, load
+    from mass.maze.write import encode
 
     read = load(maze, **reading)
     if str(output) == "-":

@@ -37,7 +37,7 @@ from mass.cli.studies import (
     study_of,
     tasks_of,
 )
-from mass.settings import ENVIRONMENTS, PUBLISHED_AGENTS, RUNS
+from mass.defaults import ENVIRONMENTS, PUBLISHED_AGENTS, RUNS
 from mass.utils.labels import split_list
 
 
@@ -116,11 +116,11 @@ def evaluate(
       mass evaluate woods101 --agent agentp-gradual q-learning --runs 5 -o runs
       mass evaluate maze4 --agent q-learning --sweep alpha=0.1,0.5 --runs 5
     """
-    from mass.evaluation.execution import Resources
-    from mass.evaluation.experiment import Experiment
-    from mass.evaluation.running import Protocol
-    from mass.evaluation.store import check_results_folder, record_refusals
-    from mass.reporting.results import results_text
+    from mass.experiments.experiment import Experiment
+    from mass.experiments.pool import Resources
+    from mass.experiments.run import Protocol
+    from mass.experiments.store import check_results_folder, record_refusals
+    from mass.show.tables.results import results_text
     from mass.utils.processes import printing_to_stderr
 
     # An option takes one word, so all but the first of `--agent a b c` arrive as tasks.
@@ -169,7 +169,7 @@ def evaluate(
     sys.stdout.write(results_text(results, format))
     say_what_went_wrong(results, output)
     if output:
-        from mass.reporting.plot import save_charts
+        from mass.show.charts.plot import save_charts
 
         record_refusals(output, refusals)
         note(str(output), save_charts(output))

@@ -8,7 +8,7 @@ from typer import BadParameter, Option
 from mass.cli.console import announcing_compilation, say_how_read
 from mass.cli.options import DetectorNoise, EffectorNoise, Force, OneMaze, ReachableOnly, SlipOption
 from mass.cli.reading import Reading, reads_mazes
-from mass.settings import DISCOUNT, Export
+from mass.defaults import DISCOUNT, Export
 
 
 @reads_mazes

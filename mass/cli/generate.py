@@ -107,10 +107,10 @@ def generate(
     if (recipe, cues, length) == (None, None, None) and (size is None or count is None):
         raise BadParameter("give --size and --count, or --recipe")
 
+    from mass.defaults import MAZE_TYPES
     from mass.generation.filling import check_recipe
     from mass.generation.folder import write_set
     from mass.generation.generate import recipe_for
-    from mass.settings import MAZE_TYPES
     from mass.utils.escaping import printable
 
     # A fault in a recipe's file is bad input; one in the options is a wrong call.

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from mass.agents.catalogue import BUILT_IN
 from mass.cli.console import announcing_compilation, saying_how_to_resume, with_progress
 from mass.cli.options import Force, FormatOption, Jobs, Seed, as_wrong_call
 from mass.cli.studies import (
@@ -18,12 +17,13 @@ from mass.cli.studies import (
     say_what_went_wrong,
     study_of,
 )
+from mass.defaults import LEADERBOARD_RUNS, Format
 from mass.errors import MazeError, suggestion
-from mass.settings import LEADERBOARD_RUNS, Format
+from mass.learners.catalogue import BUILT_IN
 from mass.utils.labels import split_list
 
 if TYPE_CHECKING:
-    from mass.reproduction.standings import Entry
+    from mass.papers.leaderboard.entries import Entry
 
 
 def leaderboard(
@@ -79,13 +79,13 @@ def leaderboard(
     Example:
       mass leaderboard woods101 maze7 --agent 'q-learning[alpha=0.5]' --runs 2
     """
-    from mass.evaluation.execution import Resources
-    from mass.evaluation.experiment import Experiment
-    from mass.evaluation.running import Protocol
-    from mass.evaluation.store import check_results_folder
-    from mass.reproduction.newcomers import scored
-    from mass.reproduction.standings import SLIPS, entry_of, stored_entries
-    from mass.reproduction.studies import built_in, leaderboard_protocol
+    from mass.experiments.experiment import Experiment
+    from mass.experiments.pool import Resources
+    from mass.experiments.run import Protocol
+    from mass.experiments.store import check_results_folder
+    from mass.papers.leaderboard.entries import SLIPS, entry_of, stored_entries
+    from mass.papers.leaderboard.newcomers import scored
+    from mass.papers.studies import built_in, leaderboard_protocol
     from mass.utils.processes import printing_to_stderr
 
     agents = [name for each in agents or () for name in split_list(each)]
@@ -133,8 +133,8 @@ def _built_in_names(words: list[str]) -> list[str]:
 
 
 def _text(stored: list["Entry"], added: list["Entry"], format: Format) -> str:
-    from mass.reporting.tables import Table, formatted
-    from mass.reproduction.standings import SLIPS, legend, ranked, ranking
+    from mass.papers.leaderboard.entries import SLIPS, legend, ranked, ranking
+    from mass.show.tables.table import Table, formatted
 
     entries, newcomers = stored + added, {entry.agent for entry in added}
     tables = [ranking(ranked(entries, slip), SLIPS[slip].lower(), newcomers) for slip in SLIPS]

@@ -11,8 +11,7 @@ import typer
 from typer import Argument, Option
 
 from mass.cli.help import NOISE, Q_LEARNING, WORLD
-from mass.errors import MazeError
-from mass.settings import (
+from mass.defaults import (
     ALPHA,
     GAMMA,
     MOST_JOBS,
@@ -23,6 +22,7 @@ from mass.settings import (
     check_noise,
     check_settings,
 )
+from mass.errors import MazeError
 
 Measuring = dict[str, Any]  # keywords of `mass.analyze`
 Command = Callable[..., None]

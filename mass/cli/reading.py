@@ -10,7 +10,7 @@ from mass.cli.help import READING, WORLD
 from mass.cli.options import CornersOption, Sensor, as_wrong_call, cell_from, with_options
 
 if TYPE_CHECKING:
-    from mass.maze.formats.options import ReadOptions
+    from mass.maze.read.options import ReadOptions
 
 Reading: TypeAlias = "ReadOptions"
 
@@ -24,7 +24,7 @@ DIALECT_NAMES = (
 def known_dialect(name: str | None) -> str | None:
     if name is None:
         return None
-    from mass.maze.formats.dialects import dialect_named
+    from mass.maze.read.dialects import dialect_named
 
     with as_wrong_call():
         return dialect_named(name).name
@@ -114,7 +114,7 @@ def _reading(
         with as_wrong_call():
             sensor_named(sensor)
     if cells is not None:
-        from mass.maze.formats.options import grid_shape
+        from mass.maze.read.options import grid_shape
 
         with as_wrong_call():
             grid_shape({"cells": cells})

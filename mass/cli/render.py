@@ -9,7 +9,7 @@ from typer import Option
 from mass.cli.console import announcing_compilation, show
 from mass.cli.options import Alpha, Force, Gamma, Mazes, QRuns, ReachableOnly, Seed, as_wrong_call
 from mass.cli.reading import Reading, reads_mazes
-from mass.settings import ALPHA, GAMMA, Q_RUNS, Map, check_settings
+from mass.defaults import ALPHA, GAMMA, Q_RUNS, Map, check_settings
 
 
 @reads_mazes
@@ -49,7 +49,7 @@ def render(
     with as_wrong_call():
         check_settings(seed, q_runs, alpha, gamma, 1)
     from mass.cli.batch import Batch
-    from mass.rendering.drawing import SUFFIXES, Drawing, check_sheet, picture_of
+    from mass.show.maps.drawing import SUFFIXES, Drawing, check_sheet, picture_of
     from mass.utils.files import check_output
 
     suffix = check_output(output, SUFFIXES) if output else ".txt"

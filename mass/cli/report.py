@@ -29,9 +29,9 @@ def report(
       mass report woods102 -o woods102.html
     """
     from mass.cli.batch import Batch
-    from mass.complexity.analysis import useful_threads
-    from mass.reporting.page import check_report_path, entry_of, write_report
-    from mass.reporting.results_page import results_among, write_results
+    from mass.measures.analysis import useful_threads
+    from mass.show.pages.report import check_report_path, entry_of, write_report
+    from mass.show.pages.results import results_among, write_results
 
     check_report_path(output, force)
     if results := results_among(mazes):

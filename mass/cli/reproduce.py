@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from mass.cli.console import announcing_compilation, complain, saying_how_to_resume, with_progress
 from mass.cli.options import Seed, as_wrong_call
-from mass.settings import MOST_JOBS, check_seed
+from mass.defaults import MOST_JOBS, check_seed
 
 _USUAL_JOBS: Final = 8  # by default, since each takes some 250 MB
 
@@ -50,9 +50,9 @@ def reproduce(
     """
     from joblib import cpu_count
 
-    from mass.reproduction import folder
-    from mass.reproduction.catalogue import choose
-    from mass.reproduction.studies import Studies
+    from mass.papers import folder
+    from mass.papers.catalogue import choose
+    from mass.papers.studies import Studies
 
     with as_wrong_call():
         items = choose(tables or ())

@@ -10,10 +10,10 @@ from typer import Argument, Option
 
 from mass.cli.console import complain
 from mass.cli.options import Force, FormatOption, Seed, as_wrong_call
-from mass.settings import CHART_SUFFIXES, MOVING_WINDOW, Chart, Scale, check_width
+from mass.defaults import CHART_SUFFIXES, MOVING_WINDOW, Chart, Scale, check_width
 
 if TYPE_CHECKING:
-    from mass.evaluation.results import Result
+    from mass.experiments.results import Result
 
 Folders = Annotated[
     list[Path], Argument(metavar="DIR...", help="Folders that mass evaluate -o wrote.")
@@ -40,7 +40,7 @@ def _stored(
     folders: list[Path], renames: list[str] | None
 ) -> tuple[list["Result"], dict[str, str]]:
     """The results, and the new names, which have been checked against them."""
-    from mass.evaluation.store import gather, labelled_results, unfinished_notes
+    from mass.experiments.store import gather, labelled_results, unfinished_notes
 
     results, names = gather(folders), {}
     for text in renames or ():
@@ -78,7 +78,7 @@ def tabulate(
       mass tabulate runs --metric correctness --format latex
     """
     import mass
-    from mass.evaluation.metrics import checked_metrics
+    from mass.experiments.metrics import checked_metrics
 
     with as_wrong_call():
         checked_metrics([] if metric is None else [metric])
@@ -122,8 +122,8 @@ def plot(
     Example:
       mass plot runs --width 3.4 -o curves.pdf
     """
-    from mass.reporting.charts import save_chart
-    from mass.reporting.plot import check_options, plot
+    from mass.show.charts.common import save_chart
+    from mass.show.charts.plot import check_options, plot
     from mass.utils.files import check_output
 
     options: dict[str, Any] = {"width": width, "window": window, "metric": metric}
@@ -182,8 +182,8 @@ def compare(
       mass compare runs --metric correctness
     """
     import mass
-    from mass.evaluation.metrics import checked_metrics
-    from mass.reporting.tables import with_raw_latex
+    from mass.experiments.metrics import checked_metrics
+    from mass.show.tables.table import with_raw_latex
     from mass.utils.files import check_output
 
     with as_wrong_call():
@@ -199,9 +199,9 @@ def compare(
         with_raw_latex(text, names.values()) if raw_latex and format == "latex" else text
     )
     if output:
-        from mass.reporting.charts import save_chart
-        from mass.reporting.radar import radar
-        from mass.reporting.rankings import critical_difference_diagram
+        from mass.show.charts.common import save_chart
+        from mass.show.charts.radar import radar
+        from mass.show.tables.mean_ranks import critical_difference_diagram
 
         draw = critical_difference_diagram if across_tasks else radar
         save_chart(draw(rows, width), output, force=force)

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-from mass.agents.catalogue import BUILT_IN
 from mass.cli.console import complain, note
 from mass.cli.options import as_wrong_call
 from mass.cli.reading import Reading
+from mass.defaults import ENVIRONMENTS
 from mass.errors import MazeError
-from mass.settings import ENVIRONMENTS
+from mass.learners.catalogue import BUILT_IN
 from mass.utils.labels import base_name
 
 if TYPE_CHECKING:
-    from mass.evaluation.results import Result
-    from mass.evaluation.study import Study
-    from mass.evaluation.tasks import Task
+    from mass.experiments.design import Study
+    from mass.experiments.results import Result
+    from mass.experiments.tasks import Task
 
 TASK_HELP = f"A maze, a POMDP file, a folder of them, {', '.join(ENVIRONMENTS)}, or a Gymnasium ID."
 AGENT_HELP = (
@@ -98,8 +98,8 @@ def pairs_of(settings: list[str] | None, option: str = "--set") -> dict[str, str
 def study_of(
     tasks: Sequence[object], agents: list[str], settings: list[str] | None, **options: Any
 ) -> "Study":
-    from mass.agents.agent import agent_from
-    from mass.evaluation.study import Study
+    from mass.experiments.design import Study
+    from mass.learners.agent import agent_from
 
     for agent in filter(lambda name: ":" in name, map(base_name, agents)):
         agent_from(agent)  # A fault in a user's file is bad input, not a wrong call.
@@ -112,7 +112,7 @@ def tasks_of(
 ) -> tuple[list["Task"], dict[str, str | None]]:
     """The tasks that could be read, and for each source why it was refused, or None."""
     from mass.cli.batch import Batch
-    from mass.evaluation.environment_tasks import environment_name
+    from mass.experiments.environment_tasks import environment_name
 
     tasks, refusals = list["Task"](), dict[str, str | None]()
     for environment, words in groupby(study.sources, environment_name):
@@ -139,7 +139,7 @@ def _exception_in(traceback: str) -> str:
 
 
 def say_what_went_wrong(results: Sequence["Result"], folder: Path | None) -> None:
-    from mass.evaluation.gathering import tasks_apart
+    from mass.experiments.gathering import tasks_apart
 
     for agent, shortfall in dict.fromkeys((each.agent, each.shortfall) for each in results):
         note(agent, filter(None, [shortfall]))

@@ -35,8 +35,8 @@ from mass.cli.studies import (
     study_of,
     tasks_of,
 )
+from mass.defaults import CHECK_SECONDS
 from mass.errors import MazeError
-from mass.settings import CHECK_SECONDS
 
 
 @reads_mazes
@@ -87,12 +87,12 @@ def train(
       mass train woods101 --agent agentp-gradual
       mass train woods101 --agent agentp-gradual --trace 3,1
     """
-    from mass.evaluation.checker import safely
-    from mass.evaluation.execution import Resources
-    from mass.evaluation.running import Protocol
+    from mass.experiments.checker import safely
+    from mass.experiments.pool import Resources
+    from mass.experiments.run import Protocol
     from mass.maze.world import cell_at, solvable_world
-    from mass.rendering.drawing import SUFFIXES
-    from mass.reporting.results import results_text
+    from mass.show.maps.drawing import SUFFIXES
+    from mass.show.tables.results import results_text
     from mass.training import trace as tracing
     from mass.training.train import RULE_FILES, Trained, check_drawable
     from mass.utils.files import check_output
@@ -177,7 +177,7 @@ def check(
     Example:
       mass check my_agent:Learner
     """
-    from mass.evaluation.checker import check_agent
+    from mass.experiments.checker import check_agent
     from mass.utils.escaping import printable
 
     with announcing_compilation():

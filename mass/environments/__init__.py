@@ -1,1 +1,1 @@
-"""Mazes, POMDP files and other problems as environments for learners."""
+"""Problems as Gymnasium environments."""

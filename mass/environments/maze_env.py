@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 import numpy as np
 from gymnasium import spaces
 
+from mass.defaults import FOOD_REWARD
 from mass.environments.encoding import Encoding
-from mass.environments.mazes import maze_pomdp
-from mass.environments.pomdp import POMDP, Distributions, joined
 from mass.environments.pomdp_env import EnvModel, Options, POMDPEnv, POMDPVectorEnv
 from mass.errors import MazeError, blaming, brief, check_count
 from mass.kernels.arrays import Indices
@@ -22,10 +21,11 @@ from mass.maze.maze import Maze, chosen_starts
 from mass.maze.noise import noise_of
 from mass.maze.sources import Source, as_maze, as_mazes
 from mass.maze.world import World, cell_at, locate, solvable_world
-from mass.settings import FOOD_REWARD
+from mass.pomdp.model import POMDP, Distributions, joined
+from mass.pomdp.of_maze import maze_pomdp
 
 if TYPE_CHECKING:
-    from mass.rendering.frames import Frames
+    from mass.show.maps.frames import Frames
 
 Observation = Literal["neighbours", "state", "one-hot"]
 
@@ -189,7 +189,7 @@ class _MazeModel(EnvModel):
     def frame(self, state: int) -> Any:
         if self.render_mode is None:
             return None
-        from mass.rendering.frames import Frames
+        from mass.show.maps.frames import Frames
 
         if (index := int(self._owner[state])) not in self._frames:
             self._frames[index] = Frames(self.mazes[index])

@@ -9,11 +9,11 @@ from typing import Any
 from gymnasium import spaces
 
 from mass.environments.encoding import Encoding
-from mass.environments.models import POMDPModel, pomdp_of
 from mass.environments.pomdp_env import EnvModel, POMDPEnv, POMDPVectorEnv, check_undrawn
-from mass.environments.sources import as_subject
 from mass.errors import MazeError
 from mass.maze.sources import Source
+from mass.pomdp.named import POMDPModel, pomdp_of
+from mass.problem.sources import as_subject
 
 
 class ModelEnv(POMDPEnv):

@@ -16,9 +16,9 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from mass.environments.encoding import Encoding
-from mass.environments.pomdp import POMDP, Distributions
-from mass.environments.sampling import draw
 from mass.errors import MazeError
+from mass.pomdp.model import POMDP, Distributions
+from mass.pomdp.sampling import draw
 
 Array = NDArray[Any]
 Options = dict[str, Any] | None

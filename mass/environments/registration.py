@@ -38,7 +38,7 @@ def _register() -> None:
         vector_entry_point="mass.environments.model_env:ModelVectorEnv",
         max_episode_steps=EPISODE_CAP,
     )
-    gymnasium.register("mass/RMPX-v0", "mass.environments.problem_envs:MultiplexerEnv")
+    gymnasium.register("mass/RMPX-v0", "mass.environments.gridworld_envs:MultiplexerEnv")
     for name, problem in (
         ("Corridor", "corridor"),
         ("Grid", "grid"),
@@ -46,7 +46,7 @@ def _register() -> None:
     ):
         gymnasium.register(
             f"mass/{name}-v0",
-            "mass.environments.problem_envs:ProblemEnv",
+            "mass.environments.gridworld_envs:ProblemEnv",
             kwargs={"problem": problem},
         )
 

@@ -4,11 +4,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Final, Literal
 
+from mass.defaults import DISCOUNT, Export, Slip
 from mass.errors import MazeError, blaming, hint
 from mass.maze.maze import Maze
 from mass.maze.noise import noise_of
 from mass.maze.sources import Source, as_maze
-from mass.settings import DISCOUNT, Export, Slip
 from mass.utils.files import check_output, writing
 
 SUFFIXES: Final[dict[Export, tuple[str, ...]]] = {

@@ -5,15 +5,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from mass.complexity.q_learning import stuck_cap
-from mass.environments.mazes import maze_pomdp
-from mass.environments.pomdp import POMDP, next_states
 from mass.errors import MazeError
 from mass.kernels.arrays import Reals
 from mass.maze.cells import SYMBOLS, move_names
 from mass.maze.maze import Maze
 from mass.maze.noise import NO_NOISE, Noise, misreadings
 from mass.maze.world import World, locate, solvable_world
+from mass.measures.q_learning import stuck_cap
+from mass.pomdp.model import POMDP, next_states
+from mass.pomdp.of_maze import maze_pomdp
 
 # Names must be letters and digits, and "#" would begin a comment.
 _LETTERS = str.maketrans(SYMBOLS, "owqfge")

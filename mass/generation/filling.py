@@ -8,6 +8,7 @@ from zlib import crc32
 
 import numpy as np
 
+from mass.defaults import MAZE_TYPES
 from mass.errors import MazeError, blaming
 from mass.generation.feasibility import check_feasible
 from mass.generation.likeness import Seen, signature_of
@@ -20,7 +21,6 @@ from mass.generation.target import Assessment
 from mass.maze.cells import WALL, Grid
 from mass.maze.maze import Maze
 from mass.maze.sources import as_mazes
-from mass.settings import MAZE_TYPES
 from mass.utils.parallel import in_order
 from mass.utils.seeding import Use, stream
 

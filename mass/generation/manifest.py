@@ -3,13 +3,13 @@
 from hashlib import sha256
 from typing import Final
 
-from mass.complexity.expected_steps import exact_expected_steps
+from mass.defaults import MAZE_TYPES
 from mass.generation.feasibility import density
 from mass.generation.filling import Made
 from mass.generation.recipes import FORMAT_VERSION, Recipe
 from mass.maze.cells import cells_text
 from mass.maze.world import world_of
-from mass.settings import MAZE_TYPES
+from mass.measures.expected_steps import exact_expected_steps
 from mass.utils.escaping import for_csv
 
 COLUMNS: Final = (

@@ -12,12 +12,6 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from mass.complexity.expected_steps import exact_expected_steps
-from mass.complexity.memory.bits import MOST_BITS, bits, optimal_plans, proven_bits
-from mass.complexity.memory.conflicts import conflicting_sets
-from mass.complexity.memory.controllers import ControllerTable
-from mass.complexity.memoryless import best_memoryless
-from mass.complexity.stochastic import best_stochastic_memoryless
 from mass.generation.editing import nudge, search
 from mass.generation.feasibility import open_counts
 from mass.generation.likeness import signatures
@@ -37,6 +31,12 @@ from mass.kernels.arrays import record
 from mass.maze.cells import EMPTY, FOOD, WALL
 from mass.maze.maze import Maze
 from mass.maze.world import World, start_count
+from mass.measures.expected_steps import exact_expected_steps
+from mass.measures.memoryless import best_memoryless
+from mass.measures.stochastic import best_stochastic_memoryless
+from mass.solvers.controllers.bits import MOST_BITS, bits, optimal_plans, proven_bits
+from mass.solvers.controllers.conflicts import conflicting_sets
+from mass.solvers.controllers.controller import ControllerTable
 
 _SEEDS: Final = 20  # mazes, of which the nearest to the order is edited
 _PATIENCE: Final = 150  # edits that bring it no nearer, at effort 1

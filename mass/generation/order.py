@@ -7,11 +7,11 @@ from math import inf, isnan
 from numbers import Integral, Real
 from typing import Any, Final, NamedTuple
 
+from mass.defaults import MAZE_TYPES
 from mass.errors import MazeError, brief, hint
 from mass.maze.cells import Cell, Grid, as_cells, cells_text, corners_named
 from mass.maze.maze import Maze
 from mass.maze.sensors import sensor_named
-from mass.settings import MAZE_TYPES
 
 _MOST_MAZES: Final = 2**63 - 1
 MOST_FOOD: Final = 1000

@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from mass.complexity.expected_steps import exact_expected_steps
+from mass.defaults import MAZE_TYPES
 from mass.generation.carving import draw
 from mass.generation.editing import nudge, search
 from mass.generation.feasibility import open_counts
@@ -17,7 +17,7 @@ from mass.generation.target import ANY_TYPE, ASSESSMENT, Assessment, Target
 from mass.kernels.arrays import Records, record
 from mass.maze.cells import Grid, corners_named
 from mass.maze.world import World, build_world, rules_of, with_starts
-from mass.settings import MAZE_TYPES
+from mass.measures.expected_steps import exact_expected_steps
 
 # Work is counted in cells assessed. A small maze costs something whatever its size.
 _OVERHEAD: Final = 100

@@ -12,7 +12,6 @@ from itertools import product
 
 import numpy as np
 
-from mass.complexity.memory.controllers import ControllerTable
 from mass.generation.likeness import signatures
 from mass.generation.memory_rounds import memory_of
 from mass.generation.order import Order
@@ -22,6 +21,7 @@ from mass.maze.cells import EMPTY, ENEMY, FOOD, SECOND_WALL, WALL, Cell, Grid
 from mass.maze.maze import Maze
 from mass.maze.views import observation_views
 from mass.maze.world import World, world_of
+from mass.solvers.controllers.controller import ControllerTable
 
 _NORTH, _EAST, _SOUTH, _WEST = range(4)
 

@@ -4,11 +4,11 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from mass.complexity.aliasing import DISTINCT, classify
 from mass.kernels.arrays import Offsets, Record, layout
 from mass.kernels.compiling import allocating_step, step
 from mass.maze.cells import EMPTY, Grid
 from mass.maze.world import UNREACHABLE, Rules, World, build_world
+from mass.measures.aliasing import DISTINCT, classify
 
 ANY_TYPE: Final = -1
 # Closing a cell removes its aliasing too, so being a cell short must cost more than that gains.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from mass.defaults import Slip
 from mass.errors import MazeError
 from mass.maze.cells import (
     EAST_PARTITION,
@@ -24,7 +25,6 @@ from mass.maze.cells import (
     is_walled,
 )
 from mass.maze.sensors import sensor_named
-from mass.settings import Slip
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -169,13 +169,13 @@ class Maze:
 
     def _repr_svg_(self) -> str:
         """How Jupyter shows it."""
-        from mass.rendering.drawing import render
+        from mass.show.maps.drawing import render
 
         return render(self).svg()
 
     def __str__(self) -> str:
         """The maze as a native file."""
-        from mass.maze.formats.writer import native_text
+        from mass.maze.write import native_text
 
         return native_text(self)
 

@@ -10,12 +10,12 @@ from typing import Final, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mass.defaults import check_noise
 from mass.errors import MazeError
 from mass.kernels.arrays import Indices, Reals
 from mass.maze.maze import Maze
 from mass.maze.views import as_text, kinds_shown, observation_views
 from mass.maze.world import World
-from mass.settings import check_noise
 
 _MOST_CHANCES: Final = 10_000_000
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from mass.errors import MazeError, blaming, brief, suggestion
-from mass.maze.formats.advice import AdviceError
-from mass.maze.formats.options import ReadOptions, check_options
-from mass.maze.formats.reader import read
-from mass.maze.formats.writer import BITMAP_SUFFIXES, TEXT_SUFFIXES
 from mass.maze.maze import Maze
+from mass.maze.read.options import ReadOptions, check_options
+from mass.maze.read.reader import read
+from mass.maze.read.refusals import AdviceError
+from mass.maze.write import BITMAP_SUFFIXES, TEXT_SUFFIXES
 
 Source = str | PathLike[str]
 

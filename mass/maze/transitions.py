@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.sparse import csr_array, eye_array, kron
 
+from mass.defaults import check_noise
 from mass.errors import MazeError
 from mass.kernels.arrays import Indices
 from mass.maze.cells import Cell, headings_of, move_names
 from mass.maze.maze import Maze
 from mass.maze.noise import Noise, misreadings, slips_of
 from mass.maze.world import World, locate, world_of
-from mass.settings import check_noise
 
 
 def transition_matrix(maze: Maze, by: str, move: int | str | None, noise: Noise) -> csr_array:

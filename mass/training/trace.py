@@ -7,27 +7,34 @@ from typing import Any, Final
 
 import numpy as np
 
-from mass.agents.callables import Policy, ask, check_policy, drawn, memory_copy, memory_text
-from mass.environments.mazes import maze_pomdp, maze_spaces
-from mass.environments.models import model_spaces, origins_of, pomdp_of
-from mass.environments.sampling import Simulator, new_env_state
-from mass.environments.sources import Subject, as_subject
-from mass.environments.spaces import Percept
+from mass.defaults import Format, check_seed
 from mass.errors import MazeError, blaming, brief
-from mass.evaluation.conditions import conditions_from
-from mass.evaluation.expert import expert_of
-from mass.evaluation.pomdp_tasks import horizon
-from mass.evaluation.tasks import walk_cap
+from mass.experiments.pomdp_tasks import horizon
+from mass.experiments.tasks import walk_cap
+from mass.learners.scoring.callables import (
+    Policy,
+    ask,
+    check_policy,
+    drawn,
+    memory_copy,
+    memory_text,
+)
 from mass.maze.cells import Cell
 from mass.maze.maze import Maze
 from mass.maze.sources import Source
 from mass.maze.world import cell_at, locate, max_steps, solvable_world
-from mass.rendering.drawing import SUFFIXES, Drawing
-from mass.rendering.trials import Move, trial_gif, trial_picture
-from mass.reporting.notebook import table_html
-from mass.reporting.phrases import NOT_COMPUTED, counted
-from mass.reporting.tables import Column, Table, formatted
-from mass.settings import Format, check_seed
+from mass.pomdp.named import model_spaces, origins_of, pomdp_of
+from mass.pomdp.of_maze import maze_pomdp, maze_spaces
+from mass.pomdp.sampling import Simulator, new_env_state
+from mass.pomdp.spaces import Percept
+from mass.problem.conditions import conditions_from
+from mass.problem.sources import Subject, as_subject
+from mass.show.maps.drawing import SUFFIXES, Drawing
+from mass.show.maps.trials import Move, trial_gif, trial_picture
+from mass.show.tables.notebook import table_html
+from mass.show.tables.table import Column, Table, formatted
+from mass.show.wording.phrases import NOT_COMPUTED, counted
+from mass.solvers.expert import expert_of
 from mass.utils.files import check_output, write
 from mass.utils.seeding import Use, stream
 

@@ -6,21 +6,21 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Final
 
-from mass.agents.agent import Agent
-from mass.agents.callables import Policy
-from mass.agents.learner import Rule
+from mass.defaults import Corners, Format, Slip
 from mass.errors import MazeError, blaming, check_count
-from mass.evaluation import running
-from mass.evaluation.checker import explain
-from mass.evaluation.experiment import setting_of
-from mass.evaluation.results import summarise
-from mass.evaluation.study import AgentSource, Study, TaskSource
-from mass.evaluation.tasks import Task
-from mass.rendering.drawing import Drawing, render
-from mass.rendering.learnt import learnt_pictures
-from mass.reporting.phrases import NOT_COMPUTED
-from mass.reporting.tables import Column, Table, formatted
-from mass.settings import Corners, Format, Slip
+from mass.experiments import run as running
+from mass.experiments.checker import explain
+from mass.experiments.design import AgentSource, Study, TaskSource
+from mass.experiments.experiment import setting_of
+from mass.experiments.results import summarise
+from mass.experiments.tasks import Task
+from mass.learners.agent import Agent
+from mass.learners.core.learner import Rule
+from mass.learners.scoring.callables import Policy
+from mass.show.maps.drawing import Drawing, render
+from mass.show.maps.learnt import learnt_pictures
+from mass.show.tables.table import Column, Table, formatted
+from mass.show.wording.phrases import NOT_COMPUTED
 from mass.utils.files import check_output, write
 
 RULE_FILES: Final[dict[str, Format]] = {

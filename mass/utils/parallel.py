@@ -5,8 +5,8 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+from mass.defaults import MOST_JOBS
 from mass.errors import check_count
-from mass.settings import MOST_JOBS
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")

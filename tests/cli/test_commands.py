@@ -8,7 +8,7 @@ import pytest
 
 import mass
 from mass.cli.reading import DIALECT_NAMES
-from mass.maze.formats.dialects import DIALECTS
+from mass.maze.read.dialects import DIALECTS
 
 
 def process(*arguments, **environment):

@@ -28,7 +28,7 @@ def announce(*arguments, **keywords):
 setattr(owner, name, announce)
 main()
 """
-STORING = "mass.evaluation.store:Store.add"
+STORING = "mass.experiments.store:Store.add"
 
 
 def interrupted(folder, function, *words, delay=0.1, number=signal.SIGINT, **environment):
@@ -72,7 +72,7 @@ def test_evaluate_keeps_its_runs(tmp_path, delay, jobs, number):
 def test_inside_a_long_kernel(tmp_path):
     mass.train("maze10", "random", trials=1)
     study = ("evaluate", "corridor", "--agent", "random", "--set", "size=2000", "--trials", 100_000)
-    training = "mass.agents.compiled_learner:CompiledLearner.train"
+    training = "mass.learners.core.compiled:CompiledLearner.train"
     said = interrupted(
         tmp_path, training, *study, "--every", 100_000, "-o", "d", "--force", delay=1
     )

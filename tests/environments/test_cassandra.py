@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mass
-from mass.environments.cassandra.parser import Statements
-from mass.environments.models import pomdp_of
+from mass.pomdp.cassandra.parser import Statements
+from mass.pomdp.named import pomdp_of
 from tests.pomdps import FORK, TIGER, model
 
 HEAD = "discount: 0.5\nvalues: reward\nstates: a b c\nactions: x y\nobservations: p q\n"

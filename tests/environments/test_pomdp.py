@@ -8,16 +8,16 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import mass
-from mass.agents import scoring
-from mass.agents.percepts import IN_VIEW, new_percept_table
-from mass.agents.policies import keep_memory
-from mass.environments.pomdp import Distributions, deterministic_pomdp, distances, next_states
 from mass.environments.pomdp_env import EnvModel, POMDPEnv, POMDPVectorEnv
-from mass.environments.sampling import Simulator, env_states
-from mass.environments.spaces import Spaces
-from mass.evaluation.tasks import maze_task
+from mass.experiments.tasks import maze_task
 from mass.kernels.compiling import step
+from mass.learners.core.percepts import IN_VIEW, new_percept_table
+from mass.learners.scoring import compiled as scoring
+from mass.learners.scoring.policies import keep_memory
 from mass.maze.noise import Noise
+from mass.pomdp.model import Distributions, deterministic_pomdp, distances, next_states
+from mass.pomdp.sampling import Simulator, env_states
+from mass.pomdp.spaces import Spaces
 from tests.exporting.pomdp_reader import read_pomdp
 
 SIDEWAYS = {"effector_noise": 2 / 3, "slip": "sideways"}

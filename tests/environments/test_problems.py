@@ -5,9 +5,9 @@ from gymnasium import spaces
 from gymnasium.utils.env_checker import check_env
 
 import mass
-from mass.environments.discretiser import numbers_of
-from mass.environments.multiplexer import Multiplexer
-from mass.evaluation.environment_tasks import environment_task
+from mass.experiments.environment_tasks import environment_task
+from mass.pomdp.gym.discretiser import numbers_of
+from mass.pomdp.multiplexer import Multiplexer
 
 
 @pytest.mark.parametrize("name", ["Corridor", "Grid", "RMPX", "SimpleMaze"])

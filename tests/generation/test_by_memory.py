@@ -8,12 +8,12 @@ import pytest
 
 import mass
 from mass import MazeError
-from mass.complexity.memory.bits import optimal_plans, proven_bits
-from mass.complexity.memory.formula import find_controller
 from mass.maze.views import percept_texts
 from mass.maze.world import solvable_world, world_of
-from tests.complexity.test_memory import tiny_mazes
+from mass.solvers.controllers.bits import optimal_plans, proven_bits
+from mass.solvers.controllers.formula import find_controller
 from tests.generation.test_generate import canonical
+from tests.measures.test_memory import tiny_mazes
 from tests.reference import Reference
 
 

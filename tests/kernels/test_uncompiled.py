@@ -11,10 +11,10 @@ import pytest
 from hypothesis import given, settings
 
 import mass
-from mass.agents.catalogue import BUILT_IN
 from mass.kernels import interpreting
 from mass.kernels.compiling import kernel
 from mass.kernels.interpreting import check_deadline, interpreted_if_small
+from mass.learners.catalogue import BUILT_IN
 from tests.strategies import varied_mazes
 
 

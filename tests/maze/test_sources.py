@@ -1,7 +1,7 @@
 import pytest
 
 import mass
-from mass.maze.formats.reader import MAX_BYTES
+from mass.maze.read.reader import MAX_BYTES
 
 
 @pytest.mark.parametrize(("typed", "meant"), [("wods101", "woods101"), ("Maze4.txt", "maze4")])

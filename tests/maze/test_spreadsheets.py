@@ -9,8 +9,8 @@ from openpyxl import Workbook
 from openpyxl.styles import Color, PatternFill
 
 import mass
-from mass.maze.formats.reader import MAX_BYTES
-from tests.maze.formats.samples import load, saved
+from mass.maze.read.reader import MAX_BYTES
+from tests.maze.read.samples import load, saved
 
 TYPED = "#,#,#,#,#\n#,,,,#\n#,,#,F,#\n#,#,#,#,#\n"
 CLEAN = mass.parse("#####\n#...#\n#.#F#\n#####")

@@ -1,1 +1,0 @@
-"""Learning classifier systems, from ACS to XCS, on one store of classifiers."""

@@ -1,0 +1,72 @@
+"""The measures by which agents can be compared: their names, directions and ranges."""
+
+from collections.abc import Sequence
+from math import inf, isfinite
+from typing import Final
+
+from mass.defaults import FOOD_REWARD
+from mass.errors import MazeError, hint
+from mass.experiments.results import Result
+
+# 1 where more is better, and -1 where less is.
+DIRECTIONS: Final = {
+    **dict.fromkeys(("correctness", "convergence"), -1),
+    **dict.fromkeys(("knowledge", "generalisation"), 1),
+    **dict.fromkeys(("rules", "trial_seconds"), -1),
+    **dict.fromkeys(("reward", "value"), 1),
+    **dict.fromkeys(("steps", "steps_to_final_policy", "experience", "cut_share"), -1),
+    "online_steps": -1,
+}
+_ALIASES: Final = {
+    "generalization": "generalisation",
+    "population": "rules",
+    "time": "trial_seconds",
+}
+
+
+def checked_metrics(names: Sequence[str], rope: float | None = None) -> list[str]:
+    metrics = [_ALIASES.get(name, name) for name in (n.lower().replace("-", "_") for n in names)]
+    for metric in metrics:
+        if metric not in DIRECTIONS:
+            raise MazeError(f"no metric {metric!r}{hint(metric, DIRECTIONS)}")
+    if rope is not None and not (isfinite(rope) and rope >= 0 and len(metrics) == 1):
+        raise MazeError("rope is a number from 0 in the units of one metric, which must be named")
+    return list(dict.fromkeys(metrics))
+
+
+def chosen_metric(results: Sequence[Result], name: str | None = None) -> str:
+    """The one named, or else the one that most of these results are judged by."""
+    if name is not None:
+        return checked_metrics([name])[0]
+    usual = [result.main_metric for result in results]
+    return max(dict.fromkeys(usual), key=usual.count, default="correctness")
+
+
+def range_of(metric: str, result: Result) -> tuple[float, float]:
+    """The least and the most that a measure can be on a task."""
+    if metric == "correctness":
+        return result.phi or 1, result.walk_cap or inf
+    if metric == "value":
+        return -inf, result.optimal_value_bounds[1] if result.optimal_value_bounds else inf
+    if metric == "reward":
+        return (0, FOOD_REWARD) if result.aliasing_type else (-inf, inf)
+    if metric in ("knowledge", "generalisation", "cut_share"):
+        return 0, 1
+    return 0, result.trials + result.final_trials if metric == "convergence" else inf
+
+
+def is_sampled(result: Result, metric: str) -> bool:
+    if metric == "knowledge":
+        return result.knowledge_sampled
+    return bool(result.sampled_runs) and metric in (
+        "correctness",
+        "convergence",
+        "cut_share",
+        "value",
+    )
+
+
+def is_capped(result: Result, metric: str) -> bool:
+    if metric == "online_steps":
+        return any(run.online_capped for run in result.history)
+    return metric in ("correctness", "value") and result.has_cut_walks

@@ -1,0 +1,282 @@
+"""What is kept of a run, and the summary of a task's runs by one agent."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields
+from statistics import mean, stdev
+from typing import Any, Final
+
+from mass.problem.conditions import unusual
+from mass.utils.escaping import printable
+from mass.utils.iterables import grouped
+from mass.utils.labels import base_name, labelled
+
+MEASURES: Final = (
+    *("correctness", "cut_share", "convergence", "rules", "experience", "knowledge"),
+    *("generalisation", "reward", "steps", "steps_to_final_policy", "trial_seconds"),
+    *("value", "online_steps"),
+)
+PROTOCOL: Final = (
+    *("trials", "every", "until_converged", "final_trials", "explore_only"),
+    *("count_explore", "explore_cap"),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    """The task, the agent and the protocol. A figure that does not apply is None."""
+
+    task: str
+    agent: str
+    seed: int
+    trials: int
+    settings: dict[str, Any]  # the agent's, with its defaults
+    task_settings: dict[str, Any]
+    task_hash: str
+    aliasing_type: str | None = None
+    max_valency: int | None = None
+    phi: float | None = None
+    phi_prime: float | None = None
+    phi_prime_error: float | None = None
+    phi_star: float | None = None
+    phi_star_bounds: tuple[float, float] | None = None
+    informed_steps: float | None = None  # of an agent that knows where it is: φ, without noise
+    walk_cap: int | None = None
+    knowledge_sampled: bool = False
+    conditions: dict[str, Any] = field(default_factory=dict)  # see `conditions.py`
+    every: int | None = None  # trials between checkpoints
+    until_converged: bool = False
+    code_hash: str | None = None  # of a user's agent
+    environment_hash: str | None = None  # of what a Gymnasium environment does
+    # Of a POMDP file, or of a Gymnasium environment that shows its table, which has no discount.
+    discount: float | None = None
+    informed_value: float | None = None
+    optimal_value_bounds: tuple[float, float] | None = None
+    memoryless_value: float | None = None
+    final_trials: int = 0  # exploit trials alone, after `trials`
+    explore_only: bool = False
+    trials_needed: int = 0  # as the agent states
+    final_trials_needed: int = 0
+    count_explore: bool = False  # whether `trials`, `every` and convergence count explore trials
+    explore_cap: int | None = None  # if it is not the task's own
+
+    @property
+    def task_key(self) -> str:
+        """Equal for the same task under the same conditions."""
+        hashes = self.task_hash, self.environment_hash
+        return _key(self.task, *hashes, self.task_settings, self.walk_cap)
+
+    @property
+    def agent_key(self) -> str:
+        """Equal for the same agent with the same settings, however they were given."""
+        return _key(base_name(self.agent), self.settings, self.code_hash)
+
+    @property
+    def key(self) -> str:
+        """Equal for runs that can be pooled: those that differ only in seed or number."""
+        return self.task_key + self.agent_key + _key(*(getattr(self, key) for key in PROTOCOL))
+
+    @property
+    def address(self) -> tuple[str, int]:
+        """With its number, all that makes a run."""
+        return self.key, self.seed
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether it comes from `mass.score`, so that its training is known only in steps."""
+        return not self.trials
+
+    @property
+    def shortfall(self) -> str | None:
+        """What to say if the runs were shorter than the agent needs."""
+        needed = self.trials_needed * (2 if self.count_explore else 1)
+        if self.trials >= needed and self.final_trials >= self.final_trials_needed:
+            return None
+        options = {"trials": needed, "final-trials": self.final_trials_needed}
+        needs = " ".join(f"--{option} {count}" for option, count in options.items() if count)
+        return f"had fewer trials than it needs ({needs})"
+
+    @property
+    def is_from_gymnasium(self) -> bool:
+        """Only such a task is seen through a discretiser, whose bounds are among its settings."""
+        return "low" in self.task_settings
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Run:
+    """One training of a new learner. The measures are those at its end."""
+
+    run: int
+    seed: int = 0
+    error: str | None = None  # the traceback, or how its process ended
+    notes: tuple[str, ...] = ()
+    optimal: bool | None = None
+    solved: bool | None = None
+    reached_phi_star: bool | None = None
+    correctness: float | None = None
+    correctness_error: float | None = None  # 0 when exact
+    cut_share: float | None = None
+    convergence: int | None = None
+    rules: int | None = None
+    experience: int | None = None
+    knowledge: float | None = None
+    generalisation: float | None = None
+    reward: float | None = None
+    steps: int | None = None
+    steps_to_final_policy: int | None = None
+    trial_seconds: float | None = field(default=None, compare=False)
+    sampled: bool = False
+    value: float | None = None  # the expected discounted reward of the frozen policy
+    value_error: float | None = None  # 0 when exact
+    online_steps: float | None = None  # the mean of the last trials, while it was still learning
+    online_capped: bool = False  # whether one of those came to its cap
+    cpu_seconds: float | None = field(default=None, compare=False)  # on the leaderboard only
+    # `trial`, and each measure at those trials.
+    curve: Mapping[str, Sequence[float]] = field(default_factory=dict, repr=False, compare=False)
+    # The steps of each exploit trial. One that misses the food counts as the walk cap.
+    exploit_steps: Sequence[int] = field(default=(), repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Spread:
+    mean: float
+    sd: float | None  # of the sample, so None for one run
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Result(Setting):
+    """What `mass.evaluate` returns: the runs of one agent on one task.
+
+    Each measure has a `mean` and an `sd` over the runs, or is None if it does not apply. `history`
+    has the runs themselves. Failed runs are counted, and left out of the measures. The manual's
+    page on evaluating defines each field.
+
+    >>> import mass
+    >>> [result] = mass.evaluate("woods100", "agentp-gradual", runs=3, trials=50)
+    >>> result.runs, result.rules.mean, round(result.correctness.mean, 2)
+    (3, 10.0, 2.33)
+    """
+
+    runs: int
+    failed_runs: int
+    optimal_runs: int | None
+    solved_runs: int | None
+    phi_star_runs: int | None
+    converged_runs: int | None
+    sampled_runs: int
+    correctness: Spread | None
+    correctness_over_phi_prime: Spread | None
+    correctness_over_phi_star: Spread | None
+    cut_share: Spread | None
+    convergence: Spread | None  # of the runs that converged
+    rules: Spread | None
+    experience: Spread | None
+    knowledge: Spread | None
+    generalisation: Spread | None
+    reward: Spread | None
+    steps: Spread | None
+    steps_to_final_policy: Spread | None
+    trial_seconds: Spread | None = field(compare=False)
+    notes: tuple[str, ...]
+    seeds: tuple[int, ...] = ()  # of its runs; `seed` is the first
+    value: Spread | None = None
+    online_steps: Spread | None = None
+    history: tuple[Run, ...]
+
+    def __repr__(self) -> str:
+        metric = self.main_metric
+        spread, mark = getattr(self, metric), "≈" if self.sampled_runs else ""
+        parts = [f"{self.runs:,} run{'' if self.runs == 1 else 's'}"]
+        if self.failed_runs:
+            parts.append(f"{self.failed_runs:,} failed")
+        if spread:
+            sd = f" ±{spread.sd:.2g}" if spread.sd else ""
+            capped = " (capped)" if self.has_cut_walks else ""
+            parts.append(f"{metric} {mark}{spread.mean:.4g}{sd}{capped}")
+        task = labelled(self.task, unusual(self.conditions))
+        return f"<Result of {printable(f'{self.agent} on {task}')}: {', '.join(parts)}>"
+
+    @property
+    def main_metric(self) -> str:
+        """The measure that it is judged by, unless another is chosen."""
+        if self.walk_cap is not None:
+            return "correctness" if self.discount is None else "value"
+        return "knowledge" if self.knowledge else "reward"
+
+    @property
+    def has_cut_walks(self) -> bool:
+        """Whether some walk never arrived, so that the cap is a part of c."""
+        return bool(self.cut_share and self.cut_share.mean)
+
+    def values(self, measure: str) -> list[float]:
+        """A measure in each run that has it."""
+        return _values(self.history, measure)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its object in the JSON output."""
+        values = {each.name: getattr(self, each.name) for each in fields(self)[:-1]}
+        values = {key: list(v) if isinstance(v, tuple) else v for key, v in values.items()}
+        return {key: asdict(v) if isinstance(v, Spread) else v for key, v in values.items()}
+
+
+def summarise(setting: Setting, runs: Iterable[Run]) -> Result:
+    history = tuple(sorted(runs, key=lambda run: (run.seed, run.run)))
+
+    def count(flag: str) -> int | None:
+        flags = _values(history, flag)
+        return int(sum(flags)) if flags else None
+
+    def over(yardstick: float | None) -> Spread | None:
+        return _spread([c / yardstick for c in correctness]) if yardstick else None
+
+    correctness = _values(history, "correctness")
+    notes = [note for run in history for note in run.notes]
+    spreads: dict[str, Any] = {key: _spread(_values(history, key)) for key in MEASURES}
+    return Result(
+        **{each.name: getattr(setting, each.name) for each in fields(Setting)},
+        **spreads,
+        runs=len(history),
+        failed_runs=sum(run.error is not None for run in history),
+        optimal_runs=count("optimal"),
+        solved_runs=count("solved"),
+        phi_star_runs=count("reached_phi_star"),
+        converged_runs=len(_values(history, "convergence")) if correctness else None,
+        sampled_runs=sum(run.sampled for run in history),
+        correctness_over_phi_prime=over(setting.phi_prime),
+        correctness_over_phi_star=over(setting.phi_star),
+        notes=tuple(dict.fromkeys(filter(None, [*notes, setting.shortfall]))),
+        seeds=tuple(dict.fromkeys(run.seed for run in history)),
+        history=history,
+    )
+
+
+def _key(*parts: object) -> str:
+    return json.dumps(parts, sort_keys=True)
+
+
+class Results(list[Result]):
+    """A list of results, which Jupyter shows as a table."""
+
+    def _repr_html_(self) -> str:
+        from mass.show.tables.notebook import results_html
+
+        return results_html(self)
+
+
+def by_task(results: Iterable[Result]) -> dict[str, list[Result]]:
+    return grouped(results, lambda result: result.task)
+
+
+def shortfalls(results: Iterable[Result]) -> list[str]:
+    """A sentence for each agent whose runs were shorter than it needs."""
+    return list(dict.fromkeys(f"{r.agent} {r.shortfall}." for r in results if r.shortfall))
+
+
+def _values(runs: Iterable[Run], measure: str) -> list[float]:
+    return [value for run in runs if (value := getattr(run, measure)) is not None]
+
+
+def _spread(values: Sequence[float]) -> Spread | None:
+    if not values:
+        return None
+    return Spread(float(mean(values)), float(stdev(values)) if len(values) > 1 else None)

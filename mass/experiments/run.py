@@ -1,0 +1,213 @@
+"""One run: a new learner, trained in batches of trials and measured after each."""
+
+import traceback
+from array import array
+from bisect import bisect_right
+from collections import defaultdict, deque
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any, Final, NamedTuple
+
+import numpy as np
+
+from mass.defaults import check_seed
+from mass.errors import MazeError, check_count
+from mass.experiments import convergence
+from mass.experiments.convergence import TOLERANCE
+from mass.experiments.results import Run
+from mass.experiments.tasks import MOST_BATCH, Task, checkpoint_gap
+from mass.kernels.timing import Stopwatch
+from mass.learners.agent import Agent
+from mass.learners.core.learner import Learner
+from mass.learners.core.trials import Progress, Schedule
+from mass.problem.conditions import MOST_CAP, has_noise
+from mass.utils.interrupts import guarding
+from mass.utils.seeding import Use, stream
+
+Curve = dict[str, "array[float]"]
+
+_MOST_TRIALS: Final = 100_000_000
+_MOST_KEPT: Final = 1_000_000  # exploit trials whose steps are kept
+# The online steps are of the last twentieth of a run, but of no fewer or more trials than these.
+_FEWEST_RECENT, _MOST_RECENT = 50, 1000
+
+
+class Phase(NamedTuple):
+    """A stretch of a run. Where both kinds of trial alternate, `trials` are the exploit ones."""
+
+    trials: int
+    explore_cap: int  # 0 for no trials of this kind
+    exploit_cap: int
+    worth: int = 1  # what each adds to the count: 2 if its explore trial counts as well
+
+    @property
+    def cap(self) -> int:
+        """Of the trials whose steps are recorded."""
+        return self.exploit_cap or self.explore_cap
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """None leaves the choice to the task."""
+
+    seed: int = 0
+    trials: int | None = None
+    every: int | None = None
+    until_converged: bool = False
+    final_trials: int = 0
+    explore_only: bool = False
+    count_explore: bool = False  # whether explore trials count too, where the two kinds alternate
+    explore_cap: int | None = None
+    times_cpu: bool = False  # whether each run keeps the CPU seconds of its training
+
+    def __post_init__(self) -> None:
+        check_seed(self.seed)
+        check_count("final_trials", self.final_trials, 0, _MOST_TRIALS)
+        for name, value, most in (
+            ("trials", self.trials, _MOST_TRIALS),
+            ("every", self.every, MOST_BATCH),
+        ):
+            if value is not None:
+                check_count(name, value, 1, most)
+                if self.count_explore and not self.explore_only and value % 2:
+                    raise MazeError(f"{name} must be even when explore trials count, not {value}")
+        if self.explore_cap is not None:
+            check_count("explore_cap", self.explore_cap, 1, MOST_CAP)
+
+    def trials_on(self, task: Task) -> int:
+        return self.trials or task.trials
+
+    def every_on(self, task: Task) -> int:
+        gap = self.every or checkpoint_gap(self.trials_on(task), task.maze is not None)
+        return gap + gap % 2 if self.counts_both_on(task) else gap
+
+    def counts_both_on(self, task: Task) -> bool:
+        """Where there is only one kind of trial, `count_explore` changes nothing."""
+        return bool(self.count_explore and task.exploit_cap and not self.explore_only)
+
+    def phases(self, task: Task) -> list[Phase]:
+        """The trials that explore, and then any final phase of exploit trials alone."""
+        exploit_cap = 0 if self.explore_only else task.exploit_cap
+        explore_cap = self.explore_cap or task.explore_cap
+        worth = 2 if self.counts_both_on(task) else 1
+        first = Phase(self.trials_on(task) // worth, explore_cap, exploit_cap, worth)
+        final = Phase(self.final_trials, 0, task.exploit_cap or task.explore_cap)
+        return [first, final] if final.trials else [first]
+
+
+def attempt(task: Task, agent: Agent, protocol: Protocol, number: int) -> Run:
+    """A run that fails keeps its traceback, and stops no other."""
+    try:
+        return run(task, agent, protocol, number)[1]
+    except BaseException as error:
+        # A user's agent is in a process that Ctrl-C does not reach, so there it raised this itself.
+        if agent.built_in and isinstance(error, KeyboardInterrupt):
+            raise
+        return Run(run=number, seed=protocol.seed, error=traceback.format_exc())
+
+
+def run(task: Task, agent: Agent, protocol: Protocol, number: int) -> tuple[Learner, Run]:
+    world_rng, own_rng, measuring_rng = (
+        stream(protocol.seed, use, task.key, number)
+        for use in (Use.WORLD, Use.LEARNER, Use.MEASURING)
+    )
+    learner, every = agent.learner(task.spaces, own_rng), protocol.every_on(task)
+    curve: Curve = defaultdict(lambda: array("d"))
+    trial, steps, sampled, exploit_steps, cpu_seconds = 0, 0, False, array("i"), 0.0
+    for phase in protocol.phases(task):
+        recent = deque[int](maxlen=_MOST_RECENT)
+        with guarding(), closing(_batches(learner, task, phase, every, world_rng)) as batches:
+            for done, lengths, (seconds, on_cpu) in batches:
+                cpu_seconds += on_cpu
+                trial, steps = trial + phase.worth * len(lengths), steps + done.steps
+                recent.extend(lengths[-_MOST_RECENT:])
+                if phase.exploit_cap:
+                    exploit_steps.extend(lengths[: _MOST_KEPT - len(exploit_steps)])
+                point = {"trial": trial, "steps": steps, "reward": done.reward / len(lengths)}
+                point["trial_seconds"] = float(f"{seconds / done.trial:.3g}")
+                with learner.being_measured():
+                    point |= _measure(learner, task, measuring_rng)
+                sampled |= bool(point.pop("sampled", False))
+                for key, value in point.items():
+                    curve[key].append(value)
+                may_stop = protocol.until_converged and phase.explore_cap and task.eval_spec
+                if may_stop and _has_just_converged(curve):
+                    break
+    ending: dict[str, Any] = {key: value for key, value in point.items() if key != "trial"}
+    if protocol.times_cpu:
+        ending["cpu_seconds"] = round(cpu_seconds, 4)
+    if task.eval_spec:
+        ending |= _verdicts(task, agent, curve, sampled)
+        last = [*recent][-max(trial // phase.worth // 20, _FEWEST_RECENT) :]
+        ending |= {"online_steps": fmean(last), "online_capped": phase.cap in last}
+    ending |= {"notes": tuple(learner.notes()), "sampled": sampled, "curve": dict(curve)}
+    return learner, Run(run=number, seed=protocol.seed, exploit_steps=exploit_steps, **ending)
+
+
+def _batches(
+    learner: Learner, task: Task, phase: Phase, every: int, rng: np.random.Generator
+) -> Generator[tuple[Progress, list[int], list[float]], None, None]:
+    """Train it a batch at a time. Gives the progress, each recorded trial's steps, and the seconds.
+
+    Where there is food to miss, a trial that missed it counts as its cap, as a walk does in c.
+    """
+    trials, explore_cap, exploit_cap, worth = phase
+    stride, batch = 2 if explore_cap and exploit_cap else 1, every // worth
+    sizes = [stride * min(batch, trials - first) for first in range(0, trials, batch)]
+    with closing(task.envs(rng, [0, *sizes])) as envs:
+        learner.train(next(envs), Schedule(0, 0, 0))  # Sets it up, off the clock.
+        for size, env in zip(sizes, envs, strict=True):
+            lengths = np.zeros(size, np.int64)
+            with Stopwatch() as watch:
+                done = learner.train(env, Schedule(size, explore_cap, exploit_cap, lengths))
+            seconds, counted = watch.seconds.tolist(), lengths[stride - 1 :: stride]
+            # The trial loop negates the length of a trial that missed its goal.
+            missed = phase.cap if task.eval_spec else -counted
+            yield done, np.where(counted < 0, missed, counted).tolist(), seconds
+
+
+def _measure(learner: Learner, task: Task, rng: np.random.Generator) -> dict[str, float]:
+    knows = learner.knows(task.knowledge_test) if task.knowledge_test else None
+    measures = {
+        "rules": learner.rule_count(),
+        "experience": learner.experience(),
+        "knowledge": None if knows is None else float(knows.mean()),
+        "generalisation": learner.generalisation(),
+    }
+    if spec := task.eval_spec or task.value_spec:
+        mean, error, cut_share = learner.correctness(spec, rng)
+        name = "value" if spec.by_reward else "correctness"
+        measures |= {name: mean, f"{name}_error": error or 0.0}
+        measures |= {"cut_share": cut_share, "sampled": error is not None}
+    return {key: value for key, value in measures.items() if value is not None}
+
+
+def _has_just_converged(curve: Curve) -> bool:
+    first = bisect_right(curve["trial"], curve["trial"][-1] - convergence.WINDOW) - 1
+    return first >= 0 and convergence.is_steady_from(
+        first, curve["trial"], curve["correctness"], curve["cut_share"]
+    )
+
+
+def _verdicts(task: Task, agent: Agent, curve: Curve, sampled: bool) -> dict[str, Any]:
+    correctness, arrives = curve["correctness"], curve["cut_share"][-1] <= TOLERANCE
+
+    def reaches(yardstick: float | None) -> bool | None:
+        return None if yardstick is None else arrives and correctness[-1] <= yardstick + TOLERANCE
+
+    phi_prime, solved = task.facts.get("phi_prime"), None
+    if phi_prime and (with_perfect_map := task.perfect_map_steps.get(agent.learner_class)):
+        solved = reaches(max(phi_prime, with_perfect_map))
+    phi_star = None if has_noise(task.facts["conditions"]) else task.facts.get("phi_star")
+    settles = arrives and not sampled
+    return {
+        "optimal": reaches(phi_prime),
+        "solved": solved,
+        "reached_phi_star": reaches(phi_star),
+        "convergence": convergence.convergence(curve["trial"], correctness, curve["cut_share"]),
+        "steps_to_final_policy": (
+            convergence.steps_to_final_policy(curve["steps"], correctness) if settles else None
+        ),
+    }

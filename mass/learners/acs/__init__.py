@@ -1,0 +1,1 @@
+"""The anticipatory classifier systems, from ACS to BEACS and MACS."""

@@ -1,0 +1,219 @@
+"""MACS's latent learning: generalise, specialise, cover, evaluate and delete.
+
+Each attribute of a condition has a score: for a wildcard, what specifying it is expected to gain,
+and for a symbol, how safe it seems to leave out.
+"""
+
+import numpy as np
+
+from mass.kernels.arrays import Indices
+from mass.kernels.compiling import step
+from mass.learners.acs.effects import OBSERVED, condition_at
+from mass.learners.acs.macs.arrays import (
+    FIRST_SCORE,
+    Arrays,
+    has_same_effect,
+    is_accurate,
+    is_inaccurate,
+    oscillates,
+    with_action,
+)
+from mass.learners.acs.macs.covering import add_classifier, cover
+from mass.learners.acs.traces import update_score
+from mass.learners.classifiers.match_sets import NO_REGISTER, form_match_set
+from mass.learners.classifiers.patterns import (
+    WILDCARD,
+    Pattern,
+    agrees,
+    assign,
+    covers,
+    only_conflict,
+    pack,
+    put,
+    same,
+)
+from mass.learners.classifiers.population import (
+    ACTION_SET,
+    MATCH_SET,
+    PREVIOUS_ACTION_SET,
+    add_member,
+    delete,
+    empty,
+    form_action_set,
+    members,
+)
+from mass.learners.core.percepts import PerceptTable
+from mass.learners.core.trials import Transition
+
+
+@step
+def learn_effects(
+    agent: Arrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
+) -> None:
+    population, result = agent.population, percepts.symbols[made.result]
+    pack(percepts.symbols[made.percept], population.conditions[OBSERVED], population.counts.bits)
+    _remember(agent, made.percept)
+    _generalise(agent, made.action, result)
+    for id in members(population, PREVIOUS_ACTION_SET):
+        _specialise(agent, percepts, id)
+    empty(population, PREVIOUS_ACTION_SET)
+    form_match_set(population, percepts, made.percept, NO_REGISTER)
+    form_action_set(population, made.action)
+    for attribute in range(len(result)):
+        if not _is_predicted(agent, attribute, result[attribute]):
+            id = cover(agent, made.action, attribute, int(result[attribute]), rng)
+            add_member(population, ACTION_SET, id)
+    for id in members(population, ACTION_SET):
+        _evaluate(agent, id, result)
+
+
+@step
+def _remember(agent: Arrays, percept: int) -> None:
+    index = agent.state.remembered
+    if not agent.percepts[percept].is_remembered:
+        assign(agent.population.conditions[OBSERVED], agent.remembered[index])
+        agent.numbers[index], agent.percepts[percept].is_remembered = percept, True
+        agent.state.remembered += 1
+
+
+@step
+def _generalise(agent: Arrays, action: int, result: Indices) -> None:
+    """Score the near misses. Those whose effect held make up the match set, for now."""
+    population, kept = agent.population, 0
+    empty(population, MATCH_SET)
+    for id in with_action(agent, action):
+        this, condition = population.classifiers[id], population.conditions[id]
+        if not this.alive:
+            continue
+        agent.by_action[action, kept], kept = id, kept + 1
+        missed = only_conflict(condition, population.conditions[OBSERVED], population.counts.bits)
+        if missed != WILDCARD:
+            trace, held = agent.traces[id, missed], result[this.attribute] == this.symbol
+            trace.score += agent.params.beta * (held - trace.score)
+            if held:
+                add_member(population, MATCH_SET, id)
+    agent.sizes[action] = kept
+    for attribute in range(len(result)):
+        if _form_group(agent, attribute):
+            _generalise_group(agent)
+
+
+@step
+def _form_group(agent: Arrays, attribute: int) -> bool:
+    """In the action set, the near misses that held for an attribute. True if all are accurate."""
+    population = agent.population
+    empty(population, ACTION_SET)
+    for id in members(population, MATCH_SET):
+        if population.classifiers[id].attribute == attribute:
+            if not is_accurate(population.classifiers[id]):
+                return False
+            add_member(population, ACTION_SET, id)
+    return True
+
+
+@step
+def _generalise_group(agent: Arrays) -> None:
+    population = agent.population
+    group = members(population, ACTION_SET)
+    for index in range(len(group)):
+        old, attribute = population.classifiers[group[index]], _best(agent, group[index], False)
+        if attribute == WILDCARD or agent.traces[group[index], attribute].score <= FIRST_SCORE:
+            continue
+        assign(population.conditions[group[index]], agent.candidate)
+        put(agent.candidate, attribute, WILDCARD, population.counts.bits)
+        if not _conflicts(agent, group[index]):
+            delete(population, group[index])
+            if _is_new(agent, group[index]):
+                group[index] = add_classifier(agent, old.action, old.attribute, old.symbol)
+    for id in group:
+        for other in group:
+            are_alive = population.classifiers[id].alive and population.classifiers[other].alive
+            is_covered = covers(population.conditions[other], population.conditions[id])
+            if other != id and are_alive and is_covered:
+                delete(population, id)
+
+
+@step
+def _best(agent: Arrays, id: int, of_wildcards: bool) -> int:
+    """The wildcard, or the symbol, with the highest score. WILDCARD if there is none."""
+    best, highest = WILDCARD, -1.0
+    for attribute in range(agent.population.counts.attributes):
+        is_wildcard = condition_at(agent.population, id, attribute) == WILDCARD
+        if is_wildcard == of_wildcards and agent.traces[id, attribute].score > highest:
+            best, highest = attribute, agent.traces[id, attribute].score
+    return best
+
+
+@step
+def _conflicts(agent: Arrays, like: int) -> bool:
+    """Whether the candidate shares a remembered percept with one that predicts another symbol."""
+    population, own = agent.population, agent.population.classifiers[like]
+    for id in with_action(agent, own.action):
+        this, condition = population.classifiers[id], population.conditions[id]
+        differs = this.alive and this.attribute == own.attribute and this.symbol != own.symbol
+        if differs and agrees(condition, agent.candidate) and _share_a_percept(agent, condition):
+            return True
+    return False
+
+
+@step
+def _share_a_percept(agent: Arrays, condition: Pattern) -> bool:
+    """Whether this and the candidate both match one that is remembered."""
+    for index in range(agent.state.remembered):
+        percept = agent.remembered[index]
+        if covers(agent.candidate, percept) and covers(condition, percept):
+            return True
+    return False
+
+
+@step
+def _is_new(agent: Arrays, like: int) -> bool:
+    """Whether no classifier has the candidate's condition, with this one's action and effect."""
+    population, own = agent.population, agent.population.classifiers[like]
+    for id in with_action(agent, own.action):
+        this = population.classifiers[id]
+        is_alike = this.alive and has_same_effect(this, own)
+        if is_alike and same(population.conditions[id], agent.candidate):
+            return False
+    return True
+
+
+@step
+def _specialise(agent: Arrays, percepts: PerceptTable, id: int) -> None:
+    """Mutspec: replace an oscillating classifier by one for each symbol of its best wildcard."""
+    population, attribute = agent.population, _best(agent, id, True)
+    old = population.classifiers[id]
+    if not old.alive:
+        return
+    delete(population, id)
+    if attribute == WILDCARD or agent.traces[id, attribute].score < FIRST_SCORE:
+        return
+    assign(population.conditions[id], agent.candidate)
+    for symbol in range(percepts.possible.shape[1]):
+        put(agent.candidate, attribute, symbol, population.counts.bits)
+        if _share_a_percept(agent, agent.candidate) and _is_new(agent, id):
+            add_classifier(agent, old.action, old.attribute, old.symbol)
+
+
+@step
+def _is_predicted(agent: Arrays, attribute: int, symbol: int) -> bool:
+    for id in members(agent.population, ACTION_SET):
+        this = agent.population.classifiers[id]
+        if this.attribute == attribute and this.symbol == symbol:
+            return True
+    return False
+
+
+@step
+def _evaluate(agent: Arrays, id: int, result: Indices) -> None:
+    population, this = agent.population, agent.population.classifiers[id]
+    is_good = bool(result[this.attribute] == this.symbol)
+    this.good, this.bad = this.good + is_good, this.bad + (not is_good)
+    for attribute in range(population.counts.attributes):
+        if condition_at(population, id, attribute) == WILDCARD:
+            seen = condition_at(population, OBSERVED, attribute)
+            update_score(agent.traces[id, attribute], seen, is_good, agent.params.beta)
+    if is_inaccurate(this):
+        delete(population, id)
+    elif oscillates(this):
+        add_member(population, PREVIOUS_ACTION_SET, id)

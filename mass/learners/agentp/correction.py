@@ -1,0 +1,124 @@
+"""Associative correction: the previous rule's result and the current rule's start are one cell.
+
+So an ID can pass between them. Self-Adjusting passes it at once, and settles conflicts by the rule
+of trust. Gradual passes it only when sure of where it is, and overwrites nothing.
+"""
+
+from mass.kernels.compiling import step
+from mass.learners.agentp.population import (
+    INITIAL,
+    RESULT,
+    UNFIXED,
+    Population,
+    count_rules,
+    delete,
+    has_twin,
+    holder,
+    is_aliased,
+)
+from mass.learners.agentp.revision import unfix
+
+_ARROW_TRUST = 3
+
+
+@step
+def correct(agent: Population, rule: int) -> None:
+    previous = agent.state.previous
+    if not previous or not agent.rules[rule].alive:
+        return
+    carried, held = agent.rules[previous].id[RESULT], agent.rules[rule].id[INITIAL]
+    if carried == held:
+        return
+    if agent.params.gradual:
+        if agent.state.sure and held == UNFIXED:
+            _write(agent, rule, INITIAL, carried, 0)
+        return
+    behind, ahead = _trust(agent, previous, RESULT), _trust(agent, rule, INITIAL)
+    if behind >= ahead:
+        _write(agent, rule, INITIAL, carried, behind)
+    else:
+        _write(agent, previous, RESULT, held, ahead)
+
+
+@step
+def _trust(agent: Population, rule: int, end: int) -> int:
+    """How far an end's ID is trusted, by the rule of trust.
+
+    An arrow ranks first, then an end opposite a distinct percept, then one opposite a fixed end.
+    """
+    this, far = agent.rules[rule], 1 - end
+    if this.id[end] == UNFIXED:
+        return -1
+    if this.arrow[end]:
+        return _ARROW_TRUST
+    return int(this.id[far] != UNFIXED) if is_aliased(agent, this.percept[far]) else 2
+
+
+@step
+def _write(agent: Population, rule: int, end: int, id: int, trust: int) -> None:
+    """Give an end an ID, which no sibling may hold as well."""
+    this, far = agent.rules[rule], 1 - end
+    if this.arrow[end]:
+        return
+    other = holder(agent, this.percept[end], this.move, end, id)
+    if other:
+        that = agent.rules[other]
+        agrees = this.id[far] == UNFIXED or this.id[far] == that.id[far]
+        if that.percept[far] == this.percept[far] and agrees and not this.arrow[far]:
+            delete(agent, rule)  # It was a duplicate.
+            return
+        if agent.params.gradual or that.arrow[end] or _trust(agent, other, end) > trust:
+            return
+        unfix(agent, other, end)
+    this.id[end] = id
+
+
+@step
+def keep_track(agent: Population, rule: int) -> None:
+    """Update whether Gradual is sure of its place, and correct earlier steps if it now can."""
+    this, state = agent.rules[rule], agent.state
+    percept, result, id = this.percept[INITIAL], this.percept[RESULT], this.id[INITIAL]
+    locates = _result_locates(agent, rule)
+    followed = state.sure and state.previous and agent.rules[state.previous].id[RESULT] == id
+    located = not is_aliased(agent, percept) or locates or bool(followed and id != UNFIXED)
+    if locates:
+        _look_back(agent, id)
+    extend_trail(agent, percept, this.move, result, rule if this.alive else 0, located)
+    state.sure = not is_aliased(agent, result) or (located and this.id[RESULT] != UNFIXED)
+
+
+@step
+def _result_locates(agent: Population, rule: int) -> bool:
+    """Whether the result alone shows which cell the move was made from."""
+    this = agent.rules[rule]
+    if this.id[INITIAL] == UNFIXED or has_twin(agent, rule):
+        return False
+    fixed = count_rules(agent, this.percept[INITIAL], this.move, INITIAL)[1]
+    all_placed = fixed == agent.percepts[this.percept[INITIAL]].valency
+    return all_placed or not is_aliased(agent, this.percept[RESULT])
+
+
+@step
+def _look_back(agent: Population, id: int) -> None:
+    """Follow the rules backwards from a cell to the last step that began at a known one."""
+    for index in range(agent.state.trail - 1, -1, -1):
+        earlier = agent.trail[index]
+        if earlier.located and earlier.rule:
+            if agent.rules[earlier.rule].id[RESULT] == UNFIXED:
+                _write(agent, earlier.rule, RESULT, id, 0)
+            return
+        if not agent.params.whole_trail:
+            return
+        rule = holder(agent, earlier.result, earlier.move, RESULT, id)
+        id = agent.rules[rule].id[INITIAL]
+        if not rule or agent.rules[rule].percept[INITIAL] != earlier.percept or id == UNFIXED:
+            return
+
+
+@step
+def extend_trail(
+    agent: Population, percept: int, move: int, result: int, rule: int, located: bool
+) -> None:
+    new = agent.trail[agent.state.trail]
+    new.percept, new.move, new.result, new.rule, new.located = percept, move, result, rule, located
+    agent.state.trail += 1

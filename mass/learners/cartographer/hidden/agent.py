@@ -1,0 +1,145 @@
+"""When the hidden Markov model is fitted and planned on, and what it shows of itself."""
+
+from math import isqrt
+from typing import Final
+
+import numpy as np
+
+from mass.kernels.arrays import record
+from mass.learners.cartographer.hidden import cycle
+from mass.learners.cartographer.hidden.cycle import STATE, Navigator
+from mass.learners.cartographer.hidden.inference import STEP, Evidence
+from mass.learners.cartographer.hidden.inspection import layout_of, rules_of
+from mass.learners.cartographer.hidden.model import (
+    ENDS,
+    REWARD_KINDS,
+    Counts,
+    no_counts,
+    probabilities,
+    regrouped,
+)
+from mass.learners.cartographer.hidden.planning import aimless, controller_for, cost_model_of, lures
+from mass.learners.cartographer.hidden.readings import Readings, read_all, readings_of
+from mass.learners.cartographer.hidden.structure import improved
+from mass.learners.core.compiled import CompiledLearner, Kernels
+from mass.learners.core.learner import Rule
+from mass.learners.core.maps import Layout
+from mass.learners.core.percepts import FAILURE, GOAL
+from mass.learners.scoring.compiled import EvalSpec, Score
+from mass.pomdp.model import POMDP
+from mass.pomdp.spaces import Spaces
+
+MOST_EXPERIENCE: Final = 60_000  # steps; the oldest go first
+_FIRST_FIT: Final = 1000  # steps. They double from one fit to the next.
+_MOST_TRANSITIONS: Final = 8 * 400**2  # actions times places squared
+_PRECISION: Final = 0.005  # of a sampled score
+_MOST_SAMPLES: Final = 40
+
+
+class HiddenMapper(CompiledLearner):
+    """A learner whose map is a hidden Markov model. It is not told what is noisy, or how much."""
+
+    kernels = Kernels(
+        cycle.act, cycle.learn, cycle.action_probabilities, cycle.next_memory, cycle.is_ready
+    )
+    arrays: Navigator
+    has_map = True
+
+    def __init__(
+        self, spaces: Spaces, rng: np.random.Generator, effort: float, most_experience: int
+    ) -> None:
+        super().__init__(spaces, rng)
+        actions, self._effort = len(spaces.actions), effort
+        self._most_places, self._is_growing = isqrt(_MOST_TRANSITIONS // actions), False
+        self._counts, self._rules = no_counts(np.arange(ENDS), actions), list[Rule]()
+        self._scored: tuple[EvalSpec, Score] | None = None
+        self.arrays = Navigator(
+            model=probabilities(self._counts),
+            readings=Readings(np.array([GOAL, FAILURE]), np.eye(ENDS)),
+            reading_of=np.zeros(0, np.int32),
+            plan=aimless(ENDS, actions),
+            lures=np.ones((ENDS, actions)),
+            belief=np.zeros((2, ENDS)),
+            experience=np.zeros(min(most_experience, MOST_EXPERIENCE), STEP),
+            rewards=np.zeros((2, REWARD_KINDS)),
+            state=record(STATE, fit_due=_FIRST_FIT),
+        )
+
+    def prepare(self, percepts: int) -> None:
+        state, experience = self.arrays.state, self.arrays.experience
+        if state.steps >= state.fit_due:
+            state.fit_due = 2 * state.steps
+            self._fit()
+        if state.held == len(experience):
+            state.held -= len(experience) // 8
+            experience[: state.held] = experience[-state.held :]
+            experience[0].opens_stretch = True
+
+    def _fit(self) -> None:
+        steps = self.arrays.experience[: self.arrays.state.held].copy()
+        seen = np.append(steps["percept"][steps["opens_stretch"]], steps["result"])
+        readings = readings_of(self.percepts, seen, self._most_places - ENDS)
+        if readings is None:
+            self.cause_to_stop = f"it met over {self._most_places - ENDS} different percepts"
+            return
+        reading_of = read_all(self.percepts, readings.percept)
+        steps["percept"] = reading_of[steps["percept"]]
+        steps["result"] = reading_of[steps["result"]]
+        counts, self._is_growing = improved(
+            self._carried_over(readings),
+            Evidence(steps, readings.confusion),
+            self._most_places,
+            self._effort,
+            self.rng,
+        )
+        costs = cost_model_of(counts, readings.confusion, self.arrays.rewards[0])
+        self.arrays = self.arrays._replace(
+            model=probabilities(counts),
+            readings=readings,
+            reading_of=reading_of,
+            plan=controller_for(costs, len(readings.percept), self._effort, self.rng),
+            lures=lures(counts),
+            belief=np.ones((2, len(counts.reading))),
+        )
+        self._counts, self._scored, self.arrays.state.node = counts, None, 0
+        self._rules = rules_of(counts, list(map(self.percept_text, readings.percept)), self.spaces)
+
+    def _carried_over(self, readings: Readings) -> Counts:
+        """The places whose percepts are still thought true, and one for each new percept."""
+        number = dict(zip(readings.percept.tolist(), range(len(readings.percept)), strict=True))
+        old = self.arrays.readings.percept[self._counts.reading].tolist()
+        reading = np.array([number.get(percept, -1) for percept in old])
+        kept, new = reading >= 0, np.setdiff1d(range(len(number)), reading)
+        into = np.where(kept, kept.cumsum() - 1, -1)
+        return regrouped(self._counts, into, np.append(reading[kept], new))
+
+    def correctness(self, spec: EvalSpec, rng: np.random.Generator) -> Score:
+        """A plan is scored once. If by sampling, that goes on until the error is under 0.5%."""
+        if self._scored is None or self._scored[0] is not spec:
+            scores = [score := super().correctness(spec, rng)]
+            most = 1 if spec.by_reward else _MOST_SAMPLES
+            while (score.error or 0) > _PRECISION * score.mean and len(scores) < most:
+                scores.append(super().correctness(spec, rng))
+                mean, error, cut_share = np.mean(np.array(scores, float), axis=0).tolist()
+                score = Score(mean, error / len(scores) ** 0.5, cut_share)
+            self._scored = spec, score
+        return self._scored[1]
+
+    def learnt_map(self, pomdp: POMDP) -> Layout:
+        return layout_of(self._counts, self.arrays.readings, self.percepts)
+
+    def notes(self) -> list[str]:
+        if not self._rules:
+            return [f"it has no such map yet: the first takes {_FIRST_FIT:,} steps"]
+        if len(self._counts.reading) >= self._most_places:
+            return [f"no such map was found within the limit of {self._most_places} places"]
+        return ["that map was still growing, so more trials may help"] if self._is_growing else []
+
+    def experience(self) -> int:
+        return int(self.arrays.state.held)
+
+    def rule_count(self) -> int:
+        return len(self._rules)
+
+    def rules(self) -> list[Rule]:
+        return self._rules

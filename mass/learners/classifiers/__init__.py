@@ -1,0 +1,1 @@
+"""The store of classifiers that the systems in `acs` and `xcs` share."""

@@ -1,0 +1,1 @@
+"""What every learner shares: its interface, the trial loop, and its frozen policy."""

@@ -1,0 +1,85 @@
+"""What the evaluator asks of every learner."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from mass.kernels.arrays import Flags, Indices
+from mass.learners.core.maps import LearntMap
+from mass.learners.core.trials import Progress, Schedule
+from mass.learners.scoring.callables import Policy
+from mass.learners.scoring.compiled import EvalSpec, Score
+from mass.maze.world import World
+from mass.pomdp.model import POMDP
+from mass.pomdp.sampling import EnvState, PythonEnv
+from mass.pomdp.spaces import Spaces
+
+Rule = dict[str, Any]  # `rule` is its text, and the other keys are its parts
+
+
+class KnowledgeTest(NamedTuple):
+    """The transitions whose outcome a learner that knows its world would predict."""
+
+    percepts: Indices  # [observation, attribute]
+    before: Indices  # [transition] an observation
+    action: Indices
+    after: Indices
+    reliable_only: bool = True  # whether only a reliable rule's prediction counts
+
+
+class Learner(ABC):
+    """A measure that does not apply to a learner is None. Measuring changes nothing."""
+
+    has_map: ClassVar[bool] = False  # whether it has `learnt_map`
+    # Names its method where the world is not deterministic, if that has changed since the first
+    # release. Stored runs of the old method are then not pooled with new ones.
+    revision_under_noise: ClassVar[str] = ""
+    # The length of run that it needs on the published mazes. The output says if a run was shorter.
+    trials_needed: ClassVar[int] = 0
+    final_trials_needed: ClassVar[int] = 0
+
+    @abstractmethod
+    def train(self, env: EnvState | PythonEnv, schedule: Schedule) -> Progress: ...
+
+    @abstractmethod
+    def correctness(self, spec: EvalSpec, rng: np.random.Generator) -> Score: ...
+
+    @abstractmethod
+    def policy(self) -> Policy:
+        """How it acts when it is measured. It holds until the learner is trained again."""
+
+    def being_measured(self) -> AbstractContextManager[None]:
+        """Around the measures of one checkpoint."""
+        return nullcontext()
+
+    def rules(self) -> Sequence[Rule] | None:
+        return None
+
+    def rule_count(self) -> int | None:
+        return None if (rules := self.rules()) is None else len(rules)
+
+    def knows(self, test: KnowledgeTest) -> Flags | None:
+        return None
+
+    def generalisation(self) -> float | None:
+        return None
+
+    def experience(self) -> int | None:
+        """How many steps of experience it remembers, apart from its rules."""
+        return None
+
+    def notes(self) -> list[str]:
+        """What it has to tell its user about this run."""
+        return []
+
+    def learnt_map(self, pomdp: POMDP) -> LearntMap:
+        """What it has made of a maze, to draw. The model serves only to place that on the cells."""
+        raise NotImplementedError
+
+    @classmethod
+    def perfect_map_steps(cls, world: World, spaces: Spaces, spec: EvalSpec) -> float | None:
+        """What its way of acting scores with a perfect map, if it is judged against that."""
+        return None

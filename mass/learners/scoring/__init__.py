@@ -1,0 +1,1 @@
+"""The score of a policy that has stopped learning."""

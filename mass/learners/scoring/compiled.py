@@ -1,0 +1,151 @@
+"""The score of a policy that has stopped learning: its mean steps to food, or its value.
+
+It is exact, from the policy's Markov chain. Where that is too large, or the detectors are noisy,
+walks are sampled instead.
+"""
+
+from typing import Any, Final, NamedTuple
+
+import numpy as np
+
+from mass.kernels.arrays import Flags, Offsets, Reals
+from mass.kernels.choosing import roulette
+from mass.kernels.compiling import kernel, step
+from mass.learners.core.percepts import IN_VIEW, PerceptTable, recognise
+from mass.learners.core.trials import Hook
+from mass.learners.scoring.markov_chain import (
+    Chain,
+    chain_builder,
+    discounted_reward,
+    mean_steps,
+    new_chain,
+)
+from mass.learners.scoring.policies import Choices, new_choices
+from mass.pomdp.model import POMDP
+from mass.pomdp.sampling import observe, transition
+
+_EXACT_WORK: Final = 200_000_000  # edges times steps
+_SAMPLED_STEPS: Final = 2_000_000  # if every walk were cut
+_WALKS: Final = 2000
+_FEWEST_WALKS: Final = 30
+NEGLIGIBLE: Final = 1e-6  # the discounted share of walks that may be cut without a mention
+
+
+class Score(NamedTuple):
+    mean: float
+    error: float | None  # the standard error, if sampled
+    cut_share: float
+
+
+class EvalSpec(NamedTuple):
+    """Where a policy is measured, and by what. Walks are cut at `cap` steps.
+
+    By steps, one that is cut or fails counts as `cap`. By reward, it keeps what it has earned.
+    """
+
+    pomdp: POMDP
+    cap: int
+    by_reward: bool = False
+    discount: float = 1.0
+
+
+@step
+def walk_score(spec: EvalSpec, state: int, taken: int, earned: float) -> tuple[float, bool]:
+    """What a walk that ends in this state counts as, and whether it was cut."""
+    if spec.by_reward:
+        return earned, state < spec.pomdp.nonterminal
+    arrived = bool(spec.pomdp.is_goal[state])
+    return float(taken if arrived else spec.cap), not arrived
+
+
+class Scorer:
+    """The kernels that score one kind of frozen policy."""
+
+    def __init__(self, action_probabilities: Hook, next_memory: Hook) -> None:
+        hooks = action_probabilities, next_memory
+        self._build_chain = kernel(chain_builder(*hooks), *hooks)
+        self._sample_walks = kernel(_walk_sampler(*hooks), *hooks)
+
+    def score(
+        self,
+        spec: EvalSpec,
+        agent: Any,
+        percepts: PerceptTable,
+        most_choices: int,
+        rng: np.random.Generator,
+    ) -> Score:
+        pomdp, policy = spec.pomdp, (agent, percepts, new_choices(most_choices))
+        nodes = 2 * pomdp.nonterminal + 1
+        while not pomdp.detector_noise and nodes * pomdp.actions * spec.cap <= _EXACT_WORK:
+            chain = new_chain(pomdp, nodes)
+            if self._build_chain(chain, pomdp, *policy):
+                return exact_score(chain, spec)
+            nodes *= 4
+        starts = sampled_starts(spec, _WALKS, rng)
+        scores, is_cut = np.empty(len(starts)), np.empty(len(starts), bool)
+        self._sample_walks(spec, starts, scores, is_cut, *policy, rng)
+        return sampled_score(spec, scores, is_cut)
+
+
+def exact_score(chain: Chain, spec: EvalSpec) -> Score:
+    mean, cut_share = (
+        discounted_reward(chain, spec.cap, spec.discount)
+        if spec.by_reward
+        else mean_steps(chain, spec.cap)
+    )
+    return Score(float(f"{mean:.13g}"), None, weighed(spec, cut_share))
+
+
+def sampled_starts(spec: EvalSpec, walks: int, rng: np.random.Generator) -> Offsets:
+    """The starts of about so many walks: each equally often where that is fair, or else drawn."""
+    walks, starts = max(_FEWEST_WALKS, min(walks, _SAMPLED_STEPS // spec.cap)), spec.pomdp.starts
+    if not spec.pomdp.starts_are_uniform:
+        return rng.choice(starts, walks, p=spec.pomdp.start_probability)
+    if len(starts) <= walks:
+        return np.tile(starts, walks // len(starts))
+    return rng.choice(starts, walks, replace=False)
+
+
+def sampled_score(spec: EvalSpec, scores: Reals, is_cut: Flags) -> Score:
+    """The mean of the walks' scores, with its standard error."""
+    error = scores.std(ddof=1) / np.sqrt(len(scores))
+    return Score(float(scores.mean()), float(error), weighed(spec, is_cut.mean()))
+
+
+def weighed(spec: EvalSpec, cut_share: float) -> float:
+    """By reward, walks that are cut matter only as much as the discount leaves of them."""
+    share = min(float(cut_share), 1.0) * spec.discount**spec.cap
+    return 0.0 if spec.by_reward and share <= NEGLIGIBLE else share
+
+
+def _walk_sampler(action_probabilities: Hook, next_memory: Hook) -> Hook:
+    def sample_walks(
+        spec: EvalSpec,
+        starts: Offsets,
+        scores: Reals,
+        is_cut: Flags,
+        agent: Any,
+        percepts: PerceptTable,
+        choices: Choices,
+        rng: np.random.Generator,
+    ) -> None:
+        pomdp, in_view = spec.pomdp, percepts.symbols[IN_VIEW]
+        for walk in range(len(starts)):
+            state, memory, taken, earned, weight = starts[walk], 0, 0, 0.0, 1.0
+            observe(pomdp, state, in_view, rng)
+            percept = recognise(percepts)
+            while state < pomdp.nonterminal and taken < spec.cap:
+                count = action_probabilities(agent, percepts, memory, percept, choices)
+                choice = roulette(choices.weight[:count], rng)
+                action, taken = choices.action[choice], taken + 1
+                entry = transition(pomdp, state, action, rng)
+                state = pomdp.transitions.outcome[entry]
+                earned, weight = earned + weight * pomdp.reward[entry], weight * spec.discount
+                observe(pomdp, state, in_view, rng)
+                result = recognise(percepts)
+                memory = choices.memory[choice]
+                memory = next_memory(agent, percepts, memory, percept, action, result)
+                percept = result
+            scores[walk], is_cut[walk] = walk_score(spec, state, taken, earned)
+
+    return sample_walks

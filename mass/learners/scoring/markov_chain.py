@@ -1,0 +1,183 @@
+"""The Markov chain of a frozen policy in a POMDP, and the exact means of its walks.
+
+A node is a state, what is observed there, and a memory. Node 0 comes before the trial, and its
+edges lead to the starts.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Final, NamedTuple
+
+import numpy as np
+
+from mass.kernels.arrays import Indices, Offsets, Reals, Records, layout
+from mass.kernels.choosing import normalise
+from mass.kernels.compiling import kernel, step
+from mass.learners.core.percepts import IN_VIEW, PerceptTable, recognise
+from mass.learners.core.trials import Hook
+from mass.learners.scoring.policies import Choices
+from mass.pomdp.model import POMDP, entries, probability_of
+
+# `seen` is an entry of the observations, so it belongs to one state.
+_NODE: Final = layout(
+    state="i8", seen="i8", memory="i8", next_alike="i8", end_edge="i8", reward="f8"
+)
+_EDGE: Final = layout(target="i8", probability="f8")
+ARRIVED, FAILED = -1, -2  # the targets of edges that end a trial
+_NODES, _EDGES = 0, 1
+
+
+class Chain(NamedTuple):
+    nodes: Records
+    edges: Records  # those of each node in turn
+    first_node: Indices  # [entry of the observations] where the list of its nodes begins
+    counts: Offsets  # of the nodes and of the edges
+
+
+def new_chain(pomdp: POMDP, nodes: int) -> Chain:
+    edges = nodes * pomdp.actions * (2 if pomdp.slips.noise else 1) + len(pomdp.starts)
+    first_node = np.zeros(len(pomdp.observations.outcome), np.int32)
+    return Chain(np.empty(nodes, _NODE), np.empty(edges, _EDGE), first_node, np.array([1, 0]))
+
+
+def chain_of(edges: Sequence[Mapping[int, float]], rewards: Sequence[float]) -> Chain:
+    """From each node's chance of each target, and its expected reward."""
+    nodes = np.zeros(len(edges), _NODE)
+    nodes["end_edge"], nodes["reward"] = np.cumsum([len(each) for each in edges]), rewards
+    listed = np.array([edge for each in edges for edge in each.items()], _EDGE)
+    return Chain(nodes, listed, np.zeros(0, np.int32), np.array([len(nodes), len(listed)]))
+
+
+def chain_builder(action_probabilities: Hook, next_memory: Hook) -> Hook:
+    def build_chain(
+        chain: Chain, pomdp: POMDP, agent: Any, percepts: PerceptTable, choices: Choices
+    ) -> bool:
+        """Add every node that the policy can reach. False if they do not fit."""
+        if not _add_starts(chain, pomdp):
+            return False
+        node, actions, transitions = 1, pomdp.actions, pomdp.transitions
+        while node < chain.counts[_NODES]:
+            this = chain.nodes[node]
+            this.reward = 0.0
+            percept = _percept(pomdp, percepts, this.seen)
+            count = action_probabilities(agent, percepts, this.memory, percept, choices)
+            normalise(choices.weight[:count])
+            for pair in range(count * actions if pomdp.slips.noise else count):
+                turn, choice = divmod(pair, count)
+                action = choices.action[choice]
+                made = (action + turn) % actions
+                chance = choices.weight[choice] * pomdp.slips.probability[action, made]
+                if chance == 0:
+                    continue
+                for entry in entries(transitions, this.state * actions + made):
+                    state = transitions.outcome[entry]
+                    arrival = chance * probability_of(transitions, entry)
+                    this.reward += arrival * pomdp.reward[entry]
+                    for seen in entries(pomdp.observations, state):
+                        memory = choices.memory[choice]
+                        if state < pomdp.nonterminal:
+                            result = _percept(pomdp, percepts, seen)
+                            memory = next_memory(agent, percepts, memory, percept, action, result)
+                        if not _add_edge(chain, pomdp, state, seen, memory, arrival):
+                            return False
+            this.end_edge, node = chain.counts[_EDGES], node + 1
+        return True
+
+    return build_chain
+
+
+@step
+def _add_starts(chain: Chain, pomdp: POMDP) -> bool:
+    for index, start in enumerate(pomdp.starts):
+        for seen in entries(pomdp.observations, start):
+            if not _add_edge(chain, pomdp, start, seen, 0, pomdp.start_probability[index]):
+                return False
+    chain.nodes[0].end_edge = chain.counts[_EDGES]
+    return True
+
+
+@step
+def _percept(pomdp: POMDP, percepts: PerceptTable, seen: int) -> int:
+    """Put an observation in view, and give the learner's number for it."""
+    observation = pomdp.observations.outcome[seen]
+    for attribute in range(pomdp.percepts.shape[1]):
+        percepts.symbols[IN_VIEW, attribute] = pomdp.percepts[observation, attribute]
+    return recognise(percepts)
+
+
+@step
+def _add_edge(
+    chain: Chain, pomdp: POMDP, state: int, seen: int, memory: int, arrival: float
+) -> bool:
+    """`arrival` is the probability of coming to the state. False if there is no room."""
+    counts = chain.counts
+    if counts[_NODES] == len(chain.nodes) or counts[_EDGES] == len(chain.edges):
+        return False
+    edge = chain.edges[counts[_EDGES]]
+    edge.probability = arrival * probability_of(pomdp.observations, seen)
+    edge.target = ARRIVED if pomdp.is_goal[state] else FAILED
+    if state < pomdp.nonterminal:
+        edge.target = _node(chain, state, seen, memory)
+    counts[_EDGES] += 1
+    return True
+
+
+@step
+def _node(chain: Chain, state: int, seen: int, memory: int) -> int:
+    """The number of a node, which is added if it is new."""
+    node = int(chain.first_node[seen])
+    while node and chain.nodes[node].memory != memory:
+        node = chain.nodes[node].next_alike
+    if not node:
+        node = chain.counts[_NODES]
+        new = chain.nodes[node]
+        new.state, new.seen, new.memory = state, seen, memory
+        new.next_alike = chain.first_node[seen]
+        chain.first_node[seen], chain.counts[_NODES] = node, node + 1
+    return node
+
+
+def mean_steps(chain: Chain, cap: int) -> tuple[float, float]:
+    """The mean steps, with a walk that fails or is cut counted as `cap`, and the share of those."""
+    steps, _, failed, walking = _push(chain.nodes, chain.edges, cap, 1.0, *_room(chain))
+    return steps, walking + failed
+
+
+def discounted_reward(chain: Chain, cap: int, discount: float) -> tuple[float, float]:
+    """The mean reward over the first `cap` steps, and the share of walks that go on longer."""
+    _, earned, _, walking = _push(chain.nodes, chain.edges, cap, discount, *_room(chain))
+    return earned, walking
+
+
+def _room(chain: Chain) -> tuple[Reals, Reals]:
+    return np.zeros(chain.counts[_NODES]), np.zeros(chain.counts[_NODES])
+
+
+@kernel
+def _push(
+    nodes: Records, edges: Records, cap: int, discount: float, now: Reals, following: Reals
+) -> tuple[float, float, float, float]:
+    """Push the starts' probability through the chain, a step at a time.
+
+    Gives the mean steps and reward, and the shares of walks that failed and that are still going.
+    """
+    for index in range(nodes[0].end_edge):
+        now[edges[index].target] += edges[index].probability
+    failed, total, earned, weight, walking = 0.0, 0.0, 0.0, 1.0, 1.0
+    for taken in range(cap):
+        if walking == 0:
+            return total + failed * (cap - taken), earned, failed, walking
+        total, walking = total + walking + failed, 0.0
+        for node in range(1, len(now)):
+            if now[node] == 0:
+                continue
+            earned += weight * now[node] * nodes[node].reward
+            for index in range(nodes[node - 1].end_edge, nodes[node].end_edge):
+                target, flow = edges[index].target, now[node] * edges[index].probability
+                if target > 0:
+                    following[target] += flow
+                    walking += flow
+                elif target == FAILED:
+                    failed += flow
+            now[node] = 0.0
+        now, following, weight = following, now, weight * discount
+    return total, earned, failed, walking

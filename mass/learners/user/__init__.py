@@ -1,0 +1,1 @@
+"""A user's own agent class, as a learner."""

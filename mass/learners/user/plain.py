@@ -1,0 +1,206 @@
+"""A user's plain Python agent, as a learner."""
+
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, Final, TypeVar
+
+import numpy as np
+
+from mass.errors import MazeError, brief
+from mass.kernels.arrays import Flags
+from mass.learners.core.frozen import CopiedPolicy
+from mass.learners.core.learner import KnowledgeTest, Learner, Rule
+from mass.learners.core.trials import Hook, Progress, Schedule, Transition, always, trial_loop
+from mass.learners.scoring.callables import Policy
+from mass.learners.scoring.compiled import EvalSpec, Score
+from mass.learners.scoring.walking import PolicyAgent, Walker, checked_action, generator_states
+from mass.learners.user.classes import takes_truncated
+from mass.learners.user.copying import copy_of, survives_copying
+from mass.pomdp.sampling import EnvState, Outcome, PythonEnv, Simulator
+from mass.pomdp.spaces import Percept
+from mass.utils import processes
+from mass.utils.fingerprints import fingerprint
+
+Value = TypeVar("Value")
+Measure = Callable[[Any, Iterable[object]], Value]  # of an agent, and the objects that it holds
+
+SHARED_RANDOMNESS: Final = (
+    "draws from the random module or numpy.random, so the seed does not fix its results; "
+    "use the rng that it is given"
+)
+CHANGED_BY_MEASURING: Final = (
+    "measuring changes it, so its results may depend on --every; see that acting, rules() and "
+    "knows() change nothing that it shares with a copy, such as a lambda's self"
+)
+
+
+class PlainLearner(Learner):
+    """It is measured by its own `frozen_policy`, or else on a copy that never learns.
+
+    The copy is a deep one. An agent that cannot be copied so is measured in a fork of the process.
+    """
+
+    def __init__(
+        self, kind: Hook, actions: int, rng: np.random.Generator, settings: dict[str, Any]
+    ) -> None:
+        self._global_states = generator_states()
+        self.agent, self._actions, self._rng = kind(actions, rng, **settings), actions, rng
+        self._takes_truncated = takes_truncated(self.agent.learn)
+        self._has_policy = hasattr(kind, "frozen_policy")
+        self._hears_of_end = hasattr(kind, "end_trial")
+        self._walker: Walker | None = None
+        self._checkpoints, self._was_changed = 0, False
+
+    def train(self, env: EnvState | PythonEnv, schedule: Schedule) -> Progress:
+        stepped = Simulator(env, self._rng) if isinstance(env, EnvState) else env
+        loop = trial_loop(_reset, _advance, always, always, self._act, self._learn)
+        return loop(stepped, self.agent, None, schedule, Progress(), None)
+
+    @contextmanager
+    def being_measured(self) -> Iterator[None]:
+        """Its generator is watched at every checkpoint, and the rest at the 1st, 2nd, 4th, 8th…"""
+        self._checkpoints += 1
+        in_full = self._checkpoints.bit_count() == 1 and not self._was_changed
+
+        def state() -> object:
+            return self._rng.bit_generator.state, in_full and fingerprint(self.agent)
+
+        before = state()
+        yield
+        self._was_changed |= state() != before
+
+    def correctness(self, spec: EvalSpec, rng: np.random.Generator) -> Score:
+        if self._walker is None or self._walker.spec is not spec:
+            self._walker = Walker(spec)
+        walker = self._walker
+
+        def score(agent: Any, parts: Iterable[object]) -> Score:
+            if self._has_policy:
+                agent = PolicyAgent(agent.frozen_policy(), self._actions, rng)
+            return walker.score(agent, parts, rng)
+
+        return self._frozen(score, rng)
+
+    def policy(self) -> Policy:
+        if self._has_policy:
+            own: Policy = self.agent.frozen_policy()
+            return own
+        if not self._is_copyable:
+            raise MazeError("cannot be copied, so to be a policy it needs a frozen_policy method")
+        return CopiedPolicy(self.agent, self._rng)
+
+    def rules(self) -> Sequence[Rule] | None:
+        if not hasattr(self.agent, "rules"):
+            return None
+        return [{"rule": str(rule)} for rule in self._own_rules()]
+
+    def rule_count(self) -> int | None:
+        return len(self._own_rules()) if hasattr(self.agent, "rules") else None
+
+    def knows(self, test: KnowledgeTest) -> Flags | None:
+        if not hasattr(self.agent, "knows"):
+            return None
+        percepts = [*map(tuple, test.percepts.tolist())]
+        moves = np.column_stack([test.before, test.action, test.after]).tolist()
+
+        def ask(agent: Any, _: object) -> Flags:
+            answers = [agent.knows(percepts[p], action, percepts[n]) for p, action, n in moves]
+            for answer in answers:
+                if isinstance(answer, str | bytes):
+                    raise MazeError(f"knows must return True or False, not {brief(answer)}")
+            return np.array(answers, bool)
+
+        twin = np.random.default_rng(0)
+        twin.bit_generator.state = self._rng.bit_generator.state
+        return self._frozen(ask, twin)
+
+    def notes(self) -> list[str]:
+        found = {
+            SHARED_RANDOMNESS: generator_states() != self._global_states,
+            CHANGED_BY_MEASURING: self._was_changed,
+        }
+        return [note for note, applies in found.items() if applies]
+
+    def _frozen(self, measure: Measure[Value], rng: np.random.Generator) -> Value:
+        """Take a measure of an agent that draws from `rng` in place of its own generator."""
+        if self._has_policy:
+            return self._in_place(measure, rng)
+        if self._is_copyable:
+            memo: dict[int, Any] = {id(self._rng): rng}
+            try:
+                copied = copy_of(self.agent, memo)
+            except Exception as error:
+                if not processes.CAN_FORK:
+                    cause = f"copy.deepcopy fails on it ({error}); give it a frozen_policy method"
+                    raise MazeError(cause) from error
+            else:
+                return measure(copied, memo.values())
+        return self._in_fork(measure, rng)
+
+    @cached_property
+    def _is_copyable(self) -> bool:
+        return survives_copying(self.agent)
+
+    def _in_place(self, measure: Measure[Value], rng: np.random.Generator) -> Value:
+        own, kept = self._rng.bit_generator, self._rng.bit_generator.state
+        own.state = rng.bit_generator.jumped().state  # type: ignore[attr-defined]
+        try:
+            attributes = getattr(self.agent, "__dict__", {}).values()
+            return measure(self.agent, [rng, self._rng, *attributes])
+        finally:
+            own.state = kept
+            rng.random()  # So that the next measure draws other numbers.
+
+    def _in_fork(self, measure: Measure[Value], rng: np.random.Generator) -> Value:
+        from threadpoolctl import ThreadpoolController
+
+        # OpenMP's limit belongs to a thread, so the fork would lose one that the agent has set.
+        openmp = ThreadpoolController().select(user_api="openmp")
+        limits = openmp.info()
+
+        def work() -> tuple[Value, Any]:
+            openmp.limit(limits=limits)
+            try:
+                return self._in_place(measure, rng), rng.bit_generator.state
+            except MazeError:
+                raise
+            except BaseException as error:
+                raise MazeError(traceback.format_exception_only(error)[0].strip()) from None
+
+        outcome = processes.in_child(work)
+        if isinstance(outcome, processes.Died):
+            raise MazeError(f"the process that was measuring it {outcome.cause}")
+        value, rng.bit_generator.state = outcome
+        return value
+
+    def _own_rules(self) -> list[object]:
+        rules = self.agent.rules
+        rules = rules() if callable(rules) else rules
+        if not isinstance(rules, Iterable):
+            raise MazeError(f"rules must give the rules themselves, to be listed, not {rules!r}")
+        return list(rules)
+
+    def _act(
+        self, agent: Any, _: None, percept: Percept, first: bool, explore: bool, rng: None
+    ) -> int:
+        if first and hasattr(agent, "start"):
+            agent.start()
+        return checked_action(agent.act(percept, explore), self._actions)
+
+    def _learn(self, agent: Any, _: None, made: Transition, rng: None) -> None:
+        if self._takes_truncated:
+            agent.learn(*made[:5], truncated=made.truncated)
+        else:
+            agent.learn(*made[:5])
+        if self._hears_of_end and (made.terminated or made.truncated):
+            agent.end_trial(made.terminated, made.truncated)
+
+
+def _reset(env: PythonEnv, _: None, trial: int, rng: None) -> Percept:
+    return env.reset(trial)
+
+
+def _advance(env: PythonEnv, _: None, action: int, rng: None) -> Outcome:
+    return env.step(action)

@@ -1,0 +1,127 @@
+"""A classifier as a string of genes, and the operators that ZCS and XCS apply to such strings.
+
+A string is the condition on the percept, the condition on the register, the bits of the move, and
+the internal action. Each gene is 0, 1 or the wildcard. An *input* is the percept's bits and then
+the register's, so it lines up with the condition.
+"""
+
+from typing import Final
+
+import numpy as np
+
+from mass.kernels.arrays import Offsets, Record, layout, record
+from mass.kernels.choosing import random_below
+from mass.kernels.compiling import step
+from mass.learners.classifiers.patterns import WILDCARD, put, symbol_at
+from mass.learners.classifiers.population import NO_CLASSIFIER, Population, draft
+
+Genes = Offsets
+
+# Where each part of a string begins, and where the last ends. The percept's begins at 0.
+_PARTS: Final = layout(register="i8", move="i8", internal="i8", end="i8", moves="i8")
+
+
+def parts_of(percept_bits: int, register_bits: int, moves: int) -> Record:
+    move = percept_bits + register_bits
+    internal = move + (moves - 1).bit_length()
+    end = internal + register_bits
+    return record(_PARTS, register=percept_bits, move=move, internal=internal, end=end, moves=moves)
+
+
+@step
+def read_genes(population: Population, id: int, genes: Genes, parts: Record) -> None:
+    this, condition = population.classifiers[id], population.conditions[id]
+    for position in range(parts.register):
+        genes[position] = symbol_at(condition, position, 1)
+    set_move(genes, this.action % parts.moves, parts)
+    internal = this.action // parts.moves
+    for bit in range(parts.move - parts.register):
+        is_specified = this.register_mask >> bit & 1
+        genes[parts.register + bit] = this.register_value >> bit & 1 if is_specified else WILDCARD
+        genes[parts.internal + bit], internal = internal % 3 - 1, internal // 3
+
+
+@step
+def draft_from(population: Population, genes: Genes, parts: Record) -> int:
+    """The ID of a draft classifier with these genes."""
+    id = draft(population, NO_CLASSIFIER, move_in(genes, parts))
+    new, condition, place = population.classifiers[id], population.conditions[id], parts.moves
+    for position in range(parts.register):
+        put(condition, position, genes[position], 1)
+    for bit in range(parts.move - parts.register):
+        new.register_mask |= int(genes[parts.register + bit] != WILDCARD) << bit
+        new.register_value |= int(genes[parts.register + bit] == 1) << bit
+        new.action += place * (genes[parts.internal + bit] + 1)
+        place *= 3
+    return id
+
+
+@step
+def move_in(genes: Genes, parts: Record) -> int:
+    """Bits that spell a number past the last move wrap round to the first moves."""
+    move = 0
+    for position in range(parts.move, parts.internal):
+        move = 2 * move + genes[position]
+    return int(move % parts.moves)
+
+
+@step
+def set_move(genes: Genes, move: int, parts: Record) -> None:
+    for position in range(parts.move, parts.internal):
+        genes[position] = move >> parts.internal - 1 - position & 1
+
+
+@step
+def cover(
+    genes: Genes, input: Genes, move: int, parts: Record, params: Record, rng: np.random.Generator
+) -> None:
+    """Copy the input with some wildcards, and add this move and a random internal action."""
+    for position in range(parts.move):
+        chance = params.wildcards if position < parts.register else params.register_wildcards
+        genes[position] = WILDCARD if rng.random() < chance else input[position]
+    set_move(genes, move, parts)
+    for position in range(parts.internal, parts.end):
+        genes[position] = random_below(3, rng) - 1
+
+
+@step
+def crossover(one: Genes, other: Genes, cut: int, other_cut: int) -> None:
+    """Swap the genes between two cuts, given in either order."""
+    for position in range(min(cut, other_cut), max(cut, other_cut)):
+        one[position], other[position] = other[position], one[position]
+
+
+@step
+def mutate_freely(genes: Genes, start: int, end: int, mu: float, rng: np.random.Generator) -> None:
+    """With probability μ each, change a symbol to one of the other two."""
+    for position in range(start, end):
+        if rng.random() < mu:
+            genes[position] = (genes[position] + 2 + random_below(2, rng)) % 3 - 1
+
+
+@step
+def mutate_in_niche(genes: Genes, input: Genes, mu: float, rng: np.random.Generator) -> None:
+    """With probability μ each, turn a bit of the condition into #, or # into the input's bit."""
+    for position in range(len(input)):
+        if rng.random() < mu:
+            genes[position] = input[position] if genes[position] == WILDCARD else WILDCARD
+
+
+@step
+def mutate_action(genes: Genes, parts: Record, params: Record, rng: np.random.Generator) -> None:
+    """Flip the move's bits singly, or change it to any other; then mutate the internal action."""
+    if params.flip_move_bits:
+        for position in range(parts.move, parts.internal):
+            genes[position] ^= int(rng.random() < params.mu)
+    elif rng.random() < params.mu:
+        other = move_in(genes, parts) + 1 + random_below(parts.moves - 1, rng)
+        set_move(genes, other % parts.moves, parts)
+    mutate_freely(genes, parts.internal, parts.end, params.mu, rng)
+
+
+@step
+def specialise(genes: Genes, input: Genes, chance: float, rng: np.random.Generator) -> None:
+    """With this chance each, turn a # of the condition into the input's bit."""
+    for position in range(len(input)):
+        if genes[position] == WILDCARD and rng.random() < chance:
+            genes[position] = input[position]

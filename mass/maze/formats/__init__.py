@@ -1,1 +1,0 @@
-"""Maze files: text in many dialects, pictures, arrays and workbooks."""

@@ -1,0 +1,1 @@
+"""Mazes typed as text."""

@@ -1,0 +1,303 @@
+"""Taking every measure of a maze."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Final, overload
+
+import numpy as np
+
+from mass.defaults import ALPHA, GAMMA, MAZE_TYPES, Q_RUNS, Slip, check_settings
+from mass.errors import MazeError
+from mass.kernels.arrays import Flags
+from mass.maze.cells import EMPTY, Grid, headings_of
+from mass.maze.maze import Maze
+from mass.maze.noise import Noise, noise_of, slips_of
+from mass.maze.sources import Source
+from mass.maze.views import percept_texts
+from mass.maze.world import (
+    UNREACHABLE,
+    World,
+    at_starts,
+    locate,
+    solvable_world,
+    start_count,
+    total_distance,
+    valencies,
+)
+from mass.measures import physical
+from mass.measures.aliasing import CELL_TYPES, cell_types, count_by_type, state_types
+from mass.measures.arrangement import chain_lengths, communicating_cells, mismatched_states
+from mass.measures.expected_steps import expected_steps
+from mass.measures.generalisation import generalisation
+from mass.measures.memoryless import Memoryless, best_memoryless
+from mass.measures.optimum import optimal_steps
+from mass.measures.pomdps import POMDPProfile, analyze_pomdp
+from mass.measures.profile import AliasingState, Profile, QLearning
+from mass.measures.q_learning import protocol_for, seeded_runs, stuck_cap
+from mass.measures.stochastic import best_stochastic_memoryless, noisy_optima
+from mass.pomdp.named import POMDPModel
+from mass.problem.sources import Subject, as_subject
+from mass.solvers.exact.safety import hides_enemies
+from mass.solvers.informed import informed_steps
+from mass.utils.interrupts import guarding
+from mass.utils.seeding import Use, stream
+
+MOST_LISTED_CELLS: Final = 10_000
+
+
+@overload
+def analyze(maze: Maze, **settings: Any) -> Profile: ...
+@overload
+def analyze(maze: POMDPModel, **settings: Any) -> POMDPProfile: ...
+@overload
+def analyze(maze: Subject | Source, **settings: Any) -> Any: ...
+
+
+@guarding()  # type: ignore[misc]
+def analyze(
+    maze: Subject | Source,
+    *,
+    quick: bool = False,
+    reachable_only: bool = False,
+    locations: bool | None = None,
+    seed: int = 0,
+    q_runs: int = Q_RUNS,
+    alpha: float = ALPHA,
+    gamma: float = GAMMA,
+    effort: float = 1,
+    memory: bool = False,
+    effector_noise: float = 0,
+    detector_noise: float = 0,
+    slip: Slip = "any",
+) -> Profile | POMDPProfile:
+    """Measure how hard a maze or a POMDP is. Returns a `Profile` or a `POMDPProfile`.
+
+    Args:
+        maze: A maze or a POMDP, or a path or name for `mass.load`.
+        quick: Take only the physical measures and the aliasing.
+        reachable_only: Leave out cells that cannot reach food, instead of refusing the maze.
+        locations: Whether to list the aliasing states. By default, up to 10,000 aliasing cells.
+        seed: Fixes the Q-learning runs, and φ′ where it is sampled.
+        q_runs: The Q-learning runs behind φ^Q and ψ; 0 leaves them out.
+        alpha: Q-learning's rate.
+        gamma: Q-learning's discount.
+        effort: How many times its usual work each search may do, up to 10.
+        memory: Also find the fewest internal states that a controller needs.
+        effector_noise: The chance that a move is a random one. With noise of either kind, the
+            measures that assume none are left out.
+        detector_noise: The chance that each attribute of a percept shows another kind.
+        slip: Where effector noise sends a move: to "any", or "sideways".
+
+    >>> import mass
+    >>> profile = mass.analyze("woods101", quick=True)
+    >>> profile.aliasing_type, profile.phi
+    ('III', 2.7)
+    """
+    check_settings(seed, q_runs, alpha, gamma, effort)
+    noise = noise_of(effector_noise, detector_noise, slip)
+    maze = as_subject(maze)
+    if isinstance(maze, POMDPModel):
+        if noise.is_present or memory:
+            option = "memory" if memory else "noise"
+            raise MazeError(f"is a POMDP model, and {option} is an option for mazes")
+        return analyze_pomdp(maze, quick, locations, effort)
+    world = solvable_world(maze, reachable_only=reachable_only)
+    profile = quick_profile(maze, world, locations)
+    if maze.sensor or not quick:
+        verdict, smallest = generalisation(maze, world)
+        profile = replace(profile, generalisation=verdict, smallest_sensor=smallest)
+    if noise.is_present:
+        profile = _with_noise(profile, world, noise, effort)
+        return profile if quick else _with_noisy_optima(profile, maze, world, noise, effort)
+    if not quick:
+        profile = with_optima(profile, world, seed, effort)
+    if memory or not quick:
+        memoryless = best_memoryless(world, effort)
+        profile = _with_memoryless(profile, memoryless)
+    if not quick:
+        profile = _with_stochastic(profile, maze, world, memoryless, effort)
+    if memory:
+        from mass.measures.memory import with_memory
+
+        profile = with_memory(profile, maze, world, memoryless, effort)
+    if not quick and q_runs:
+        profile = _with_q_learning(profile, world, seed, q_runs, alpha, gamma, effort)
+    return profile
+
+
+def useful_threads(jobs: int, keywords: Mapping[str, object]) -> int:
+    """How many threads to analyse mazes on with these keywords.
+
+    The SAT solver holds the GIL, so more would gain nothing, and would keep Ctrl-C waiting.
+    """
+    return 1 if keywords.get("memory") else jobs
+
+
+def quick_profile(maze: Maze, world: World, locations: bool | None) -> Profile:
+    """The profile with only the physical measures and the aliasing."""
+    empty, size = len(world.successor), maze.width * maze.height
+    phi, density = total_distance(world) / start_count(world), physical.density(maze)
+    types, mismatched = cell_types(world), mismatched_states(world)
+    communicating = communicating_cells(world)
+    aliasing_number = int(np.count_nonzero(types))
+    listed = aliasing_number <= MOST_LISTED_CELLS if locations is None else locations
+    return Profile(
+        name=maze.name,
+        source=maze.source,
+        dialect=maze.dialect,
+        width=maze.width,
+        height=maze.height,
+        toroidal=maze.toroidal,
+        moves=maze.moves,
+        sensor=maze.sensor or str(maze.moves),
+        informed_steps=phi,
+        starts=maze.starts,
+        corners=maze.corners,
+        notes=maze.notes,
+        size=size,
+        size_class=physical.size_class(size),
+        empty_cells=empty,
+        unreachable_cells=int(np.count_nonzero(maze.cells == EMPTY)) - empty,
+        obstacles=physical.obstacles(maze),
+        density=density,
+        density_class=physical.density_class(density),
+        phi=phi,
+        max_steps=int(at_starts(world, world.distance).max()),
+        distance_class=physical.distance_class(phi),
+        possible_moves=physical.possible_moves(maze, world),
+        aliasing_type=MAZE_TYPES[types.max()],
+        aliasing_number=aliasing_number,
+        max_valency=int(valencies(world).max()),
+        cells_by_type=count_by_type(types),
+        states_by_type=count_by_type(state_types(world, types)),
+        predictive_mismatch=bool(mismatched.any()),
+        mismatched_cells_by_type=count_by_type(types[mismatched[world.observation[:empty]]]),
+        chain_lengths=tuple(chain_lengths(world, types)),
+        communicating_cells=int(np.count_nonzero(communicating)),
+        aliasing_states=(
+            _aliasing_states(maze, world, types, mismatched, communicating) if listed else None
+        ),
+    )
+
+
+def _aliasing_states(
+    maze: Maze, world: World, types: Grid, mismatched: Flags, communicating: Flags
+) -> tuple[AliasingState, ...]:
+    """The aliasing states in the order of their first cells, with cells in reading order."""
+    aliased = np.flatnonzero(types)
+    members: dict[int, list[int]] = {}
+    for index, state in enumerate(world.observation[aliased].tolist()):
+        members.setdefault(state, []).append(index)
+    places, percepts = locate(maze, world, aliased), percept_texts(maze, world, list(members))
+    codes, shared = types[aliased].tolist(), communicating[aliased].tolist()
+    return tuple(
+        AliasingState(
+            percept=percept,
+            type=CELL_TYPES[max(codes[cell] for cell in cells)],
+            valency=len(cells),
+            predictive_mismatch=bool(mismatched[state]),
+            cells=tuple(places[cell] for cell in cells),
+            cell_types=tuple(CELL_TYPES[codes[cell]] for cell in cells),
+            communicating_cells=tuple(places[cell] for cell in cells if shared[cell]),
+        )
+        for percept, (state, cells) in zip(percepts, members.items(), strict=True)
+    )
+
+
+def with_optima(profile: Profile, world: World, seed: int, effort: float) -> Profile:
+    """The profile with φ′ and φ* filled in."""
+    rng = stream(seed, Use.SAMPLING)
+    expected = expected_steps(world, rng, effort)
+    lower, upper = optimal_steps(world, effort)
+    if expected:
+        upper = max(lower, min(upper, expected.reached))
+    phi_prime, error, samples, _ = expected if expected and expected.mean < np.inf else (None,) * 4
+    return replace(
+        profile,
+        phi_prime=phi_prime,
+        phi_prime_error=error,
+        phi_prime_samples=samples,
+        phi_star=lower if lower == upper < np.inf else None,
+        phi_star_bounds=(lower, upper) if upper < np.inf else None,
+        hidden_enemies=hides_enemies(world),
+        solvable=False if lower == np.inf else (upper < np.inf or None),
+    )
+
+
+def _with_memoryless(profile: Profile, best: Memoryless) -> Profile:
+    proven = best.lower == best.mean
+    return replace(
+        profile,
+        memoryless_steps=best.mean if proven else None,
+        memoryless_stuck=best.stuck if proven else None,
+        memoryless_bounds=(best.lower, best.mean),
+        memoryless_stuck_found=best.stuck,
+        stuck_cap=best.cap,
+    )
+
+
+def _with_stochastic(
+    profile: Profile, maze: Maze, world: World, deterministic: Memoryless, effort: float
+) -> Profile:
+    steps: float | None = deterministic.mean
+    if steps != profile.phi_star:
+        found = best_stochastic_memoryless(maze, world, deterministic, effort)
+        steps = found.cost if found else None
+    # φ* takes no risk of an enemy, and a memoryless policy may, so they cannot always be compared.
+    return _with_gap(profile, steps, None if profile.hidden_enemies else profile.phi_star)
+
+
+def _with_gap(profile: Profile, steps: float | None, phi_star: float | None) -> Profile:
+    gap = steps / phi_star if steps and phi_star else None
+    return replace(profile, stochastic_memoryless_steps=steps, memory_gap=gap)
+
+
+def _with_noisy_optima(
+    profile: Profile, maze: Maze, world: World, noise: Noise, effort: float
+) -> Profile:
+    found = noisy_optima(maze, world, noise, effort)
+    if found is None:
+        return profile
+    profile = replace(profile, phi_star=found.optimum, phi_star_bounds=(found.lower, found.upper))
+    return _with_gap(profile, found.memoryless, found.optimum)
+
+
+def _with_noise(profile: Profile, world: World, noise: Noise, effort: float) -> Profile:
+    slips = slips_of(noise, profile.moves, headings_of(profile.moves))
+    steps = informed_steps(world.successor, world.distance, slips, stuck_cap(world), effort)
+    return replace(
+        profile,
+        **noise._asdict(),
+        stuck_cap=stuck_cap(world) if (world.distance == UNREACHABLE).any() else None,
+        informed_steps=None if steps is None else float(f"{at_starts(world, steps).mean():.10g}"),
+    )
+
+
+def _with_q_learning(
+    profile: Profile, world: World, seed: int, runs: int, alpha: float, gamma: float, effort: float
+) -> Profile:
+    protocol = protocol_for(world, alpha, gamma, effort)
+    totals, stuck, trials = [], [], []
+    for run in seeded_runs(world, protocol, seed, range(runs)):
+        steps = at_starts(world, run.steps)
+        totals.append(int(steps.sum(dtype=np.int64)))
+        stuck.append(np.mean(steps == protocol.stuck_cap))
+        trials.append(run.trials)
+    median, shortest = float(np.median(totals)), total_distance(world)
+    return replace(
+        profile,
+        phi_q=median / start_count(world),
+        psi=median / shortest,
+        psi_range=(min(totals) / shortest, max(totals) / shortest),
+        q_learning=QLearning(
+            runs=runs,
+            seed=seed,
+            alpha=alpha,
+            gamma=gamma,
+            effort=float(effort),
+            trials=min(trials),
+            trial_cap=protocol.trial_cap,
+            stuck_cap=protocol.stuck_cap,
+            stuck_share=float(np.mean(stuck)),
+        ),
+    )

@@ -1,0 +1,128 @@
+"""The measures of a general POMDP."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Final
+
+import numpy as np
+
+from mass.kernels.arrays import Reals
+from mass.measures.profile import as_plain
+from mass.pomdp.model import entry_rows
+from mass.pomdp.named import POMDPModel, origins_of, pomdp_of
+from mass.solvers.hsvi.coarsening import bracket
+from mass.solvers.hsvi.costs import cost_model
+from mass.solvers.hsvi.optima import is_within_reach, optima, rounded
+from mass.solvers.hsvi.policy_evaluation import informed_q
+from mass.utils.seeding import Use, stream
+
+MOST_LISTED_STATES: Final = 10_000
+_TIE: Final = 1e-9
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conflict:
+    """States that can look alike, although no one action is best in all of them."""
+
+    observations: tuple[str, ...]  # that just these states can show
+    states: tuple[str, ...]
+    best_actions: tuple[tuple[str, ...], ...]  # in each, for an agent that knows the state
+
+
+@dataclass(frozen=True, kw_only=True)
+class POMDPProfile:
+    """What `mass.analyze` finds in a POMDP. A measure that was not computed is None.
+
+    Values are expected discounted rewards from the start. The manual's page on POMDPs defines them.
+
+    >>> import mass
+    >>> mass.export("woods100", "woods100.POMDP", discount=1)
+    >>> mass.analyze("woods100.POMDP", quick=True).informed_value
+    -2.0
+    """
+
+    name: str
+    states: int
+    actions: int
+    observations: int
+    discount: float
+    informed_value: float | None = None
+    optimal_value: float | None = None
+    optimal_value_bounds: tuple[float, float] | None = None
+    memoryless_value: float | None = None
+    conflicting_states: int | None = None
+    conflicts: tuple[Conflict, ...] | None = None
+    notes: tuple[str, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The profile as plain dicts, lists and numbers: its object in the JSON output."""
+        plain: dict[str, Any] = as_plain(self)
+        return plain
+
+
+def analyze_pomdp(
+    model: POMDPModel, quick: bool = False, locations: bool | None = None, effort: float = 1
+) -> POMDPProfile:
+    """Every measure of a POMDP. `quick` leaves out the optimum and the memoryless value."""
+    pomdp = pomdp_of(model)
+    profile = POMDPProfile(
+        name=model.name,
+        states=len(model.states),
+        actions=len(model.actions),
+        observations=len(model.observations),
+        discount=model.discount,
+        notes=model.notes,
+    )
+    if not is_within_reach(pomdp, effort):
+        return profile
+    if quick:
+        informed = informed_q(cost_model(pomdp, model.discount))
+    else:
+        found = optima(bracket(pomdp, model.discount), stream(0, Use.PLANNING), effort)
+        informed = found.informed
+        profile = replace(
+            profile,
+            optimal_value=_value(found.optimum),
+            optimal_value_bounds=(0.0 - found.upper, 0.0 - found.lower),
+            memoryless_value=_value(found.memoryless),
+        )
+    conflicts = tuple(_conflicts(model, informed))
+    is_short = sum(len(each.states) for each in conflicts) <= MOST_LISTED_STATES
+    return replace(
+        profile,
+        informed_value=rounded(-informed[pomdp.starts].min(axis=1) @ pomdp.start_probability),
+        conflicting_states=len({state for each in conflicts for state in each.states}),
+        conflicts=conflicts if (is_short if locations is None else locations) else None,
+    )
+
+
+def _value(cost: float | None) -> float | None:
+    """A cost as a reward. Subtracting, unlike negating, never gives −0."""
+    return None if cost is None else 0.0 - cost
+
+
+def _conflicts(model: POMDPModel, informed: Reals) -> Iterator[Conflict]:
+    pomdp, origins = pomdp_of(model), origins_of(model)
+    is_best = np.zeros((len(model.states), len(model.actions)), bool)
+    is_best[origins[: len(informed)]] = (
+        informed - informed.min(axis=1, keepdims=True) <= _TIE * np.abs(informed).max()
+    )
+    copies, shown = entry_rows(pomdp.observations), pomdp.observations.outcome.astype(np.int64)
+    counted = (copies < pomdp.nonterminal) & (shown < len(model.observations))
+    pairs = np.unique(shown[counted] * len(model.states) + origins[copies[counted]])
+    shown, states = np.divmod(pairs, len(model.states))
+    observations, first = np.unique(shown, return_index=True)
+    groups = defaultdict(list)
+    for observation, alike in zip(observations, np.split(states, first[1:]), strict=False):
+        if not is_best[alike].all(axis=0).any():
+            groups[tuple(alike.tolist())].append(model.observations[observation])
+    for members, names in groups.items():
+        yield Conflict(
+            observations=tuple(names),
+            states=tuple(model.states[state] for state in members),
+            best_actions=tuple(
+                tuple(model.actions[action] for action in np.flatnonzero(is_best[state]))
+                for state in members
+            ),
+        )

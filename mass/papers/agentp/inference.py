@@ -1,0 +1,196 @@
+"""The reading of the AgentP paper that comes nearest to its tables, beside the default."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean, geometric_mean
+from typing import Final, NamedTuple
+
+from matplotlib.figure import Figure
+
+from mass.defaults import RUNS
+from mass.experiments.results import Result
+from mass.papers.agentp.interpretations import INFERRED, Reading
+from mass.papers.agentp.literature import QUICKER, convergence_pairs, correctness_pairs, on_the_rest
+from mass.papers.agentp.nearness import ALL, CRITERION, table_gaps, trials_by_maze
+from mass.papers.agentp.new_mazes import large_pairs, select
+from mass.papers.agreement import Pair, claim
+from mass.papers.exhibit import FINDINGS, Exhibit, Pairs, findings, side_by_side
+from mass.papers.studies import MODES, Studies, mazes_of, protocol_of
+from mass.show.charts.common import add_legend, styles_of, tidy, use_log_scale
+from mass.show.wording.phrases import NOT_COMPUTED
+from mass.utils.labels import value_text
+
+_CHANGE_RUNS: Final = 10
+_LARGE_RUNS: Final = 2
+_DEFAULT, _INFERRED = "default", "inferred"
+# What each choice means when it is false, and when it is true.
+_WORDS: Final = {
+    "count_explore": ("only exploit trials count", "explore trials count too"),
+    "bumps": ("exploring avoids walls", "exploring bumps into walls"),
+    "patience": (
+        "a percept splits at once, as in the paper",
+        "a split waits for patience and votes",
+    ),
+    "move_arrows": ("arrows stay, as in the paper", "arrows move"),
+    "elimination": ("there is no elimination, as in the paper", "IDs are found by elimination"),
+    "whole_trail": (
+        "Gradual corrects one step back, as in the paper",
+        "Gradual corrects its whole trail",
+    ),
+    "withdraw_contradicted": (
+        "Gradual keeps contradicted IDs, as in the paper",
+        "Gradual withdraws contradicted IDs",
+    ),
+    "keep_valency": (
+        "Gradual may lower a valency, as in the paper",
+        "Gradual never lowers a valency",
+    ),
+}
+
+
+class _Outcome(NamedTuple):
+    literature: Sequence[Result]
+    large: Sequence[Result]
+
+    def tables(self) -> dict[str, Pairs]:
+        correctness = correctness_pairs(self.literature)
+        return {
+            "Table 10": {at: pair for at, pair in correctness.items() if at[1] != "φ′"},
+            "Table 11": convergence_pairs(self.literature),
+            "Table 16": large_pairs(self.large),
+        }
+
+
+def inference(studies: Studies) -> Exhibit:
+    runs = studies.runs or RUNS
+    change_runs, large_runs = min(runs, _CHANGE_RUNS), min(runs, _LARGE_RUNS)
+
+    def outcome(reading: Reading, runs: int) -> _Outcome:
+        return _Outcome(reading.on_literature(studies, runs), reading.on_large(studies, large_runs))
+
+    usual = _Outcome(studies.literature, Reading().on_large(studies, large_runs))
+    inferred = outcome(INFERRED, runs)
+    outcomes = {_DEFAULT: usual, _INFERRED: inferred}
+    tables = {name: each.tables() for name, each in outcomes.items()}
+    changed = {name: outcome(reading, change_runs) for name, reading in _changes()}
+    sections = {"How near each comes": _nearness(outcomes, tables)}
+    sections["What the paper finds, under the inferred reading"] = _findings(inferred.literature)
+    sections["What each departure does"] = _effects(changed)
+    for table, pairs in tables[_INFERRED].items():
+        sections[table] = _beside(tables[_DEFAULT][table], pairs)
+    choices = "; ".join(_in_words(*each) for each in INFERRED._asdict().items())
+    return side_by_side(
+        f"""This is an inference, and not what the paper says that it did. A search tried other
+        protocols, and AgentP with and without each of our departures from the paper. It kept the
+        one reading, for all mazes, that came nearest to these same tables, so agreeing with them
+        does not confirm it. In that reading {choices}. Its options are {_options(INFERRED)}.
+        {protocol_of(inferred.literature)} On the large mazes, which are not the paper's, each
+        reading has {large_runs} runs of full length, and so differs from our Table 16. Only the
+        inferred reading is marked ✓ or ✗.""",
+        sections,
+        {"": _chart(outcomes)},
+        {
+            "How near each comes": CRITERION,
+            "What each departure does": f"""Each row after the first changes one choice of the
+            inferred reading, with {change_runs} runs on each maze of Table 11, so small differences
+            are chance. SA is Self-Adjusting and G is Gradual. Trials are ours to converge over the
+            paper's: the geometric mean over the mazes that Table 10 leaves out, where any run
+            converged. Optimal runs are on all the mazes of Table 11, and c / φ′ is on the large
+            ones.""",
+        },
+    )
+
+
+def _in_words(choice: str, value: int | None) -> str:
+    if choice == "explore_cap":
+        return f"explore trials are cut at {f'{value} steps' if value else 'the usual cap'}"
+    return _WORDS[choice][bool(value)]
+
+
+def _options(reading: Reading) -> str:
+    """For `mass evaluate`."""
+    options = ["--count-explore"] if reading.count_explore else []
+    options.append(f"--trials {reading.trials}")
+    if reading.explore_cap:
+        options.append(f"--explore-cap {reading.explore_cap}")
+    options += (f"--set {key}={value_text(value)}" for key, value in reading.settings.items())
+    return " ".join(options)
+
+
+def _changes() -> Iterator[tuple[str, Reading]]:
+    yield "the inferred reading", INFERRED
+    for choice in Reading._fields:
+        for other in INFERRED.alternatives(choice):
+            yield f"but {_in_words(choice, getattr(other, choice))}", other
+
+
+def _nearness(outcomes: Mapping[str, _Outcome], tables: Mapping[str, dict[str, Pairs]]) -> Pairs:
+    pairs = {}
+    for name, outcome in outcomes.items():
+        for table, gap in table_gaps(*outcome).items():
+            own = (pairs for key, pairs in tables[name].items() if table in (key, ALL))
+            agree = [bool(pair.agrees) for each in own for pair in each.values()]
+            pairs[table, f"{name}: gap"] = Pair(ours=f"{gap:.2f}")
+            pairs[table, f"{name}: figures that agree"] = Pair(ours=f"{sum(agree)} of {len(agree)}")
+    return pairs
+
+
+def _beside(usual: Pairs, inferred: Pairs) -> Pairs:
+    """The reasons given for the default's differences do not hold for another reading."""
+    pairs = {}
+    for (row, column), pair in inferred.items():
+        pairs[row, f"{column}: {_DEFAULT}"] = replace(usual[row, column], agrees=None, reason="")
+        pairs[row, f"{column}: {_INFERRED}"] = replace(pair, reason="")
+    return pairs
+
+
+def _findings(results: Sequence[Result]) -> Pairs:
+    quicker = (pair for (_, key), pair in convergence_pairs(results).items() if key == QUICKER)
+    slower = [bool(pair.agrees) for pair in quicker if pair.published == next(iter(MODES.values()))]
+    hard = [result for result in results if result.task in mazes_of("agentp-table-10")]
+    adjusting, gradual = (sum(r.optimal_runs or 0 for r in select(hard, agent)) for agent in MODES)
+    found = {
+        "Gradual is significantly slower wherever Table 11 has it so": claim(
+            all(slower), f"{sum(slower)} of {len(slower)} mazes"
+        ),
+        "Gradual is optimal more often on the mazes of Table 10": claim(
+            gradual > adjusting, f"{gradual} runs against {adjusting}"
+        ),
+    }
+    return findings(found | on_the_rest(results))[FINDINGS]
+
+
+def _effects(changed: Mapping[str, _Outcome]) -> Pairs:
+    pairs: dict[tuple[str, str], Pair] = {}
+    hard = mazes_of("agentp-table-10")
+    for name, (literature, large) in changed.items():
+        cells = {"gap": f"{table_gaps(literature, large)[ALL]:.2f}"}
+        trials = [each for maze, each in trials_by_maze(literature).items() if maze not in hard]
+        for index, (agent, mode) in enumerate(zip(MODES, ("SA", "G"), strict=True)):
+            ratios = [own / theirs[index] for theirs, ours in trials if (own := ours[index])]
+            results = select(literature, agent)
+            optimal = sum(r.optimal_runs or 0 for r in results) / sum(r.runs for r in results)
+            excess = (e.mean for r in select(large, agent) if (e := r.correctness_over_phi_prime))
+            cells[f"{mode}: trials"] = f"{geometric_mean(ratios):.2f}" if ratios else NOT_COMPUTED
+            cells[f"{mode}: optimal runs"] = f"{optimal:.0%}"
+            cells[f"{mode}: c / φ′"] = f"{fmean(excess):.1f}"
+        pairs |= {(name, column): Pair(ours=cell) for column, cell in cells.items()}
+    return pairs
+
+
+def _chart(outcomes: Mapping[str, _Outcome]) -> Figure:
+    figure, styles = Figure(figsize=(8, 4.6), layout="constrained"), styles_of(MODES)
+    panels = figure.subplots(1, len(outcomes), sharex=True, sharey=True)
+    for panel, (name, outcome) in zip(panels, outcomes.items(), strict=True):
+        trials = trials_by_maze(outcome.literature).values()
+        for index, (agent, marker) in enumerate(zip(MODES, "ox", strict=True)):
+            x, y = zip(*((t[index], o[index]) for t, o in trials if o[index]), strict=True)
+            colour = styles[agent]["color"]
+            panel.plot(x, y, marker, color=colour, markerfacecolor="none", label=MODES[agent])
+        ends = [10, 1000]
+        tidy(panel).plot(ends, ends, "--", color="grey", linewidth=1, label="as published")
+        panel.set(title=f"The {name} reading", xlabel="published trials to converge (Table 11)")
+        use_log_scale(panel, "x", "y")
+    panels[0].set_ylabel("our trials to converge (a point for each maze)")
+    add_legend(figure)
+    return figure

@@ -1,0 +1,112 @@
+"""Kozlowski and Unold's study of latent learning: Table 3, and Figures 7 to 11."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Final
+
+from mass.defaults import ENVIRONMENTS, PUBLISHED_AGENTS
+from mass.experiments.statistics.comparison import Estimate
+from mass.papers import published
+from mass.papers.agreement import Pair, claim, within
+from mass.papers.exhibit import Exhibit, Pairs, findings, side_by_side
+from mass.papers.studies import Studies
+from mass.show.charts.common import styles_of
+from mass.show.charts.learning import latent_learning
+from mass.show.charts.radar import radar, radar_of
+
+_MEASURES: Final = ("knowledge", "generalisation", "rules", "trial_seconds")
+_SHARED_NUMBERS: Final = """The paper's runs were forked without reseeding, so they shared their
+    random numbers, start cells included. Ours are independent."""
+_REASONS: Final = {
+    ("grid", "dyna-q"): _SHARED_NUMBERS,
+    ("grid", "yacs"): "Its population varies widely from run to run, so the runs fix it poorly.",
+    ("simple-maze", "acs"): """A run misses a whole number of the few moves, so many are tied, and
+        ours is then a plain mean. The paper's model discounts outlying runs, which may
+        account for it.""",
+}
+
+
+def _method(studies: Studies) -> str:
+    return f"""Ours are from {studies.latent[0].runs} runs, with the faults of the paper's code that
+        its figures rest on (mass evaluate --as-published). Both sides are Bayesian estimates after
+        the last trial: the location of a Student-t model or, marked †, a bootstrap of the mean,
+        since many of our runs are tied. Times are of other code on another machine, so they get no
+        verdict."""
+
+
+def table_3(studies: Studies) -> Exhibit:
+    return side_by_side(_method(studies), {task: _pairs(studies, task) for task in ENVIRONMENTS})
+
+
+def _pairs(studies: Studies, task: str) -> Pairs:
+    estimates = {(e.agent, e.metric): e for e in studies.latent_estimates if e.task == task}
+    return {
+        (row["agent"], heading): _pair(row[measure], estimates[row["agent"], measure])
+        for row in published.table("alcs-table-3")
+        if row["task"] == task
+        for measure, heading in zip(
+            _MEASURES, (*_MEASURES[:2], "population", "ms a trial"), strict=True
+        )
+    }
+
+
+def _pair(printed: str, ours: Estimate) -> Pair:
+    if ours.metric == "trial_seconds":
+        milliseconds = round(1000 * float(printed))
+        return Pair(str(milliseconds or "under 1"), f"{1000 * ours.estimate:.2g}")
+    if ours.metric == "rules":
+        pair = within(printed, ours.estimate, 1, 0.1, share=True)
+    else:
+        pair = within(printed, ours.estimate, 3, 0.03)
+    pair = replace(pair, our_detail="†" if ours.method == "bootstrap" else "")
+    return pair.because(_REASONS.get((ours.task, ours.agent), ""))
+
+
+def curves_of(task: str) -> Callable[[Studies], Exhibit]:
+    def exhibit(studies: Studies) -> Exhibit:
+        results = [result for result in studies.latent if result.task == task]
+        chart = latent_learning(results, styles_of(PUBLISHED_AGENTS))
+        assert chart
+        return side_by_side(
+            f"The paper gives the ends of its curves in Table 3. {_method(studies)}",
+            {"After the last trial": _pairs(studies, task)},
+            {"": chart},
+        )
+
+    return exhibit
+
+
+def figure_11(studies: Studies) -> Exhibit:
+    printed: dict[str, dict[tuple[str, str], float]] = {task: {} for task in ENVIRONMENTS}
+    for row in published.table("alcs-table-3"):
+        printed[row["task"]] |= {(row["agent"], key): float(row[key]) for key in _MEASURES}
+    estimates = {(e.task, e.agent, e.metric): e.estimate for e in studies.latent_estimates}
+
+    def everywhere(holds: Callable[[str], bool]) -> Pair:
+        count = sum(map(holds, ENVIRONMENTS))
+        return claim(count == len(ENVIRONMENTS), f"in {count} of {len(ENVIRONMENTS)} environments")
+
+    def leads(agent: str, measure: str) -> Pair:
+        return everywhere(
+            lambda task: agent == max(PUBLISHED_AGENTS, key=lambda a: estimates[task, a, measure])
+        )
+
+    def generalises(task: str) -> bool:
+        with_ga, without = (estimates[task, a, "generalisation"] for a in ("acs2-ga", "acs2"))
+        return with_ga >= without
+
+    found = {
+        "ACS has the most general population": leads("acs", "generalisation"),
+        "The genetic algorithm raises ACS2's generalisation, or leaves it": everywhere(generalises),
+        "YACS is the slowest": leads("yacs", "trial_seconds").because(
+            "Time belongs to the code as much as to the algorithm, and ours indexes its match sets."
+        ),
+    }
+    charts = {"": radar(studies.latent_estimates), "-published": radar_of(printed)}
+    charts[""].suptitle("Ours", x=0.02, ha="left", weight="bold")
+    charts["-published"].suptitle("Published", x=0.02, ha="left", weight="bold")
+    return side_by_side(
+        "The first picture is of our Table 3, and the second is drawn from the paper's.",
+        findings(found),
+        charts,
+    )

@@ -1,0 +1,1 @@
+"""Every learner on every built-in maze, ranked."""

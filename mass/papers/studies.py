@@ -1,0 +1,203 @@
+"""The experiments behind the tables. Each is made once, when a table first needs it."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, Final
+
+from mass.defaults import ENVIRONMENTS, LEADERBOARD_RUNS, PUBLISHED_AGENTS, RUNS
+from mass.experiments.design import Study, TaskSource
+from mass.experiments.environment_tasks import BuiltInName
+from mass.experiments.experiment import Experiment, Watcher
+from mass.experiments.pool import Resources
+from mass.experiments.results import Result
+from mass.experiments.run import Protocol
+from mass.experiments.statistics.comparison import Estimate, compare
+from mass.experiments.tasks import MAZE_TRIALS, MOST_BATCH, Task, with_explore_cap
+from mass.generation.generate import generate
+from mass.learners.agent import Agent
+from mass.learners.catalogue import BUILT_IN
+from mass.maze.maze import Maze
+from mass.maze.sources import builtin_names, load_builtin
+from mass.measures.analysis import analyze, useful_threads
+from mass.measures.profile import Profile
+from mass.measures.q_learning import TRIALS
+from mass.papers import published
+from mass.show.wording.phrases import span
+from mass.utils.labels import base_name
+from mass.utils.parallel import in_order
+
+STORED: Final = "runs"  # the folder with a folder of results for each study
+STUDY_NAMES: Final = (
+    *("literature", "early-trials", "alias-10x10", "large", "latent", "leaderboard"),
+    *("classifier-systems", "orhand", "readings"),
+)
+MODES: Final = {"agentp-self-adjusting": "Self-Adjusting", "agentp-gradual": "Gradual"}
+PSI_RUNS: Final = 100  # enough to meet the rarer outcomes, one of which the paper may have printed
+EARLY_TRIALS: Final = 200
+CLASSIFIER_SYSTEM_RUNS: Final = 20
+ORHAND_RUNS: Final = 10
+ORHAND_CAP: Final = 100
+ORHAND_PROTOCOL: Final = Protocol(trials=5000, every=5000, final_trials=1500, explore_only=True)
+ACS_PROTOCOL: Final = Protocol(trials=3000, every=1000, final_trials=1000, explore_only=True)
+_UNTIL_CONVERGED: Final = Protocol(until_converged=True)
+# For learners whose papers gave them more trials than they would otherwise get.
+_IN_ITS_PAPERS: Final = {
+    "q-learning": Protocol(trials=TRIALS),
+    "xcs": Protocol(trials=5000),
+    **dict.fromkeys(("zcs", "zcsm"), Protocol(trials=10_000, explore_only=True)),
+    **dict.fromkeys(("acs-full", "acs-sequences"), ACS_PROTOCOL),
+    **dict.fromkeys(("bacs", "pepacs", "beacs"), ORHAND_PROTOCOL),
+}
+
+
+def leaderboard_protocol(agent: Agent, asked: Protocol) -> Protocol:
+    """What was not asked for is as in the agent's papers. It is measured as each phase ends."""
+    own = _IN_ITS_PAPERS.get(base_name(agent.name), Protocol()) if agent.built_in else Protocol()
+    trials = asked.trials or own.trials or max(agent.needs["trials_needed"], MAZE_TRIALS)
+    return replace(
+        asked,
+        trials=trials,
+        every=min(trials, MOST_BATCH),
+        final_trials=asked.final_trials or own.final_trials or agent.needs["final_trials_needed"],
+        explore_only=asked.explore_only or own.explore_only,
+        times_cpu=True,
+    )
+
+
+def built_in(names: Iterable[str] | None = None) -> list[Maze]:
+    """These or all of them, whatever files of the same names lie in the working folder."""
+    return [load_builtin(name, {}) for name in names or builtin_names()]
+
+
+def mazes_of(table: str) -> list[str]:
+    return list(dict.fromkeys(row["maze"] for row in published.table(table)))
+
+
+@dataclass
+class Studies:
+    folder: Path
+    watcher: Callable[[str], Watcher]
+    seed: int = 0
+    runs: int | None = None
+    jobs: int = 1
+    force: bool = False
+    _begun: set[str] = field(default_factory=set, init=False)  # `force` clears a study only once
+    _orhand_tasks: dict[float, list[Task]] = field(default_factory=dict, init=False)  # by slip
+
+    @cached_property
+    def literature(self) -> list[Result]:
+        return self._conduct("literature", built_in(mazes_of("agentp-table-11")), MODES)
+
+    @cached_property
+    def early_trials(self) -> list[Result]:
+        """Measured after every trial, since most of those mazes are learnt within twenty."""
+        mazes = built_in(mazes_of("agentp-table-8") + mazes_of("agentp-table-9"))
+        return self._conduct("early-trials", mazes, MODES, Protocol(trials=EARLY_TRIALS, every=1))
+
+    @cached_property
+    def alias_mazes(self) -> list[Maze]:
+        return list(generate(recipe="alias-10x10"))
+
+    @cached_property
+    def alias(self) -> list[Result]:
+        return self._conduct("alias-10x10", self.alias_mazes, MODES)
+
+    @cached_property
+    def alias_profiles(self) -> list[Profile]:
+        return self.profiles(self.alias_mazes)
+
+    @cached_property
+    def large(self) -> list[Result]:
+        return self._conduct("large", generate(recipe="large"), MODES)
+
+    @cached_property
+    def literature_tasks(self) -> list[Task]:
+        return Study(built_in(mazes_of("agentp-table-11")), MODES).tasks()
+
+    @cached_property
+    def large_tasks(self) -> list[Task]:
+        return Study(generate(recipe="large"), MODES).tasks()
+
+    def agentp_with(
+        self, settings: Mapping[str, Any], tasks: Sequence[Task], protocol: Protocol, runs: int
+    ) -> list[Result]:
+        """Both modes. A setting that only one has leaves the other's stored runs in use."""
+        return self._store("readings", tasks, Study((), MODES, settings).agents, protocol, runs)
+
+    @cached_property
+    def latent(self) -> list[Result]:
+        """At their full length, since the paper reads its measures after the last trial."""
+        tasks = map(BuiltInName, ENVIRONMENTS)
+        return self._conduct("latent", tasks, PUBLISHED_AGENTS, Protocol(), as_published=True)
+
+    @cached_property
+    def latent_estimates(self) -> list[Estimate]:
+        return compare(self.latent, seed=self.seed)
+
+    def leaderboard(self, slip: float) -> Iterator[Result]:
+        study = Study(built_in(), BUILT_IN, effector_noise=slip)
+        tasks, runs = study.tasks(), self.runs or LEADERBOARD_RUNS
+        for agent in study.agents:
+            protocol = leaderboard_protocol(agent, Protocol())
+            yield from self._store("leaderboard", tasks, [agent], protocol, runs)
+
+    def classifier_system(self, maze: str, agent: str, protocol: Protocol) -> Result:
+        """Each has a protocol of its own, so this study is made in parts."""
+        runs = CLASSIFIER_SYSTEM_RUNS
+        return self._conduct("classifier-systems", built_in([maze]), [agent], protocol, runs)[0]
+
+    def orhand(self, agent: str, slip: float) -> list[Result]:
+        """BACS, PEPACS or BEACS on the mazes of their stored results."""
+        mazes = built_in(mazes_of("orhand"))
+        study = Study(mazes, agent, as_published=True, effector_noise=slip, cap=ORHAND_CAP)
+        if slip not in self._orhand_tasks:  # φ* under noise takes time.
+            self._orhand_tasks[slip] = [with_explore_cap(t, ORHAND_CAP) for t in study.tasks()]
+        runs = self.runs or ORHAND_RUNS
+        return self._store("orhand", self._orhand_tasks[slip], study.agents, ORHAND_PROTOCOL, runs)
+
+    def profiles(self, mazes: Iterable[Maze], **options: Any) -> list[Profile]:
+        threads = useful_threads(self.jobs, options)
+        return list(in_order(partial(analyze, seed=self.seed, **options), mazes, threads))
+
+    def _conduct(
+        self,
+        name: str,
+        tasks: Iterable[TaskSource],
+        agents: Iterable[str],
+        protocol: Protocol = _UNTIL_CONVERGED,
+        runs: int = RUNS,
+        *,
+        as_published: bool = False,
+    ) -> list[Result]:
+        study = Study(tasks, agents, as_published=as_published)
+        return self._store(name, study.tasks(), study.agents, protocol, self.runs or runs)
+
+    def _store(
+        self,
+        name: str,
+        tasks: Sequence[Task],
+        agents: Sequence[Agent],
+        protocol: Protocol,
+        runs: int,
+    ) -> list[Result]:
+        """Make the runs with this reproduction's seed, in the study's folder."""
+        experiment = Experiment(tasks, agents, replace(protocol, seed=self.seed), runs)
+        force = self.force and name not in self._begun
+        self._begun.add(name)
+        return experiment.conduct(
+            Resources(self.jobs),
+            self.folder / STORED / name,
+            force=force,
+            watch=self.watcher(name),
+        )
+
+
+def protocol_of(results: Sequence[Result], *, until_converged: bool = True) -> str:
+    """How these results on mazes were made, in words."""
+    trials = f"{results[0].trials:,} trials{' of both kinds' if results[0].count_explore else ''}"
+    length = f"up to {trials}, each ending once it has converged" if until_converged else trials
+    cap = span(result.walk_cap or 0 for result in results)
+    return f"""Ours are from {results[0].runs} runs of {length}. A walk that never arrives counts as
+        {cap} steps."""

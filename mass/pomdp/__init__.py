@@ -1,0 +1,1 @@
+"""The one model behind every world, the worlds that give one, and its sampler."""

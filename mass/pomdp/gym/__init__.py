@@ -1,0 +1,1 @@
+"""Other people's Gymnasium environments, as worlds for a learner."""

@@ -1,0 +1,163 @@
+"""Any Gymnasium environment with discrete actions, seen through a discretiser."""
+
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from copy import deepcopy
+from functools import cached_property
+from importlib import import_module
+from pkgutil import resolve_name
+from typing import Any, Final
+from warnings import catch_warnings
+
+import gymnasium
+import numpy as np
+
+from mass.errors import MazeError
+from mass.kernels.arrays import Offsets
+from mass.pomdp.gym import tables
+from mass.pomdp.gym.discretiser import Bounds, Discretiser, numbers_of
+from mass.pomdp.model import POMDP
+from mass.pomdp.sampling import Outcome
+from mass.pomdp.spaces import Percept, Spaces
+from mass.utils.fingerprints import fingerprint
+from mass.utils.keywords import keywords_of
+
+Env = gymnasium.Env[Any, Any]
+
+_MOST_ACTIONS: Final = 10_000
+_PROBING_STEPS: Final = 200
+
+
+class GymAdapter:
+    """Each run gets a new environment of the ID, or a deep copy of the one given.
+
+    Further keywords go to `gymnasium.make`.
+    """
+
+    trials = 500
+
+    def __init__(
+        self,
+        source: str | Env,
+        bins: int = 10,
+        low: Bounds = None,
+        high: Bounds = None,
+        **keywords: Any,
+    ) -> None:
+        self._source: Any = source
+        self._keywords = keywords
+        try:
+            env = self._make()
+        except Exception as error:
+            raise MazeError(str(error).partition("\n")[0] or type(error).__name__) from error
+        with closing(env):
+            actions = env.action_space
+            if not isinstance(actions, gymnasium.spaces.Discrete) or actions.n > _MOST_ACTIONS:
+                raise MazeError(
+                    f"the learners need up to {_MOST_ACTIONS:,} discrete actions, not {actions}"
+                )
+            self.discretiser = Discretiser.of(env.observation_space, bins, low, high)
+            self.own_limit = env.spec.max_episode_steps if env.spec else None  # of an episode
+            self.description = repr(
+                (env.spec and (env.spec.id, env.spec.kwargs), env.observation_space, actions)
+            )
+            if isinstance(source, str):  # A worker may not have it registered.
+                self._source = gymnasium.spec(env.spec.id) if env.spec else source
+        sizes, self._first_action = self.discretiser.bins.tolist(), int(actions.start)
+        names = [str(self._first_action + action) for action in range(actions.n)]
+        self.spaces = Spaces(names, list(map(range, sizes)), max(sizes))
+
+    @cached_property
+    def behaviour(self) -> str:
+        """A digest that changes with the environment's code, attributes, wrappers or responses.
+
+        It is taken twice, and what differs between the two, such as a clock, is left out.
+        """
+        try:
+            first, second = self._probe(), self._probe()
+        except Exception as error:
+            raise MazeError(f"fails when tried: {type(error).__name__}: {error}") from error
+        return fingerprint([each for each in first if each in second])
+
+    def _probe(self) -> list[str]:
+        """Digests of what some seeded random steps bring, and of each layer of it afterwards."""
+        rng, seen = np.random.default_rng(0), list[object]()
+        with closing(self._make()) as env:
+            env.reset(seed=0)
+            episodes = _Episodes(env, self.discretiser, self._first_action)
+            for action in rng.integers(len(self.spaces.actions), size=_PROBING_STEPS).tolist():
+                seen.append(tuple(outcome := episodes.step(action)))
+                if outcome.terminated or outcome.truncated:
+                    seen.append(episodes.reset(0))
+            layers: list[Any] = [env]
+            while isinstance(layers[-1], gymnasium.Wrapper):
+                layers.append(layers[-1].env)
+            parts = [
+                (type(layer), name, None if value is inner else value)
+                for layer, inner in zip(layers, [*layers[1:], None], strict=True)
+                for name, value in vars(layer).items()
+                if name != "_cached_spec"
+            ]
+            return [*map(fingerprint, (seen, *parts))]
+
+    def table(self) -> POMDP | None:
+        """What it says of itself, if anything. `follows` checks that."""
+        with closing(self._make()) as env:
+            return tables.table_of(env, _Episodes(env, self.discretiser, 0).percept)
+
+    def follows(self, table: POMDP, best: Offsets) -> bool:
+        with closing(self._make()) as env:
+            return tables.follows(env, table, best)
+
+    def envs(
+        self, rng: np.random.Generator, batches: Iterable[int]
+    ) -> Generator["_Episodes", None, None]:
+        with closing(self._make()) as env:
+            env.reset(seed=int(rng.integers(2**31)))
+            for _ in batches:
+                yield _Episodes(env, self.discretiser, self._first_action)
+
+    def _make(self) -> Env:
+        if isinstance(self._source, gymnasium.Env):
+            return deepcopy(self._source)
+        with catch_warnings(action="ignore", category=DeprecationWarning):  # The error says it too.
+            return gymnasium.make(self._source, **self._keywords)
+
+
+def latest_id(name: str) -> str | None:
+    """The ID of the latest registered version of an environment, if there is one."""
+    specs = [
+        spec for id, spec in gymnasium.registry.items() if name in (id, id.rpartition("-v")[0])
+    ]
+    return max(specs, key=lambda spec: spec.version or 0).id if specs else None
+
+
+def make_keywords(id: str) -> dict[str, Any]:
+    """The keywords that `gymnasium.make` takes for an ID, with their defaults."""
+    module, _, id = id.rpartition(":")
+    try:
+        if module:
+            import_module(module)
+        maker: Any = (spec := gymnasium.spec(id)).entry_point
+        own = keywords_of(maker if callable(maker) else resolve_name(maker)) | spec.kwargs
+    except Exception:  # Making the task says what is wrong.
+        return {}
+    return own | {"max_episode_steps": None}
+
+
+class _Episodes:
+    def __init__(self, env: Env, discretiser: Discretiser, first_action: int) -> None:
+        self._env, self._discretiser, self._first_action = env, discretiser, first_action
+        self._space = env.observation_space
+
+    def reset(self, trial: int) -> Percept:
+        return self.percept(self._env.reset()[0])
+
+    def step(self, action: int) -> Outcome:
+        observation, reward, terminated, truncated, _ = self._env.step(self._first_action + action)
+        reached_goal = bool(terminated and float(reward) > 0)  # There is no other sign of success.
+        ending = bool(terminated), bool(truncated), reached_goal
+        return Outcome(self.percept(observation), float(reward), *ending)
+
+    def percept(self, observation: Any) -> Percept:
+        return tuple(self._discretiser(numbers_of(observation, self._space)).tolist())

@@ -1,0 +1,1 @@
+"""A problem: a world, its conditions and its objective."""

@@ -1,0 +1,1 @@
+"""Mazes, measures and results as maps, tables, charts and pages."""

@@ -1,0 +1,330 @@
+"""Charts of an evaluation: learning curves, exploit steps, box plots and latent learning."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import compress
+from typing import Any, Final
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from mass.defaults import MOVING_WINDOW
+from mass.experiments.results import Result, by_task
+from mass.kernels.arrays import Reals
+from mass.show.charts.common import (
+    LINE_COLOURS,
+    Styles,
+    add_footnote,
+    add_legend,
+    grid_of,
+    tidy,
+    title_of,
+    use_log_scale,
+    wrapped,
+)
+from mass.show.maps.palette import FAINT
+from mass.show.tables.results import by_type
+from mass.show.wording.phrases import counted
+from mass.utils.iterables import grouped
+
+MOST_PANELS: Final = 20
+# The points of a curve of exploit steps. Very many runs get fewer, to save memory.
+_FEWEST_POINTS, _MOST_POINTS, _MOST_VALUES = 50, 2000, 5_000_000
+_MARKERS: Final = "os^Dv<>p"
+_HATCHES: Final = ("", "////", "....")  # for when the colours come round again
+_TRIALS: Final = "trials (mean; 10th to 90th percentile shaded)"
+_LATENT: Final = {
+    "rules": "population size",
+    "knowledge": "knowledge",
+    "generalisation": "generalisation",
+    "trial_seconds": "seconds a trial",
+}
+
+
+def learning_curves(
+    results: Sequence[Result], styles: Styles, width: float | None = None
+) -> Figure | None:
+    """A panel for each task or, where they are many, for each aliasing type."""
+    if not any(result.correctness for result in results):
+        return value_curves(results, styles, width)
+    results = [result for result in results if result.correctness]
+    along, label = _x_axis(results)
+    figure = _steps_chart(
+        results,
+        styles,
+        width,
+        label,
+        lambda own, pooled: _curves(own, "correctness", pooled, along),
+    )
+    if figure:
+        pooled = len(by_task(results)) > MOST_PANELS
+        figure.supylabel(_ratio_label(results) if pooled else _c_label(results), fontsize=10)
+        for panel in figure.axes:
+            use_log_scale(panel, "x", "y")
+    return figure
+
+
+def value_curves(
+    results: Sequence[Result], styles: Styles, width: float | None = None
+) -> Figure | None:
+    """A panel for each of the first tasks that are judged by value."""
+    groups = by_task(result for result in results if result.value)
+    if not groups:
+        return None
+    along, label = _x_axis(results)
+    figure, panels = _panels(min(len(groups), MOST_PANELS), width)
+    for panel, (title, group) in zip(panels, groups.items(), strict=False):
+        for result in group:
+            _draw_band(panel, *_curves([result], "value", False, along), styles, result.agent)
+        for bound in group[0].optimal_value_bounds or ():
+            _draw_level(panel, bound, "--", "bounds on the optimum")
+        _draw_level(panel, group[0].memoryless_value, ":", "best memoryless found")
+        panel.set_title(title_of(title), fontsize=10, parse_math=False)
+    figure.supylabel(_c_label(results, "value"), fontsize=10)
+    figure.supxlabel(wrapped(label, figure), fontsize=10)
+    add_legend(figure)
+    if len(groups) > MOST_PANELS:
+        add_footnote(figure, [f"The first {MOST_PANELS} of {len(groups):,} tasks."])
+    return figure
+
+
+def exploit_steps(
+    results: Sequence[Result],
+    styles: Styles,
+    width: float | None = None,
+    window: int = MOVING_WINDOW,
+) -> Figure | None:
+    """The moving average of the steps in exploit trials, as the papers plot it."""
+    results = [result for result in results if result.main_metric != "value"]
+    kept = [sum(bool(run.exploit_steps) for run in each.history) for each in results]
+    lacking = sum(each.runs - each.failed_runs for each in results) - sum(kept)
+    results = list(compress(results, kept))
+    averages = partial(_moving_averages, window=window)
+    figure = _steps_chart(results, styles, width, f"exploit {_TRIALS}", averages)
+    if figure:
+        what = "steps to food" if all(each.correctness for each in results) else "steps"
+        if len(by_task(results)) > MOST_PANELS:
+            what = f"steps / {_yardstick(results)}"
+        label = f"{what}, capped"
+        if window > 1:
+            label += f"\n(mean of the last {window:,} trials)"
+        figure.supylabel(label, fontsize=10, multialignment="center")
+        if lacking:
+            add_footnote(figure, [f"Left out: {counted(lacking, 'run')} without exploit steps."])
+        for panel in figure.axes:
+            panel.set_ylim(bottom=0)
+    return figure
+
+
+def moving_average(values: Reals, window: int) -> Reals:
+    """Of each value and those before it. At first there are fewer than the window holds.
+
+    >>> moving_average(np.array([2, 4, 9, 1]), 2).tolist()
+    [2.0, 3.0, 6.5, 5.0]
+    """
+    sums, ends = np.append(0, np.cumsum(values)), np.arange(1, len(values) + 1)
+    starts = np.maximum(ends - window, 0)
+    return np.asarray((sums[ends] - sums[starts]) / (ends - starts))
+
+
+def _steps_chart(
+    results: Sequence[Result],
+    styles: Styles,
+    width: float | None,
+    x_label: str,
+    curves: Callable[[Sequence[Result], bool], tuple[Reals, Reals]],
+) -> Figure | None:
+    groups = by_task(results)
+    if pooled := len(groups) > MOST_PANELS:
+        groups = by_type(results)
+    if not groups:
+        return None
+    figure, panels = _panels(len(groups), width)
+    for panel, (title, group) in zip(panels, groups.items(), strict=False):
+        for agent, own in grouped(group, lambda result: result.agent).items():
+            _draw_band(panel, *curves(own, pooled), styles, agent)
+        _draw_yardsticks(panel, group[0], pooled)
+        optimum = "" if pooled or not group[0].phi_star else f" (φ* {group[0].phi_star:.2f})"
+        name, newline, conditions = title_of(title).partition("\n")
+        panel.set_title(name + optimum + newline + conditions, fontsize=10, parse_math=False)
+    figure.supxlabel(wrapped(x_label, figure), fontsize=10)
+    add_legend(figure)
+    return figure
+
+
+def _draw_yardsticks(panel: Axes, result: Result, relative: bool) -> None:
+    if result.phi_star_bounds:
+        _draw_level(panel, 1 if relative else result.phi_star, "--", "φ*")
+        _draw_level(panel, None if relative else result.phi_prime, ":", "φ′")
+    else:
+        _draw_level(panel, 1 if relative else result.informed_steps, "-.", "informed agent")
+
+
+def _draw_level(panel: Axes, level: float | None, dashes: str, label: str) -> None:
+    if level is not None:
+        panel.axhline(level, color=FAINT, linestyle=dashes, linewidth=1, label=label)
+
+
+def box_plots(
+    results: Sequence[Result], styles: Styles, width: float | None = None
+) -> Figure | None:
+    """Every run, by the aliasing type of its maze."""
+    groups = by_type(result for result in results if result.correctness)
+    if not groups:
+        return None
+    mazes = [result for group in groups.values() for result in group]
+    agents = list(dict.fromkeys(result.agent for result in mazes))
+    labels = {
+        "correctness": _ratio_label(mazes),
+        "convergence": "trials to converge, if it did",
+        "rules": "rules",
+    }
+    labels = {key: label for key, label in labels.items() if any(r.values(key) for r in mazes)}
+    ticks = [title_of(name) for name in groups]
+    has_conditions = any("\n" in tick for tick in ticks)
+    slant: dict[str, Any] = {"rotation": 90, "fontsize": 8} if has_conditions else {}
+    figure, panels = _panels(len(labels), width, height=5 if has_conditions else 3.6)
+    room = 0.8 / len(agents)
+    for panel, (measure, label) in zip(panels, labels.items(), strict=True):
+        for index, agent in enumerate(agents):
+            panel.boxplot(
+                [_pooled(group, agent, measure) for group in groups.values()],
+                positions=np.arange(len(groups)) + (index + 0.5) * room - 0.4,
+                widths=0.85 * room,
+                patch_artist=True,
+                boxprops={
+                    "facecolor": (styles[agent]["color"], 0.35),
+                    "edgecolor": styles[agent]["color"],
+                    "linewidth": 0,
+                    "hatch": _HATCHES[index // len(LINE_COLOURS) % len(_HATCHES)],
+                },
+                medianprops={"color": styles[agent]["color"], "linewidth": 2.5},
+                whiskerprops={"color": styles[agent]["color"]},
+                showcaps=False,
+                flierprops={"markersize": 2.5, "markeredgecolor": styles[agent]["color"]},
+                label=styles[agent]["label"],
+            )
+        panel.set_xticks(range(len(groups)), ticks, parse_math=False, **slant)
+        panel.set_ylabel(label)
+        if measure != "rules":
+            use_log_scale(panel, "y")
+    add_legend(figure)
+    return figure
+
+
+def latent_learning(
+    results: Sequence[Result], styles: Styles, width: float | None = None
+) -> Figure | None:
+    """Kozlowski and Unold's four panels, for one task."""
+    if not any(map(is_latent, results)):
+        return None
+    labels = _LATENT
+    if not any(result.knowledge for result in results):  # Gymnasium's tasks have no test of it.
+        labels = {"reward" if k == "knowledge" else k: v for k, v in labels.items()}
+        labels["reward"] = "reward a trial"
+    figure, panels = _panels(4, width, most_columns=2)
+    for panel, (measure, label) in zip(panels, labels.items(), strict=True):
+        for result in filter(lambda each: each.values(measure), results):
+            _draw_band(panel, *_curves([result], measure, False), styles, result.agent)
+        panel.locator_params(axis="x", nbins=5)
+        sampled = measure == "knowledge" and results[0].knowledge_sampled
+        panel.set_ylabel(f"{label}, sampled" if sampled else label)
+    panels[-1].set_yscale("log")
+    panels[0].set_title(title_of(results[0].task), loc="left", weight="bold", parse_math=False)
+    figure.supxlabel(wrapped(_TRIALS, figure), fontsize=10)
+    add_legend(figure)
+    return figure
+
+
+def is_latent(result: Result) -> bool:
+    return bool(result.knowledge or (result.reward and result.main_metric == "reward"))
+
+
+def mean_curve(result: Result) -> tuple[Reals, Reals] | None:
+    """The trials and the mean of its runs' main measure, if it is one that the curves show."""
+    if result.is_scored or not (result.correctness or result.value):
+        return None
+    trials, rows = _curves([result], "correctness" if result.correctness else "value", False)
+    return trials, rows.mean(axis=0)
+
+
+def _unit(result: Result, relative: bool) -> float:
+    """φ*, or the best bound from below, if figures are to be compared between mazes."""
+    if not relative:
+        return 1
+    return result.phi_star_bounds[0] if result.phi_star_bounds else result.informed_steps or 1
+
+
+def _pooled(results: Sequence[Result], agent: str, measure: str) -> list[float]:
+    own = (result for result in results if result.agent == agent)
+    return [v / _unit(each, measure == "correctness") for each in own for v in each.values(measure)]
+
+
+def _c_label(results: Sequence[Result], name: str = "c, steps to food") -> str:
+    remarks = {
+        "some sampled": any(r.sampled_runs for r in results),
+        "some capped": any(r.has_cut_walks for r in results),
+    }
+    text = ", ".join(remark for remark, applies in remarks.items() if applies)
+    return f"{name} ({text})" if text else name
+
+
+def _ratio_label(results: Sequence[Result]) -> str:
+    return _c_label(results, f"c / {_yardstick(results)}")
+
+
+def _yardstick(results: Sequence[Result]) -> str:
+    if not any(result.phi_star_bounds for result in results):
+        return "informed steps"
+    return "φ*" if all(result.phi_star for result in results) else "a lower bound on φ*"
+
+
+def _x_axis(results: Sequence[Result]) -> tuple[str, str]:
+    """The series that all runs have, and its label."""
+    if any(result.is_scored for result in results):
+        return "steps", _TRIALS.replace("trials", "steps of training")
+    return "trial", _TRIALS
+
+
+def _curves(
+    results: Sequence[Result], measure: str, relative: bool, along: str = "trial"
+) -> tuple[Reals, Reals]:
+    """The trials, and a row for each run. One that ended early keeps its last value."""
+    curves = ((run.curve, r) for r in results for run in r.history if not run.error)
+    return _aligned([(c[along], np.divide(c[measure], _unit(r, relative))) for c, r in curves])
+
+
+def _moving_averages(results: Sequence[Result], relative: bool, window: int) -> tuple[Reals, Reals]:
+    runs, count = [], sum(result.runs for result in results)
+    points = np.clip(_MOST_VALUES // count, _FEWEST_POINTS, _MOST_POINTS)
+    for result in results:
+        for steps in filter(None, (run.exploit_steps[:] for run in result.history)):
+            kept = np.linspace(0, len(steps) - 1, min(len(steps), points), dtype=int)
+            averages = moving_average(np.array(steps), window)
+            runs.append((kept + 1, averages[kept] / _unit(result, relative)))
+    return _aligned(runs)
+
+
+def _aligned(runs: Sequence[tuple[Any, Reals]]) -> tuple[Reals, Reals]:
+    trials = np.asarray(max((own for own, _ in runs), key=lambda own: own[-1]))
+    return trials, np.array([np.interp(trials, own, values) for own, values in runs])
+
+
+def _draw_band(panel: Axes, trials: Reals, rows: Reals, styles: Styles, agent: str) -> None:
+    """Each agent has its markers at other places, so that curves that coincide all show."""
+    index, (low, high) = list(styles).index(agent), np.percentile(rows, [10, 90], axis=0)
+    style: dict[str, Any] = {"marker": _MARKERS[index % len(_MARKERS)], "markersize": 4}
+    style |= styles[agent]
+    if len(trials) > 1:
+        style["markevery"] = 0.25 * (index + 0.5) / len(styles), 0.25
+    band: dict[str, Any] = {"color": style["color"], "alpha": 0.18, "linewidth": 0}
+    panel.fill_between(trials, low, high, label=f"_{style['label']}", **band)  # _: not in a legend
+    panel.plot(trials, rows.mean(axis=0), **style)
+
+
+def _panels(
+    count: int, width: float | None, most_columns: int = 4, height: float = 2.7
+) -> tuple[Figure, list[Axes]]:
+    figure, rows, columns = grid_of(count, most_columns, (3, height), width)
+    return figure, [tidy(figure.add_subplot(rows, columns, n + 1)) for n in range(count)]

@@ -1,0 +1,155 @@
+"""`mass.plot`, and the charts that go with a folder of results."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Final, get_args
+
+from matplotlib.figure import Figure
+
+from mass.defaults import MOVING_WINDOW, Chart, Scale, check_width
+from mass.errors import MazeError, check_count, hint
+from mass.experiments.metrics import checked_metrics, chosen_metric
+from mass.experiments.results import Result, by_task
+from mass.experiments.statistics.comparison import all_estimates
+from mass.experiments.store import CHARTS, Stored, labelled_results
+from mass.problem.conditions import statements, unusual
+from mass.show.charts import learning
+from mass.show.charts.common import add_footnote, chart_bytes, styles_of, use_log_scale
+from mass.show.charts.radar import radar
+from mass.show.charts.sweep import sweep_chart
+from mass.show.tables.sweeps import NO_SWEEP, points_of
+from mass.utils.files import locked
+from mass.utils.ledger import Ledger
+
+_MOST_LATENT: Final = 8  # tasks, with a chart each
+_MOST_WINDOW: Final = 1_000_000
+_AXES: Final = {"curves": "xy", "exploit-steps": "xy", "latent": "xy", "types": "y"}
+_NO_EXPLOIT_STEPS: Final = "; only runs with exploit trials have them, and none stored in format 1"
+
+
+def plot(
+    results: Stored | Iterable[Stored],
+    kind: Chart = "curves",
+    *,
+    width: float | None = None,
+    window: int = MOVING_WINDOW,
+    metric: str | None = None,
+    x_scale: Scale | None = None,
+    y_scale: Scale | None = None,
+    rename: Mapping[str, str] | None = None,
+) -> Figure:
+    """Draw results as a matplotlib figure.
+
+    Args:
+        results: Results of `mass.evaluate`, or folders of them.
+        kind: "curves" of correctness, the moving average of "exploit-steps", box plots by
+            aliasing "types", the four panels of "latent" learning on one task, a measure over a
+            "sweep", or the "radar" of `mass.compare`'s estimates.
+        width: In inches, as it will be printed. The panels are laid out to fit.
+        window: The exploit trials in the moving average.
+        metric: The measure of a sweep's chart.
+        x_scale: "linear" or "log", in place of the chart's own choice.
+        y_scale: Likewise.
+        rename: A dict from the names of agents or tasks to the names to show.
+
+    >>> import mass
+    >>> results = mass.evaluate("woods100", "agentp-gradual", runs=3, trials=50)
+    >>> figure = mass.plot(results, width=3.4)
+    >>> float(figure.get_figwidth())
+    3.4
+    """
+    check_options(kind, width, window, metric, x_scale, y_scale)
+    gathered = labelled_results(results, rename)
+    if kind == "radar":
+        return radar(all_estimates(gathered), width)
+    if kind == "latent" and len(by_task(gathered)) > 1:
+        raise MazeError("the latent chart shows one task; give only the results of that task")
+    if kind == "sweep" and not points_of(gathered):
+        raise MazeError(NO_SWEEP)
+    if not (figure := draw(kind, gathered, gathered, width, window, metric)):
+        why = _NO_EXPLOIT_STEPS if kind == "exploit-steps" else ""
+        raise MazeError(f"these results hold nothing for the {kind} chart{why}")
+    for name, scale in (("x", x_scale), ("y", y_scale)):
+        for panel in figure.axes if scale else ():
+            panel.set(**{f"{name}scale": scale})
+            panel.autoscale(axis=name)  # type: ignore[arg-type]
+            if scale == "log":
+                use_log_scale(panel, name, however_narrow=True)
+    return figure
+
+
+def check_options(
+    kind: str,
+    width: float | None,
+    window: int,
+    metric: str | None,
+    x_scale: str | None,
+    y_scale: str | None,
+) -> None:
+    if kind not in get_args(Chart):
+        raise MazeError(f"no chart {kind!r}{hint(kind, get_args(Chart))}")
+    check_width(width)
+    check_count("window", window, 1, _MOST_WINDOW)
+    if metric is not None:
+        checked_metrics([metric])
+        if kind != "sweep":
+            raise MazeError("only the sweep chart takes a metric")
+    for name, scale in (("x", x_scale), ("y", y_scale)):
+        if scale not in (None, *get_args(Scale)):
+            raise MazeError(f"{name}_scale must be linear or log, not {scale!r}")
+        if scale and name not in _AXES.get(kind, ""):
+            raise MazeError(f"the {kind} chart has no {name} scale to choose")
+
+
+def every_chart(results: Sequence[Result]) -> Iterator[tuple[str, Figure]]:
+    """The charts that these results call for, each with a name for its file."""
+    for kind in ("curves", "exploit-steps", "types", "sweep"):
+        with suppress(MazeError):  # A sweep has too many panels.
+            if figure := draw(kind, results, results):
+                yield kind, figure
+    tasks = by_task(filter(learning.is_latent, results))
+    for number, (task, own) in enumerate(tasks.items() if len(tasks) <= _MOST_LATENT else (), 1):
+        is_plain = task.isascii() and task.replace("-", "").isalnum() and len(task) < 50
+        if figure := draw("latent", own, results):
+            yield f"latent-{task if is_plain else number}", figure
+
+
+def save_charts(folder: Path) -> list[str]:
+    """Draw all that a folder holds. Gives a note for each chart whose name the user has taken."""
+    notes = []
+    with locked(folder):
+        charts, ledger = every_chart(labelled_results(folder)), Ledger(folder)
+        ledger.remove_all()
+        for kind, figure in charts:
+            (folder / CHARTS).mkdir(exist_ok=True)
+            if ledger.is_in_the_way(name := f"{CHARTS}/{kind}.png"):
+                notes.append(f"{name} is not as MASS wrote it, so it is kept, and not drawn anew")
+            else:
+                ledger.write(name, chart_bytes(figure))
+    return notes
+
+
+def draw(
+    kind: str,
+    results: Sequence[Result],
+    among: Sequence[Result],
+    width: float | None = None,
+    window: int = MOVING_WINDOW,
+    metric: str | None = None,
+) -> Figure | None:
+    """An agent has the same colour in all charts that are drawn from `among`."""
+    charts: dict[str, Callable[..., Figure | None]] = {
+        "curves": learning.learning_curves,
+        "exploit-steps": partial(learning.exploit_steps, window=window),
+        "types": learning.box_plots,
+        "latent": learning.latent_learning,
+    }
+    if kind == "sweep":
+        figure = sweep_chart(results, chosen_metric(results, metric), width)
+    else:
+        figure = charts[kind](results, styles_of(each.agent for each in among), width)
+    if figure:
+        add_footnote(figure, statements((each.task, unusual(each.conditions)) for each in results))
+    return figure

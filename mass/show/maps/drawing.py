@@ -1,0 +1,180 @@
+"""`mass.render`: mazes as a drawing that can be shown or saved."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+from mass.defaults import ALPHA, GAMMA, Q_RUNS, Map, check_seed, check_settings
+from mass.errors import MazeError, hint
+from mass.maze.maze import Maze
+from mass.maze.sources import Source, as_mazes
+from mass.show.maps.layout import contact_sheet, figure
+from mass.show.maps.picture import Picture, plain_picture
+from mass.show.maps.png import png_bytes
+from mass.show.maps.shapes import Scene
+from mass.show.maps.svg import svg_text
+from mass.show.maps.text import plain_text
+from mass.utils.escaping import printable
+from mass.utils.files import check_output, write
+
+if TYPE_CHECKING:
+    from rich.console import Console, ConsoleOptions, RenderResult
+
+    from mass.learners.scoring.callables import Policy
+
+SUFFIXES = (".png", ".svg", ".txt")
+MOST_ON_A_SHEET = 1000
+
+
+class Drawing:
+    """What `mass.render` returns: one maze's map, or a sheet of several.
+
+    Jupyter and `rich.print` can show it.
+
+    >>> import mass
+    >>> drawing = mass.render("woods101", "steps")
+    >>> drawing.svg()[:4]
+    '<svg'
+    >>> drawing.save("woods101.png")
+    """
+
+    def __init__(self, pictures: Sequence[Picture]) -> None:
+        if not pictures:
+            raise MazeError("no maze to draw")
+        self._pictures = pictures
+
+    def png(self) -> bytes:
+        """The bytes of a PNG file."""
+        return png_bytes(self._scene())
+
+    def svg(self) -> str:
+        """The text of an SVG file."""
+        first, count = self._pictures[0], len(self._pictures)
+        subject = first.maze.name if count == 1 else f"{count} mazes"
+        return svg_text(self._scene(), f"{subject}: {first.map}")
+
+    def text(self) -> str:
+        """The drawing as plain text."""
+        if len(self._pictures) == 1:
+            return plain_text(self._pictures[0])
+        return "\n".join(
+            ("" if picture.map == "maze" else f"; name: {printable(picture.maze.name)}\n")
+            + plain_text(picture)
+            for picture in self._pictures
+        )
+
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write a .png, .svg or .txt file. One that holds something else is kept unless `force`."""
+        suffix = check_output(Path(path), SUFFIXES)
+        data = self.png() if suffix == ".png" else self.svg() if suffix == ".svg" else self.text()
+        write(Path(path), data, force=force)
+
+    def _scene(self) -> Scene:
+        if len(self._pictures) == 1:
+            return figure(self._pictures[0]).scene
+        check_sheet(len(self._pictures))
+        return contact_sheet(self._pictures)
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        from mass.show.maps.terminal import picture_view
+
+        for index, picture in enumerate(self._pictures):
+            if index:
+                yield ""
+            yield picture_view(picture, options.max_width)
+
+
+def render(
+    mazes: Maze | Source | Iterable[Maze | Source],
+    map: Map | Policy = "maze",
+    *,
+    reachable_only: bool = False,
+    seed: int = 0,
+    q_runs: int = Q_RUNS,
+    alpha: float = ALPHA,
+    gamma: float = GAMMA,
+) -> Drawing:
+    """Draw a maze, or several on one sheet.
+
+    Args:
+        mazes: A maze, a path or a built-in name, or several of them.
+        map: What to show: "maze", "steps", "aliasing", "policy", "memoryless", "stochastic",
+            "q-values" or "q-steps". Or a policy, whose moves are drawn as arrows.
+        reachable_only: Leave out cells that cannot reach food, instead of refusing the maze.
+        seed: Fixes the Q-learning runs, or the walks of a policy.
+        q_runs: The Q-learning runs behind "q-values" and "q-steps". The median one is drawn, and it
+            is the same as that of `mass.analyze`.
+        alpha: Q-learning's rate.
+        gamma: Q-learning's discount.
+
+    >>> import mass
+    >>> print(mass.render("woods100", "steps").text(), end="")
+    # # # # # # # # #
+    # 3 2 1 F 1 2 3 #
+    # # # # # # # # #
+    """
+    return Drawing(
+        [
+            picture_of(maze, map, reachable_only, seed, q_runs, alpha, gamma)
+            for maze in as_mazes(mazes)
+        ]
+    )
+
+
+def picture_of(
+    maze: Maze,
+    map: Map | Policy,
+    reachable_only: bool,
+    seed: int,
+    q_runs: int,
+    alpha: float,
+    gamma: float,
+) -> Picture:
+    if callable(map):
+        return _moves_of(map, maze, reachable_only, seed)
+    if map not in get_args(Map):
+        raise MazeError(f"no map {map!r}{hint(map, get_args(Map))}")
+    if map == "maze":  # The plain layout needs no kernels, and so no wait for them.
+        return plain_picture(maze)
+    from mass.maze.world import solvable_world
+    from mass.measures.memoryless import best_memoryless
+    from mass.measures.q_learning import median_run, protocol_for
+    from mass.measures.stochastic import best_stochastic_memoryless
+    from mass.show.maps import maps
+
+    world = solvable_world(maze, reachable_only=reachable_only)
+    exact = {"steps": maps.steps_map, "aliasing": maps.aliasing_map, "policy": maps.policy_map}
+    if map in exact:
+        return exact[map](maze, world)
+    if map == "memoryless":
+        return maps.memoryless_map(maze, world, best_memoryless(world))
+    if map == "stochastic":
+        best = best_stochastic_memoryless(maze, world, best_memoryless(world))
+        return maps.stochastic_map(maze, world, best)
+    check_settings(seed, q_runs, alpha, gamma, 1)
+    protocol = protocol_for(world, alpha, gamma)
+    run = median_run(world, protocol, seed, q_runs)
+    if map == "q-values":
+        return maps.q_values_map(maze, world, run)
+    return maps.q_steps_map(maze, world, run, protocol)
+
+
+def _moves_of(policy: Policy, maze: Maze, reachable_only: bool, seed: int) -> Picture:
+    from mass.maze.world import solvable_world
+    from mass.show.maps.trials import policy_picture
+    from mass.utils.seeding import Use, stream
+
+    check_seed(seed)
+    world = solvable_world(maze, reachable_only=reachable_only)
+    return policy_picture(maze, world, policy, stream(seed, Use.MEASURING))
+
+
+def check_sheet(count: int) -> None:
+    if count > MOST_ON_A_SHEET:
+        raise MazeError(f"a contact sheet holds up to {MOST_ON_A_SHEET:,} mazes, not {count:,}")

@@ -1,0 +1,125 @@
+"""A picture as a figure, and many as a contact sheet."""
+
+from collections.abc import Iterator, Sequence
+from math import ceil, sqrt
+from typing import NamedTuple
+
+from mass.show.maps.board import EDGE, Board
+from mass.show.maps.legend import caption, colour_bar, legend
+from mass.show.maps.palette import FAINT
+from mass.show.maps.picture import Picture, keys_of
+from mass.show.maps.shapes import Label, Scene, round_strides, shortened, text_width
+from mass.utils.escaping import printable
+
+FIGURE_ROOM = 2400
+_MARGIN, _GAP, _LEAST_WIDTH = 14, 10, 330
+
+
+class Figure(NamedTuple):
+    scene: Scene
+    corner: tuple[float, float]  # where the cells begin
+    side: float  # of a cell
+
+
+def figure(picture: Picture, room: int = FIGURE_ROOM, *, named: bool = True) -> Figure:
+    board = Board.fitting(picture, room)
+    # Beside a very large board, the words are drawn larger so that they stay in proportion.
+    zoom = max(1, round(max(board.width, board.height) / 1000))
+    left = EDGE + ceil(zoom * text_width(str(len(picture.shades) - 1), 10)) + 3
+    top = EDGE + 13 * zoom
+    ticks = Scene(0, 0, [*_ticks(board, zoom)])
+    framed = Scene(
+        left + board.width + EDGE,
+        top + board.height + EDGE,
+        [],
+        [((left, top), ticks), ((left, top), Scene(0, 0, [*board.shapes()]))],
+    )
+    width = max(framed.width // zoom, _LEAST_WIDTH)
+    heading = _heading(picture, width, 15, named).zoomed(zoom)
+    below = [colour_bar(picture.scale, 300)] if picture.scale else []
+    below.append(legend(keys_of(picture), width, board.has_arrows))
+    if sentences := [text for text in (picture.caption, _remark(board)) if text]:
+        below.append(caption(sentences, width))
+    scene = _stacked(
+        [heading, framed, *(each.zoomed(zoom) for each in below)], _GAP * zoom, _MARGIN * zoom
+    )
+    x, y = scene.parts[1][0]
+    return Figure(scene, (x + left, y + top), board.side)
+
+
+def contact_sheet(pictures: Sequence[Picture]) -> Scene:
+    """Small copies, row by row, above the one legend that they share."""
+    room = 240 if len(pictures) <= 100 else 120
+    width, columns = room + 2 * EDGE, ceil(sqrt(len(pictures) * 1.2))
+    tiles = [_tile(picture, room) for picture in pictures]
+    rows = []
+    for first in range(0, len(tiles), columns):
+        row = tiles[first : first + columns]
+        parts = [((index * (width + _GAP), 0), tile) for index, tile in enumerate(row)]
+        rows.append(Scene(parts[-1][0][0] + width, max(tile.height for tile in row), [], parts))
+    keys = sorted({key for picture in pictures for key in keys_of(picture)})
+    across = max(rows[0].width, _LEAST_WIDTH)
+    below = [legend(keys, across, any(Board.fitting(p, room).has_arrows for p in pictures))]
+    if captions := [*dict.fromkeys(picture.caption for picture in pictures if picture.caption)]:
+        below.append(caption(captions[:3], across))
+    return _stacked([*rows, *below], 2 * _GAP, _MARGIN)
+
+
+def _tile(picture: Picture, room: int) -> Scene:
+    board, width = Board.fitting(picture, room), room + 2 * EDGE
+    cells = Scene(board.width, board.height, [*board.shapes()])
+    cells = cells.zoomed(min(1, room / max(board.width, board.height)))
+    parts = [
+        _heading(picture, width, 12, True),
+        Scene(width, cells.height + 2 * EDGE, [], [((EDGE, EDGE), cells)]),
+    ]
+    if picture.scale:
+        parts.append(colour_bar(picture.scale, room))
+    return _stacked(parts, 3, 0)
+
+
+def _heading(picture: Picture, width: int, size: int, named: bool) -> Scene:
+    lines = [(printable(picture.maze.name), size, True)] if named else []
+    lines += [(picture.title, size - 2, False)] if picture.title else []
+    shapes = [
+        Label(
+            (0, 7 + row * (size + 4)),
+            shortened(text, each, width, bold),
+            each,
+            anchor="start",
+            bold=bold,
+        )
+        for row, (text, each, bold) in enumerate(lines)
+    ]
+    return Scene(width, len(lines) * (size + 4) - 4 if lines else 0, shapes)
+
+
+def _ticks(board: Board, zoom: int) -> Iterator[Label]:
+    """Row and column numbers, as close together as they can be read."""
+    rows, columns = board.picture.shades.shape
+    size = 10 * zoom
+    room = 1.5 * text_width(str(max(rows, columns, 10)), size) * (1 if board.has_signs else 2)
+    stride = next(each for each in round_strides() if each * board.side >= room)
+    for column in range(0, columns, stride):
+        yield Label((board.centre(0, column)[0], -EDGE - 0.7 * size), str(column), size, FAINT)
+    for row in range(0, rows, stride):
+        yield Label((-EDGE - 2, board.centre(row, 0)[1]), str(row), size, FAINT, "end")
+
+
+def _remark(board: Board) -> str:
+    picture = board.picture
+    if picture.coefficients and not board.has_coefficients:
+        return "At this size, each cell shows only its highest value."
+    if picture.map == "policy" and not board.has_arrows:
+        return "Too large for arrows: the best moves lead to lighter cells."
+    if picture.map == "aliasing" and picture.keys and board.font_size:
+        return "Cells with one number look alike."
+    return ""
+
+
+def _stacked(parts: Sequence[Scene], gap: int, margin: int) -> Scene:
+    placed, y = [], margin
+    for part in parts:
+        placed.append(((margin, y), part))
+        y += part.height + gap
+    return Scene(max(part.width for part in parts) + 2 * margin, y - gap + margin, [], placed)

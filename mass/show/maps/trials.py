@@ -1,0 +1,76 @@
+"""What a policy does, drawn on the maze: one trial, or its moves in every cell."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from io import BytesIO
+from typing import Final
+
+import numpy as np
+
+from mass.learners.scoring.callables import Policy, ask, drawn
+from mass.maze.cells import EMPTY, Cell
+from mass.maze.maze import Maze
+from mass.maze.world import World, max_steps
+from mass.pomdp.of_maze import maze_pomdp
+from mass.show.maps.layout import figure
+from mass.show.maps.maps import likely_moves, on_grid, shades_on_grid
+from mass.show.maps.palette import FIRST_TYPE, STUCK
+from mass.show.maps.picture import Key, Picture
+from mass.show.maps.png import paint
+
+_VISITED, _HERE, _MISTAKE = FIRST_TYPE + 1, FIRST_TYPE, FIRST_TYPE + 2
+_WALKS: Final = 500  # in all, but at least one from each start
+_MOST_FRAMES: Final = 200
+
+Move = tuple[Cell, int, bool]  # where, the action, and whether another was better
+
+
+def trial_picture(maze: Maze, moves: Sequence[Move], title: str) -> Picture:
+    """An arrow for each move."""
+    shades, arrows = maze.cells.copy(), np.zeros_like(maze.cells)
+    for cell, action, is_mistake in moves:
+        arrows[cell] |= 1 << action
+        shades[cell] = _MISTAKE if is_mistake or shades[cell] == _MISTAKE else _VISITED
+    keys = [Key(_VISITED, "visited"), Key(_MISTAKE, "another move was better")]
+    return Picture(maze, "trace", title, shades, arrows=arrows, keys=keys)
+
+
+def trial_gif(maze: Maze, moves: Sequence[Move], titles: Sequence[str]) -> bytes:
+    """A frame for each of the first steps, with the agent's cell in yellow."""
+    frames = []
+    for step, (cell, *_) in enumerate(moves[:_MOST_FRAMES]):
+        picture = trial_picture(maze, moves[: step + 1], titles[step])
+        picture.shades[cell] = _HERE
+        picture = replace(picture, keys=[Key(_HERE, "the agent"), *picture.keys])
+        frames.append(paint(figure(picture, 640).scene))
+    stream = BytesIO()
+    frames[0].save(stream, "GIF", save_all=True, append_images=frames[1:], duration=600, loop=0)
+    return stream.getvalue()
+
+
+def policy_picture(maze: Maze, world: World, policy: Policy, rng: np.random.Generator) -> Picture:
+    """The share of each move in each cell, over walks from every start."""
+    pomdp, cap = maze_pomdp(maze, world), max(50, 5 * max_steps(world))
+    percepts, successor = pomdp.percepts[pomdp.observation].tolist(), pomdp.successor.tolist()
+    made, stuck = np.zeros(world.successor.shape), world.is_start.copy()
+    repeats = max(1, _WALKS // len(pomdp.starts))
+    for start in np.tile(pomdp.starts, repeats).tolist():
+        cell, action, memory = start, None, None
+        for _ in range(cap):
+            chances, memory = ask(policy, tuple(percepts[cell]), action, memory, maze.moves)
+            made[cell, list(chances)] += list(chances.values())
+            action = drawn(chances, rng)
+            if (cell := successor[cell][action]) >= pomdp.nonterminal:
+                break
+        stuck[start] &= not pomdp.is_goal[cell]
+    shares = (made / np.maximum(made.sum(axis=1, keepdims=True), 1)).astype(np.float32)
+    return Picture(
+        maze,
+        "moves",
+        f"moves made, {stuck.sum():,} of {len(pomdp.starts):,} starts stuck",
+        shades_on_grid(maze, world, np.where(stuck, STUCK, EMPTY).astype(np.uint8)),
+        arrows=on_grid(maze, world, likely_moves(shares)),
+        chances=on_grid(maze, world, shares),
+        caption=f"Sampled: {repeats * len(pomdp.starts):,} walks without noise, cut at {cap} "
+        "steps. Where memory or chance decides, a cell has several arrows, the commoner longer.",
+    )

@@ -1,0 +1,120 @@
+"""The charts on the web page of an evaluation, each with what a reader needs to be told."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from mass.experiments.results import Result, by_task
+from mass.experiments.statistics.ranking import Rank
+from mass.kernels.arrays import Reals
+from mass.show.charts.common import inline_svg, styles_of, svg_by_agent
+from mass.show.charts.learning import MOST_PANELS, mean_curve
+from mass.show.charts.plot import draw, every_chart
+from mass.show.tables.mean_ranks import critical_difference_diagram
+from mass.show.wording.phrases import listed, span
+
+_FIRST_TRIALS: Final = 30
+_AS_ONE: Final = 0.01  # Curves within this share of each other look like one.
+_HEADINGS: Final = {
+    "curves": "Learning curves",
+    "first": "The first trials",
+    "exploit": "Steps in exploit trials",
+    "types": "By aliasing type",
+    "sweep": "The sweep",
+    "latent": "Latent learning",
+}
+_CAPTIONS: Final = {
+    "curves": "How good each agent's policy was as training went on, measured with its learning "
+    "frozen. Grey lines are the yardsticks that the table of all results explains.",
+    "first": "The steps that each of the first exploit trials took, for learning that is over "
+    "before the curves above begin.",
+    "exploit": "The steps that the agent really took in exploit trials: those in which it does "
+    "its best, and does not explore. It is still learning, so it can break out of a loop that "
+    "would trap its frozen policy, and do better here than in the learning curves.",
+    "types": "Every run, by the worst kind of look-alike cells in its maze, from none to type III. "
+    "A box holds the middle half of the runs, and its bar is their median.",
+    "sweep": "The main measure against the settings and conditions that were varied.",
+    "latent": "What the agents that build a model of the world have learnt. Population size is "
+    "the number of rules, knowledge the share of moves whose outcome is predicted, and "
+    "generalisation the share of wildcards in the rules' conditions.",
+}
+
+
+class Section(NamedTuple):
+    kind: str
+    heading: str
+    paragraphs: list[str]
+    charts: list[tuple[str, str]]  # each one's name for a file, and its SVG
+
+
+def rank_diagram(ranks: Sequence[Rank]) -> str:
+    return inline_svg(critical_difference_diagram(ranks))
+
+
+def agent_keys(results: Sequence[Result]) -> list[tuple[str, str]]:
+    """Each agent and its colour, in the order in which the charts number them."""
+    styles = styles_of(each.agent for each in results)
+    return [(agent, style["color"]) for agent, style in styles.items()]
+
+
+def chart_sections(results: Sequence[Result]) -> Iterator[Section]:
+    styles, charts = styles_of(each.agent for each in results), list(every_chart(results))
+    begins_late = any((each.every or 1) > 1 for each in results)
+    if begins_late and (first := draw("exploit-steps", _beginnings(results), results, window=1)):
+        charts.insert(1, ("first-trials", first))
+    for kind, own in groupby(charts, lambda chart: chart[0].partition("-")[0]):
+        paragraphs = [_CAPTIONS[kind], *(_remarks_on_curves(results) if kind == "curves" else ())]
+        drawn = [(name, svg_by_agent(figure, styles)) for name, figure in own]
+        yield Section(kind, _HEADINGS[kind], paragraphs, drawn)
+
+
+def _beginnings(results: Sequence[Result]) -> list[Result]:
+    return [
+        replace(
+            each,
+            history=tuple(
+                replace(run, exploit_steps=run.exploit_steps[:_FIRST_TRIALS])
+                for run in each.history
+            ),
+        )
+        for each in results
+    ]
+
+
+def _remarks_on_curves(results: Sequence[Result]) -> Iterator[str]:
+    if gaps := span(each.every for each in results if each.every and each.every > 1):
+        yield (
+            f"The policy was measured every {gaps} trials, so a curve that starts flat may hide "
+            "earlier learning. Evaluate with --every 1 to measure it after each trial."
+        )
+    tasks = by_task(results)
+    if len(tasks) > MOST_PANELS:
+        return
+    where: dict[tuple[str, ...], list[str]] = {}
+    for task, own in tasks.items():
+        for agents in _coinciding(own):
+            where.setdefault(agents, []).append(task)
+    if where:
+        groups = (f"{listed(agents)} on {listed(names)}" for agents, names in where.items())
+        yield (
+            f"Some curves lie on top of each other, for half their length or more: "
+            f"{'; '.join(groups)}. Each has its markers at other places."
+        )
+
+
+def _coinciding(results: Sequence[Result]) -> list[tuple[str, ...]]:
+    """The groups of agents whose mean curves on one task are as one at half their points."""
+    groups: list[tuple[tuple[Reals, Reals], list[str]]] = []
+    for result in results:
+        if not (curve := mean_curve(result)):
+            continue
+        for (trials, means), agents in groups:
+            if np.isclose(np.interp(trials, *curve), means, rtol=_AS_ONE).mean() >= 0.5:
+                agents.append(result.agent)
+                break
+        else:
+            groups.append((curve, [result.agent]))
+    return [tuple(agents) for _, agents in groups if len(agents) > 1]

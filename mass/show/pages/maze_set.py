@@ -1,0 +1,142 @@
+"""The web page of several mazes or POMDPs."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Final, NamedTuple
+
+from mass.defaults import MAZE_TYPES
+from mass.maze.maze import Maze
+from mass.maze.world import solvable_world
+from mass.measures.profile import Profile
+from mass.show.maps.board import EDGE, Board
+from mass.show.maps.legend import legend
+from mass.show.maps.maps import aliasing_map
+from mass.show.maps.picture import Picture, keys_of
+from mass.show.maps.shapes import Scene
+from mass.show.maps.svg import svg_text
+from mass.show.pages.maze import is_drawable
+from mass.show.tables.pomdps import pomdp_table
+from mass.show.tables.profiles import flat_profile, profile_table
+from mass.show.tables.table import Column, Table
+from mass.show.wording import difficulty, glossary
+from mass.show.wording.phrases import counted, listed, type_name
+from mass.show.wording.published_mazes import figure_text, measures_of
+from mass.utils.iterables import grouped
+
+MOST_ON_SHOW: Final = 5000
+_MOST_AS_PATHS: Final = 1000  # cells of a picture; a bitmap of more is the smaller
+_TILE_ROOM, _LEGEND_WIDTH, _HARDEST = 240, 300, 3
+
+
+class Entry(NamedTuple):
+    maze: Any  # a Maze or a POMDPModel
+    profile: Any  # a Profile or a POMDPProfile, to match
+    effort: float
+    path: str | None = None  # of its file
+
+
+def set_content(entries: Sequence[Entry]) -> dict[str, object]:
+    entries = [
+        entry._replace(profile=replace(entry.profile, name=name))
+        for entry, name in zip(entries, names_apart(entries), strict=True)
+    ]
+    mazes = [entry for entry in entries if isinstance(entry.maze, Maze)]
+    pomdps = [entry.profile for entry in entries if not isinstance(entry.maze, Maze)]
+    counts = {"maze": len(mazes), "POMDP": len(pomdps)}
+    return {
+        "title": " and ".join(counted(count, kind) for kind, count in counts.items() if count),
+        "mazes": _of_mazes(mazes) if mazes else None,
+        "pomdps": pomdp_table(pomdps) if pomdps else None,
+        "pomdp_meanings": glossary.POMDP_COLUMNS,
+        "notes": [f"{each.profile.name}: {note}" for each in entries for note in each.maze.notes],
+    }
+
+
+def names_apart(entries: Sequence[Entry]) -> list[str]:
+    """Namesakes get as many of their folders as tell them apart, or failing that a number."""
+    names = [entry.maze.name for entry in entries]
+    for name, group in grouped(range(len(names)), names.__getitem__).items():
+        folders = [Path(entries[index].path or "").parent.parts for index in group]
+        depth = 0
+        while len({each[::-1][:depth] for each in folders}) < len(set(folders)):
+            depth += 1
+        seen = Counter[str]()
+        for index, folder in zip(group, folders, strict=True):
+            label = Path(*folder[::-1][:depth][::-1]).as_posix().rstrip("/") + "/"
+            label = label.removeprefix("./") + name
+            seen[label] += 1
+            names[index] = label if seen[label] == 1 else f"{label} ({seen[label]})"
+    return names
+
+
+def _of_mazes(mazes: Sequence[Entry]) -> dict[str, object]:
+    from mass.show.charts.common import inline_svg
+    from mass.show.charts.complexity import complexity_chart
+
+    profiles = [entry.profile for entry in mazes]
+    grades = list(map(difficulty.grade, profiles))
+    links = {each.name: f"#maze-{index}" for index, each in enumerate(profiles)}
+    chart = complexity_chart(profiles, links=links)
+    assert chart
+    tiles, keys = [], set()
+    for index, (maze, profile, *_) in enumerate(mazes[:MOST_ON_SHOW]):
+        if is_drawable(maze):
+            picture = aliasing_map(maze, solvable_world(maze, reachable_only=True))
+            keys |= set(keys_of(picture))
+            tiles.append((index, profile.name, _tile(picture)))
+    return {
+        "count": len(mazes),
+        "grades": listed(
+            f"{count:,} {'is' if count == 1 else 'are'} {word.lower()}"
+            for word, count in Counter(each.word for each in grades).most_common()
+        ),
+        "types": _types(profiles),
+        "hardest": list(_hardest(profiles)),
+        "grading": difficulty.GRADING,
+        "verdicts": [f"{word}: {reason}." for word, reason in grades],
+        "learning": next((each.q_learning for each in profiles if each.q_learning), None),
+        "chart": inline_svg(chart),
+        "table": _graded(profile_table(profiles), [each.word.lower() for each in grades]),
+        "meanings": glossary.MAZE_COLUMNS | {"difficulty": "By the rule at the top of the page."},
+        "tiles": tiles,
+        "legend": svg_text(legend(sorted(keys), _LEGEND_WIDTH), "legend"),
+        "most": MOST_ON_SHOW,
+    }
+
+
+def _graded(table: Table, words: Sequence[str]) -> Table:
+    order = [difficulty.ORDER.index(word.removeprefix("probably ")) for word in words]
+    name, *others = table.columns
+    return replace(table, columns=[name, Column("difficulty", words, False, order), *others])
+
+
+def _types(profiles: Sequence[Profile]) -> str:
+    counts = Counter(each.aliasing_type for each in profiles)
+    names = {"none": "no look-alikes", "pseudo": "pseudo-aliasing"}
+    return listed(
+        f"{counts[kind]:,} {'has' if counts[kind] == 1 else 'have'} "
+        + names.get(kind, type_name(kind))
+        for kind in MAZE_TYPES
+        if counts[kind]
+    )
+
+
+def _hardest(profiles: Sequence[Profile]) -> Iterator[tuple[str, str, list[tuple[int, str, str]]]]:
+    """For each measure: its name, its meaning, and the place, name and figure of the highest."""
+    measures = [measures_of(flat_profile(each)) for each in profiles]
+    for measure in (glossary.GAP, glossary.PSI, glossary.DISTANCE):
+        values = {index: each[measure] for index, each in enumerate(measures) if measure in each}
+        if len({figure_text(measure, value) for value in values.values()}) > 1:
+            highest = sorted(values, key=lambda index: -values[index])[:_HARDEST]
+            named = [(n, profiles[n].name, figure_text(measure, values[n])) for n in highest]
+            yield measure, glossary.STANDINGS[measure], named
+
+
+def _tile(picture: Picture) -> str:
+    """As SVG, without heading or legend."""
+    board = Board.fitting(picture, _TILE_ROOM)
+    cells = Scene(board.width, board.height, [*board.shapes()])
+    framed = Scene(board.width + 2 * EDGE, board.height + 2 * EDGE, [], [((EDGE, EDGE), cells)])
+    return svg_text(framed, picture.title, most_as_paths=_MOST_AS_PATHS)

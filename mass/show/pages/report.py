@@ -1,0 +1,79 @@
+"""`mass.report`: one HTML file that needs nothing else."""
+
+from collections.abc import Iterable, Sequence
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+from mass.errors import MazeError, blaming
+from mass.experiments.results import Result
+from mass.maze.maze import Maze
+from mass.maze.sources import Source, opened
+from mass.measures.analysis import analyze
+from mass.problem.sources import POMDP_SUFFIXES, Subject, as_subject
+from mass.show.pages.html import write_page
+from mass.show.pages.maze import maze_content
+from mass.show.pages.maze_set import Entry, set_content
+from mass.show.pages.results import results_among, write_results
+from mass.show.tables import pomdps
+from mass.utils.files import ALREADY_EXISTS, check_output
+
+
+def report(
+    mazes: Subject | Source | Iterable[Subject | Source] | Iterable[Result],
+    path: str | PathLike[str],
+    *,
+    force: bool = False,
+    **settings: Any,
+) -> None:
+    """Write the page of one maze or POMDP, or the table and chart of several.
+
+    Args:
+        mazes: A maze, a POMDP, a path, a name or a folder, or several of them. Or results of
+            `mass.evaluate`, or folders of them, for their tables and charts.
+        path: The .html file to write.
+        force: Overwrite the file if it exists.
+        **settings: The keywords of `mass.analyze`.
+
+    >>> import mass
+    >>> mass.report("woods101", "woods101.html", quick=True)
+    """
+    check_report_path(Path(path), force)
+    sources: list[Any] = [mazes] if isinstance(mazes, Subject | str | PathLike) else list(mazes)
+    if results := results_among(sources):
+        write_results(results, Path(path), force)
+        return
+    entries = []
+    for source in opened(sources, POMDP_SUFFIXES):
+        maze = as_subject(source)
+        with blaming(maze.name):
+            entry = entry_of(maze, **settings)
+        entries.append(entry if source is maze else entry._replace(path=fspath(source)))
+    write_report(entries, Path(path), force)
+
+
+def check_report_path(path: Path, force: bool) -> None:
+    check_output(path, (".html", ".htm"))
+    if path.exists() and path.stat().st_size and not force:  # Now, since the work may take long.
+        raise MazeError(f"{path}: {ALREADY_EXISTS}")
+
+
+def entry_of(maze: Subject, **settings: Any) -> Entry:
+    settings["locations"] = False if isinstance(maze, Maze) else None
+    return Entry(maze, analyze(maze, **settings), settings.get("effort", 1))
+
+
+def write_report(
+    entries: Sequence[Entry], path: Path, force: bool, refusals: Sequence[str] = ()
+) -> None:
+    """`refusals` says why each further maze that was asked for is not among the entries."""
+    if not entries:
+        raise MazeError("no maze to report on")
+    first = entries[0]
+    if len(entries) > 1:
+        name, content = "set", set_content(entries)
+    elif isinstance(first.maze, Maze):
+        name, content = "maze", maze_content(first.maze, first.profile, first.effort)
+    else:
+        name, content = "pomdp", pomdps.page_content(first.profile)
+    write_page(name, content | {"refusals": refusals}, path, force)

@@ -1,0 +1,166 @@
+"""The web page of an evaluation."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from os import PathLike
+from pathlib import Path
+from typing import Final, NamedTuple
+
+from mass.errors import MazeError
+from mass.experiments.metrics import DIRECTIONS, chosen_metric
+from mass.experiments.results import Result, by_task, shortfalls
+from mass.experiments.scores import Score
+from mass.experiments.statistics.ranking import Rank, ranking
+from mass.experiments.store import (
+    holds_results,
+    labelled_results,
+    stored_refusals,
+    unfinished_notes,
+)
+from mass.problem.conditions import statements, unusual
+from mass.show.pages.html import write_page
+from mass.show.tables.mean_ranks import rank_table
+from mass.show.tables.results import result_tables, training_text
+from mass.show.wording import glossary
+from mass.show.wording.leaders import findings, leaders_table, leads_of
+from mass.show.wording.phrases import counted, listed, span
+from mass.utils.labels import mentions
+
+_MOST_NAMED: Final = 8  # in a sentence on what is missing
+
+
+class Gathered(NamedTuple):
+    results: list[Result]
+    unfinished: list[str]  # a sentence for each folder whose command was stopped
+    refusals: list[str]  # why each maze that was asked for has no runs
+
+
+def results_among(sources: Sequence[object]) -> Gathered | None:
+    """The results, if that is what these are: folders of them, or results themselves."""
+    given = [
+        each
+        for each in sources
+        if isinstance(each, Result | Score)
+        or (isinstance(each, str | PathLike) and holds_results(Path(each)))
+    ]
+    if not given:
+        return None
+    if len(given) < len(sources):
+        raise MazeError("a report is on mazes or on results, not on both")
+    return Gathered(labelled_results(given), unfinished_notes(given), stored_refusals(given))
+
+
+def write_results(gathered: Gathered, path: Path, force: bool) -> None:
+    from mass.show.pages.figures import agent_keys, chart_sections, rank_diagram
+
+    results = gathered.results
+    agents, tasks = ({getattr(each, key) for each in results} for key in ("agent", "task"))
+    ranks: list[Rank] = []
+    with suppress(MazeError):  # There are too few agents or tasks to rank.
+        ranks = ranking(results, chosen_metric(results))
+    leads = leads_of(results)
+    content = {
+        "title": f"{counted(len(agents), 'agent')} on {counted(len(tasks), 'task')}",
+        "judged_by": list(map(_judged_by, dict.fromkeys(each.metric for each in leads))),
+        "findings": list(findings(leads)),
+        "overall": _overall(ranks) if ranks else None,
+        "conditions": list(_conditions(results)),
+        "refusals": gathered.refusals,
+        "gaps": [*gathered.unfinished, *_gaps(results)],
+        "leaders": leaders_table(leads) if leads else None,
+        "ranking": rank_table(ranks) if ranks else None,
+        "diagram": rank_diagram(ranks) if ranks else None,
+        "tables": result_tables(results),
+        "meanings": glossary.RESULT_COLUMNS,
+        "leader_meanings": glossary.LEADER_COLUMNS,
+        "agents": agent_keys(results),
+        "sections": list(chart_sections(results)),
+        "settings": dict.fromkeys(_settings(results)),
+    }
+    write_page("results", content, path, force)
+
+
+def _judged_by(metric: str) -> str:
+    better = "higher" if DIRECTIONS[metric] > 0 else "lower"
+    return f"{metric}, the {glossary.METRICS[metric]} ({better} is better)"
+
+
+def _overall(ranks: Sequence[Rank]) -> str:
+    first = ranks[0]
+    best = [each.agent for each in ranks if each.mean_rank == first.mean_rank]
+    tasks = f"{first.tasks:,} tasks"
+    if first.tasks_left_out:
+        tasks = f"the {tasks} on which every agent can be ranked"
+    if len(best) == len(ranks):
+        return f"Over {tasks}, every agent has the same mean rank."
+    beaten = [gap.agent for gap in first.versus if gap.significant]
+    verdict = "which is not significantly better than any other's"
+    if beaten:
+        verdict = f"which is significantly better than that of {listed(beaten, _MOST_NAMED)}"
+        if len(best) + len(beaten) < len(ranks):
+            verdict += ", but not of the rest"
+    return (
+        f"Over {tasks}, {listed(best, _MOST_NAMED)} "
+        f"{'has' if len(best) == 1 else 'have'} the best mean rank ({first.mean_rank:.2f}), "
+        f"{verdict}."
+    )
+
+
+def _conditions(results: Sequence[Result]) -> Iterator[str]:
+    if trained := [each for each in results if not each.is_scored]:
+        seeds = sorted({seed for each in trained for seed in each.seeds})
+        yield (
+            f"Independent runs of each agent on each task: {span(r.runs for r in trained)}. "
+            f"Trials (episodes) in each: {training_text(trained)}. "
+            f"Seed{'s' if len(seeds) > 1 else ''}: {listed(map(str, seeds), _MOST_NAMED)}."
+        )
+    if scored := dict.fromkeys(each.agent for each in results if each.is_scored):
+        yield f"Trained elsewhere, and only scored here: {listed(scored, _MOST_NAMED)}."
+    if all(each.conditions.get("sensor") and not unusual(each.conditions) for each in results):
+        yield "There is no noise. Agents see the eight cells around them, and start anywhere."
+    named = {
+        key: listed(sorted({str(each.conditions.get(key) or 0) for each in results}))
+        for key in ("effector_noise", "detector_noise")
+        if any(mentions(each.task, key) for each in results)
+    }
+    yield from (f"The {key.replace('_', ' ')} is {values}." for key, values in named.items())
+    if any("[" in each.task + each.agent for each in results):
+        yield "Brackets after a name give the settings or conditions in which it differs."
+    yield from statements((each.task, each.conditions) for each in results)
+    if any(each.conditions.get("effector_noise") for each in results):
+        yield "Effector noise is the chance that a move slips."
+    if any(each.conditions.get("detector_noise") for each in results):
+        yield "Detector noise is the chance that each part of an observation is misread."
+    yield from shortfalls(results)
+
+
+def _gaps(results: Sequence[Result]) -> Iterator[str]:
+    """What is missing from a full grid of tasks, agents and runs."""
+    tasks = by_task(results)
+    for agent in dict.fromkeys(each.agent for each in results):
+        if lacking := [task for task, own in tasks.items() if all(r.agent != agent for r in own)]:
+            yield (
+                f"{agent} has no runs on {len(lacking):,} of the {len(tasks):,} tasks: "
+                f"{listed(lacking, _MOST_NAMED)}."
+            )
+    trained = [each for each in results if not each.is_scored]
+    most = max((each.runs for each in trained), default=0)
+    if short := [f"{r.agent} on {r.task} has {r.runs:,}" for r in trained if r.runs < most]:
+        yield f"Some have fewer than {most:,} runs: {listed(short, _MOST_NAMED)}."
+    if failed := [each for each in results if each.failed_runs]:
+        which = (f"{r.failed_runs:,} of {r.runs:,} by {r.agent} on {r.task}" for r in failed)
+        total = counted(sum(each.failed_runs for each in failed), "run")
+        yield f"Left out of the figures: {total} that failed ({listed(which, _MOST_NAMED)})."
+
+
+def _settings(results: Sequence[Result]) -> Iterator[tuple[str, str]]:
+    """Those of the agents, then those of the tasks."""
+    of_agents = ((each.agent, {"seeds": each.seeds} | each.settings) for each in results)
+    of_tasks = (
+        (each.task, each.task_settings | {k: v for k, v in each.conditions.items() if v})
+        for each in results
+    )
+    for owner, values in (*of_agents, *of_tasks):
+        if values:
+            yield owner, ", ".join(f"{key} = {json.dumps(value)}" for key, value in values.items())

@@ -1,0 +1,1 @@
+"""Measures and results in words."""

@@ -1,0 +1,254 @@
+"""What each term means, for a reader who knows reinforcement learning.
+
+A web page gives a meaning whole. The notes below a table of text give only its first sentence.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Final
+
+from mass.experiments.convergence import BAND, WINDOW
+from mass.show.tables.table import Definitions
+
+PSI, GAP, DETOUR = "learning complexity ψ", "memory gap", "cost of look-alikes"
+CONFLICTS, DISTANCE = "conflicting cells", "mean distance φ"
+
+_PHI = (
+    "Mean steps to food. They are the fewest that an agent needs if it knows where it is, averaged "
+    "over the starts."
+)
+_PHI_STAR = (
+    "Least steps of any agent with these percepts. This is the optimum, as a mean over the starts, "
+    "however much the agent remembers."
+)
+_PHI_PRIME = (
+    "Alias-expected steps. This is the papers' yardstick: the mean steps of an agent that knows "
+    "the map and, until it is sure where it is, assumes the look-alike nearest to food. It is "
+    "never below φ*."
+)
+_PSI = (
+    "The steps of a trained Q-learner without memory, over those of the shortest routes. 1 is "
+    "perfect. A large value mostly counts starts from which it never arrives."
+)
+_GAP = (
+    "The steps of the best policy found without memory, over the optimum's. At 1, memory saves "
+    "nothing."
+)
+_DENSITY = "Obstacles as a share of the maze's area, less half of any surrounding wall."
+_TYPES = (
+    "The worst kind of look-alikes in the maze. Pseudo: the same best move and the same distance "
+    "to food. I: the same move, different distances. II: different moves, different distances. "
+    "III: different moves, the same distance."
+)
+_VALENCY = "The most cells that give one and the same percept."
+_ALIASED = "Cells that look like another. That is, they give the same percept."
+_FARTHEST = "Most steps to food. They are those of the shortest route from the farthest start."
+_STOCHASTIC = (
+    "Steps of the best memoryless policy found with a chance of each move for each percept. Such a "
+    "policy tosses coins, which can break a loop."
+)
+_DETERMINISTIC = (
+    "The mean steps of the best policy that always makes the same move on the same percept."
+)
+_LOST = "The starts from which that deterministic policy never reaches food."
+_STUCK = (
+    "The share of starts from which the trained Q-learner never reaches food, over all its runs "
+    "together."
+)
+_INFORMED = "The fewest expected steps, under the noise, of an agent that knows where it is."
+_TO_ARRIVE = "The fewest memory states of a deterministic agent that always arrives."
+_TO_BE_OPTIMAL = "The fewest memory states of a deterministic agent whose mean steps are φ*."
+_BITS = "Littman's bits. They are the bits of memory that are needed to be optimal."
+_CLASS = "Wilson's. It is 1 if an agent can be optimal without memory, and otherwise 2."
+_GENERALISATION = (
+    "What the chosen sensor costs, against seeing every neighbour. Beneficial: it adds harmless "
+    "look-alikes at most. Mixed: it adds type I. Over-general: it adds type II or III."
+)
+_SMALLEST_SENSOR = (
+    "The fewest neighbours that add no type II or III aliasing. An agent that saw only these "
+    "would confuse no further cells that need different moves."
+)
+_DISCOUNT = "What a reward is multiplied by for each step that it is delayed."
+_CONFLICTING_STATES = "States that can look alike, although no one action is best in all of them."
+_INFORMED_VALUE = (
+    "The value of the start to an agent that knows the state. A value is an expected discounted "
+    "reward."
+)
+_OPTIMAL_VALUE = (
+    "The most reward that any policy can expect, or proven bounds on it. The policy has only the "
+    "observations, but may remember them all."
+)
+_MEMORYLESS_VALUE = (
+    "The value of the best stochastic policy found that has no memory. It acts on the latest "
+    "observation alone."
+)
+
+STANDINGS: Final = {
+    GAP: _GAP,
+    PSI: _PSI,
+    DETOUR: "The optimum's steps, over those of an agent that knows where it is. At 1, finding "
+    "out where one is costs nothing.",
+    CONFLICTS: "The share of empty cells that look like another which needs a different move.",
+    DISTANCE: _PHI + " Distant food is slow to find by exploring.",
+}
+
+# By the names in `statements.py`.
+MEASURES: Final = {
+    "size": "Width times height, with any surrounding wall. Small, medium and large are classes "
+    "of size, and say nothing of difficulty.",
+    "empty cells": "The cells on which an agent can stand.",
+    "starts": "The cells in which a trial (an episode) can begin.",
+    "obstacles": "Inner walls and partitions, and half of any surrounding wall, as the papers "
+    "count them. So it need not be the number of wall cells on the map.",
+    "density": _DENSITY,
+    "possible moves": "Pairs of an empty cell and a move that leads onto an empty cell or food.",
+    "type": _TYPES,
+    "aliasing cells": _ALIASED,
+    "aliasing states": "Percepts that two or more cells give. Each has a number on the first map.",
+    "highest valency": _VALENCY,
+    "predictive mismatch": "Look-alike cells in a group where one move can lead to different "
+    "percepts. A learner that predicts its next percept can notice these.",
+    "chains": "Groups of two or more aliasing cells that lie next to one another, so that an agent "
+    "can be unsure where it is for several steps.",
+    "communicating cells": "Look-alikes that can be entered from one and the same cell, so that "
+    "remembering the last percept does not tell them apart.",
+    "generalisation": _GENERALISATION,
+    "fewest neighbours": _SMALLEST_SENSOR,
+    "mean distance": _PHI,
+    "max steps": _FARTHEST,
+    "best expected": _INFORMED,
+    "true optimum": _PHI_STAR,
+    "the other measures": "These are defined only for a maze without noise.",
+    "alias-expected": _PHI_PRIME,
+    "stochastic memoryless": _STOCHASTIC,
+    "memory gap": _GAP,
+    "deterministic memoryless": _DETERMINISTIC,
+    "its stuck starts": _LOST,
+    "states to arrive": _TO_ARRIVE,
+    "states to be optimal": _TO_BE_OPTIMAL,
+    "bits to be optimal": _BITS,
+    "Wilson's class": _CLASS.removeprefix("Wilson's. "),
+    "steps once trained": "The mean steps to food of a tabular Q-learner over percepts, acting "
+    "greedily after its training.",
+    "learning complexity": _PSI,
+    "stuck starts": _STUCK + " The maps show one run, which may have more or fewer.",
+    "training trials": "The episodes in each run. α is the learning rate and γ the discount.",
+}
+
+# By the names in `pomdps.py`.
+POMDP_MEASURES: Final = {
+    "states": "The situations that the world can be in. The agent is not told which.",
+    "actions": "What the agent can choose among at each step.",
+    "observations": "What the agent can be shown after an action.",
+    "discount": _DISCOUNT,
+    "conflicting states": _CONFLICTING_STATES,
+    "informed": _INFORMED_VALUE,
+    "optimum": _OPTIMAL_VALUE,
+    "memoryless": _MEMORYLESS_VALUE,
+}
+
+# The rest are by the headings of tables.
+MAZE_COLUMNS: Final = {
+    "size": "Width by height, with any surrounding wall.",
+    "empty": MEASURES["empty cells"],
+    "left out": "Cells that cannot reach food.",
+    "δ": "Density. " + _DENSITY,
+    "φ": _PHI,
+    "max": _FARTHEST,
+    "type": _TYPES,
+    "aliased": _ALIASED,
+    "ν": "Highest valency. " + _VALENCY,
+    "φ′": _PHI_PRIME,
+    "φ*": _PHI_STAR,
+    "informed": _INFORMED,
+    "stochastic": _STOCHASTIC,
+    "gap": _GAP,
+    "deterministic": _DETERMINISTIC,
+    "lost": _LOST,
+    "to arrive": _TO_ARRIVE,
+    "to be optimal": _TO_BE_OPTIMAL,
+    "h": _BITS,
+    "class": _CLASS,
+    "generalisation": _GENERALISATION,
+    "smallest sensor": _SMALLEST_SENSOR,
+    "ψ": "Learning complexity, in the median run. " + _PSI,
+    "range": "The lowest and the highest ψ of the runs.",
+    "stuck": _STUCK,
+    "read as": "The file's format, whether the edges wrap (toroidal) or not (flat), and the moves.",
+}
+
+POMDP_COLUMNS: Final = POMDP_MEASURES | {
+    "γ": "Discount. " + _DISCOUNT,
+    "conflicts": _CONFLICTING_STATES,
+}
+
+METRICS: Final = {
+    "correctness": "mean steps to food once training is over and learning is frozen",
+    "value": "expected discounted reward once training is over and learning is frozen",
+    "knowledge": "share of moves whose outcome is predicted once training is over",
+    "reward": "reward of a trial at the end of training",
+}
+
+RESULT_COLUMNS: Final = {
+    "c": "Mean steps to food with learning frozen. This is called correctness, and is taken once "
+    "training is over. Lower is better.",
+    "online": "Mean steps of the last trials, still learning.",
+    "φ′": _PHI_PRIME,
+    "φ*": _PHI_STAR,
+    "informed": _INFORMED + " Meeting an enemy counts as the cap.",
+    "optimal": "Runs with c at most φ′. That is the papers' test of success.",
+    "solved": "Runs with c at most φ′, or what AgentP scores with a perfect map.",
+    "c/φ*": "Those steps over the optimum's. 1 is perfect.",
+    "optimum": _OPTIMAL_VALUE,
+    "memoryless": _MEMORYLESS_VALUE,
+    "value": "Expected discounted reward with learning frozen. Higher is better.",
+    "cut": "The share of the frozen policy's walks that were stopped at the cap. Each counts as "
+    "that many steps, or earns no more reward.",
+    "converged": f"Runs whose c stayed within {BAND:.0%} for {WINDOW} trials, every start "
+    "arriving.",
+    "at trial": "When those runs converged. It cannot be before the first measurement.",
+    "rules": "The size of what was learnt: classifiers, or entries of a table.",
+    "steps kept": "Steps of experience that the agent remembers, apart from its rules.",
+    "knowledge": "The share of moves whose outcome is predicted.",
+    "general": "The share of wildcards in conditions. It says how far the rules generalise.",
+    "reward": "Of a trial, at the end.",
+    "ms/trial": "Milliseconds that a trial took, by the clock.",
+    "failed": "Runs that raised an error, crashed or ran out of time, left out of the rest.",
+}
+
+LEADER_COLUMNS: Final = {
+    "95% interval": "Where the best agent's typical result lies, with a probability of 95%.",
+    "optimum": "The best that any agent can do with these observations, however much it "
+    "remembers. Two figures are proven bounds.",
+    "probability": "That the best agent's typical result is truly better than the "
+    "next best's. From 0.95, the lead is called clear.",
+}
+
+MAPS: Final = {
+    "aliasing": "Which cells look alike. Those with one number give the same percept, and the "
+    "colour is the type of their aliasing.",
+    "steps": "The fewest steps from each cell to food.",
+    "policy": "Every move that begins a shortest route. Trouble starts where look-alikes have no "
+    "arrow in common.",
+    "memoryless": "The best policy with one fixed move for each percept. From a stuck cell it "
+    "loops for ever, or meets an enemy.",
+    "stochastic": "The best policy found that has no memory but may choose at random, which can "
+    "break such loops.",
+    "q-steps": "The steps that the trained Q-learner takes from each cell, acting greedily.",
+    "q-values": "That Q-learner's value of each move, on that side of the cell. Look-alikes share "
+    "their values.",
+}
+
+
+def in_brief(meanings: Mapping[str, str], headings: Iterable[str]) -> Definitions:
+    """The first sentence on each of these columns, as a note below a table.
+
+    >>> in_brief(MAZE_COLUMNS, ["δ", "h"])
+    "δ: density. h: Littman's bits."
+    """
+
+    def brief(heading: str) -> str:
+        first = meanings[heading].partition(". ")[0].removesuffix(".")
+        is_name = first.split()[0].endswith("'s")
+        return f"{heading}: {first if is_name else first[0].lower() + first[1:]}."
+
+    return Definitions(" ".join(map(brief, headings)))

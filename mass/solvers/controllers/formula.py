@@ -1,0 +1,141 @@
+"""Whether a controller of a given size exists, as a propositional formula.
+
+Its variables choose a move and a next internal state for each internal state and percept, and say
+which situations are reached. A situation is a cell if the controller only has to arrive, and a
+belief if it has to be optimal. Loops are forbidden as the solver proposes them.
+"""
+
+import signal
+from itertools import combinations, product
+from typing import Final
+
+import numpy as np
+import pysolvers
+from pysat.solvers import Solver
+
+from mass.kernels.arrays import Offsets
+from mass.maze.world import UNREACHABLE, World
+from mass.solvers.controllers.controller import ControllerTable, replay
+from mass.solvers.exact.optimal_plans import Options
+
+_MOST_CLAUSES: Final = 3_000_000
+_VARIABLES_A_CONFLICT: Final = 100  # Reading so many of a proposal takes as long as one conflict.
+
+
+class UndecidedError(Exception):
+    """The work ran out."""
+
+
+def safe_options(world: World) -> Options:
+    """Each cell, with every move that does not meet an enemy."""
+    empty, distance = len(world.successor), world.distance.tolist()
+    moves = [
+        {
+            move: [to] if to < empty else []
+            for move, to in enumerate(row)
+            if distance[to] != UNREACHABLE
+        }
+        for row in world.successor.tolist()
+    ]
+    return Options(
+        np.flatnonzero(world.is_start).tolist(), world.observation[:empty].tolist(), moves
+    )
+
+
+def find_controller(world: World, options: Options, size: int, work: int) -> ControllerTable | None:
+    """A controller of this size that makes only allowed moves and arrives, or None if none does."""
+    if sum(len(to) + 1 for each in options.moves for to in each.values()) * size**2 > _MOST_CLAUSES:
+        raise UndecidedError
+    with Solver("cadical195") as solver:
+        formula = _Formula(solver, world, options, size)
+        solver.append_formula([reached] for reached in formula.reached[options.starts, 0].tolist())
+        while (left := work - solver.accum_stats()["conflicts"]) > 0:
+            solver.conf_budget(left)
+            if (found := _solve(solver)) is None:
+                break
+            if not found:
+                return None
+            table = formula.table()
+            if not (loops := replay(world, table).loops):
+                return table
+            for loop in loops:
+                entries = [(internal, options.observation[cell]) for cell, internal in loop]
+                formula.forbid(loop[0], {entry: table[entry] for entry in entries})
+            work -= 1 + formula.variables // _VARIABLES_A_CONFLICT
+    raise UndecidedError
+
+
+def _solve(solver: Solver) -> bool | None:
+    """Whether the formula can be satisfied, or None if the solver's budget ran out."""
+    try:
+        found: bool | None = solver.solve_limited()
+    except pysolvers.error as error:
+        if "interrupt" not in str(error):
+            raise
+        # The solver took Ctrl-C for itself, and jumped out with its own handler still in place.
+        signal.signal(signal.SIGINT, signal.getsignal(signal.SIGINT))
+        solver.solver.cadical = None  # Freeing it half-way through its work could crash.
+        if hasattr(signal, "pthread_sigmask"):
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+        signal.raise_signal(signal.SIGINT)
+        raise KeyboardInterrupt from None
+    return found
+
+
+class _Formula:
+    def __init__(self, solver: Solver, world: World, options: Options, size: int) -> None:
+        self._solver, self.variables, states = solver, 0, len(world.percept_key)
+        self._move = self._new(size, states, world.successor.shape[1])
+        self._next = self._new(size, states, size)
+        self.reached = self._new(len(options.observation), size)
+        for choices in (self._move, self._next):
+            for one_of in choices.reshape(size * states, -1).tolist():
+                solver.append_formula([one_of, *([-a, -b] for a, b in combinations(one_of, 2))])
+        self._follow(options)
+        self._number_in_order()
+
+    def _new(self, *shape: int) -> Offsets:
+        first, self.variables = self.variables + 1, self.variables + int(np.prod(shape))
+        return np.arange(first, self.variables + 1).reshape(shape)
+
+    def _follow(self, options: Options) -> None:
+        """From a situation that is reached, the move is an option, and its outcomes are reached."""
+        move, following, reached = (
+            each.tolist() for each in (self._move, self._next, self.reached)
+        )
+        add, size = self._solver.add_clause, len(move)
+        for (situation, state), internal in product(enumerate(options.observation), range(size)):
+            here, moves = reached[situation][internal], options.moves[situation]
+            add([-here, *(move[internal][state][each] for each in moves)])
+            for each, outcomes in moves.items():
+                for outcome, then in product(outcomes, range(size)):
+                    chosen = -move[internal][state][each], -following[internal][state][then]
+                    add([-here, *chosen, reached[outcome][then]])
+
+    def _number_in_order(self) -> None:
+        """Internal states are numbered as the table first names them, or every proof would be
+        repeated for each renumbering."""
+        named = self._next.reshape(-1, self._next.shape[2]).tolist()
+        seen = self._new(len(named), len(named[0])).tolist()  # up to and including that entry
+        for entry, internal in product(range(len(named)), range(1, len(named[0]))):
+            is_named = named[entry][internal]
+            was_seen = [seen[entry - 1][internal]] if entry else []
+            self._solver.add_clause([-seen[entry][internal], is_named, *was_seen])
+            if internal > 1:
+                previous_was_seen = [seen[entry - 1][internal - 1]] if entry else []
+                self._solver.add_clause([-is_named, *previous_was_seen])
+
+    def table(self) -> ControllerTable:
+        model = np.array([0, *self._solver.get_model()])
+        moves, following = (model[each].argmax(axis=2) for each in (self._move, self._next))
+        return {
+            entry: (moves.item(entry), following.item(entry)) for entry in np.ndindex(*moves.shape)
+        }
+
+    def forbid(self, node: tuple[int, int], choices: ControllerTable) -> None:
+        chosen = (
+            variable
+            for entry, (move, following) in choices.items()
+            for variable in (self._move.item(*entry, move), self._next.item(*entry, following))
+        )
+        self._solver.add_clause([-self.reached.item(node), *(-variable for variable in chosen)])

@@ -1,0 +1,130 @@
+"""A plan written out, so that following it is a matter of looking things up."""
+
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from mass.kernels.arrays import Indices, Offsets, Records, layout
+from mass.kernels.compiling import kernel, step
+from mass.kernels.interpreting import check_deadline, interpreted_if_small
+from mass.maze.world import World, among_starts
+from mass.solvers.exact.beliefs import find
+from mass.solvers.exact.moves import least_regret_move, new_stack, split, stack_parts
+from mass.solvers.exact.search import Search, bound
+
+_NODE: Final = layout(move="i4", first_branch="i4", end_branch="i4", optimistic="?")
+_BRANCH: Final = layout(observation="i4", node="i4")
+NO_NODE: Final = 0
+
+
+class Controller(NamedTuple):
+    """A plan as a graph with a node for each belief. Knowing that it is in cell c is node c + 1."""
+
+    nodes: Records
+    branches: Records  # the node that follows if an observation is seen; the first that fits counts
+    root: Indices  # [observation] the node for a start there
+
+
+class _Stack(NamedTuple):
+    cells: Indices
+    ends: Offsets
+    node: Offsets
+
+
+@interpreted_if_small
+def controller_of(world: World, search: Search) -> Controller:
+    """The search's plan. Where it has none, the controller heads for the nearest food."""
+    room, largest = 8 * len(world.successor) + 8, len(search.parts.cell)
+    stack = _Stack(*new_stack(search.parts), np.zeros(largest + 1, np.int64))
+    while True:
+        root = np.zeros(len(world.percept_key), np.int32)
+        controller = Controller(np.zeros(room, _NODE), np.zeros(room, _BRANCH), root)
+        if _write_out(world, among_starts(world), search, stack, controller):
+            return controller
+        room *= 4
+
+
+@step
+def next_node(controller: Controller, node: int, observation: int) -> int:
+    """The node after an observation, or NO_NODE if the plan did not foresee it."""
+    this = controller.nodes[node]
+    for branch in controller.branches[this.first_branch : this.end_branch]:
+        if branch.observation == observation:
+            return int(branch.node)
+    return NO_NODE
+
+
+@kernel
+def _write_out(
+    world: World, starts: World, search: Search, stack: _Stack, controller: Controller
+) -> bool:
+    nodes, branches, parts = len(world.successor) + 1, 0, search.parts
+    for index, cell in enumerate(world.members):
+        move = least_regret_move(world, world.members, index, index + 1)[0]
+        this = controller.nodes[cell + 1]
+        this.move, this.first_branch = move, branches
+        branches = _branch_to_cells(
+            world, controller, world.members, index, index + 1, move, branches
+        )
+        this.end_branch, controller.root[world.observation[cell]] = branches, cell + 1
+    for observation in range(len(world.percept_key)):
+        members = starts.members[
+            starts.first_member[observation] : starts.first_member[observation + 1]
+        ]
+        if len(members) == 1:
+            controller.root[observation] = members[0] + 1
+        if len(members) < 2:
+            continue
+        for index, cell in enumerate(members):
+            stack.cells[index] = cell
+        stack.ends[1], stack.node[1], controller.root[observation] = len(members), nodes, nodes
+        nodes, depth = nodes + 1, 1
+        while depth:
+            check_deadline()
+            low, high = stack.ends[depth - 1], stack.ends[depth]
+            this = controller.nodes[stack.node[depth]]
+            if max(nodes, branches) + 2 * (high - low) >= len(controller.nodes):
+                return False
+            move = -1 if this.optimistic else searched_move(world, search, stack.cells, low, high)
+            if move < 0:  # Then all the way, or the two ways of choosing could lead in a circle.
+                move, this.optimistic = least_regret_move(world, stack.cells, low, high)[0], True
+            this.move, this.first_branch = move, branches
+            count = split(world, stack.cells, low, high, this.move, parts)
+            for part in range(count):
+                branch = controller.branches[branches + part]
+                branch.observation = world.observation[parts.cell[parts.first[part]]]
+                branch.node = stack.node[depth + part] = nodes + part
+                controller.nodes[branch.node].optimistic = this.optimistic
+            nodes, branches = nodes + count, branches + count
+            if parts.first[count] < high - low:
+                branches = _branch_to_cells(
+                    world, controller, stack.cells, low, high, this.move, branches
+                )
+            this.end_branch = branches
+            depth = stack_parts(parts, count, stack.cells, stack.ends, depth)
+    return True
+
+
+@step
+def _branch_to_cells(
+    world: World, controller: Controller, cells: Indices, low: int, high: int, move: int, count: int
+) -> int:
+    for cell in cells[low:high]:
+        there = world.successor[cell, move]
+        if there < len(world.successor):
+            branch = controller.branches[count]
+            branch.observation, branch.node = world.observation[there], there + 1
+            count += 1
+    return count
+
+
+@step
+def searched_move(world: World, search: Search, cells: Indices, low: int, high: int) -> int:
+    """A move that achieves the belief's upper bound, or -1."""
+    belief = find(search.beliefs, cells, low, high)
+    if belief >= 0 and search.first_choice[belief] and search.upper[belief] < np.inf:
+        for move in range(world.successor.shape[1]):
+            choice = search.first_choice[belief] + move
+            if bound(search, search.upper, choice) <= search.upper[belief]:
+                return move
+    return -1

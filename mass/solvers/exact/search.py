@@ -1,0 +1,174 @@
+"""The least regret of a belief, by heuristic search.
+
+    regret(belief) = min over moves of [the move's own regret + the regrets of its parts]
+
+Each belief met has a lower bound, at first 0, and an upper bound, at first infinite. The search
+follows the moves with the least lower bound until it finds a bound that rises, and passes the news
+back up. A belief is solved when its bounds meet.
+"""
+
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from mass.kernels.arrays import Indices, Offsets, Reals
+from mass.kernels.compiling import kernel, step
+from mass.kernels.interpreting import check_deadline
+from mass.maze.world import World
+from mass.solvers.exact.beliefs import Beliefs, has_room, intern, new_beliefs
+from mass.solvers.exact.moves import Parts, new_parts, split, total_regret
+
+# Looking a belief up misses the processor's cache, which takes as long as moving this many cells.
+_LOOKUP_WORK: Final = 8
+
+CHOICES_A_BELIEF: Final = 4  # of room, on average
+
+
+class Search(NamedTuple):
+    """An expanded belief has one *choice* for each move, numbered from `first_choice` on."""
+
+    beliefs: Beliefs
+    parts: Parts
+    lower: Reals  # [belief]
+    upper: Reals  # [belief]
+    first_choice: Offsets  # [belief] 0 until it is expanded
+    cost: Reals  # [choice] infinite if the move is no use
+    first_child: Indices  # [choice] and one entry to end the last
+    children: Offsets
+    queue: Offsets  # roots, and after them the path of a descent
+    choices: Offsets  # of one entry: the next free choice
+    work: Offsets  # of one entry: cells moved and bounds read so far
+
+
+def new_search(world: World, largest: int, most_beliefs: int, most_cells: int) -> Search:
+    """Room for a search among beliefs of up to `largest` cells."""
+    most_choices = most_children = CHOICES_A_BELIEF * most_beliefs
+    return Search(
+        beliefs=new_beliefs(world, most_beliefs, most_cells),
+        parts=new_parts(world, largest),
+        lower=np.empty(most_beliefs),
+        upper=np.empty(most_beliefs),
+        first_choice=np.empty(most_beliefs, np.int64),
+        cost=np.empty(most_choices),
+        first_child=np.zeros(most_choices + 1, np.int32),
+        children=np.empty(most_children, np.int64),
+        queue=np.empty(2 * most_beliefs, np.int64),
+        choices=np.ones(1, np.int64),
+        work=np.zeros(1, np.int64),
+    )
+
+
+@step
+def intern_with_bounds(search: Search, cells: Indices, low: int, high: int) -> int:
+    """The number of a belief, with its first bounds if it is new."""
+    known = search.beliefs.filled[0]
+    belief = intern(search.beliefs, cells, low, high)
+    if belief == known:
+        search.lower[belief], search.upper[belief], search.first_choice[belief] = 0.0, np.inf, 0
+    search.work[0] += _LOOKUP_WORK
+    return belief
+
+
+@kernel
+def solve(world: World, search: Search, observations: Offsets, budget: int) -> None:
+    """Deepen the members of each observation in turn, until solved or out of work or room.
+
+    They become beliefs 0, 1, 2 and so on of a new search.
+    """
+    for index, observation in enumerate(observations):
+        low, high = world.first_member[observation], world.first_member[observation + 1]
+        search.queue[index] = intern_with_bounds(search, world.members, low, high)
+    roots, path, waiting = search.queue, search.queue[len(observations) :], len(observations)
+    while waiting:
+        kept = 0
+        for root in roots[:waiting]:
+            if search.work[0] > budget:
+                return
+            if not is_solved(search, root) and deepen(world, search, root, path):
+                roots[kept] = root
+                kept += 1
+        waiting = kept
+
+
+@step
+def is_solved(search: Search, belief: int) -> bool:
+    return bool(search.lower[belief] == search.upper[belief])
+
+
+@step
+def deepen(world: World, search: Search, belief: int, path: Offsets) -> bool:
+    """One descent from a root, and the way back. False if it ran out of room."""
+    depth = 0
+    while expand(world, search, belief):
+        check_deadline()
+        before = search.lower[belief]
+        choice = back_up(world, search, belief)
+        if search.lower[belief] > before or is_solved(search, belief):
+            for level in range(depth - 1, -1, -1):
+                back_up(world, search, path[level])
+            return True
+        path[depth] = belief  # No belief recurs: a loop would have raised a bound.
+        depth += 1
+        belief = largest_unsolved(search, choice)
+    return False
+
+
+@step
+def expand(world: World, search: Search, belief: int) -> bool:
+    """Find a belief's choices, unless that is done. False if there is no room for them."""
+    if search.first_choice[belief]:
+        return True
+    cells, parts, moves = search.beliefs.cells, search.parts, world.successor.shape[1]
+    low, high = search.beliefs.first[belief], search.beliefs.first[belief + 1]
+    first, most = search.choices[0], moves * (high - low)
+    child = search.first_child[first]
+    fits = first + moves <= len(search.cost) and child + most // 2 <= len(search.children)
+    if not (fits and has_room(search.beliefs, most)):
+        return False
+    for move in range(moves):
+        cost = total_regret(world, cells, low, high, move)
+        if cost < np.inf:
+            for part in range(split(world, cells, low, high, move, parts)):
+                search.children[child] = intern_with_bounds(
+                    search, parts.cell, parts.first[part], parts.first[part + 1]
+                )
+                child += 1
+            search.work[0] += high - low
+        search.cost[first + move], search.first_child[first + move + 1] = cost, child
+    search.first_choice[belief], search.choices[0] = first, first + moves
+    return True
+
+
+@step
+def back_up(world: World, search: Search, belief: int) -> int:
+    """Bring a belief's bounds up to date, and give its choice with the least lower bound."""
+    first, moves = search.first_choice[belief], world.successor.shape[1]
+    best, best_lower, best_upper = first, np.inf, np.inf
+    for choice in range(first, first + moves):
+        lower = bound(search, search.lower, choice)
+        upper = bound(search, search.upper, choice)
+        if lower < best_lower or (lower == best_lower and upper < best_upper):
+            best, best_lower, best_upper = choice, lower, upper
+        search.upper[belief] = min(search.upper[belief], upper)
+    search.lower[belief] = best_lower
+    search.work[0] += moves + search.first_child[first + moves] - search.first_child[first]
+    return int(best)
+
+
+@step
+def bound(search: Search, bounds: Reals, choice: int) -> float:
+    """A choice's own regret plus the bounds of its parts."""
+    total = float(search.cost[choice])
+    for child in range(search.first_child[choice], search.first_child[choice + 1]):
+        total += bounds[search.children[child]]
+    return total
+
+
+@step
+def largest_unsolved(search: Search, choice: int) -> int:
+    largest, size = -1, 0
+    for child in search.children[search.first_child[choice] : search.first_child[choice + 1]]:
+        cells = search.beliefs.first[child + 1] - search.beliefs.first[child]
+        if cells > size and not is_solved(search, child):
+            largest, size = child, cells
+    return largest

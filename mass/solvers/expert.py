@@ -1,0 +1,210 @@
+"""`mass.expert`: a policy that works out where it may be, and acts best from there."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Final, NamedTuple
+
+import numpy as np
+
+from mass.defaults import LEAST_EFFORT, MOST_EFFORT
+from mass.errors import MazeError, blaming, brief, check_count, check_range
+from mass.kernels.arrays import Reals
+from mass.maze.sources import Source
+from mass.maze.world import World, locate, solvable_world
+from mass.measures.stochastic import steps_pomdp
+from mass.pomdp.model import POMDP, entries_of, entry_rows
+from mass.pomdp.named import POMDPModel, origins_of, pomdp_of
+from mass.pomdp.spaces import Percept
+from mass.problem.conditions import Conditions, conditions_from
+from mass.problem.sources import Subject, as_subject
+from mass.solvers.exact.best_moves import Adviser
+from mass.solvers.exact.safety import is_unsolvable
+from mass.solvers.hsvi.best_actions import NoisyAdviser
+from mass.solvers.hsvi.costs import cost_model
+from mass.solvers.hsvi.optima import is_within_reach
+from mass.utils.seeding import Use, stream
+
+_MOST_KEPT: Final = 200_000  # answers
+_MOST_NAMED: Final = 4  # states, in a belief's text
+
+
+@dataclass(frozen=True, repr=False)
+class Belief:
+    """An expert's memory: where it may be, and what is best there.
+
+    Attributes:
+        states: Their numbers, beside their `weights`.
+        best: The best actions. The expert takes the first.
+        proven: Whether they are proven best: exactly or, under noise, to within 0.1%.
+    """
+
+    states: tuple[int, ...]
+    weights: tuple[float, ...]
+    best: tuple[int, ...]
+    proven: bool
+    text: str
+    is_optimistic: bool = False  # Once so it stays so, or two ways of choosing could circle.
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+class _Model(NamedTuple):
+    pomdp: POMDP
+    discount: float
+    name_of: Callable[[int], str]  # a state
+
+
+class Expert(ABC):
+    """It follows the history by Bayes' rule. After one that cannot happen, it supposes a slip or,
+    failing that, that it may be anywhere.
+    """
+
+    def __init__(self, model: _Model) -> None:
+        self._pomdp, self._name_of = model.pomdp, model.name_of
+        self._model = cost_model(model.pomdp, model.discount)
+        self._showing = entry_rows(self._model.observations)
+        self._next = lru_cache(_MOST_KEPT)(self._following)
+        self._likelihood = lru_cache(256)(self._likelihood_of)
+
+    def __call__(
+        self, percept: Percept, last_action: int | None, memory: Belief | None
+    ) -> tuple[int, Belief]:
+        if last_action is None or memory is None:
+            belief = self._next(tuple(percept), None, None)
+        else:
+            check_count("last_action", int(last_action), 0, self._pomdp.actions - 1)
+            belief = self._next(tuple(percept), int(last_action), memory)
+        return belief.best[0], belief
+
+    @abstractmethod
+    def _belief(self, weights: Reals, was_optimistic: bool) -> Belief: ...
+
+    def _following(self, percept: Percept, action: int | None, old: Belief | None) -> Belief:
+        likelihood, is_optimistic = self._likelihood(percept), bool(old and old.is_optimistic)
+        if old is None or action is None:
+            weights = self._model.start / self._model.start.max() * likelihood
+        else:
+            weights = self._arrivals(old, action) * likelihood
+            if not weights.any():
+                slipped = sum(self._arrivals(old, each) for each in range(self._pomdp.actions))
+                weights = (np.asarray(slipped) > 0) * likelihood
+        return self._belief(weights if weights.any() else likelihood, is_optimistic)
+
+    def _arrivals(self, belief: Belief, action: int) -> Reals:
+        rows = self._model.transitions
+        place, entry = entries_of(rows, np.array(belief.states) * self._pomdp.actions + action)
+        chances = np.array(belief.weights)[place] * rows.probability[entry]
+        return np.bincount(rows.outcome[entry], chances, len(self._model.cost)).astype(float)
+
+    def _likelihood_of(self, percept: Percept) -> Reals:
+        """[state] the chance of the percept."""
+        pomdp, rows = self._pomdp, self._model.observations
+        if len(percept) == pomdp.percepts.shape[1]:
+            wrong, noise = (pomdp.percepts != percept).sum(axis=1), pomdp.detector_noise
+            misread = noise / max(len(pomdp.symbols) - 1, 1)
+            chances = misread**wrong * (1 - noise) ** (len(percept) - wrong)
+            by_state = np.bincount(self._showing, rows.probability * chances[rows.outcome])
+            if by_state.any():
+                return by_state.astype(float)
+        raise MazeError(
+            f"the expert's world never shows the percept {brief(percept)}; give mass.expert the "
+            "same maze, sensor and noise"
+        )
+
+    def _text(self, weights: Reals) -> str:
+        states = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist()
+        shares, is_even = weights / weights.sum(), weights[states[0]] == weights[states[-1]]
+        names = [
+            self._name_of(state) + ("" if is_even else f" {shares[state]:.0%}")
+            for state in states[:_MOST_NAMED]
+        ]
+        return " or ".join(names) + (" or …" if len(states) > _MOST_NAMED else "")
+
+
+class _MazeExpert(Expert):
+    """Without noise, a weight is the number of starts that have come to a cell."""
+
+    def __init__(self, model: _Model, world: World, effort: float) -> None:
+        super().__init__(model)
+        self._adviser = Adviser(world, effort)
+        self._best = lru_cache(_MOST_KEPT)(self._adviser.best)
+
+    def _belief(self, weights: Reals, was_optimistic: bool) -> Belief:
+        states = np.flatnonzero(weights)
+        cells = tuple(states.repeat(weights[states].astype(int)).tolist())
+        best, is_optimistic = self._best(cells), False
+        if not (proven := bool(best)):
+            move = None if was_optimistic else self._adviser.planned(cells)
+            is_optimistic = move is None
+            best = (self._adviser.optimistic(cells) if move is None else move,)
+        where = tuple(states.tolist()), tuple(weights[states].tolist())
+        return Belief(*where, best, proven, self._text(weights), is_optimistic)
+
+
+class _NoisyExpert(Expert):
+    def __init__(self, model: _Model, effort: float) -> None:
+        if not is_within_reach(model.pomdp, effort):
+            raise MazeError("is too large for an expert to plan in; a higher effort allows more")
+        super().__init__(model)
+        self._adviser = NoisyAdviser(model.pomdp, model.discount, stream(0, Use.PLANNING), effort)
+        self._known = lru_cache(_MOST_KEPT)(self._advised)
+
+    def _belief(self, weights: Reals, was_optimistic: bool) -> Belief:
+        # Rounded, so that histories with the same belief get the same memory.
+        return self._known((weights / weights.sum()).round(9).tobytes())
+
+    def _advised(self, packed: bytes) -> Belief:
+        weights = np.frombuffer(packed)
+        states = np.flatnonzero(weights)
+        where = tuple(states.tolist()), tuple(weights[states].tolist())
+        return Belief(*where, *self._adviser.best(weights), self._text(weights))
+
+
+def expert(
+    maze: Subject | Source, *, effort: float = 1, reachable_only: bool = False, **conditions: Any
+) -> Expert:
+    """An optimal policy for a maze or a POMDP, whatever actions were really taken.
+
+    Its memory has `best`, all the best actions, and `proven`, which is false where the search ran
+    out of work and the action is only the best found.
+
+    Args:
+        maze: A maze or a POMDP, or its name or path.
+        effort: Multiplies the work that the search may do.
+        reachable_only: Leave out cells that cannot reach food, instead of refusing the maze.
+        **conditions: The sensor, noise and starts, as `mass.score` takes them.
+
+    >>> policy = expert("woods100")
+    >>> policy((1, 1, 0, 1, 1, 1, 0, 1), None, None)
+    (2, 1,2 or 1,6)
+    """
+    check_range(LEAST_EFFORT, MOST_EFFORT, effort=effort)
+    subject = as_subject(maze)
+    with blaming(subject.name):
+        found = expert_of(subject, conditions_from(conditions), effort, reachable_only)
+        if found is None:
+            raise MazeError("has no expert: it is proven that no agent is sure to reach food")
+        return found
+
+
+def expert_of(
+    subject: Subject, conditions: Conditions, effort: float, reachable_only: bool
+) -> Expert | None:
+    """None if no plan is safe."""
+    if isinstance(subject, POMDPModel):
+        conditions.check_for_pomdp()
+        names = [subject.states[state] for state in origins_of(subject)]
+        return _NoisyExpert(_Model(pomdp_of(subject), subject.discount, names.__getitem__), effort)
+    maze = conditions.imposed_on(subject)
+    world = solvable_world(maze, reachable_only=reachable_only)
+    model = _Model(
+        steps_pomdp(maze, world, conditions.noise),
+        1.0,
+        lambda cell: "{},{}".format(*locate(maze, world, slice(cell, cell + 1))[0]),
+    )
+    if conditions.noise.is_present:
+        return _NoisyExpert(model, effort)
+    return None if is_unsolvable(world, effort) else _MazeExpert(model, world, effort)

@@ -1,0 +1,71 @@
+"""The optima of a POMDP: knowing the state, with unlimited memory, and with none."""
+
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from mass.kernels.arrays import Reals
+from mass.pomdp.model import POMDP, entry_rows
+from mass.solvers.hsvi.coarsening import Bracket
+from mass.solvers.hsvi.costs import CostModel
+from mass.solvers.hsvi.memoryless import best_stochastic_policy
+from mass.solvers.hsvi.policy_evaluation import informed_q
+from mass.solvers.hsvi.search import GAP, solve
+
+CLOSED: Final = 0.001  # bounds that are this near, as a share, give the optimum
+MOST_TRANSITIONS: Final = 1_000_000  # at effort 1, with slips multiplied out
+
+
+class Optima(NamedTuple):
+    """Expected costs from the start, to nine figures."""
+
+    informed: Reals  # [state, action]
+    lower: float  # proven, as the upper bound is
+    upper: float
+    memoryless: float | None  # of the best stochastic policy found, if there was work to look
+
+    @property
+    def optimum(self) -> float | None:
+        """The best plan's cost, if it is proven to be within 0.1% of the least."""
+        return self.upper if is_closed(self.lower, self.upper) else None
+
+
+def is_closed(lower: float, upper: float) -> bool:
+    return bool(upper - lower <= CLOSED * min(abs(lower), abs(upper)))
+
+
+def is_within_reach(pomdp: POMDP, effort: float = 1, copies: int = 1) -> bool:
+    """Whether it is small enough to search, with so many copies of each state."""
+    slips = np.count_nonzero(pomdp.slips.probability[0])
+    return bool(len(pomdp.reward) * slips * copies <= max(effort, 1) * MOST_TRANSITIONS)
+
+
+def optima(
+    models: Bracket, rng: np.random.Generator, effort: float = 1, gap: float = GAP
+) -> Optima:
+    optimistic, pessimistic = models
+    informed = informed_q(pessimistic)
+    guess = greedy_policy(pessimistic, informed)
+    memoryless = best_stochastic_policy(pessimistic, rng, effort, [guess])
+    policy = memoryless.probability if memoryless else guess
+    if optimistic is pessimistic:
+        lower, upper, *_ = solve(pessimistic, informed, policy, rng, effort, gap)
+    else:
+        upper = solve(pessimistic, informed, policy, rng, effort / 2, gap).upper
+        lower = solve(optimistic, informed, policy, rng, effort / 2, gap).lower
+    if memoryless:
+        upper = min(upper, memoryless.cost)
+    cost = rounded(memoryless.cost) if memoryless else None
+    return Optima(informed, rounded(min(lower, upper)), rounded(upper), cost)
+
+
+def rounded(cost: float) -> float:
+    """Without the last figures, which are only the arithmetic's."""
+    return float(f"{cost:.9g}") + 0.0
+
+
+def greedy_policy(model: CostModel, informed: Reals) -> Reals:
+    """[observation, action] the action that would be best on average, if the state came next."""
+    rows, q = model.observations, np.zeros((model.observation_count, informed.shape[1]))
+    np.add.at(q, rows.outcome, rows.probability[:, None] * informed[entry_rows(rows)])
+    return np.asarray(np.arange(q.shape[1]) == q.argmin(axis=1)[:, None], np.float64)

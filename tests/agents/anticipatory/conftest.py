@@ -1,1 +1,0 @@
-from tests.agents.ternary.conftest import _digests_overflow  # noqa: F401

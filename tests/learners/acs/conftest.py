@@ -1,0 +1,1 @@
+from tests.learners.xcs.conftest import _digests_overflow  # noqa: F401
