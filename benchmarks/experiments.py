@@ -14,8 +14,9 @@ from typing import Any
 import mass
 from benchmarks.measuring import Result, command
 from mass.experiments.design import Study
+from mass.experiments.protocol import Protocol
 from mass.experiments.records import line_of
-from mass.experiments.run import Protocol, attempt
+from mass.experiments.run import attempt
 
 _MAZES = ("woods1", "maze4", "maze7", "woods101")
 _AGENT = "dyna-q"  # It has every measure, and so the longest lines.

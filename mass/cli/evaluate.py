@@ -117,8 +117,7 @@ def evaluate(
       mass evaluate maze4 --agent q-learning --sweep alpha=0.1,0.5 --runs 5
     """
     from mass.experiments.experiment import Experiment
-    from mass.experiments.pool import Resources
-    from mass.experiments.run import Protocol
+    from mass.experiments.protocol import Protocol, Resources
     from mass.experiments.store import check_results_folder, record_refusals
     from mass.show.tables.results import results_text
     from mass.utils.processes import printing_to_stderr

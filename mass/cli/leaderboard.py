@@ -80,8 +80,7 @@ def leaderboard(
       mass leaderboard woods101 maze7 --agent 'q-learning[alpha=0.5]' --runs 2
     """
     from mass.experiments.experiment import Experiment
-    from mass.experiments.pool import Resources
-    from mass.experiments.run import Protocol
+    from mass.experiments.protocol import Protocol, Resources
     from mass.experiments.store import check_results_folder
     from mass.papers.leaderboard.entries import SLIPS, entry_of, stored_entries
     from mass.papers.leaderboard.newcomers import scored

@@ -88,8 +88,7 @@ def train(
       mass train woods101 --agent agentp-gradual --trace 3,1
     """
     from mass.experiments.checker import safely
-    from mass.experiments.pool import Resources
-    from mass.experiments.run import Protocol
+    from mass.experiments.protocol import Protocol, Resources
     from mass.maze.world import cell_at, solvable_world
     from mass.show.maps.drawing import SUFFIXES
     from mass.show.tables.results import results_text

@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 from mass.defaults import CHECK_SECONDS
 from mass.errors import MazeError, blaming
 from mass.experiments.design import AgentSource, Study
-from mass.experiments.pool import Resources, packed_agent
-from mass.experiments.run import Protocol, run
+from mass.experiments.pool import packed_agent
+from mass.experiments.protocol import Protocol, Resources
+from mass.experiments.run import run
 from mass.experiments.tasks import Task
 from mass.learners.agent import Agent
 from mass.learners.user.plain import CHANGED_BY_MEASURING

@@ -13,6 +13,7 @@ import numpy as np
 
 from mass.environments.registration import EPISODE_CAP
 from mass.errors import MazeError, blaming
+from mass.experiments.facts import TaskFacts
 from mass.experiments.tasks import Task, knowledge_test, moves_that_lead_on, walk_cap
 from mass.learners.scoring.compiled import EvalSpec
 from mass.maze.noise import NO_NOISE, Noise
@@ -105,7 +106,12 @@ def environment_task(
     in_force = facts.get("walk_cap") or parts.get("exploit_cap")
     facts["conditions"] = conditions_of(noise, in_force, settings.get("starts"))
     parts |= {"spaces": environment.spaces, "trials": environment.trials}
-    return Task(name=name, facts=facts, key=crc32(name.encode()), chosen_cap=cap, **parts)
+    facts["task_kind"] = (
+        "multiplexer" if name == "rmpx" else "gridworld" if name in BUILT_IN else "gymnasium"
+    )
+    return Task(
+        facts=TaskFacts(task=name, **facts), key=crc32(name.encode()), chosen_cap=cap, **parts
+    )
 
 
 @singledispatch

@@ -9,9 +9,8 @@ from typing import Any
 from mass.defaults import RUNS, Corners, Slip
 from mass.experiments.design import AgentSource, Study, Sweep, TaskSource
 from mass.experiments.experiment import Experiment
-from mass.experiments.pool import Resources
+from mass.experiments.protocol import Protocol, Resources
 from mass.experiments.results import Result
-from mass.experiments.run import Protocol
 from mass.experiments.store import check_results_folder
 from mass.learners.user.plain import CHANGED_BY_MEASURING
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Final
 
 from mass.errors import MazeError, check_count
-from mass.experiments.pool import Finished, Job, Resources, execute
+from mass.experiments.pool import Finished, Job, execute
+from mass.experiments.protocol import Protocol, Resources
 from mass.experiments.results import Result, Results, Run, Setting, summarise
-from mass.experiments.run import Protocol
 from mass.experiments.store import Store, opened
 from mass.experiments.tasks import Task
 from mass.learners.agent import Agent
@@ -94,7 +94,6 @@ class Experiment:
 
 def setting_of(task: Task, agent: Agent, protocol: Protocol) -> Setting:
     return Setting(
-        task=task.name,
         agent=agent.name,
         seed=protocol.seed,
         trials=protocol.trials_on(task),
@@ -107,7 +106,7 @@ def setting_of(task: Task, agent: Agent, protocol: Protocol) -> Setting:
         settings=plain({**agent.defaults, **agent.given}),
         code_hash=agent.code_hash or _revision(task, agent),
         **agent.needs,
-        **task.facts,
+        **vars(task.facts),
     )
 
 
@@ -122,10 +121,10 @@ def _named_apart(tasks: Sequence[Task]) -> list[Task]:
     """Two files may share a name. Under the same conditions, the second gets a number."""
     taken, named = set[str](), []
     for task in tasks:
-        conditions = {key: value for key, value in task.facts["conditions"].items() if key != "cap"}
-        under = repr((conditions, task.facts["task_settings"], task.chosen_cap))
+        conditions = {key: value for key, value in task.facts.conditions.items() if key != "cap"}
+        under = repr((conditions, task.facts.task_settings, task.chosen_cap))
         names = chain([task.name], (f"{task.name} ({number})" for number in count(2)))
         name = next(name for name in names if name + under not in taken)
         taken.add(name + under)
-        named.append(replace(task, name=name))
+        named.append(replace(task, facts=replace(task.facts, task=name)))
     return named

@@ -6,6 +6,7 @@ from math import ceil, log
 from typing import Final
 
 from mass.environments.registration import EPISODE_CAP
+from mass.experiments.facts import TaskFacts
 from mass.experiments.tasks import MAZE_TRIALS, Task
 from mass.learners.scoring.compiled import NEGLIGIBLE, EvalSpec
 from mass.maze.noise import NO_NOISE
@@ -33,8 +34,12 @@ def pomdp_task(model: POMDPModel, conditions: Conditions) -> Task:
     facts = {key: getattr(profile, key) for key in yardsticks}
     facts |= {"task_hash": digest.hexdigest(), "task_settings": {}, "walk_cap": cap}
     return Task(
-        name=model.name.encode(errors="backslashreplace").decode(),
-        facts=facts | {"conditions": conditions_of(NO_NOISE, cap)},
+        facts=TaskFacts(
+            task=model.name.encode(errors="backslashreplace").decode(),
+            task_kind="pomdp",
+            conditions=conditions_of(NO_NOISE, cap),
+            **facts,
+        ),
         key=int.from_bytes(digest.digest()[:4]),
         spaces=model_spaces(model),
         envs=partial(env_states, pomdp),

@@ -14,10 +14,11 @@ from typing import Any, Final, NamedTuple
 
 import cloudpickle
 
-from mass.defaults import MOST_JOBS, VERSION
-from mass.errors import MazeError, check_count, check_range
+from mass.defaults import VERSION
+from mass.errors import MazeError
+from mass.experiments.protocol import Protocol, Resources
 from mass.experiments.results import Run
-from mass.experiments.run import Protocol, attempt
+from mass.experiments.run import attempt
 from mass.experiments.tasks import Task
 from mass.learners.agent import Agent
 from mass.utils.fingerprints import is_users
@@ -25,7 +26,6 @@ from mass.utils.processes import Died, Request, in_child, in_children, packed
 
 _MOST_QUEUED: Final = 2000  # on a cluster
 _CONNECT_SECONDS: Final = 10
-_MOST_SECONDS: Final = 1_000_000
 _WORKER_DIED: Final = "a worker process died, through a crash in the agent or want of memory"
 
 
@@ -33,20 +33,6 @@ class Job(NamedTuple):
     task: int
     agent: int
     run: int
-
-
-class Resources(NamedTuple):
-    """Where the runs are made, and how many seconds one of a user's agent may take."""
-
-    cores: int = 1
-    scheduler: str | None = None
-    time_limit: float | None = None
-
-    def checked(self) -> "Resources":
-        check_count("jobs", self.cores, 1, MOST_JOBS)
-        if self.time_limit is not None:
-            check_range(0.001, _MOST_SECONDS, time_limit=self.time_limit)
-        return self
 
 
 Finished = Generator[tuple[Job, Run], None, None]
@@ -73,7 +59,7 @@ def execute(
     requests = [
         Request(job, True, resources.time_limit) for job in jobs if not agents[job.agent].built_in
     ]
-    if resources.cores == 1:
+    if resources.jobs == 1:
         yield from ((job, work(job)) for job in compiled)
     else:
         # Kernels are loaded or compiled once, here, and not in every child.
@@ -81,7 +67,7 @@ def execute(
             attempt(tasks[task], agents[agent], Protocol(trials=1), 0)
         requests = [Request(job, isolated=False) for job in compiled] + requests
     if requests:
-        with closing(in_children(work, requests, min(resources.cores, len(requests)))) as finished:
+        with closing(in_children(work, requests, min(resources.jobs, len(requests)))) as finished:
             yield from ((job, _as_run(outcome, protocol, job.run)) for job, outcome in finished)
 
 

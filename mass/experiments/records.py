@@ -67,9 +67,20 @@ def setting_from(head: bytes, experiment: Mapping[str, Any]) -> Setting:
         row["every"] = experiment["every"] or usual_gap
         row["until_converged"] = experiment["until_converged"]
         row["code_hash"] = experiment["agents"][row["agent"]]["code_hash"]
+    row.setdefault("task_kind", _kind_of(row))
     for key, value in ADDED_SETTINGS.get(base_name(row["agent"]), {}).items():
         row["settings"].setdefault(key, value)
     return Setting(**{key: row[key] for key in _SETTING if key in row})
+
+
+def _kind_of(row: Mapping[str, Any]) -> str:
+    if "low" in row["task_settings"]:
+        return "gymnasium"
+    if row["aliasing_type"] is not None:
+        return "maze"
+    if row.get("discount") is not None:
+        return "pomdp"
+    return "multiplexer" if row["walk_cap"] is None else "gridworld"
 
 
 def number_in(measures: bytes) -> int:

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, fields
 from statistics import mean, stdev
 from typing import Any, Final
 
+from mass.experiments.facts import TaskFacts
 from mass.problem.conditions import unusual
 from mass.utils.escaping import printable
 from mass.utils.iterables import grouped
@@ -23,36 +24,16 @@ PROTOCOL: Final = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Setting:
+class Setting(TaskFacts):
     """The task, the agent and the protocol. A figure that does not apply is None."""
 
-    task: str
     agent: str
     seed: int
     trials: int
     settings: dict[str, Any]  # the agent's, with its defaults
-    task_settings: dict[str, Any]
-    task_hash: str
-    aliasing_type: str | None = None
-    max_valency: int | None = None
-    phi: float | None = None
-    phi_prime: float | None = None
-    phi_prime_error: float | None = None
-    phi_star: float | None = None
-    phi_star_bounds: tuple[float, float] | None = None
-    informed_steps: float | None = None  # of an agent that knows where it is: φ, without noise
-    walk_cap: int | None = None
-    knowledge_sampled: bool = False
-    conditions: dict[str, Any] = field(default_factory=dict)  # see `conditions.py`
     every: int | None = None  # trials between checkpoints
     until_converged: bool = False
     code_hash: str | None = None  # of a user's agent
-    environment_hash: str | None = None  # of what a Gymnasium environment does
-    # Of a POMDP file, or of a Gymnasium environment that shows its table, which has no discount.
-    discount: float | None = None
-    informed_value: float | None = None
-    optimal_value_bounds: tuple[float, float] | None = None
-    memoryless_value: float | None = None
     final_trials: int = 0  # exploit trials alone, after `trials`
     explore_only: bool = False
     trials_needed: int = 0  # as the agent states
@@ -95,11 +76,6 @@ class Setting:
         options = {"trials": needed, "final-trials": self.final_trials_needed}
         needs = " ".join(f"--{option} {count}" for option, count in options.items() if count)
         return f"had fewer trials than it needs ({needs})"
-
-    @property
-    def is_from_gymnasium(self) -> bool:
-        """Only such a task is seen through a discretiser, whose bounds are among its settings."""
-        return "low" in self.task_settings
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

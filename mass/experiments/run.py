@@ -6,95 +6,29 @@ from bisect import bisect_right
 from collections import defaultdict, deque
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import dataclass
 from statistics import fmean
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
 import numpy as np
 
-from mass.defaults import check_seed
-from mass.errors import MazeError, check_count
 from mass.experiments import convergence
 from mass.experiments.convergence import TOLERANCE
+from mass.experiments.protocol import Phase, Protocol
 from mass.experiments.results import Run
-from mass.experiments.tasks import MOST_BATCH, Task, checkpoint_gap
+from mass.experiments.tasks import Task
 from mass.kernels.timing import Stopwatch
 from mass.learners.agent import Agent
 from mass.learners.core.learner import Learner
 from mass.learners.core.trials import Progress, Schedule
-from mass.problem.conditions import MOST_CAP, has_noise
+from mass.problem.conditions import has_noise
 from mass.utils.interrupts import guarding
 from mass.utils.seeding import Use, stream
 
 Curve = dict[str, "array[float]"]
 
-_MOST_TRIALS: Final = 100_000_000
 _MOST_KEPT: Final = 1_000_000  # exploit trials whose steps are kept
 # The online steps are of the last twentieth of a run, but of no fewer or more trials than these.
 _FEWEST_RECENT, _MOST_RECENT = 50, 1000
-
-
-class Phase(NamedTuple):
-    """A stretch of a run. Where both kinds of trial alternate, `trials` are the exploit ones."""
-
-    trials: int
-    explore_cap: int  # 0 for no trials of this kind
-    exploit_cap: int
-    worth: int = 1  # what each adds to the count: 2 if its explore trial counts as well
-
-    @property
-    def cap(self) -> int:
-        """Of the trials whose steps are recorded."""
-        return self.exploit_cap or self.explore_cap
-
-
-@dataclass(frozen=True)
-class Protocol:
-    """None leaves the choice to the task."""
-
-    seed: int = 0
-    trials: int | None = None
-    every: int | None = None
-    until_converged: bool = False
-    final_trials: int = 0
-    explore_only: bool = False
-    count_explore: bool = False  # whether explore trials count too, where the two kinds alternate
-    explore_cap: int | None = None
-    times_cpu: bool = False  # whether each run keeps the CPU seconds of its training
-
-    def __post_init__(self) -> None:
-        check_seed(self.seed)
-        check_count("final_trials", self.final_trials, 0, _MOST_TRIALS)
-        for name, value, most in (
-            ("trials", self.trials, _MOST_TRIALS),
-            ("every", self.every, MOST_BATCH),
-        ):
-            if value is not None:
-                check_count(name, value, 1, most)
-                if self.count_explore and not self.explore_only and value % 2:
-                    raise MazeError(f"{name} must be even when explore trials count, not {value}")
-        if self.explore_cap is not None:
-            check_count("explore_cap", self.explore_cap, 1, MOST_CAP)
-
-    def trials_on(self, task: Task) -> int:
-        return self.trials or task.trials
-
-    def every_on(self, task: Task) -> int:
-        gap = self.every or checkpoint_gap(self.trials_on(task), task.maze is not None)
-        return gap + gap % 2 if self.counts_both_on(task) else gap
-
-    def counts_both_on(self, task: Task) -> bool:
-        """Where there is only one kind of trial, `count_explore` changes nothing."""
-        return bool(self.count_explore and task.exploit_cap and not self.explore_only)
-
-    def phases(self, task: Task) -> list[Phase]:
-        """The trials that explore, and then any final phase of exploit trials alone."""
-        exploit_cap = 0 if self.explore_only else task.exploit_cap
-        explore_cap = self.explore_cap or task.explore_cap
-        worth = 2 if self.counts_both_on(task) else 1
-        first = Phase(self.trials_on(task) // worth, explore_cap, exploit_cap, worth)
-        final = Phase(self.final_trials, 0, task.exploit_cap or task.explore_cap)
-        return [first, final] if final.trials else [first]
 
 
 def attempt(task: Task, agent: Agent, protocol: Protocol, number: int) -> Run:
@@ -197,10 +131,10 @@ def _verdicts(task: Task, agent: Agent, curve: Curve, sampled: bool) -> dict[str
     def reaches(yardstick: float | None) -> bool | None:
         return None if yardstick is None else arrives and correctness[-1] <= yardstick + TOLERANCE
 
-    phi_prime, solved = task.facts.get("phi_prime"), None
+    phi_prime, solved = task.facts.phi_prime, None
     if phi_prime and (with_perfect_map := task.perfect_map_steps.get(agent.learner_class)):
         solved = reaches(max(phi_prime, with_perfect_map))
-    phi_star = None if has_noise(task.facts["conditions"]) else task.facts.get("phi_star")
+    phi_star = None if has_noise(task.facts.conditions) else task.facts.phi_star
     settles = arrives and not sampled
     return {
         "optimal": reaches(phi_prime),

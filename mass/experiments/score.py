@@ -66,7 +66,7 @@ def score(
             spec, rng = task.eval_spec or task.value_spec, stream(seed, Use.MEASURING, task.key)
             assert spec
             mean, error, cut_share = score_policy(policy, spec, rng, effort)
-        facts: dict[str, Any] = task.facts | {"task": task.name, "agent": str(agent)}
+        facts: dict[str, Any] = vars(task.facts) | {"agent": str(agent)}
         setting = Setting(seed=0, trials=0, settings={}, **facts)
         shared = ("task", "agent", "phi_star", "phi_star_bounds", "optimal_value_bounds")
         scores.append(

@@ -4,11 +4,12 @@ from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from hashlib import sha256
-from typing import Any, Final
+from typing import Final
 from zlib import crc32
 
 import numpy as np
 
+from mass.experiments.facts import TaskFacts
 from mass.kernels.arrays import Flags
 from mass.learners.agent import Agent
 from mass.learners.core.learner import KnowledgeTest
@@ -33,8 +34,7 @@ MOST_BATCH: Final = 100_000  # trials, whose starts are drawn beforehand
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
-    name: str
-    facts: dict[str, Any]  # its fields of `Setting`
+    facts: TaskFacts
     key: int  # picks its random numbers
     spaces: Spaces
     envs: Envs  # an environment for each batch of so many trials
@@ -47,6 +47,10 @@ class Task:
     knowledge_test: KnowledgeTest | None = None
     perfect_map_steps: dict[type, float | None] = field(default_factory=dict)  # by learner
     maze: Maze | None = field(default=None, repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.facts.task
 
 
 def maze_task(
@@ -72,8 +76,9 @@ def maze_task(
     facts["conditions"] = conditions_of(noise, spec.cap, maze.starts, maze)
     kinds = {agent.learner_class for agent in agents} if profile.phi_prime else set()
     return Task(
-        name=maze.name.encode(errors="backslashreplace").decode(),
-        facts=facts,
+        facts=TaskFacts(
+            task=maze.name.encode(errors="backslashreplace").decode(), task_kind="maze", **facts
+        ),
         key=crc32(world.successor.tobytes()),
         spaces=spaces,
         envs=partial(env_states, spec.pomdp),
@@ -90,8 +95,8 @@ def maze_task(
 
 def with_explore_cap(task: Task, cap: int) -> Task:
     """For a published protocol that cuts explore trials at a length of its own."""
-    settings = task.facts["task_settings"] | {"explore_cap": cap}
-    return replace(task, explore_cap=cap, facts=task.facts | {"task_settings": settings})
+    settings = task.facts.task_settings | {"explore_cap": cap}
+    return replace(task, explore_cap=cap, facts=replace(task.facts, task_settings=settings))
 
 
 def checkpoint_gap(trials: int, on_maze: bool) -> int:

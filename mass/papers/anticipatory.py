@@ -5,8 +5,8 @@ from dataclasses import replace
 from statistics import fmean, median, stdev
 from typing import Final
 
+from mass.experiments.protocol import Protocol
 from mass.experiments.results import Result
-from mass.experiments.run import Protocol
 from mass.papers import published
 from mass.papers.agreement import Pair, claim, within
 from mass.papers.exhibit import Exhibit, Pairs, side_by_side

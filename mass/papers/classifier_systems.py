@@ -8,8 +8,8 @@ from typing import Final, NamedTuple
 
 from mass.experiments.convergence import BAND, WINDOW
 from mass.experiments.metrics import is_capped
+from mass.experiments.protocol import Protocol
 from mass.experiments.results import Result, by_task
-from mass.experiments.run import Protocol
 from mass.papers import published
 from mass.papers.agreement import Pair, claim, within
 from mass.papers.exhibit import Exhibit, Pairs, findings, side_by_side

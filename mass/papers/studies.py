@@ -10,9 +10,8 @@ from mass.defaults import ENVIRONMENTS, LEADERBOARD_RUNS, PUBLISHED_AGENTS, RUNS
 from mass.experiments.design import Study, TaskSource
 from mass.experiments.environment_tasks import BuiltInName
 from mass.experiments.experiment import Experiment, Watcher
-from mass.experiments.pool import Resources
+from mass.experiments.protocol import Protocol, Resources
 from mass.experiments.results import Result
-from mass.experiments.run import Protocol
 from mass.experiments.statistics.comparison import Estimate, compare
 from mass.experiments.tasks import MAZE_TRIALS, MOST_BATCH, Task, with_explore_cap
 from mass.generation.generate import generate

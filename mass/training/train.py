@@ -12,6 +12,7 @@ from mass.experiments import run as running
 from mass.experiments.checker import explain
 from mass.experiments.design import AgentSource, Study, TaskSource
 from mass.experiments.experiment import setting_of
+from mass.experiments.protocol import Protocol
 from mass.experiments.results import summarise
 from mass.experiments.tasks import Task
 from mass.learners.agent import Agent
@@ -46,7 +47,7 @@ class Trained:
     (10, 2.33)
     """
 
-    def __init__(self, task: Task, agent: Agent, protocol: running.Protocol, number: int) -> None:
+    def __init__(self, task: Task, agent: Agent, protocol: Protocol, number: int) -> None:
         check_count("run", number, 0, 2**31)
         self._task, (self._learner, run) = task, running.run(task, agent, protocol, number)
         self._agent = agent
@@ -142,7 +143,7 @@ def train(
     >>> mass.train("woods100", "agentp-gradual", trials=50).result.rules.mean
     10.0
     """
-    protocol = running.Protocol(
+    protocol = Protocol(
         seed,
         trials,
         final_trials=final_trials,

@@ -27,7 +27,7 @@ def test_each_passes_gymnasiums_checker(name):
 def test_the_transitions_and_distances(name, transitions, phi):
     task = environment_task(name, name, {})
     assert len(task.knowledge_test.action) == transitions
-    assert task.facts.get("phi") == pytest.approx(phi)
+    assert task.facts.phi == pytest.approx(phi)
 
 
 def test_the_misplaced_wall_makes_forty_transitions_impossible():

@@ -117,7 +117,7 @@ def test_a_folder_of_format_1_is_extended(tmp_path, made, sample, study):
     before = mass.load_results(folder)
     extended = mass.evaluate(**study, runs=3, output=folder)
     # One run of a Gymnasium environment is made again, to see that it has not changed.
-    assert made == [0 for each in before if each.is_from_gymnasium] + [2] * len(before)
+    assert made == [0 for each in before if each.task_kind == "gymnasium"] + [2] * len(before)
     assert [each.history[:2] for each in extended] == [each.history for each in before]
     assert extended == mass.load_results(folder)
     for old, fresh in zip(extended, mass.evaluate(**study, runs=3), strict=True):

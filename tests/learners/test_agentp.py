@@ -111,7 +111,7 @@ def test_distances_spread_back_from_food_and_are_reset_when_not_borne_out():
 def test_a_perfect_map_scores_phi_prime(name):
     task = maze_task(mass.load(name), agents=map(agent_from, MODES))
     assert task.perfect_map_steps == pytest.approx(
-        dict.fromkeys((SelfAdjusting, Gradual), task.facts["phi_prime"]), abs=0.006
+        dict.fromkeys((SelfAdjusting, Gradual), task.facts.phi_prime), abs=0.006
     )
 
 

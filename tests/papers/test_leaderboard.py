@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import mass
+from mass.experiments.protocol import Protocol
 from mass.experiments.results import Run
-from mass.experiments.run import Protocol
 from mass.learners.agent import agent_from
 from mass.learners.catalogue import BUILT_IN
 from mass.papers.leaderboard.entries import Entry, entry_of, ranked, ranking, stored_entries

@@ -154,7 +154,7 @@ def _usual_metrics(result: Result) -> Sequence[str]:
         return _ON_MAZES
     if result.main_metric == "value":
         return "value", "rules", "trial_seconds"
-    return ("reward", *_LATENT) if result.is_from_gymnasium else _LATENT
+    return ("reward", *_LATENT) if result.task_kind == "gymnasium" else _LATENT
 
 
 def _difference(one: Reals | float, other: Reals | float) -> Reals:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from mass.errors import MazeError
+from mass.experiments.labels import statements
 from mass.experiments.metrics import DIRECTIONS
 from mass.experiments.results import Result, by_task
 from mass.experiments.statistics.friedman import LEVEL, friedman, ranks_of
-from mass.problem.conditions import statements
 
 
 @dataclass(frozen=True, kw_only=True)

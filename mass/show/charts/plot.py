@@ -10,11 +10,12 @@ from matplotlib.figure import Figure
 
 from mass.defaults import MOVING_WINDOW, Chart, Scale, check_width
 from mass.errors import MazeError, check_count, hint
+from mass.experiments.labels import statements
 from mass.experiments.metrics import checked_metrics, chosen_metric
 from mass.experiments.results import Result, by_task
 from mass.experiments.statistics.comparison import all_estimates
 from mass.experiments.store import CHARTS, Stored, labelled_results
-from mass.problem.conditions import statements, unusual
+from mass.problem.conditions import unusual
 from mass.show.charts import learning
 from mass.show.charts.common import add_footnote, chart_bytes, styles_of, use_log_scale
 from mass.show.charts.radar import radar

@@ -8,9 +8,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from mass.errors import MazeError
+from mass.experiments.labels import statements
 from mass.experiments.metrics import DIRECTIONS
 from mass.experiments.statistics.comparison import Estimate
-from mass.problem.conditions import statements, unusual
+from mass.problem.conditions import unusual
 from mass.show.charts.common import add_footnote, add_legend, grid_of, styles_of, title_of
 
 _MOST_RADARS: Final = 24

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from mass.errors import MazeError
+from mass.experiments.labels import statements
 from mass.experiments.metrics import DIRECTIONS, chosen_metric
 from mass.experiments.results import Result, by_task, shortfalls
 from mass.experiments.scores import Score
@@ -18,7 +19,7 @@ from mass.experiments.store import (
     stored_refusals,
     unfinished_notes,
 )
-from mass.problem.conditions import statements, unusual
+from mass.problem.conditions import unusual
 from mass.show.pages.html import write_page
 from mass.show.tables.mean_ranks import rank_table
 from mass.show.tables.results import result_tables, training_text

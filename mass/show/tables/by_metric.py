@@ -9,10 +9,10 @@ import numpy as np
 
 from mass.defaults import Format
 from mass.errors import MazeError
+from mass.experiments.labels import statements
 from mass.experiments.metrics import DIRECTIONS, is_capped, is_sampled
 from mass.experiments.results import Result, Spread, by_task, shortfalls
 from mass.experiments.statistics.friedman import ranks_of
-from mass.problem.conditions import statements
 from mass.show.tables.table import Column, Table, formatted
 from mass.show.wording.phrases import BOUNDS_NOTE, NOT_COMPUTED, SAMPLED_NOTE, phi_star, span
 

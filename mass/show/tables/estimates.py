@@ -5,8 +5,8 @@ from math import floor, log10
 from typing import Any
 
 from mass.defaults import Format
+from mass.experiments.labels import statements
 from mass.experiments.statistics.comparison import Contrast, Estimate
-from mass.problem.conditions import statements
 from mass.show.tables.table import Column, Table, formatted
 
 

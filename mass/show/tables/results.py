@@ -7,9 +7,10 @@ from typing import Any, Final
 from mass.defaults import MAZE_TYPES, Format
 from mass.experiments.convergence import WINDOW
 from mass.experiments.gathering import by_conditions, tasks_apart
+from mass.experiments.labels import statements
 from mass.experiments.metrics import chosen_metric, is_capped, is_sampled
 from mass.experiments.results import MEASURES, Result, Spread, shortfalls
-from mass.problem.conditions import has_noise, statements
+from mass.problem.conditions import has_noise
 from mass.show.tables.sweeps import points_of, sweep_table
 from mass.show.tables.table import Column, Table, formatted
 from mass.show.wording import phrases
