@@ -13,8 +13,10 @@ from benchmarks.measuring import Result
 from mass.maze.noise import NO_NOISE, Noise
 from mass.maze.world import solvable_world
 from mass.measures.optimum import optimal_steps
-from mass.measures.stochastic import noisy_optima, steps_pomdp
+from mass.measures.stochastic import noisy_optima
 from mass.pomdp.model import POMDP, next_states
+from mass.pomdp.of_maze import steps_pomdp
+from mass.problem.sources import problem_of
 from mass.solvers.hsvi.costs import cost_model
 from mass.solvers.hsvi.policy_evaluation import informed_q
 from mass.solvers.hsvi.search import solve
@@ -66,7 +68,7 @@ def _pomdp(name: str, noise: Noise) -> POMDP:
 
 def _optima(name: str):
     maze = mass.load(name)
-    return noisy_optima(maze, solvable_world(maze), SLIP)
+    return noisy_optima(problem_of(maze, SLIP._asdict()))
 
 
 def _search(pomdp: POMDP, gap: float) -> None:

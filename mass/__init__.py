@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from mass.exporting.export import export
     from mass.generation.generate import generate
     from mass.maze.maze import Maze
-    from mass.maze.read.reader import parse
     from mass.maze.sources import builtin_names
     from mass.maze.write import save
     from mass.measures.analysis import analyze
@@ -30,7 +29,7 @@ if TYPE_CHECKING:
     from mass.measures.profile import Profile
     from mass.pomdp.gym.discretiser import Discretiser
     from mass.pomdp.named import POMDPModel
-    from mass.problem.sources import load
+    from mass.problem.sources import load, parse
     from mass.show.charts.plot import plot
     from mass.show.maps.drawing import Drawing, render
     from mass.show.pages.report import report
@@ -102,7 +101,7 @@ _HOMES = {
     "generate": "generation.generate",
     "load": "problem.sources",
     "load_results": "experiments.store",
-    "parse": "maze.read.reader",
+    "parse": "problem.sources",
     "plot": "show.charts.plot",
     "render": "show.maps.drawing",
     "report": "show.pages.report",

@@ -1,10 +1,10 @@
-"""Defaults and limits that the command line shows, kept where it can have them at no cost."""
+"""Defaults and limits that several parts share, kept where the command line has them at no cost."""
 
-from typing import Final, Literal, get_args
+from typing import Final, Literal
 
-from mass.errors import MazeError, brief, check_count, check_range
+from mass.errors import check_count, check_range
 
-VERSION: Final = "0.1.0"
+VERSION: Final = "0.2.0"
 
 Format = Literal["table", "json", "csv", "markdown", "latex"]
 Map = Literal[
@@ -13,12 +13,12 @@ Map = Literal[
 Chart = Literal["curves", "types", "latent", "radar", "exploit-steps", "sweep"]
 Scale = Literal["linear", "log"]
 CHART_SUFFIXES: Final = (".png", ".svg", ".pdf")
-Corners = Literal["cut", "blocked"]
-Slip = Literal["any", "sideways"]
 Export = Literal["transitions", "graphml", "pomdp"]
 
 MAZE_TYPES: Final = ("none", "pseudo", "I", "II", "III")  # by the codes that kernels use
 FOOD_REWARD: Final = 1000.0
+EPISODE_CAP: Final = 1000  # steps, where nothing else limits an episode
+NEGLIGIBLE: Final = 1e-6  # the discounted share of walks that may be cut without a mention
 
 ENVIRONMENTS: Final = ("corridor", "grid", "rmpx", "simple-maze")
 # Kozlowski and Unold's Table 3: its agents, and the faults of their code that its figures rest on.
@@ -44,13 +44,11 @@ LEADERBOARD_RUNS: Final = 3
 MOVING_WINDOW: Final = 50  # exploit trials
 CHECK_SECONDS: Final = 60.0  # that `mass check` waits for an agent
 MOST_JOBS: Final = 1024
-MOST_Q_RUNS: Final = 100_000
 
 Q_RUNS: Final = 11  # odd, so that the median is a run that happened
 # The paper prints these two the other way round, but its table follows from this order.
 ALPHA: Final = 0.2
 GAMMA: Final = 0.71
-DISCOUNT: Final = 0.95  # of an exported POMDP; many solvers need one below 1
 LEAST_EFFORT: Final = 1e-6
 MOST_EFFORT: Final = 10.0
 
@@ -64,26 +62,5 @@ def check_width(inches: float | None) -> None:
         check_range(3, 30, width=inches)
 
 
-def check_noise(effector_noise: float, detector_noise: float, slip: str = "any") -> None:
-    if slip not in get_args(Slip):
-        raise MazeError(f"slip must be any or sideways, not {slip!r}")
-    for name, noise in (("effector", effector_noise), ("detector", detector_noise)):
-        if not 0 <= noise <= 1:
-            raise MazeError(f"{name} noise is a probability from 0 to 1, not {noise}")
-
-
-def check_settings(seed: int, q_runs: int, alpha: float, gamma: float, effort: float) -> None:
-    rules = (
-        (seed >= 0, f"the seed must not be negative, and is {brief(seed)}"),
-        (q_runs >= 0, f"the number of runs must not be negative, and is {brief(q_runs)}"),
-        (q_runs <= MOST_Q_RUNS, f"the limit is {MOST_Q_RUNS:,} runs, not {brief(q_runs)}"),
-        (0 < alpha <= 1, f"alpha must be above 0 and at most 1, not {alpha}"),
-        (0 <= gamma <= 1, f"gamma must be from 0 to 1, not {gamma}"),
-        (
-            LEAST_EFFORT <= effort <= MOST_EFFORT,
-            f"effort must be from {LEAST_EFFORT:g} to {MOST_EFFORT:g}, not {effort}",
-        ),
-    )
-    for holds, message in rules:
-        if not holds:
-            raise MazeError(message)
+def check_noise(effector_noise: float, detector_noise: float, slip: str = "any") -> None:  # TEMP
+    check_range(0, 1, detector_noise=detector_noise)

@@ -17,6 +17,10 @@ class MazeError(ValueError):
     """
 
 
+class KeywordError(MazeError, TypeError):
+    """A keyword that a function does not take. Python's own refusal of one is a TypeError."""
+
+
 @contextmanager
 def blaming(label: str) -> Iterator[None]:
     """Name the file in whatever goes wrong with it inside the block."""

@@ -7,15 +7,14 @@ from typing import Annotated, Any
 from typer import Option
 
 from mass.cli.console import announcing_compilation, show
-from mass.cli.options import FormatOption, Jobs, Mazes, Measuring, measures_mazes
-from mass.cli.reading import Reading, reads_mazes
+from mass.cli.options import FormatOption, Mazes, as_wrong_call, with_flags
+from mass.measures.options import ANALYSING, Measuring
+from mass.utils.options import Keywords, Parallel
 
 
-@reads_mazes
-@measures_mazes
+@with_flags(Parallel, *ANALYSING)
 def analyze(
-    measuring: Measuring,
-    reading: Reading,
+    options: Keywords,
     mazes: Mazes,
     format: FormatOption = "table",
     locations: Annotated[
@@ -25,7 +24,6 @@ def analyze(
             help="Say where each look-alike cell is. By default, if there are at most 10,000.",
         ),
     ] = None,
-    jobs: Jobs = 1,
 ) -> None:
     """Measure how hard mazes and POMDPs are.
 
@@ -38,28 +36,29 @@ def analyze(
       mass analyze woods102 --memory
       mass analyze maze7 maze10 --quick --format csv
     """
+    with as_wrong_call():
+        measuring = Measuring.among(options)
     import mass
     from mass.cli.batch import Batch
-    from mass.measures.analysis import useful_threads
-    from mass.problem.sources import Subject
+    from mass.measures.analysis import profile_of
+    from mass.problem.problem import MazeProblem, Problem
 
-    batch = Batch(mazes, reading, takes_pomdps=True)
+    batch = Batch(mazes, options)
     in_full = format == "table" and len(batch.sources) == 1
     listed = locations if in_full or format == "json" else False
 
-    def measure(maze: Subject) -> tuple[Subject | None, Any]:
-        return maze if in_full else None, mass.analyze(maze, locations=listed, **measuring)
+    def measure(problem: Problem) -> tuple[mass.Maze | None, Any]:
+        drawn = problem.maze if in_full and isinstance(problem, MazeProblem) else None
+        return drawn, profile_of(problem, measuring, listed)
 
+    threads = measuring.useful_threads(Parallel.among(options).jobs)
     with announcing_compilation():
-        results = list(batch.map(measure, "Analysing", useful_threads(jobs, measuring)))
-    if results and (maze := results[0][0]):
+        results = list(batch.map(measure, "Analysing", threads))
+    if results and in_full:
         from mass.show.terminal import pomdp_view, profile_view
 
-        profile = results[0][1]
-        if isinstance(maze, mass.Maze):
-            show(partial(profile_view, maze, profile))
-        else:
-            show(lambda _: pomdp_view(profile))
+        [(maze, profile)] = results
+        show(partial(profile_view, maze, profile) if maze else lambda _: pomdp_view(profile))
     elif results:
         sys.stdout.write(mass.tabulate([profile for _, profile in results], format))
     batch.finish()

@@ -7,14 +7,15 @@ from typing import Annotated
 from typer import Option
 
 from mass.cli.console import note, say_how_read
-from mass.cli.options import Force, OneMaze
-from mass.cli.reading import DIALECT_NAMES, Reading, known_dialect, reads_mazes
+from mass.cli.options import LOADING, Force, OneMaze, as_wrong_call, with_flags
+from mass.problem.reading import DIALECT_NAMES, known_dialect
 from mass.utils.escaping import printable
+from mass.utils.options import Keywords
 
 
-@reads_mazes
+@with_flags(*LOADING)
 def convert(
-    reading: Reading,
+    options: Keywords,
     maze: OneMaze,
     output: Annotated[
         Path, Option("--output", "-o", metavar="FILE", help="The file to write, or - to print it.")
@@ -23,7 +24,6 @@ def convert(
         str | None,
         Option(
             metavar="DIALECT",
-            callback=known_dialect,
             help=f"One of {DIALECT_NAMES}. By default native, or as the extension implies.",
         ),
     ] = None,
@@ -40,7 +40,9 @@ def convert(
     from mass.maze.sources import label, load
     from mass.maze.write import encode
 
-    read = load(maze, **reading)
+    with as_wrong_call("--to"):
+        to = to and known_dialect("to", to)
+    read = load(maze, **options)
     if str(output) == "-":
         data, notes = encode(read, to, "")
         if sys.stdout.isatty():  # A name could hold escape codes. A file or a pipe keeps them.

@@ -1,19 +1,21 @@
 """`mass export`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
-from typer import BadParameter, Option
+from typer import Option
 
 from mass.cli.console import announcing_compilation, say_how_read
-from mass.cli.options import DetectorNoise, EffectorNoise, Force, OneMaze, ReachableOnly, SlipOption
-from mass.cli.reading import Reading, reads_mazes
-from mass.defaults import DISCOUNT, Export
+from mass.cli.options import Force, OneMaze, as_wrong_call, with_flags
+from mass.defaults import Export
+from mass.exporting.options import EXPORTING, checked_for
+from mass.problem.reading import Reading
+from mass.utils.options import Keywords
 
 
-@reads_mazes
+@with_flags(*EXPORTING)
 def export(
-    reading: Reading,
+    options: Keywords,
     maze: OneMaze,
     output: Annotated[
         Path,
@@ -23,18 +25,6 @@ def export(
         Export | None,
         Option(case_sensitive=False, help="What to write. By default, as the extension implies."),
     ] = None,
-    by: Annotated[
-        Literal["percept", "cell"],
-        Option(help="Whether transitions are between percepts or between cells."),
-    ] = "percept",
-    discount: Annotated[float, Option(metavar="X", help="The POMDP's discount.")] = DISCOUNT,
-    first_look: Annotated[
-        bool, Option("--first-look", help="Begin the POMDP with a free step that shows a percept.")
-    ] = False,
-    effector_noise: EffectorNoise = 0,
-    detector_noise: DetectorNoise = 0,
-    slip: SlipOption = "any",
-    reachable_only: ReachableOnly = False,
     force: Force = False,
 ) -> None:
     """Write a maze as a transition matrix, a graph or a POMDP.
@@ -44,26 +34,16 @@ def export(
       mass export maze10 -o maze10.POMDP
       mass export maze10 --by cell -o maze10.csv
     """
-    if not 0 < discount <= 1:
-        raise BadParameter("must be above 0 and at most 1", param_hint="--discount")
     import mass
     from mass.exporting.export import choose_format
     from mass.maze.sources import label, load
+    from mass.problem.sources import read_options
 
-    choose_format(output, to)
-    read = load(maze, **reading)
+    to, _ = choose_format(output, to)
+    with as_wrong_call():
+        checked_for(to, options)
+    read = load(maze, **read_options(options))
+    rest = {name: value for name, value in options.items() if name not in Reading.declared()}
     with announcing_compilation():
-        mass.export(
-            read,
-            output,
-            to,
-            by=by,
-            discount=discount,
-            first_look=first_look,
-            effector_noise=effector_noise,
-            detector_noise=detector_noise,
-            slip=slip,
-            reachable_only=reachable_only,
-            force=force,
-        )
+        mass.export(read, output, to, force=force, **rest)
     say_how_read(label(maze), read)

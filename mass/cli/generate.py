@@ -8,14 +8,21 @@ from typing import Annotated, Any
 from typer import BadParameter, Option
 
 from mass.cli.console import announcing_compilation, with_progress
-from mass.cli.options import CornersOption, Force, Jobs, Sensor, as_wrong_call, cell_from
+from mass.cli.options import Force, as_wrong_call, with_flags
+from mass.problem.conditions import MAZE_RULES, Conditions
+from mass.utils.options import Effort, Keywords, Parallel, Seeded
 
 
 def _range(help: str) -> Any:
     return Option(metavar="A:B", help=help)
 
 
+_SEED = Seeded.declared()["seed"]._replace(default="the recipe's, or 0")
+
+
+@with_flags(Effort, {"seed": _SEED}, Parallel, Conditions.only(*MAZE_RULES))
 def generate(
+    options: Keywords,
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")],
     size: Annotated[
         str | None, Option(metavar="WxH", help="Width and height, with the outer wall.")
@@ -30,9 +37,6 @@ def generate(
     ] = None,
     type: Annotated[
         str | None, Option(metavar="none|pseudo|I|II|III", help="The aliasing type.")
-    ] = None,
-    toroidal: Annotated[
-        bool | None, Option("--toroidal/--flat", help="Whether the edges wrap. [default: flat]")
     ] = None,
     phi: Annotated[str | None, _range("Mean steps to food. Either end may be left out.")] = None,
     density: Annotated[str | None, _range("The share of cells that are obstacles.")] = None,
@@ -58,52 +62,40 @@ def generate(
         float | None, Option(metavar="X", help="0 for rooms, 0.9 for corridors. [default: 0.5]")
     ] = None,
     food: Annotated[int | None, Option(metavar="N", help="Food cells. [default: 1]")] = None,
-    moves: Annotated[
-        int | None, Option(metavar="4|8", help="8 with diagonals. [default: 8]")
-    ] = None,
-    corners: CornersOption = None,
-    sensor: Sensor = None,
-    start: Annotated[
-        list[str] | None,
-        Option(
-            metavar="ROW,COL", help="Keep this cell empty, and begin trials there. May be repeated."
-        ),
-    ] = None,
     name: Annotated[
         str | None, Option(metavar="TEXT", help="What the files are called. [default: maze]")
     ] = None,
-    effort: Annotated[
-        float | None, Option(metavar="X", help="Multiplies the search's budgets. [default: 1]")
-    ] = None,
-    seed: Annotated[
-        int | None,
-        Option(min=0, metavar="N", help="The random seed. [default: the recipe's, or 0]"),
-    ] = None,
-    jobs: Jobs = 1,
     force: Force = False,
 ) -> None:
     """Make a set of new mazes with the properties that you ask for.
 
-    A range A:B includes both ends, and either may be left out. The folder also gets a manifest.csv
-    with the measures of each maze.
+    A range A:B includes both ends, and either may be left out. By default a maze is flat, with 8
+    moves. The folder also gets a manifest.csv with the measures of each maze.
 
     \b
     Example:
       mass generate --size 10x10 --count 3 --type II -o set
     """
-    settings: dict[str, object] = {"size": size, "count": count, "type": type, "phi": phi}
-    settings |= {"density": density, "valency": valency, "phi_ratio": phi_ratio, "open": open}
-    settings |= {"empty_cells": empty_cells, "straightness": straightness, "food": food}
-    settings |= {"bits": bits, "gap": gap, "cues": cues, "length": length}
-    settings |= {
-        "moves": moves,
-        "corners": corners,
-        "starts": [cell_from(text, "--start") for text in start] if start else None,
-        "sensor": sensor,
+    settings = {
+        "size": size,
+        "count": count,
         "name": name,
-        "effort": effort,
-        "toroidal": toroidal,
+        "type": type,
+        "phi": phi,
+        "density": density,
+        "valency": valency,
+        "phi_ratio": phi_ratio,
+        "open": open,
+        "empty_cells": empty_cells,
+        "straightness": straightness,
+        "food": food,
+        "bits": bits,
+        "gap": gap,
+        "cues": cues,
+        "length": length,
+        **options,
     }
+    seed, jobs = settings.pop("seed", None), settings.pop("jobs", 1)
     if (recipe, cues, length) == (None, None, None) and (size is None or count is None):
         raise BadParameter("give --size and --count, or --recipe")
 

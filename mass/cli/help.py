@@ -5,11 +5,11 @@ from typing import Any, Final
 
 from typer.core import TyperCommand
 
-# Headings for the options that several commands share, in the order in which they are shown.
-Q_LEARNING: Final = "The Q-learner that measures how hard a maze is to learn"
-WORLD: Final = "How the agent moves and sees"
-NOISE: Final = "Noise"
-READING: Final = "Reading a maze file (usually not needed)"
+from mass.measures.options import Q_LEARNING
+from mass.problem.conditions import NOISE, WORLD
+from mass.problem.reading import READING
+
+_HEADINGS: Final = ("Arguments", "Options", Q_LEARNING, WORLD, NOISE, READING)
 
 
 class Command(TyperCommand):
@@ -29,7 +29,6 @@ class Command(TyperCommand):
                 sections["Arguments"].append((each.metavar, getattr(each, "help", "")))
             elif record := each.get_help_record(ctx):
                 sections[getattr(each, "rich_help_panel", None) or "Options"].append(record)
-        order = ["Arguments", "Options", Q_LEARNING, WORLD, NOISE, READING]
-        for heading in sorted(sections, key=order.index):
+        for heading in sorted(sections, key=_HEADINGS.index):
             with formatter.section(heading):
                 formatter.write_dl(sections[heading], col_max=22)

@@ -7,14 +7,15 @@ from typing import Annotated
 from typer import Option
 
 from mass.cli.console import announcing_compilation, show
-from mass.cli.options import Alpha, Force, Gamma, Mazes, QRuns, ReachableOnly, Seed, as_wrong_call
-from mass.cli.reading import Reading, reads_mazes
-from mass.defaults import ALPHA, GAMMA, Q_RUNS, Map, check_settings
+from mass.cli.options import Force, Mazes, as_wrong_call, with_flags
+from mass.defaults import Map
+from mass.measures.options import RENDERING, q_learner_for
+from mass.utils.options import Keywords
 
 
-@reads_mazes
+@with_flags(*RENDERING)
 def render(
-    reading: Reading,
+    options: Keywords,
     mazes: Mazes,
     map: Annotated[
         Map,
@@ -31,11 +32,6 @@ def render(
         Option("--output", "-o", metavar="FILE", help="A .png, .svg or .txt file to write."),
     ] = None,
     force: Force = False,
-    reachable_only: ReachableOnly = False,
-    q_runs: QRuns = Q_RUNS,
-    alpha: Alpha = ALPHA,
-    gamma: Gamma = GAMMA,
-    seed: Seed = 0,
 ) -> None:
     """Draw a maze, or a map of its distances, look-alikes or moves.
 
@@ -47,22 +43,17 @@ def render(
       mass render maze10 e1 --map steps -o steps.svg
     """
     with as_wrong_call():
-        check_settings(seed, q_runs, alpha, gamma, 1)
+        q_learner = q_learner_for(map, options)
     from mass.cli.batch import Batch
     from mass.show.maps.drawing import SUFFIXES, Drawing, check_sheet, picture_of
     from mass.utils.files import check_output
 
     suffix = check_output(output, SUFFIXES) if output else ".txt"
-    batch = Batch(mazes, reading)
+    batch = Batch(mazes, options)
     if suffix != ".txt":
         check_sheet(len(batch.sources))
     with announcing_compilation(needed=map != "maze"):
-        pictures = list(
-            batch.map(
-                lambda maze: picture_of(maze, map, reachable_only, seed, q_runs, alpha, gamma),
-                "Drawing",
-            )
-        )
+        pictures = list(batch.map(lambda problem: picture_of(problem, map, q_learner), "Drawing"))
     batch.say_how_read()
     if pictures and output:
         Drawing(pictures).save(output, force=force)

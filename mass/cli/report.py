@@ -6,19 +6,17 @@ from typing import Annotated
 from typer import Option
 
 from mass.cli.console import announcing_compilation
-from mass.cli.options import Force, Jobs, Mazes, Measuring, measures_mazes
-from mass.cli.reading import Reading, reads_mazes
+from mass.cli.options import Force, Mazes, as_wrong_call, with_flags
+from mass.measures.options import ANALYSING, Measuring
+from mass.utils.options import Keywords, Parallel
 
 
-@reads_mazes
-@measures_mazes
+@with_flags(Parallel, *ANALYSING)
 def report(
-    measuring: Measuring,
-    reading: Reading,
+    options: Keywords,
     mazes: Mazes,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The .html to write.")],
     force: Force = False,
-    jobs: Jobs = 1,
 ) -> None:
     """Write a web page about mazes, a POMDP or stored results.
 
@@ -28,18 +26,24 @@ def report(
     Example:
       mass report woods102 -o woods102.html
     """
+    with as_wrong_call():
+        measuring = Measuring.among(options)
     from mass.cli.batch import Batch
-    from mass.measures.analysis import useful_threads
-    from mass.show.pages.report import check_report_path, entry_of, write_report
+    from mass.show.pages.report import check_report_path, check_unmeasured, entry_of, write_report
     from mass.show.pages.results import results_among, write_results
 
     check_report_path(output, force)
     if results := results_among(mazes):
+        with as_wrong_call():
+            check_unmeasured(options)
         write_results(results, output, force)
         return
-    batch, threads = Batch(mazes, reading, takes_pomdps=True), useful_threads(jobs, measuring)
+    batch = Batch(mazes, options)
+    threads = measuring.useful_threads(Parallel.among(options).jobs)
     with announcing_compilation():
-        entries = list(batch.map(lambda maze: entry_of(maze, **measuring), "Analysing", threads))
+        entries = list(
+            batch.map(lambda problem: entry_of(problem, measuring), "Analysing", threads)
+        )
         paths = (source for source in batch.sources if source not in batch.refusals)
         entries = [entry._replace(path=path) for entry, path in zip(entries, paths, strict=True)]
         if entries:

@@ -7,13 +7,18 @@ from typing import Annotated, Final
 from typer import Argument, Option
 
 from mass.cli.console import announcing_compilation, complain, saying_how_to_resume, with_progress
-from mass.cli.options import Seed, as_wrong_call
-from mass.defaults import MOST_JOBS, check_seed
+from mass.cli.options import as_wrong_call, with_flags
+from mass.utils.options import Keywords, Parallel, Seeded
 
 _USUAL_JOBS: Final = 8  # by default, since each takes some 250 MB
 
 
+_JOBS = Parallel.declared()["jobs"]._replace(default=f"all, up to {_USUAL_JOBS}")
+
+
+@with_flags(Seeded, {"jobs": _JOBS})
 def reproduce(
+    options: Keywords,
     output: Annotated[
         Path, Option("--output", "-o", metavar="DIR", help="Write the pages here, and resume.")
     ],
@@ -29,11 +34,6 @@ def reproduce(
     runs: Annotated[
         int | None,
         Option(min=2, max=1000, metavar="N", help="Of each learner. [default: 50, or 20 or 10]"),
-    ] = None,
-    seed: Seed = 0,
-    jobs: Annotated[
-        int | None,
-        Option(min=1, max=MOST_JOBS, metavar="N", help="Cores to use. [default: all, up to 8]"),
     ] = None,
     force: Annotated[
         bool, Option("--force", help="Start again, replacing what MASS wrote.")
@@ -56,13 +56,12 @@ def reproduce(
 
     with as_wrong_call():
         items = choose(tables or ())
-        check_seed(seed)
     studies = Studies(
         output,
         lambda study: lambda finished, total: with_progress(finished, total, f"Running {study}"),
-        seed=seed,
+        seed=Seeded.among(options).seed,
         runs=runs,
-        jobs=jobs or min(cpu_count(), _USUAL_JOBS),
+        jobs=options.get("jobs") or min(cpu_count(), _USUAL_JOBS),
         force=force,
     )
     began = time.perf_counter()

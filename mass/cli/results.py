@@ -9,8 +9,9 @@ import typer
 from typer import Argument, Option
 
 from mass.cli.console import complain
-from mass.cli.options import Force, FormatOption, Seed, as_wrong_call
+from mass.cli.options import Force, FormatOption, as_wrong_call, with_flags
 from mass.defaults import CHART_SUFFIXES, MOVING_WINDOW, Chart, Scale, check_width
+from mass.utils.options import Keywords, Seeded
 
 if TYPE_CHECKING:
     from mass.experiments.results import Result
@@ -135,7 +136,9 @@ def plot(
     save_chart(plot(results, kind, rename=names, **options), output, force=force)
 
 
+@with_flags(Seeded)
 def compare(
+    options: Keywords,
     folders: Folders,
     metrics: Annotated[
         list[str] | None,
@@ -169,7 +172,6 @@ def compare(
     renames: Renames = None,
     raw_latex: RawLatex = False,
     format: FormatOption = "table",
-    seed: Seed = 0,
     force: Force = False,
 ) -> None:
     """Say which agent is better, and how sure that is.
@@ -192,8 +194,8 @@ def compare(
     if output:
         check_output(output, CHART_SUFFIXES)
     results, names = _stored(folders, renames)
-    options: dict[str, Any] = {"rope": rope, "seed": seed, "across_tasks": across_tasks}
-    rows: Any = mass.compare(results, chosen, rename=names, **options)
+    keywords: dict[str, Any] = {"rope": rope, "across_tasks": across_tasks, **options}
+    rows: Any = mass.compare(results, chosen, rename=names, **keywords)
     text = mass.tabulate(rows, format)
     sys.stdout.write(
         with_raw_latex(text, names.values()) if raw_latex and format == "latex" else text

@@ -1,7 +1,7 @@
 """What the commands that run learners share."""
 
 from collections.abc import Sequence
-from itertools import chain, groupby
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,14 +10,13 @@ from typer import Option
 
 from mass.cli.console import complain, note
 from mass.cli.options import as_wrong_call
-from mass.cli.reading import Reading
 from mass.defaults import ENVIRONMENTS
-from mass.errors import MazeError
 from mass.learners.catalogue import BUILT_IN
-from mass.utils.labels import base_name
+from mass.utils.labels import base_name, split_list
+from mass.utils.options import Keywords
 
 if TYPE_CHECKING:
-    from mass.experiments.design import Study
+    from mass.experiments.design import Design
     from mass.experiments.results import Result
     from mass.experiments.tasks import Task
 
@@ -26,30 +25,6 @@ AGENT_HELP = (
     f"The learner: {', '.join(BUILT_IN)}, or your own as module:Class. Settings may follow in "
     "brackets, as in 'acs2[beta=0.1]'."
 )
-Trials = Annotated[
-    int | None,
-    Option(
-        min=1, metavar="N", help="Trials in each run. On a maze, 1,000 exploit trials by default."
-    ),
-]
-FinalTrials = Annotated[
-    int,
-    Option(min=0, metavar="N", help="End each run with N more exploit trials, and no exploring."),
-]
-ExploreOnly = Annotated[
-    bool, Option("--explore-only", help="Make only explore trials, as the ZCS papers do.")
-]
-CountExplore = Annotated[
-    bool, Option("--count-explore", help="Count explore trials too, and not only exploit trials.")
-]
-ExploreCap = Annotated[
-    int | None,
-    Option(
-        min=1,
-        metavar="N",
-        help="Stop an explore trial after N steps. By default, 4 times --cap on a maze.",
-    ),
-]
 Settings = Annotated[
     list[str] | None,
     Option(
@@ -59,21 +34,18 @@ Settings = Annotated[
         "NAME.KEY=VALUE. May be repeated.",
     ),
 ]
-Cap = Annotated[
-    int | None,
-    Option(
-        min=1,
-        metavar="N",
-        help="Stop an exploit trial, or a walk that is measured, after N steps. By default, 5 "
-        "times the greatest distance to food, and at least 50.",
-    ),
-]
-TimeLimit = Annotated[
-    float | None, Option(metavar="SECONDS", help="Stop a run of your own agent after this long.")
-]
 
 
-def names_an_agent(word: str) -> bool:
+def agents_and_tasks(
+    agents: list[str] | None, words: list[str] | None
+) -> tuple[list[str], list[str]]:
+    """An option takes one word, so all but the first of `--agent a b c` arrive among the tasks."""
+    named = [name for each in agents or () for name in split_list(each)]
+    named += filter(_names_an_agent, words or ())
+    return named, [each for each in words or () if not _names_an_agent(each)]
+
+
+def _names_an_agent(word: str) -> bool:
     name = base_name(word)
     names_a_class = name.rpartition(":")[2].isidentifier() and ":" in name
     return (name.lower() in BUILT_IN or names_a_class) and not Path(word).exists()
@@ -95,42 +67,30 @@ def pairs_of(settings: list[str] | None, option: str = "--set") -> dict[str, str
     return pairs
 
 
-def study_of(
+def design_of(
     tasks: Sequence[object], agents: list[str], settings: list[str] | None, **options: Any
-) -> "Study":
-    from mass.experiments.design import Study
+) -> "Design":
+    from mass.experiments.design import Design
     from mass.learners.agent import agent_from
 
     for agent in filter(lambda name: ":" in name, map(base_name, agents)):
         agent_from(agent)  # A fault in a user's file is bad input, not a wrong call.
     with as_wrong_call():
-        return Study(tasks, agents, pairs_of(settings), **options)
+        return Design(tasks, agents, pairs_of(settings), **options)
 
 
 def tasks_of(
-    study: "Study", reading: Reading, jobs: int
+    design: "Design", sources: Sequence[str], options: Keywords, jobs: int = 1
 ) -> tuple[list["Task"], dict[str, str | None]]:
     """The tasks that could be read, and for each source why it was refused, or None."""
     from mass.cli.batch import Batch
-    from mass.experiments.environment_tasks import environment_name
 
-    tasks, refusals = list["Task"](), dict[str, str | None]()
-    for environment, words in groupby(study.sources, environment_name):
-        if environment:
-            refusals[environment] = None
-            try:
-                tasks += study.tasks_of(next(words), reading.get("starts"))
-            except MazeError as error:
-                complain(str(error))
-                refusals[environment] = str(error)
-        else:
-            batch = Batch(list(words), reading, takes_pomdps=True)
-            tasks += chain.from_iterable(batch.map(study.subject_tasks, "Analysing", jobs))
-            batch.say_how_read()
-            refusals |= dict.fromkeys(batch.sources) | batch.refusals
+    batch = Batch(sources, options)
+    tasks = list(chain.from_iterable(batch.map_origins(design.tasks_of, "Analysing", jobs)))
+    batch.say_how_read()
     if not tasks:
         raise typer.Exit(1)
-    return tasks, refusals
+    return tasks, dict.fromkeys(batch.sources) | batch.refusals
 
 
 def _exception_in(traceback: str) -> str:

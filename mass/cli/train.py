@@ -2,46 +2,32 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from mass.cli.console import announcing_compilation
-from mass.cli.options import (
-    DetectorNoise,
-    EffectorNoise,
-    Force,
-    FormatOption,
-    ReachableOnly,
-    Seed,
-    SlipOption,
-    as_wrong_call,
-    cell_from,
-)
-from mass.cli.reading import Reading, reads_mazes
+from mass.cli.options import Force, FormatOption, as_wrong_call, with_flags
 from mass.cli.studies import (
     AGENT_HELP,
     TASK_HELP,
-    Cap,
-    CountExplore,
-    ExploreCap,
-    ExploreOnly,
-    FinalTrials,
     Settings,
-    TimeLimit,
-    Trials,
+    design_of,
     pairs_of,
     say_what_went_wrong,
-    study_of,
     tasks_of,
 )
 from mass.defaults import CHECK_SECONDS
 from mass.errors import MazeError
+from mass.experiments.protocol import Protocol, Resources
+from mass.problem.conditions import Conditions
+from mass.problem.reading import Reading
+from mass.utils.options import Keywords
 
 
-@reads_mazes
+@with_flags(Protocol, Resources.only("time_limit"), Conditions, Reading)
 def train(
-    reading: Reading,
+    options: Keywords,
     task: Annotated[str, Argument(metavar="TASK", help=TASK_HELP)],
     agent: Annotated[str, Option("--agent", metavar="NAME", help=AGENT_HELP)],
     output: Annotated[
@@ -64,20 +50,8 @@ def train(
     run: Annotated[
         int, Option(min=0, metavar="N", help="Make the same run as number N of mass evaluate.")
     ] = 0,
-    trials: Trials = None,
-    final_trials: FinalTrials = 0,
-    explore_only: ExploreOnly = False,
-    count_explore: CountExplore = False,
-    explore_cap: ExploreCap = None,
     settings: Settings = None,
     format: FormatOption = "table",
-    effector_noise: EffectorNoise = 0,
-    detector_noise: DetectorNoise = 0,
-    slip: SlipOption = "any",
-    cap: Cap = None,
-    reachable_only: ReachableOnly = False,
-    seed: Seed = 0,
-    time_limit: TimeLimit = None,
     force: Force = False,
 ) -> None:
     """Train one learner, and print, save or draw what it learnt.
@@ -88,67 +62,45 @@ def train(
       mass train woods101 --agent agentp-gradual --trace 3,1
     """
     from mass.experiments.checker import safely
-    from mass.experiments.protocol import Protocol, Resources
-    from mass.maze.world import cell_at, solvable_world
+    from mass.maze.cells import as_cells
     from mass.show.maps.drawing import SUFFIXES
     from mass.show.tables.results import results_text
-    from mass.training import trace as tracing
-    from mass.training.train import RULE_FILES, Trained, check_drawable
+    from mass.training.trace import TRACE_SUFFIXES, trace_in
+    from mass.training.train import RULE_FILES, Trained, drawable
     from mass.utils.files import check_output
     from mass.utils.processes import printing_to_stderr
 
-    start = None if trace is None else cell_from(trace, "--trace")
-    pictures = tracing.TRACE_SUFFIXES if start else SUFFIXES
-    for path, suffixes in ((output, list(RULE_FILES)), (draw, pictures)):
-        if path:
-            check_output(path, suffixes)
-    conditions: dict[str, Any] = {
-        "effector_noise": effector_noise,
-        "detector_noise": detector_noise,
-        "slip": slip,
-        "cap": cap,
-    }
+    with as_wrong_call("--trace"):
+        start = None if trace is None else as_cells(trace, "a start")
+    if arrows and (start or not draw):
+        raise BadParameter("--arrows goes with --draw, and not with --trace")
+    if output:
+        check_output(output, list(RULE_FILES))
+    if draw:
+        check_output(draw, TRACE_SUFFIXES if start else SUFFIXES)
     with printing_to_stderr(), announcing_compilation():
-        study = study_of([task], [agent], settings, reachable_only=reachable_only, **conditions)
-        made, _ = tasks_of(study, reading, 1)
+        design = design_of([task], [agent], settings, **options)
+        (made, *others), _ = tasks_of(design, [task], options)
         with as_wrong_call():
-            protocol = Protocol(
-                seed,
-                trials,
-                final_trials=final_trials,
-                explore_only=explore_only,
-                count_explore=count_explore,
-                explore_cap=explore_cap,
-            )
-            Resources(time_limit=time_limit).checked()
-            if len(made) > 1:
+            if others:
                 raise MazeError("train takes one task")
-            if arrows and (start or not draw):
-                raise MazeError("--arrows goes with --draw, and not with --trace")
-            if draw or start:
-                check_drawable(made[0])
-            if start and (maze := made[0].maze):
-                cell_at(maze, solvable_world(maze, reachable_only=True), start)
-        [chosen] = study.agents
+            if draw:
+                drawable(made)
+            if start is not None:
+                drawable(made).state_at(start)
+        [chosen] = design.agents
 
         def work() -> tuple[Trained, str]:
             """A user's agent stays in its own process, so it is traced and drawn there."""
-            trained, text = Trained(made[0], chosen, protocol, run), ""
-            if start and made[0].maze:
-                trial = tracing.trace(
-                    trained.policy,
-                    made[0].maze,
-                    start,
-                    seed=seed,
-                    reachable_only=True,
-                    **conditions,
-                )
+            trained, text = Trained(made, chosen, design.protocol, run), ""
+            if start:
+                trial = trace_in(drawable(made), trained.policy, start, design.protocol.seed)
                 text = trial.text(format)
             if draw:
                 (trial if start else trained.draw(arrows=arrows)).save(draw, force=force)
             return trained, text
 
-        trained, traced = safely(chosen, work, time_limit)
+        trained, traced = safely(chosen, work, Resources.among(options).time_limit)
     if output:
         trained.save(output, force=force)
     if traced:
@@ -160,12 +112,16 @@ def train(
     say_what_went_wrong([trained.result], None)
 
 
+_TIME_LIMIT = Resources.declared()["time_limit"]._replace(default=CHECK_SECONDS)
+
+
+@with_flags({"time_limit": _TIME_LIMIT})
 def check(
+    options: Keywords,
     agent: Annotated[
         str, Argument(metavar="AGENT", help="Your agent, as module:Class or file.py:Class.")
     ],
     settings: Settings = None,
-    time_limit: TimeLimit = CHECK_SECONDS,
 ) -> None:
     """Try your own agent briefly, and say what is wrong, if anything.
 
@@ -180,5 +136,5 @@ def check(
     from mass.utils.escaping import printable
 
     with announcing_compilation():
-        check_agent(agent, pairs_of(settings), time_limit=time_limit)
+        check_agent(agent, pairs_of(settings), **options)
     print(f"{printable(agent)} follows the protocol")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
 from os import PathLike
@@ -13,16 +12,24 @@ from gymnasium import spaces
 
 from mass.defaults import FOOD_REWARD
 from mass.environments.encoding import Encoding
-from mass.environments.pomdp_env import EnvModel, Options, POMDPEnv, POMDPVectorEnv
+from mass.environments.pomdp_env import (
+    ENVIRONMENT_OPTIONS,
+    EnvModel,
+    Options,
+    POMDPEnv,
+    POMDPVectorEnv,
+)
 from mass.errors import MazeError, blaming, brief, check_count
 from mass.kernels.arrays import Indices
 from mass.maze.cells import SYMBOLS, Cell
-from mass.maze.maze import Maze, chosen_starts
-from mass.maze.noise import noise_of
-from mass.maze.sources import Source, as_maze, as_mazes
-from mass.maze.world import World, cell_at, locate, solvable_world
+from mass.maze.maze import Maze
+from mass.maze.sources import Source, as_maze
 from mass.pomdp.model import POMDP, Distributions, joined
 from mass.pomdp.of_maze import maze_pomdp
+from mass.problem.conditions import Conditions
+from mass.problem.problem import MazeProblem
+from mass.problem.sources import conditions_among, origins_of, problem_of
+from mass.utils.options import takes
 
 if TYPE_CHECKING:
     from mass.show.maps.frames import Frames
@@ -35,6 +42,7 @@ METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array"], "render_fps":
 class _MazeModel(EnvModel):
     """The keywords are those of the environment."""
 
+    @takes(*ENVIRONMENT_OPTIONS)
     def __init__(
         self,
         maze: Maze | Source | Iterable[Maze | Source] = "woods101",
@@ -42,18 +50,11 @@ class _MazeModel(EnvModel):
         food_reward: float = FOOD_REWARD,
         enemy_reward: float = 0.0,
         step_reward: float = 0.0,
-        reachable_only: bool = False,
         render_mode: str | None = None,
-        sensor: str | int | None = None,
-        effector_noise: float = 0.0,
-        detector_noise: float = 0.0,
-        slip: str = "any",
-        starts: object = None,
-        corners: str | None = None,
         last_action: bool = False,
+        **options: Any,
     ) -> None:
-        noise = noise_of(effector_noise, detector_noise, slip)
-        if detector_noise and observation == "state":
+        if Conditions.among(options).detector_noise and observation == "state":
             raise MazeError("detector noise makes percepts that no state has; observe 'neighbours'")
         if observation not in get_args(Observation):
             raise MazeError(
@@ -63,22 +64,18 @@ class _MazeModel(EnvModel):
             raise MazeError("'state' is one number, so last_action needs 'neighbours' or 'one-hot'")
         if render_mode not in (None, *METADATA["render_modes"]):
             raise MazeError(f"render_mode must be 'ansi' or 'rgb_array', not {render_mode!r}")
-        self.render_mode, self._given = render_mode, tuple(as_mazes(maze))
-        self.mazes = tuple(
-            replace(
-                each,
-                sensor=each.sensor if sensor is None else str(sensor),
-                starts=each.starts if starts is None else chosen_starts(starts, each.start),
-                corners=corners or each.corners,
-            )
-            for each in self._given
-        )
-        self._worlds, self._frames = list[World](), dict[int, "Frames"]()
-        models = []
-        for each in self.mazes:
-            with blaming(each.name) if len(self.mazes) > 1 else nullcontext():
-                self._worlds.append(world := solvable_world(each, reachable_only=reachable_only))
-            models.append(maze_pomdp(each, world, noise, food_reward, enemy_reward, step_reward))
+        self.render_mode = render_mode
+        self._given = tuple(origins_of(maze, options))
+        self._problems = list[MazeProblem]()
+        self._frames = dict[int, "Frames"]()
+        models, rewards = [], (food_reward, enemy_reward, step_reward)
+        for origin in self._given:
+            with blaming(origin.name) if len(self._given) > 1 else nullcontext():
+                made = problem_of(origin, conditions_among(options))
+                problem = MazeProblem.required(made, "this environment takes a maze")
+                models.append(maze_pomdp(problem.maze, problem.world, problem.noise, *rewards))
+            self._problems.append(problem)
+        self.mazes = tuple(each.maze for each in self._problems)
         pomdp = self._join(models)
         if observation == "state":
             pomdp = pomdp._replace(observations=Distributions(self._numbered(pomdp)))
@@ -112,7 +109,7 @@ class _MazeModel(EnvModel):
         live = pomdp.observation[: pomdp.nonterminal]
         used, first, number = np.unique(live, return_index=True, return_inverse=True)
         if len(self.mazes) == 1:
-            number = np.argsort(np.argsort(self._worlds[0].percept_key))[live]
+            number = np.argsort(np.argsort(self._problems[0].world.percept_key))[live]
         ends = len(used) + ~pomdp.is_goal[pomdp.nonterminal :]
         self._used = pomdp.percepts[used], number[first]
         return np.append(number, ends).astype(np.int32)
@@ -175,16 +172,15 @@ class _MazeModel(EnvModel):
         return self._state_in(0, start)
 
     def _state_in(self, index: int, start: Any) -> int:
-        return int(self._numbers[index][cell_at(self.mazes[index], self._worlds[index], start)])
+        return int(self._numbers[index][self._problems[index].state_at(start)])
 
     def maze_at(self, state: int) -> Maze:
         """Before the first reset, the first maze."""
         return self.mazes[self._owner[state] if state >= 0 else 0]
 
     def cell_of(self, state: int) -> Cell:
-        index = self._owner[state]
-        cell = self._numbers[index].searchsorted([state])
-        return locate(self.mazes[index], self._worlds[index], cell)[0]
+        index = int(self._owner[state])
+        return self._problems[index].place_of(int(self._numbers[index].searchsorted(state)))
 
     def frame(self, state: int) -> Any:
         if self.render_mode is None:

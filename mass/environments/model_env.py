@@ -9,17 +9,52 @@ from typing import Any
 from gymnasium import spaces
 
 from mass.environments.encoding import Encoding
-from mass.environments.pomdp_env import EnvModel, POMDPEnv, POMDPVectorEnv, check_undrawn
+from mass.environments.pomdp_env import (
+    ENVIRONMENT_OPTIONS,
+    EnvModel,
+    POMDPEnv,
+    POMDPVectorEnv,
+    check_undrawn,
+)
 from mass.errors import MazeError
 from mass.maze.sources import Source
-from mass.pomdp.named import POMDPModel, pomdp_of
-from mass.problem.sources import as_subject
+from mass.pomdp.named import POMDPModel
+from mass.problem.problem import MazeProblem, ModelProblem
+from mass.problem.sources import problem_of
+from mass.utils.options import takes
+
+
+class _FileModel(EnvModel):
+    """The keywords are those of the environment."""
+
+    @takes(*ENVIRONMENT_OPTIONS)
+    def __init__(
+        self,
+        model: POMDPModel | Source,
+        render_mode: None = None,
+        observation: str = "number",
+        last_action: bool = False,
+        **options: Any,
+    ) -> None:
+        check_undrawn(render_mode)
+        if observation not in ("number", "one-hot"):
+            raise MazeError(f"observation must be 'number' or 'one-hot', not {observation!r}")
+        problem = problem_of(model, options)
+        if isinstance(problem, MazeProblem):
+            raise MazeError(f"{problem.name} is a maze, whose environment is mass/Maze-v0")
+        self.problem = ModelProblem.required(problem, "this environment takes a POMDP file")
+        pomdp, symbols = self.problem.pomdp, self.problem.spaces.size
+        one_hot = observation == "one-hot"
+        if one_hot or last_action:
+            super().__init__(pomdp, Encoding(1, symbols, pomdp.actions, one_hot, last_action))
+        else:
+            super().__init__(pomdp, spaces.Discrete(symbols))
 
 
 class ModelEnv(POMDPEnv):
-    def __init__(self, model: POMDPModel | Source, render_mode: None = None, **shown: Any) -> None:
-        self.model = _loaded(model, render_mode)
-        super().__init__(_shown(self.model, **shown))
+    def __init__(self, model: POMDPModel | Source, **settings: Any) -> None:
+        super().__init__(shown := _FileModel(model, **settings))
+        self.model = shown.problem.model
 
 
 class ModelVectorEnv(POMDPVectorEnv):
@@ -28,25 +63,7 @@ class ModelVectorEnv(POMDPVectorEnv):
         model: POMDPModel | Source,
         num_envs: int = 1,
         max_episode_steps: int | None = None,
-        render_mode: None = None,
-        **shown: Any,
+        **settings: Any,
     ) -> None:
-        self.model = _loaded(model, render_mode)
-        super().__init__(_shown(self.model, **shown), num_envs, max_episode_steps)
-
-
-def _loaded(source: POMDPModel | Source, render_mode: None) -> POMDPModel:
-    check_undrawn(render_mode)
-    model = as_subject(source)
-    if not isinstance(model, POMDPModel):
-        raise MazeError(f"{model.name} is a maze, whose environment is mass/Maze-v0")
-    return model
-
-
-def _shown(model: POMDPModel, observation: str = "number", last_action: bool = False) -> EnvModel:
-    if observation not in ("number", "one-hot"):
-        raise MazeError(f"observation must be 'number' or 'one-hot', not {observation!r}")
-    pomdp, symbols, one_hot = pomdp_of(model), len(model.observations) + 1, observation != "number"
-    if one_hot or last_action:
-        return EnvModel(pomdp, Encoding(1, symbols, pomdp.actions, one_hot, last_action))
-    return EnvModel(pomdp, spaces.Discrete(symbols))
+        super().__init__(shown := _FileModel(model, **settings), num_envs, max_episode_steps)
+        self.model = shown.problem.model

@@ -1,8 +1,4 @@
-"""A POMDP as a Gymnasium environment, for one agent or for many at once.
-
-Starts and noise are drawn here by the arrayful, in an order of their own. It is kept as it is, so
-that a seed goes on giving the same episodes.
-"""
+"""A POMDP as a Gymnasium environment, for one agent or for many at once."""
 
 from collections.abc import Sequence
 from typing import Any, Final
@@ -16,13 +12,17 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from mass.environments.encoding import Encoding
-from mass.errors import MazeError
+from mass.errors import KeywordError, MazeError
 from mass.pomdp.model import POMDP, Distributions
 from mass.pomdp.sampling import draw
+from mass.problem.conditions import Conditions
+from mass.problem.reading import Reading
 
 Array = NDArray[Any]
 Options = dict[str, Any] | None
 
+# In place of a cap, Gymnasium has `max_episode_steps`.
+ENVIRONMENT_OPTIONS: Final = (Conditions.without("cap"), Reading)
 _MOST_TABULATED: Final = 50_000_000  # numbers, in the table of encoded percepts
 
 
@@ -70,8 +70,6 @@ class EnvModel:
             raise MazeError("this environment has no maze for reset to choose")
         if not options or options.get("start") is None:
             return self.starts(size, rng)
-        if size is not None:
-            self.starts(size, rng)  # These draws are a part of what a seed has always given.
         return self.state_at(options["start"])
 
     def state_at(self, start: Any) -> int:
@@ -222,7 +220,8 @@ class POMDPVectorEnv(VectorEnv[Array, Array, Array]):
 
 def check_undrawn(render_mode: str | None) -> None:
     if render_mode is not None:
-        raise MazeError(f"only mazes can be rendered, so render_mode cannot be {render_mode!r}")
+        # Libraries that ask for a render mode unbidden try again without one after a TypeError.
+        raise KeywordError(f"only mazes can be rendered, so render_mode cannot be {render_mode!r}")
 
 
 def _slipped(pomdp: POMDP, actions: Any, rng: np.random.Generator) -> Any:

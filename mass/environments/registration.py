@@ -11,7 +11,7 @@ from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 from types import ModuleType
 
-EPISODE_CAP = 1000
+from mass.defaults import EPISODE_CAP
 
 
 def register_when_possible() -> None:
@@ -39,15 +39,15 @@ def _register() -> None:
         max_episode_steps=EPISODE_CAP,
     )
     gymnasium.register("mass/RMPX-v0", "mass.environments.gridworld_envs:MultiplexerEnv")
-    for name, problem in (
+    for name, world in (
         ("Corridor", "corridor"),
         ("Grid", "grid"),
-        ("SimpleMaze", "simple_maze"),
+        ("SimpleMaze", "simple-maze"),
     ):
         gymnasium.register(
             f"mass/{name}-v0",
-            "mass.environments.gridworld_envs:ProblemEnv",
-            kwargs={"problem": problem},
+            "mass.environments.gridworld_envs:GridworldEnv",
+            kwargs={"name": world},
         )
 
 

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 
 from mass.defaults import CHECK_SECONDS
 from mass.errors import MazeError, blaming
-from mass.experiments.design import AgentSource, Study
+from mass.experiments.design import AgentSource, Design
 from mass.experiments.pool import packed_agent
 from mass.experiments.protocol import Protocol, Resources
-from mass.experiments.run import run
+from mass.experiments.run import make_run
 from mass.experiments.tasks import Task
 from mass.learners.agent import Agent
 from mass.learners.user.plain import CHANGED_BY_MEASURING
@@ -52,7 +52,7 @@ def check_agent(
     >>> mass.check_agent(Wanderer)
     """
     Resources(time_limit=time_limit).checked()
-    study = Study("woods101", agent, settings)
+    study = Design("woods101", agent, settings)
     [chosen], [task] = study.agents, study.tasks()
     if fault := safely(chosen, lambda: next(_faults(task, chosen), None), time_limit):
         raise MazeError(f"{chosen.name}: {fault}")
@@ -80,16 +80,16 @@ def safely(agent: Agent, work: Callable[[], Outcome], time_limit: float | None) 
 
 def _faults(task: Task, agent: Agent) -> Iterator[str]:
     often = Protocol(trials=_TRIALS, every=1)
-    first = run(task, agent, often, 0)[1]
+    first = make_run(task, agent, often, 0)[1]
     yield from (note for note in first.notes if note != CHANGED_BY_MEASURING)
-    again = run(task, agent, often, 0)[1]
+    again = make_run(task, agent, often, 0)[1]
     if any(again.curve[key] != first.curve[key] for key in ("steps", "correctness")):
         yield (
             "two runs from one seed differ; keep what it learns on self, not in the class or "
             "the module, and draw only from the rng that it is given"
         )
     yield from first.notes
-    if run(task, agent, replace(often, every=_TRIALS), 0)[1].steps != first.steps:
+    if make_run(task, agent, replace(often, every=_TRIALS), 0)[1].steps != first.steps:
         yield CHANGED_BY_MEASURING
     packed_agent(agent)  # Raises if it could not be sent to a cluster.
 

@@ -1,24 +1,23 @@
-"""From what a user names to agents and tasks, with their settings checked and sweeps spelt out."""
+"""The design of an experiment: its agents and tasks, with settings checked and sweeps spelt out."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import product
 from math import prod
-from os import PathLike
 from typing import Any, Final
 
 from mass.defaults import PUBLISHED_SETTINGS
 from mass.errors import MazeError, blaming
-from mass.experiments.environment_tasks import defaults_of, environment_name, environment_task
-from mass.experiments.pomdp_tasks import pomdp_task
-from mass.experiments.tasks import Task, maze_task
+from mass.experiments.protocol import Protocol
+from mass.experiments.tasks import Task, task_of
 from mass.learners.agent import Agent, agent_from
-from mass.pomdp.named import POMDPModel
 from mass.problem.conditions import CONDITIONS, Conditions
-from mass.problem.sources import Subject, as_subjects
+from mass.problem.environments import Environment
+from mass.problem.sources import Origin, environment_named, origins_of, problem_of
 from mass.utils.iterables import as_list
-from mass.utils.keywords import Settings, share_out
-from mass.utils.labels import base_name, labelled, split_list
+from mass.utils.keywords import Settings, share_out, takers
+from mass.utils.labels import base_name, labelled, split_list, unquoted
+from mass.utils.options import Keywords
 
 TaskSource = Any  # a maze, a POMDP, a path, a name, a Gymnasium ID or a Gymnasium environment
 AgentSource = str | type
@@ -27,8 +26,11 @@ Sweep = Mapping[str, Iterable[Any]]
 _MOST_COMBINATIONS: Final = 10_000
 
 
-class Study:
-    """The agents and tasks of an evaluation. Further keywords are the fields of `Conditions`."""
+class Design:
+    """Which agents are run on which tasks, and by what protocol.
+
+    The options are those of `Reading`, `Conditions` and `Protocol`.
+    """
 
     def __init__(
         self,
@@ -37,63 +39,50 @@ class Study:
         settings: Settings | None = None,
         *,
         sweep: Sweep | None = None,
-        reachable_only: bool = False,
         as_published: bool = False,
-        **conditions: Any,
+        **options: Any,
     ) -> None:
-        self.sources, self._reachable_only = as_list(tasks), reachable_only
-        named, settings = _distinct(map(agent_from, as_list(agents))), settings or {}
+        self.protocol = Protocol.among(options)
+        self._sources = as_list(tasks)
+        self._options = options
+        settings = settings or {}
+        swept = _spelt_out(sweep or {})
+        swept_conditions = {key: swept.pop(key) for key in list(swept) if key in CONDITIONS}
+        self._conditions = _conditions_to_try(options, swept_conditions)
+
+        named = _distinct(map(agent_from, as_list(agents)))
+        environments = list(filter(None, map(environment_named, self._sources)))
         owners = {base_name(agent.name): agent.defaults for agent in named}
-        for source in self.sources:
-            if name := environment_name(source):
-                owners[name] = defaults_of(name, source)
+        owners |= {each.name: each.defaults() for each in environments}
+        _check_each_has_effect(settings, swept, owners, named)
         quirks = PUBLISHED_SETTINGS.items() if as_published else ()
         preset = share_out({k: v for k, v in quirks if k.partition(".")[0] in owners}, owners)
         given = share_out(settings, owners)
         self._settings = {owner: preset[owner] | given[owner] for owner in owners}
-
-        swept = _checked(sweep or {}, settings)
-        of_tasks = {key: swept.pop(key) for key in list(swept) if key in CONDITIONS}
-        self._conditions = list(map(Conditions(**conditions).changed, _combinations(of_tasks)))
         self._swept = [share_out(each, owners) for each in _combinations(swept)]
         self.agents = _distinct(each for agent in named for each in self._variants(agent))
 
-    def subject_tasks(self, maze: Subject) -> list[Task]:
-        """Those of a maze or a POMDP: one for each combination of conditions."""
-        if isinstance(maze, POMDPModel):
-            return _unrepeated(pomdp_task(maze, each) for each in self._conditions)
-        return _unrepeated(
-            maze_task(
-                each.imposed_on(maze),
-                each.noise,
-                self.agents,
-                reachable_only=self._reachable_only,
-                cap=each.cap,
-            )
-            for each in self._conditions
-        )
-
-    def tasks_of(self, source: TaskSource, starts: object = None) -> Iterator[Task]:
-        """`starts` are for an environment; a maze brings its own."""
-        if name := environment_name(source):
-            yield from _unrepeated(self._environment_tasks(source, name, starts))
-        elif isinstance(source, Subject | str | PathLike):
-            for maze in as_subjects(source):
-                with blaming(maze.name):
-                    tasks = self.subject_tasks(maze)
-                yield from tasks
-        else:
-            raise MazeError(f"a task is a maze, a name, a path or an environment, not {source!r}")
-
     def tasks(self) -> list[Task]:
-        return [task for source in self.sources for task in self.tasks_of(source)]
+        tasks = []
+        for origin in origins_of(self._sources, self._options):
+            with blaming(origin.name):
+                tasks += self.tasks_of(origin)
+        return tasks
 
-    def _environment_tasks(self, source: TaskSource, name: str, starts: object) -> Iterator[Task]:
-        for swept, each in product(self._sweep_of(name), self._conditions):
-            given = self._settings[name] | swept
-            if cells := each.start_cells or starts:
-                given["starts"] = cells
-            yield environment_task(source, name, given, each.noise, each.cap)
+    def tasks_of(self, origin: Origin) -> list[Task]:
+        """One for each combination of settings and conditions that makes a difference to it."""
+        origins = [origin]
+        if isinstance(origin, Environment):
+            given = self._settings[origin.name]
+            origins = [replace(origin, settings=given | s) for s in self._sweep_of(origin.name)]
+        tasks = {}
+        for each, conditions in product(origins, self._conditions):
+            problem = problem_of(each, conditions)
+            if problem.objective.by_reward:
+                self.protocol.refuse(["until_converged"], f"does not apply to {problem.described}")
+            task = task_of(problem, self.agents)
+            tasks[repr(task.facts)] = task
+        return list(tasks.values())
 
     def _variants(self, agent: Agent) -> Iterator[Agent]:
         """The settings in an agent's own brackets come before the sweep's, and those before all."""
@@ -107,18 +96,57 @@ class Study:
         return {repr(shares[owner]): shares[owner] for shares in self._swept}.values()
 
 
-def _checked(sweep: Sweep, settings: Settings) -> dict[str, list[Any]]:
+def _spelt_out(sweep: Sweep) -> dict[str, list[Any]]:
+    """A list of values for each key. A condition may be named by its flag, as `start` is."""
+    conditions = {each.flag[2:]: name for name, each in Conditions.declared().items()}
     swept = {}
     for given, values in sweep.items():
-        key = given.replace("-", "_") if given.replace("-", "_") in CONDITIONS else given
+        if (key := conditions.get(given, given)) in swept:
+            raise MazeError(f"{key} is swept twice")
         swept[key] = split_list(values) if isinstance(values, str) else as_list(values)
         if not swept[key] or any(isinstance(each, str) and not each for each in swept[key]):
             raise MazeError(f"the sweep of {given} lacks a value")
-        if given in settings:
-            raise MazeError(f"{given} is both set and swept")
     if (count := prod(map(len, swept.values()))) > _MOST_COMBINATIONS:
         raise MazeError(f"a sweep has up to {_MOST_COMBINATIONS:,} combinations, not {count:,}")
     return swept
+
+
+def _conditions_to_try(options: Keywords, swept: Mapping[str, list[Any]]) -> list[Keywords]:
+    """The keywords of each combination, which have been checked."""
+    given = {k: v for k, v in options.items() if k in CONDITIONS and v is not None}
+    for name in swept:
+        if name in given:
+            raise MazeError(f"{name} is both set and swept")
+    combinations: list[Keywords] = []
+    for each in _combinations(swept):
+        values = {k: unquoted(v) if isinstance(v, str) else v for k, v in each.items()}
+        Conditions.among(given | values)
+        combinations.append(given | values)
+    return combinations
+
+
+def _check_each_has_effect(
+    settings: Settings, swept: Settings, owners: Mapping[str, Settings], agents: list[Agent]
+) -> None:
+    """Refuse a setting or a sweep that is overruled for every agent and environment it reaches."""
+    for key in settings:
+        if key in CONDITIONS and not any(key in defaults for defaults in owners.values()):
+            flag = Conditions.declared()[key].flag
+            raise MazeError(f"{key} is a condition and not a setting; give it as {flag}")
+    # For each owner and setting, the option that decides it. A later one overrules an earlier.
+    deciding: dict[tuple[str, str], str] = {}
+    asked = []
+    for flag, keys in (("--set", settings), ("--sweep", swept)):
+        for key in sorted(keys, key=lambda each: "." in each):
+            asked.append((f"{flag} {key}", takers(key, owners)))
+            deciding |= dict.fromkeys(takers(key, owners), f"{flag} {key}")
+    for owner, name in deciding:
+        namesakes = [agent for agent in agents if base_name(agent.name) == owner]
+        if namesakes and all(name in agent.given for agent in namesakes):
+            deciding[owner, name] = namesakes[0].name
+    for option, reached in asked:
+        if all(deciding[each] != option for each in reached):
+            raise MazeError(f"{option} does nothing, since {deciding[reached[0]]} overrules it")
 
 
 def _combinations(sweep: Mapping[str, list[Any]]) -> Iterator[dict[str, Any]]:
@@ -134,8 +162,3 @@ def _distinct(agents: Iterable[Agent]) -> list[Agent]:
             raise MazeError(f"two agents are called {name}")
         named.setdefault(agent.name, agent)
     return list(named.values())
-
-
-def _unrepeated(tasks: Iterable[Task]) -> list[Task]:
-    """A swept condition may make no difference to a task."""
-    return list({repr(task.facts): task for task in tasks}.values())

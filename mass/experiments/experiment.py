@@ -111,7 +111,7 @@ def setting_of(task: Task, agent: Agent, protocol: Protocol) -> Setting:
 
 
 def _revision(task: Task, agent: Agent) -> str | None:
-    spec, revision = task.eval_spec or task.value_spec, agent.learner_class.revision_under_noise
+    spec, revision = task.spec, agent.learner_class.revision_under_noise
     if not revision or (spec and spec.pomdp.is_deterministic):
         return None
     return sha256(revision.encode()).hexdigest()

@@ -1,15 +1,24 @@
-"""How runs are made."""
+"""How runs are made: their length and their kinds of trial, and the processes that make them."""
 
 from dataclasses import dataclass
-from typing import Final, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Final, NamedTuple
 
-from mass.defaults import MOST_JOBS, check_seed
-from mass.errors import MazeError, check_count, check_range
-from mass.experiments.tasks import MOST_BATCH, Task, checkpoint_gap
+from mass.errors import MazeError
 from mass.problem.conditions import MOST_CAP
+from mass.utils.options import Option, Parallel, Seeded, real, switch, text, whole
 
+if TYPE_CHECKING:
+    from mass.experiments.tasks import Task
+
+MAZE_TRIALS: Final = 1000
+MOST_BATCH: Final = 100_000  # trials, whose starts are drawn beforehand
+_MAZE_CHECKPOINT_GAP: Final = 10
 _MOST_TRIALS: Final = 100_000_000
-_MOST_SECONDS: Final = 1_000_000
+
+
+def checkpoint_gap(trials: int, on_maze: bool) -> int:
+    """The trials between checkpoints, unless they are chosen."""
+    return _MAZE_CHECKPOINT_GAP if on_maze else min(max(1, trials // 50), MOST_BATCH)
 
 
 class Phase(NamedTuple):
@@ -26,46 +35,73 @@ class Phase(NamedTuple):
         return self.exploit_cap or self.explore_cap
 
 
-@dataclass(frozen=True)
-class Protocol:
+@dataclass(frozen=True, kw_only=True)
+class Protocol(Seeded):
     """None leaves the choice to the task."""
 
-    seed: int = 0
-    trials: int | None = None
-    every: int | None = None
-    until_converged: bool = False
-    final_trials: int = 0
-    explore_only: bool = False
-    count_explore: bool = False  # whether explore trials count too, where the two kinds alternate
-    explore_cap: int | None = None
+    trials: Annotated[
+        int | None,
+        Option(
+            whole(1, _MOST_TRIALS),
+            "Trials in each run. On a maze these are exploit trials, 1,000 by default.",
+            "N",
+        ),
+    ] = None
+    final_trials: Annotated[
+        int,
+        Option(
+            whole(0, _MOST_TRIALS),
+            "More exploit trials to end each run, with no exploring between them.",
+            "N",
+        ),
+    ] = 0
+    explore_only: Annotated[
+        bool,
+        Option(switch, "Make only explore trials before any final ones, as the ZCS papers do."),
+    ] = False
+    count_explore: Annotated[
+        bool, Option(switch, "Count explore trials too, and not only exploit trials.")
+    ] = False
+    explore_cap: Annotated[
+        int | None,
+        Option(
+            whole(1, MOST_CAP),
+            "The steps at which an explore trial is cut. On a maze the default is 4 times the cap.",
+            "N",
+        ),
+    ] = None
+    every: Annotated[
+        int | None,
+        Option(
+            whole(1, MOST_BATCH),
+            "Trials between measurements: by default 10 on a maze, else a fiftieth of the run.",
+            "N",
+        ),
+    ] = None
+    until_converged: Annotated[
+        bool, Option(switch, "End each run once its correctness has settled.")
+    ] = False
     times_cpu: bool = False  # whether each run keeps the CPU seconds of its training
 
     def __post_init__(self) -> None:
-        check_seed(self.seed)
-        check_count("final_trials", self.final_trials, 0, _MOST_TRIALS)
-        for name, value, most in (
-            ("trials", self.trials, _MOST_TRIALS),
-            ("every", self.every, MOST_BATCH),
-        ):
-            if value is not None:
-                check_count(name, value, 1, most)
-                if self.count_explore and not self.explore_only and value % 2:
+        super().__post_init__()
+        if self.count_explore and not self.explore_only:
+            for name, value in (("trials", self.trials), ("every", self.every)):
+                if value and value % 2:
                     raise MazeError(f"{name} must be even when explore trials count, not {value}")
-        if self.explore_cap is not None:
-            check_count("explore_cap", self.explore_cap, 1, MOST_CAP)
 
-    def trials_on(self, task: Task) -> int:
+    def trials_on(self, task: "Task") -> int:
         return self.trials or task.trials
 
-    def every_on(self, task: Task) -> int:
-        gap = self.every or checkpoint_gap(self.trials_on(task), task.maze is not None)
+    def every_on(self, task: "Task") -> int:
+        gap = self.every or checkpoint_gap(self.trials_on(task), task.facts.task_kind == "maze")
         return gap + gap % 2 if self.counts_both_on(task) else gap
 
-    def counts_both_on(self, task: Task) -> bool:
+    def counts_both_on(self, task: "Task") -> bool:
         """Where there is only one kind of trial, `count_explore` changes nothing."""
         return bool(self.count_explore and task.exploit_cap and not self.explore_only)
 
-    def phases(self, task: Task) -> list[Phase]:
+    def phases(self, task: "Task") -> list[Phase]:
         """The trials that explore, and then any final phase of exploit trials alone."""
         exploit_cap = 0 if self.explore_only else task.exploit_cap
         explore_cap = self.explore_cap or task.explore_cap
@@ -75,15 +111,27 @@ class Protocol:
         return [first, final] if final.trials else [first]
 
 
-class Resources(NamedTuple):
-    """Where the runs are made, and how many seconds one of a user's agent may take."""
+@dataclass(frozen=True, kw_only=True)
+class Resources(Parallel):
+    """Where the runs are made, and how long they may take."""
 
-    jobs: int = 1
-    scheduler: str | None = None
-    time_limit: float | None = None
+    scheduler: Annotated[
+        str | None,
+        Option(text, "The address of a dask.distributed cluster to send the runs to.", "ADDRESS"),
+    ] = None
+    time_limit: Annotated[
+        float | None,
+        Option(
+            real(0.001, 1_000_000),
+            "The seconds after which a run of your own agent is stopped, and fails.",
+            "SECONDS",
+        ),
+    ] = None
 
-    def checked(self) -> "Resources":
-        check_count("jobs", self.jobs, 1, MOST_JOBS)
-        if self.time_limit is not None:
-            check_range(0.001, _MOST_SECONDS, time_limit=self.time_limit)
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.scheduler:
+            self.refuse(["jobs"], "does nothing with --scheduler, whose workers make the runs")
+
+    def checked(self) -> "Resources":  # TEMP
         return self

@@ -10,11 +10,11 @@ from dataclasses import fields
 from typing import Any, Final
 
 from mass.errors import MazeError, blaming
+from mass.experiments.protocol import checkpoint_gap
 from mass.experiments.results import Run, Setting
-from mass.experiments.tasks import checkpoint_gap
 from mass.learners.catalogue import ADDED_SETTINGS
 from mass.maze.noise import Noise
-from mass.problem.conditions import conditions_of
+from mass.problem.conditions import Conditions
 from mass.utils.labels import base_name
 
 FORMAT_VERSION: Final = 2
@@ -62,7 +62,9 @@ def setting_from(head: bytes, experiment: Mapping[str, Any]) -> Setting:
         given = row["task_settings"]
         noise = Noise(**{key: given[key] for key in Noise._fields if key in given})
         usual_gap = checkpoint_gap(row["trials"], row["aliasing_type"] is not None)
-        row["conditions"] = conditions_of(noise, row["walk_cap"])  # The sensor was not recorded.
+        row["conditions"] = Conditions(
+            **noise._asdict(), cap=row["walk_cap"]
+        ).record()  # The sensor was not recorded.
         row["conditions"]["corners"] = "cut" if row["aliasing_type"] else None
         row["every"] = experiment["every"] or usual_gap
         row["until_converged"] = experiment["until_converged"]

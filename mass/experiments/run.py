@@ -20,7 +20,6 @@ from mass.kernels.timing import Stopwatch
 from mass.learners.agent import Agent
 from mass.learners.core.learner import Learner
 from mass.learners.core.trials import Progress, Schedule
-from mass.problem.conditions import has_noise
 from mass.utils.interrupts import guarding
 from mass.utils.seeding import Use, stream
 
@@ -34,7 +33,7 @@ _FEWEST_RECENT, _MOST_RECENT = 50, 1000
 def attempt(task: Task, agent: Agent, protocol: Protocol, number: int) -> Run:
     """A run that fails keeps its traceback, and stops no other."""
     try:
-        return run(task, agent, protocol, number)[1]
+        return make_run(task, agent, protocol, number)[1]
     except BaseException as error:
         # A user's agent is in a process that Ctrl-C does not reach, so there it raised this itself.
         if agent.built_in and isinstance(error, KeyboardInterrupt):
@@ -42,12 +41,12 @@ def attempt(task: Task, agent: Agent, protocol: Protocol, number: int) -> Run:
         return Run(run=number, seed=protocol.seed, error=traceback.format_exc())
 
 
-def run(task: Task, agent: Agent, protocol: Protocol, number: int) -> tuple[Learner, Run]:
+def make_run(task: Task, agent: Agent, protocol: Protocol, number: int) -> tuple[Learner, Run]:
     world_rng, own_rng, measuring_rng = (
-        stream(protocol.seed, use, task.key, number)
+        stream(protocol.seed, use, task.stream, number)
         for use in (Use.WORLD, Use.LEARNER, Use.MEASURING)
     )
-    learner, every = agent.learner(task.spaces, own_rng), protocol.every_on(task)
+    learner, every = agent.learner(task.problem.spaces, own_rng), protocol.every_on(task)
     curve: Curve = defaultdict(lambda: array("d"))
     trial, steps, sampled, exploit_steps, cpu_seconds = 0, 0, False, array("i"), 0.0
     for phase in protocol.phases(task):
@@ -66,13 +65,12 @@ def run(task: Task, agent: Agent, protocol: Protocol, number: int) -> tuple[Lear
                 sampled |= bool(point.pop("sampled", False))
                 for key, value in point.items():
                     curve[key].append(value)
-                may_stop = protocol.until_converged and phase.explore_cap and task.eval_spec
-                if may_stop and _has_just_converged(curve):
+                if protocol.until_converged and phase.explore_cap and _has_just_converged(curve):
                     break
     ending: dict[str, Any] = {key: value for key, value in point.items() if key != "trial"}
     if protocol.times_cpu:
         ending["cpu_seconds"] = round(cpu_seconds, 4)
-    if task.eval_spec:
+    if task.counts_steps:
         ending |= _verdicts(task, agent, curve, sampled)
         last = [*recent][-max(trial // phase.worth // 20, _FEWEST_RECENT) :]
         ending |= {"online_steps": fmean(last), "online_capped": phase.cap in last}
@@ -90,7 +88,7 @@ def _batches(
     trials, explore_cap, exploit_cap, worth = phase
     stride, batch = 2 if explore_cap and exploit_cap else 1, every // worth
     sizes = [stride * min(batch, trials - first) for first in range(0, trials, batch)]
-    with closing(task.envs(rng, [0, *sizes])) as envs:
+    with closing(task.problem.envs(rng, [0, *sizes])) as envs:
         learner.train(next(envs), Schedule(0, 0, 0))  # Sets it up, off the clock.
         for size, env in zip(sizes, envs, strict=True):
             lengths = np.zeros(size, np.int64)
@@ -98,7 +96,7 @@ def _batches(
                 done = learner.train(env, Schedule(size, explore_cap, exploit_cap, lengths))
             seconds, counted = watch.seconds.tolist(), lengths[stride - 1 :: stride]
             # The trial loop negates the length of a trial that missed its goal.
-            missed = phase.cap if task.eval_spec else -counted
+            missed = phase.cap if task.counts_steps else -counted
             yield done, np.where(counted < 0, missed, counted).tolist(), seconds
 
 
@@ -110,7 +108,7 @@ def _measure(learner: Learner, task: Task, rng: np.random.Generator) -> dict[str
         "knowledge": None if knows is None else float(knows.mean()),
         "generalisation": learner.generalisation(),
     }
-    if spec := task.eval_spec or task.value_spec:
+    if spec := task.spec:
         mean, error, cut_share = learner.correctness(spec, rng)
         name = "value" if spec.by_reward else "correctness"
         measures |= {name: mean, f"{name}_error": error or 0.0}
@@ -134,7 +132,7 @@ def _verdicts(task: Task, agent: Agent, curve: Curve, sampled: bool) -> dict[str
     phi_prime, solved = task.facts.phi_prime, None
     if phi_prime and (with_perfect_map := task.perfect_map_steps.get(agent.learner_class)):
         solved = reaches(max(phi_prime, with_perfect_map))
-    phi_star = None if has_noise(task.facts.conditions) else task.facts.phi_star
+    phi_star = None if task.problem.noise.is_present else task.facts.phi_star
     settles = arrives and not sampled
     return {
         "optimal": reaches(phi_prime),

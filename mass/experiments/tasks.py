@@ -1,111 +1,197 @@
-"""A task: a problem, with the protocol and the yardsticks by which learners are judged on it."""
+"""A task: a problem, with its usual protocol and the yardsticks by which learners are judged."""
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import partial
-from hashlib import sha256
-from typing import Final
+from functools import singledispatch
 from zlib import crc32
 
 import numpy as np
 
-from mass.experiments.facts import TaskFacts
+from mass.experiments.facts import TaskFacts, TaskKind
+from mass.experiments.protocol import MAZE_TRIALS
 from mass.kernels.arrays import Flags
 from mass.learners.agent import Agent
 from mass.learners.core.learner import KnowledgeTest
 from mass.learners.scoring.compiled import EvalSpec
-from mass.maze.maze import Maze
-from mass.maze.noise import NO_NOISE, Noise
-from mass.maze.world import max_steps, solvable_world
+from mass.maze.world import UNREACHABLE
 from mass.measures.analysis import quick_profile, with_optima
-from mass.measures.yardsticks import informed_yardstick, noisy_phi_star
+from mass.measures.pomdps import analyze_pomdp
+from mass.measures.yardsticks import episode_optimum, informed_yardstick, noisy_phi_star
 from mass.pomdp.model import POMDP, reachable
-from mass.pomdp.of_maze import maze_pomdp, maze_spaces
-from mass.pomdp.sampling import EnvState, PythonEnv, env_states
-from mass.pomdp.spaces import Spaces
-from mass.problem.conditions import conditions_of
-
-Envs = Callable[[np.random.Generator, Iterable[int]], Generator[EnvState | PythonEnv, None, None]]
-
-MAZE_TRIALS: Final = 1000
-CHECK_EVERY: Final = 10
-MOST_BATCH: Final = 100_000  # trials, whose starts are drawn beforehand
+from mass.problem.environments import GridworldProblem, GymProblem, MultiplexerProblem
+from mass.problem.problem import FiniteProblem, MazeProblem, ModelProblem, Problem
+from mass.utils.fingerprints import fingerprint
+from mass.utils.seeding import Use, stream
 
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
+    problem: Problem
     facts: TaskFacts
-    key: int  # picks its random numbers
-    spaces: Spaces
-    envs: Envs  # an environment for each batch of so many trials
+    stream: int  # which random numbers its runs get
     trials: int
     explore_cap: int
-    exploit_cap: int = 0
-    chosen_cap: int | None = None  # the user's, if the cap is not the task's own
-    eval_spec: EvalSpec | None = None  # for c
-    value_spec: EvalSpec | None = None  # for the discounted reward, in a POMDP file
+    exploit_cap: int = 0  # 0 where all trials explore
     knowledge_test: KnowledgeTest | None = None
     perfect_map_steps: dict[type, float | None] = field(default_factory=dict)  # by learner
-    maze: Maze | None = field(default=None, repr=False)
 
     @property
     def name(self) -> str:
         return self.facts.task
 
+    @property
+    def chosen_cap(self) -> int | None:  # TEMP
+        return self.problem.conditions.cap
 
-def maze_task(
-    maze: Maze,
-    noise: Noise = NO_NOISE,
-    agents: Iterable[Agent] = (),
-    *,
-    reachable_only: bool = False,
-    cap: int | None = None,
-) -> Task:
-    world = solvable_world(maze, reachable_only=reachable_only)
-    profile, spaces = quick_profile(maze, world, locations=False), maze_spaces(maze)
-    spec = EvalSpec(maze_pomdp(maze, world, noise), cap or walk_cap(max_steps(world)))
-    if not noise.is_present:
-        profile = with_optima(profile, world, 0, 1)
-    measures = ("aliasing_type", "max_valency", "phi", "phi_prime", "phi_prime_error")
-    facts = {key: getattr(profile, key) for key in (*measures, "phi_star", "phi_star_bounds")}
-    text = str(maze).encode(errors="backslashreplace")  # A file's name may not be UTF-8.
-    facts |= {"task_hash": sha256(text).hexdigest(), "walk_cap": spec.cap}
-    facts |= noisy_phi_star(spec, world.distance) if noise.is_present else {}
-    facts["task_settings"] = noise.settings()
-    facts["informed_steps"] = informed_yardstick(spec, world.distance)
-    facts["conditions"] = conditions_of(noise, spec.cap, maze.starts, maze)
-    kinds = {agent.learner_class for agent in agents} if profile.phi_prime else set()
+    @property
+    def spec(self) -> EvalSpec | None:
+        """What a frozen policy is scored on, if the problem's model is known."""
+        return spec_of(self.problem) if isinstance(self.problem, FiniteProblem) else None
+
+    @property
+    def counts_steps(self) -> bool:
+        return not self.problem.objective.by_reward
+
+
+def spec_of(problem: FiniteProblem) -> EvalSpec:
+    """The problem as the scorers' kernels take it."""
+    return EvalSpec(problem.pomdp, *problem.objective)
+
+
+@singledispatch
+def task_of(problem: Problem, agents: Iterable[Agent] = ()) -> Task:
+    """The task of a problem. Some learners have a yardstick of their own, so name the agents."""
+    raise NotImplementedError(type(problem))
+
+
+@task_of.register
+def _maze_task(problem: MazeProblem, agents: Iterable[Agent] = ()) -> Task:
+    world, cap = problem.world, problem.objective.cap
+    profile = quick_profile(problem.maze, world, locations=False)
+    if problem.noise.is_present:
+        phi_star, bounds = noisy_phi_star(problem, world.distance)
+    else:
+        profile = with_optima(profile, world, seed=0, effort=1)
+        phi_star, bounds = profile.phi_star, profile.phi_star_bounds
+    learners = {agent.learner_class for agent in agents} if profile.phi_prime else set()
     return Task(
-        facts=TaskFacts(
-            task=maze.name.encode(errors="backslashreplace").decode(), task_kind="maze", **facts
+        problem=problem,
+        facts=replace(
+            _identity(problem, "maze"),
+            aliasing_type=profile.aliasing_type,
+            max_valency=profile.max_valency,
+            phi=profile.phi,
+            phi_prime=profile.phi_prime,
+            phi_prime_error=profile.phi_prime_error,
+            phi_star=phi_star,
+            phi_star_bounds=bounds,
+            informed_steps=informed_yardstick(problem, world.distance),
         ),
-        key=crc32(world.successor.tobytes()),
-        spaces=spaces,
-        envs=partial(env_states, spec.pomdp),
+        stream=crc32(world.successor.tobytes()),
         trials=MAZE_TRIALS,
-        explore_cap=4 * spec.cap,
-        exploit_cap=spec.cap,
-        chosen_cap=cap,
-        eval_spec=spec,
-        knowledge_test=moves_that_lead_on(spec.pomdp),
-        perfect_map_steps={kind: kind.perfect_map_steps(world, spaces, spec) for kind in kinds},
-        maze=maze,
+        explore_cap=4 * cap,
+        exploit_cap=cap,
+        knowledge_test=moves_that_lead_on(problem.pomdp),
+        perfect_map_steps={
+            each: each.perfect_map_steps(world, problem.spaces, spec_of(problem))
+            for each in learners
+        },
     )
 
 
-def with_explore_cap(task: Task, cap: int) -> Task:
-    """For a published protocol that cuts explore trials at a length of its own."""
-    settings = task.facts.task_settings | {"explore_cap": cap}
-    return replace(task, explore_cap=cap, facts=replace(task.facts, task_settings=settings))
+@task_of.register
+def _model_task(problem: ModelProblem, agents: Iterable[Agent] = ()) -> Task:
+    profile = analyze_pomdp(problem.model, locations=False)
+    return Task(
+        problem=problem,
+        facts=replace(
+            _identity(problem, "pomdp"),
+            discount=problem.objective.discount,
+            informed_value=profile.informed_value,
+            optimal_value_bounds=profile.optimal_value_bounds,
+            memoryless_value=profile.memoryless_value,
+        ),
+        stream=int(problem.digest[:8], 16),
+        trials=MAZE_TRIALS,
+        explore_cap=problem.objective.cap,
+        exploit_cap=problem.objective.cap,
+    )
 
 
-def checkpoint_gap(trials: int, on_maze: bool) -> int:
-    """The trials between checkpoints, unless they are chosen."""
-    return CHECK_EVERY if on_maze else min(max(1, trials // 50), MOST_BATCH)
+@task_of.register
+def _gridworld_task(problem: GridworldProblem, agents: Iterable[Agent] = ()) -> Task:
+    gridworld, noise = problem.gridworld, problem.noise
+    distance = np.minimum(problem.distance, UNREACHABLE).astype(np.int32)
+    phi = float(problem.distance[problem.pomdp.starts].mean())
+    informed = informed_yardstick(problem, distance)
+    if noise.detector_noise:
+        phi_star, bounds = noisy_phi_star(problem, distance)
+    else:  # No two cells look alike, so the optimum is the informed one.
+        phi_star = informed if noise.is_present else phi
+        bounds = (phi_star, phi_star) if phi_star else None
+    test = moves_that_lead_on(gridworld.tested_on or gridworld.pomdp)
+    return Task(
+        problem=problem,
+        facts=replace(
+            _identity(problem, "gridworld"),
+            phi=phi,
+            phi_prime=None if noise.is_present else phi,
+            phi_prime_error=None if noise.is_present else 0.0,
+            phi_star=phi_star,
+            phi_star_bounds=bounds,
+            informed_steps=informed,
+        ),
+        stream=crc32(problem.name.encode()),
+        trials=gridworld.trials,
+        explore_cap=gridworld.step_cap,
+        knowledge_test=test._replace(reliable_only=gridworld.reliable_only),
+    )
 
 
-def walk_cap(max_steps: int) -> int:
-    return max(50, 5 * max_steps)
+@task_of.register
+def _multiplexer_task(problem: MultiplexerProblem, agents: Iterable[Agent] = ()) -> Task:
+    multiplexer = problem.multiplexer
+    tested = multiplexer.pomdp(multiplexer.test_inputs(stream(0, Use.SAMPLING)))
+    return Task(
+        problem=problem,
+        facts=replace(_identity(problem, "multiplexer"), knowledge_sampled=multiplexer.is_sampled),
+        stream=crc32(problem.name.encode()),
+        trials=multiplexer.trials,
+        explore_cap=problem.objective.cap,
+        knowledge_test=knowledge_test(tested, np.ones(tested.successor.shape, bool)),
+    )
+
+
+@task_of.register
+def _gym_task(problem: GymProblem, agents: Iterable[Agent] = ()) -> Task:
+    cap = problem.objective.cap
+    behaviour = fingerprint([problem.adapter.behaviour, cap])
+    informed, bounds = episode_optimum(problem)
+    return Task(
+        problem=problem,
+        facts=replace(
+            _identity(problem, "gymnasium"),
+            environment_hash=behaviour,
+            informed_value=informed,
+            optimal_value_bounds=bounds,
+        ),
+        stream=crc32(problem.name.encode()),
+        trials=problem.adapter.trials,
+        explore_cap=cap,
+        exploit_cap=cap,
+    )
+
+
+def _identity(problem: Problem, kind: TaskKind) -> TaskFacts:
+    """The facts that say which problem it is."""
+    return TaskFacts(
+        task=problem.name.encode(errors="backslashreplace").decode(),
+        task_kind=kind,
+        task_settings=problem.settings,
+        task_hash=problem.digest,
+        conditions=problem.in_force.record(),
+        walk_cap=problem.objective.cap if isinstance(problem, FiniteProblem) else None,
+    )
 
 
 def moves_that_lead_on(pomdp: POMDP) -> KnowledgeTest:

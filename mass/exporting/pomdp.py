@@ -5,41 +5,28 @@ from functools import lru_cache
 
 import numpy as np
 
-from mass.errors import MazeError
 from mass.kernels.arrays import Reals
 from mass.maze.cells import SYMBOLS, move_names
-from mass.maze.maze import Maze
-from mass.maze.noise import NO_NOISE, Noise, misreadings
-from mass.maze.world import World, locate, solvable_world
-from mass.measures.q_learning import stuck_cap
-from mass.pomdp.model import POMDP, next_states
-from mass.pomdp.of_maze import maze_pomdp
+from mass.maze.noise import misreadings
+from mass.maze.world import locate, stuck_cap
+from mass.pomdp.model import next_states
+from mass.problem.problem import MazeProblem
 
 # Names must be letters and digits, and "#" would begin a comment.
 _LETTERS = str.maketrans(SYMBOLS, "owqfge")
 
 
-def pomdp_lines(
-    maze: Maze, discount: float, first_look: bool, reachable_only: bool, noise: Noise = NO_NOISE
-) -> Iterator[str]:
-    if not 0 < discount <= 1:
-        raise MazeError(f"the discount must be above 0 and at most 1, not {discount}")
-    world = solvable_world(maze, reachable_only=reachable_only)
-    percepts, chances = misreadings(maze, world, noise.detector_noise, len(world.successor))
-    return _lines(
-        maze, world, maze_pomdp(maze, world, noise), discount, first_look, percepts, chances
-    )
+def pomdp_lines(problem: MazeProblem, discount: float, first_look: bool) -> Iterator[str]:
+    """The file's lines. A maze that it cannot hold is refused here, before any is asked for."""
+    world, noise = problem.world, problem.noise.detector_noise
+    percepts, chances = misreadings(problem.maze, world, noise, len(world.successor))
+    return _lines(problem, discount, first_look, percepts, chances)
 
 
 def _lines(
-    maze: Maze,
-    world: World,
-    pomdp: POMDP,
-    discount: float,
-    first_look: bool,
-    percepts: list[str],
-    chances: Reals,
+    problem: MazeProblem, discount: float, first_look: bool, percepts: list[str], chances: Reals
 ) -> Iterator[str]:
+    maze, world, pomdp = problem.maze, problem.world, problem.pomdp
     empty, moves = pomdp.nonterminal, move_names(maze.moves)
     cells = [f"r{row}c{column}" for row, column in locate(maze, world, slice(None))]
     percepts = [f"see_{text.translate(_LETTERS)}" for text in percepts]

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from mass.defaults import Slip
 from mass.errors import MazeError
 from mass.maze.cells import (
     EAST_PARTITION,
@@ -124,9 +123,9 @@ class Maze:
         by: Literal["percept", "cell"] = "percept",
         move: int | str | None = None,
         *,
-        effector_noise: float = 0,
+        effector_noise: float | None = None,
         detector_noise: float = 0,
-        slip: Slip = "any",
+        slip: str = "any",
     ) -> csr_array:
         """P(next | current, move), between percepts or between cells.
 
@@ -134,18 +133,20 @@ class Maze:
         ``current * moves + move`` holds that pair. `transition_labels` names the columns.
         With detector noise, rows are true percepts and columns are perceived ones.
         """
-        from mass.maze.noise import noise_of
         from mass.maze.transitions import transition_matrix
+        from mass.problem.conditions import Conditions
 
-        return transition_matrix(self, by, move, noise_of(effector_noise, detector_noise, slip))
+        noises = {"effector_noise": effector_noise, "detector_noise": detector_noise, "slip": slip}
+        return transition_matrix(self, by, move, Conditions.among(noises).noise)
 
     def transition_labels(
         self, by: Literal["percept", "cell"] = "percept", *, detector_noise: float = 0
     ) -> list[str] | list[Cell]:
         """What each column of `transition_matrix` stands for."""
         from mass.maze.transitions import transition_labels
+        from mass.problem.conditions import Conditions
 
-        return transition_labels(self, by, detector_noise)
+        return transition_labels(self, by, Conditions(detector_noise=detector_noise).detector_noise)
 
     def _identity(self) -> tuple[object, ...]:
         partitions = None if self.partitions is None else self.partitions.tobytes()

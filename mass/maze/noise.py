@@ -10,7 +10,6 @@ from typing import Final, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mass.defaults import check_noise
 from mass.errors import MazeError
 from mass.kernels.arrays import Indices, Reals
 from mass.maze.maze import Maze
@@ -29,19 +28,8 @@ class Noise(NamedTuple):
     def is_present(self) -> bool:
         return bool(self.effector_noise or self.detector_noise)
 
-    def settings(self) -> dict[str, float | str]:
-        """The fields that change the results, to label a task by."""
-        given = {key: value for key, value in self._asdict().items() if value and key != "slip"}
-        return given | {"slip": self.slip} if self.effector_noise and self.slip != "any" else given
-
 
 NO_NOISE: Final = Noise()
-
-
-def noise_of(effector_noise: float = 0, detector_noise: float = 0, slip: str = "any") -> Noise:
-    """Noise from a user's keywords, which are checked."""
-    check_noise(effector_noise, detector_noise, slip)
-    return Noise(float(effector_noise), float(detector_noise), slip)
 
 
 class Slips(NamedTuple):

@@ -1,17 +1,15 @@
 """Taking every measure of a maze."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Final, overload
 
 import numpy as np
 
-from mass.defaults import ALPHA, GAMMA, MAZE_TYPES, Q_RUNS, Slip, check_settings
-from mass.errors import MazeError
+from mass.defaults import MAZE_TYPES
 from mass.kernels.arrays import Flags
 from mass.maze.cells import EMPTY, Grid, headings_of
 from mass.maze.maze import Maze
-from mass.maze.noise import Noise, noise_of, slips_of
+from mass.maze.noise import slips_of
 from mass.maze.sources import Source
 from mass.maze.views import percept_texts
 from mass.maze.world import (
@@ -19,7 +17,6 @@ from mass.maze.world import (
     World,
     at_starts,
     locate,
-    solvable_world,
     start_count,
     total_distance,
     valencies,
@@ -31,106 +28,91 @@ from mass.measures.expected_steps import expected_steps
 from mass.measures.generalisation import generalisation
 from mass.measures.memoryless import Memoryless, best_memoryless
 from mass.measures.optimum import optimal_steps
+from mass.measures.options import ANALYSING, Measuring
 from mass.measures.pomdps import POMDPProfile, analyze_pomdp
 from mass.measures.profile import AliasingState, Profile, QLearning
 from mass.measures.q_learning import protocol_for, seeded_runs, stuck_cap
 from mass.measures.stochastic import best_stochastic_memoryless, noisy_optima
 from mass.pomdp.named import POMDPModel
-from mass.problem.sources import Subject, as_subject
+from mass.problem.problem import MazeProblem, ModelProblem, Problem
+from mass.problem.sources import Subject, problem_of
 from mass.solvers.exact.safety import hides_enemies
 from mass.solvers.informed import informed_steps
 from mass.utils.interrupts import guarding
+from mass.utils.options import takes
 from mass.utils.seeding import Use, stream
 
 MOST_LISTED_CELLS: Final = 10_000
 
 
 @overload
-def analyze(maze: Maze, **settings: Any) -> Profile: ...
+def analyze(maze: Maze, **options: Any) -> Profile: ...
 @overload
-def analyze(maze: POMDPModel, **settings: Any) -> POMDPProfile: ...
+def analyze(maze: POMDPModel, **options: Any) -> POMDPProfile: ...
 @overload
-def analyze(maze: Subject | Source, **settings: Any) -> Any: ...
+def analyze(maze: Subject | Source, **options: Any) -> Any: ...
 
 
-@guarding()  # type: ignore[misc]
+@takes(*ANALYSING)
 def analyze(
-    maze: Subject | Source,
-    *,
-    quick: bool = False,
-    reachable_only: bool = False,
-    locations: bool | None = None,
-    seed: int = 0,
-    q_runs: int = Q_RUNS,
-    alpha: float = ALPHA,
-    gamma: float = GAMMA,
-    effort: float = 1,
-    memory: bool = False,
-    effector_noise: float = 0,
-    detector_noise: float = 0,
-    slip: Slip = "any",
+    maze: Subject | Source, *, locations: bool | None = None, **options: Any
 ) -> Profile | POMDPProfile:
     """Measure how hard a maze or a POMDP is. Returns a `Profile` or a `POMDPProfile`.
 
+    With noise of either kind, the measures that assume none are left out.
+
     Args:
         maze: A maze or a POMDP, or a path or name for `mass.load`.
-        quick: Take only the physical measures and the aliasing.
-        reachable_only: Leave out cells that cannot reach food, instead of refusing the maze.
         locations: Whether to list the aliasing states. By default, up to 10,000 aliasing cells.
-        seed: Fixes the Q-learning runs, and φ′ where it is sampled.
-        q_runs: The Q-learning runs behind φ^Q and ψ; 0 leaves them out.
-        alpha: Q-learning's rate.
-        gamma: Q-learning's discount.
-        effort: How many times its usual work each search may do, up to 10.
-        memory: Also find the fewest internal states that a controller needs.
-        effector_noise: The chance that a move is a random one. With noise of either kind, the
-            measures that assume none are left out.
-        detector_noise: The chance that each attribute of a percept shows another kind.
-        slip: Where effector noise sends a move: to "any", or "sideways".
+        **options: Listed here by `takes`.
 
     >>> import mass
     >>> profile = mass.analyze("woods101", quick=True)
     >>> profile.aliasing_type, profile.phi
     ('III', 2.7)
     """
-    check_settings(seed, q_runs, alpha, gamma, effort)
-    noise = noise_of(effector_noise, detector_noise, slip)
-    maze = as_subject(maze)
-    if isinstance(maze, POMDPModel):
-        if noise.is_present or memory:
-            option = "memory" if memory else "noise"
-            raise MazeError(f"is a POMDP model, and {option} is an option for mazes")
-        return analyze_pomdp(maze, quick, locations, effort)
-    world = solvable_world(maze, reachable_only=reachable_only)
-    profile = quick_profile(maze, world, locations)
-    if maze.sensor or not quick:
-        verdict, smallest = generalisation(maze, world)
+    measuring = Measuring.among(options)
+    return profile_of(problem_of(maze, options), measuring, locations)
+
+
+@guarding()
+def profile_of(
+    problem: Problem, measuring: Measuring, locations: bool | None = None
+) -> Profile | POMDPProfile:
+    if isinstance(problem, ModelProblem):
+        measuring.refuse(["memory"], f"does not apply to {problem.described}")
+        measuring.refuse_q_learning(f"on {problem.described}")
+        return analyze_pomdp(problem.model, measuring.quick, locations, measuring.effort)
+    problem = MazeProblem.required(problem, "only a maze or a POMDP can be analysed")
+    profile = quick_profile(problem.maze, problem.world, locations)
+    if problem.maze.sensor or not measuring.quick:
+        verdict, smallest = generalisation(problem.maze, problem.world)
         profile = replace(profile, generalisation=verdict, smallest_sensor=smallest)
-    if noise.is_present:
-        profile = _with_noise(profile, world, noise, effort)
-        return profile if quick else _with_noisy_optima(profile, maze, world, noise, effort)
-    if not quick:
-        profile = with_optima(profile, world, seed, effort)
-    if memory or not quick:
-        memoryless = best_memoryless(world, effort)
-        profile = _with_memoryless(profile, memoryless)
-    if not quick:
+    if problem.noise.is_present:
+        profile = _with_noise(profile, problem, measuring.effort)
+        return (
+            profile if measuring.quick else _with_noisy_optima(profile, problem, measuring.effort)
+        )
+    return _with_searches(profile, problem.maze, problem.world, measuring)
+
+
+def _with_searches(profile: Profile, maze: Maze, world: World, measuring: Measuring) -> Profile:
+    """The profile with the slower measures of a maze without noise."""
+    effort = measuring.effort
+    if measuring.quick and not measuring.memory:
+        return profile
+    memoryless = best_memoryless(world, effort)
+    profile = _with_memoryless(profile, memoryless)
+    if not measuring.quick:
+        profile = with_optima(profile, world, measuring.seed, effort)
         profile = _with_stochastic(profile, maze, world, memoryless, effort)
-    if memory:
+    if measuring.memory:
         from mass.measures.memory import with_memory
 
         profile = with_memory(profile, maze, world, memoryless, effort)
-    if not quick and q_runs:
-        profile = _with_q_learning(profile, world, seed, q_runs, alpha, gamma, effort)
+    if measuring.q_runs and not measuring.quick:
+        profile = _with_q_learning(profile, world, measuring)
     return profile
-
-
-def useful_threads(jobs: int, keywords: Mapping[str, object]) -> int:
-    """How many threads to analyse mazes on with these keywords.
-
-    The SAT solver holds the GIL, so more would gain nothing, and would keep Ctrl-C waiting.
-    """
-    return 1 if keywords.get("memory") else jobs
 
 
 def quick_profile(maze: Maze, world: World, locations: bool | None) -> Profile:
@@ -252,17 +234,16 @@ def _with_gap(profile: Profile, steps: float | None, phi_star: float | None) -> 
     return replace(profile, stochastic_memoryless_steps=steps, memory_gap=gap)
 
 
-def _with_noisy_optima(
-    profile: Profile, maze: Maze, world: World, noise: Noise, effort: float
-) -> Profile:
-    found = noisy_optima(maze, world, noise, effort)
+def _with_noisy_optima(profile: Profile, problem: MazeProblem, effort: float) -> Profile:
+    found = noisy_optima(problem, effort)
     if found is None:
         return profile
     profile = replace(profile, phi_star=found.optimum, phi_star_bounds=(found.lower, found.upper))
     return _with_gap(profile, found.memoryless, found.optimum)
 
 
-def _with_noise(profile: Profile, world: World, noise: Noise, effort: float) -> Profile:
+def _with_noise(profile: Profile, problem: MazeProblem, effort: float) -> Profile:
+    world, noise = problem.world, problem.noise
     slips = slips_of(noise, profile.moves, headings_of(profile.moves))
     steps = informed_steps(world.successor, world.distance, slips, stuck_cap(world), effort)
     return replace(
@@ -273,12 +254,10 @@ def _with_noise(profile: Profile, world: World, noise: Noise, effort: float) -> 
     )
 
 
-def _with_q_learning(
-    profile: Profile, world: World, seed: int, runs: int, alpha: float, gamma: float, effort: float
-) -> Profile:
-    protocol = protocol_for(world, alpha, gamma, effort)
+def _with_q_learning(profile: Profile, world: World, measuring: Measuring) -> Profile:
+    protocol = protocol_for(world, measuring.alpha, measuring.gamma, measuring.effort)
     totals, stuck, trials = [], [], []
-    for run in seeded_runs(world, protocol, seed, range(runs)):
+    for run in seeded_runs(world, protocol, measuring.seed, range(measuring.q_runs)):
         steps = at_starts(world, run.steps)
         totals.append(int(steps.sum(dtype=np.int64)))
         stuck.append(np.mean(steps == protocol.stuck_cap))
@@ -290,11 +269,11 @@ def _with_q_learning(
         psi=median / shortest,
         psi_range=(min(totals) / shortest, max(totals) / shortest),
         q_learning=QLearning(
-            runs=runs,
-            seed=seed,
-            alpha=alpha,
-            gamma=gamma,
-            effort=float(effort),
+            runs=measuring.q_runs,
+            seed=measuring.seed,
+            alpha=measuring.alpha,
+            gamma=measuring.gamma,
+            effort=measuring.effort,
             trials=min(trials),
             trial_cap=protocol.trial_cap,
             stuck_cap=protocol.stuck_cap,

@@ -7,12 +7,10 @@ their own, so no seed changes them.
 import numpy as np
 
 from mass.maze.maze import Maze
-from mass.maze.noise import NO_NOISE, Noise
 from mass.maze.world import World, total_distance
 from mass.measures.memoryless import Memoryless
-from mass.measures.q_learning import stuck_cap
-from mass.pomdp.model import POMDP
-from mass.pomdp.of_maze import maze_pomdp
+from mass.pomdp.of_maze import steps_pomdp
+from mass.problem.problem import FiniteProblem
 from mass.solvers.hsvi.coarsening import bracket
 from mass.solvers.hsvi.costs import cost_model
 from mass.solvers.hsvi.memoryless import (
@@ -24,13 +22,9 @@ from mass.solvers.hsvi.optima import Optima, is_within_reach, optima, rounded
 from mass.utils.seeding import Use, stream
 
 
-def steps_pomdp(maze: Maze, world: World, noise: Noise = NO_NOISE) -> POMDP:
-    return maze_pomdp(maze, world, noise, -1, -stuck_cap(world), -1)
-
-
-def noisy_optima(maze: Maze, world: World, noise: Noise, effort: float = 1) -> Optima | None:
+def noisy_optima(problem: FiniteProblem, effort: float = 1) -> Optima | None:
     """Bounds on φ* under noise, and the best memoryless steps. None if the maze is too large."""
-    pomdp = steps_pomdp(maze, world, noise)
+    pomdp = problem.objective_pomdp
     if not is_within_reach(pomdp, effort):
         return None
     return optima(bracket(pomdp), stream(0, Use.PLANNING), effort)

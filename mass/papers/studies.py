@@ -7,22 +7,23 @@ from pathlib import Path
 from typing import Any, Final
 
 from mass.defaults import ENVIRONMENTS, LEADERBOARD_RUNS, PUBLISHED_AGENTS, RUNS
-from mass.experiments.design import Study, TaskSource
-from mass.experiments.environment_tasks import BuiltInName
+from mass.experiments.design import Design, TaskSource
 from mass.experiments.experiment import Experiment, Watcher
-from mass.experiments.protocol import Protocol, Resources
+from mass.experiments.protocol import MAZE_TRIALS, MOST_BATCH, Protocol, Resources
 from mass.experiments.results import Result
 from mass.experiments.statistics.comparison import Estimate, compare
-from mass.experiments.tasks import MAZE_TRIALS, MOST_BATCH, Task, with_explore_cap
+from mass.experiments.tasks import Task
 from mass.generation.generate import generate
 from mass.learners.agent import Agent
 from mass.learners.catalogue import BUILT_IN
 from mass.maze.maze import Maze
 from mass.maze.sources import builtin_names, load_builtin
-from mass.measures.analysis import analyze, useful_threads
+from mass.measures.analysis import analyze
+from mass.measures.options import Measuring
 from mass.measures.profile import Profile
 from mass.measures.q_learning import TRIALS
 from mass.papers import published
+from mass.problem.environments import Environment
 from mass.show.wording.phrases import span
 from mass.utils.labels import base_name
 from mass.utils.parallel import in_order
@@ -113,22 +114,22 @@ class Studies:
 
     @cached_property
     def literature_tasks(self) -> list[Task]:
-        return Study(built_in(mazes_of("agentp-table-11")), MODES).tasks()
+        return Design(built_in(mazes_of("agentp-table-11")), MODES).tasks()
 
     @cached_property
     def large_tasks(self) -> list[Task]:
-        return Study(generate(recipe="large"), MODES).tasks()
+        return Design(generate(recipe="large"), MODES).tasks()
 
     def agentp_with(
         self, settings: Mapping[str, Any], tasks: Sequence[Task], protocol: Protocol, runs: int
     ) -> list[Result]:
         """Both modes. A setting that only one has leaves the other's stored runs in use."""
-        return self._store("readings", tasks, Study((), MODES, settings).agents, protocol, runs)
+        return self._store("readings", tasks, Design((), MODES, settings).agents, protocol, runs)
 
     @cached_property
     def latent(self) -> list[Result]:
         """At their full length, since the paper reads its measures after the last trial."""
-        tasks = map(BuiltInName, ENVIRONMENTS)
+        tasks = map(Environment, ENVIRONMENTS)
         return self._conduct("latent", tasks, PUBLISHED_AGENTS, Protocol(), as_published=True)
 
     @cached_property
@@ -136,9 +137,9 @@ class Studies:
         return compare(self.latent, seed=self.seed)
 
     def leaderboard(self, slip: float) -> Iterator[Result]:
-        study = Study(built_in(), BUILT_IN, effector_noise=slip)
-        tasks, runs = study.tasks(), self.runs or LEADERBOARD_RUNS
-        for agent in study.agents:
+        design = Design(built_in(), BUILT_IN, effector_noise=slip)
+        tasks, runs = design.tasks(), self.runs or LEADERBOARD_RUNS
+        for agent in design.agents:
             protocol = leaderboard_protocol(agent, Protocol())
             yield from self._store("leaderboard", tasks, [agent], protocol, runs)
 
@@ -150,14 +151,15 @@ class Studies:
     def orhand(self, agent: str, slip: float) -> list[Result]:
         """BACS, PEPACS or BEACS on the mazes of their stored results."""
         mazes = built_in(mazes_of("orhand"))
-        study = Study(mazes, agent, as_published=True, effector_noise=slip, cap=ORHAND_CAP)
+        design = Design(mazes, agent, as_published=True, effector_noise=slip, cap=ORHAND_CAP)
         if slip not in self._orhand_tasks:  # φ* under noise takes time.
-            self._orhand_tasks[slip] = [with_explore_cap(t, ORHAND_CAP) for t in study.tasks()]
+            self._orhand_tasks[slip] = design.tasks()
         runs = self.runs or ORHAND_RUNS
-        return self._store("orhand", self._orhand_tasks[slip], study.agents, ORHAND_PROTOCOL, runs)
+        protocol = replace(ORHAND_PROTOCOL, explore_cap=ORHAND_CAP)
+        return self._store("orhand", self._orhand_tasks[slip], design.agents, protocol, runs)
 
     def profiles(self, mazes: Iterable[Maze], **options: Any) -> list[Profile]:
-        threads = useful_threads(self.jobs, options)
+        threads = Measuring.among(options).useful_threads(self.jobs)
         return list(in_order(partial(analyze, seed=self.seed, **options), mazes, threads))
 
     def _conduct(
@@ -170,8 +172,8 @@ class Studies:
         *,
         as_published: bool = False,
     ) -> list[Result]:
-        study = Study(tasks, agents, as_published=as_published)
-        return self._store(name, study.tasks(), study.agents, protocol, self.runs or runs)
+        design = Design(tasks, agents, as_published=as_published)
+        return self._store(name, design.tasks(), design.agents, protocol, self.runs or runs)
 
     def _store(
         self,
@@ -186,7 +188,7 @@ class Studies:
         force = self.force and name not in self._begun
         self._begun.add(name)
         return experiment.conduct(
-            Resources(self.jobs),
+            Resources(jobs=self.jobs),
             self.folder / STORED / name,
             force=force,
             watch=self.watcher(name),

@@ -13,8 +13,7 @@ import numpy as np
 from mass.defaults import FOOD_REWARD
 from mass.errors import MazeError, check_range
 from mass.maze.cells import COLUMN_STEP, ROW_STEP, Cell, as_cells
-from mass.maze.noise import Noise
-from mass.pomdp.model import POMDP, deterministic_pomdp, with_noise, with_starts
+from mass.pomdp.model import POMDP, deterministic_pomdp, with_starts
 from mass.pomdp.spaces import Percept, Spaces
 
 _NORTH, _EAST, _SOUTH, _WEST = 0, 2, 4, 6  # compass points
@@ -22,7 +21,7 @@ _PASSAGES: Final = ({0, 1}, {1, 2}, {0, 3}, {2, 5}, {5, 8}, {7, 8}, {4, 7}, {6, 
 
 
 @dataclass(frozen=True)
-class Problem:
+class Gridworld:
     spaces: Spaces
     pomdp: POMDP
     cells: Sequence[Cell]  # [state]
@@ -32,26 +31,33 @@ class Problem:
     tested_on: POMDP | None = None  # for knowledge, if not its own model
     reliable_only: bool = True
 
-    def noisy(self, noise: Noise) -> POMDP:
-        return with_noise(self.pomdp, noise, range(self.spaces.size), self.headings)
-
-    def starting_at(self, starts: object) -> "Problem":
-        if starts is None or not (states := states_at(self.cells, starts)):
-            return self
+    def starting_at(self, starts: object) -> "Gridworld":
+        """With trials beginning in these cells, or in "all"."""
+        if starts == "marked":
+            raise MazeError("marks no start; --start ROW,COL names one")
+        states = self.states_at(self.cells[:-1] if starts == "all" else starts)
         spaces = replace(self.spaces, starts_anywhere=len(states) == self.pomdp.nonterminal)
         return replace(self, spaces=spaces, pomdp=with_starts(self.pomdp, states))
 
+    def states_at(self, starts: object) -> list[int]:
+        """The states, in order, at one (row, column) or several."""
+        chosen = set(as_cells(starts, "a start"))
+        state = {cell: number for number, cell in enumerate(self.cells[:-1])}
+        if outside := chosen - state.keys():
+            raise MazeError(f"the start {min(outside)} is not an empty cell")
+        return sorted(state[cell] for cell in chosen)
 
-def corridor(size: int = 20, starts: object = None) -> Problem:
+
+def corridor(size: int = 20) -> Gridworld:
     """Cells in a row, seen by number, with the goal at the right end."""
     check_range(2, 10_000, size=size)
     cells, headings = [(0, x) for x in range(size)], (_WEST, _EAST)
     pomdp = _pomdp(cells, headings, lambda cell, to: True, lambda cell: cell[1:], FOOD_REWARD)
     spaces = Spaces(("left", "right"), [range(size - 1)], size)
-    return Problem(spaces, pomdp, cells, headings, 300, 10 * size).starting_at(starts)
+    return Gridworld(spaces, pomdp, cells, headings, 300, 10 * size)
 
 
-def grid(size: int = 20, misplaced_wall: bool = False, starts: object = None) -> Problem:
+def grid(size: int = 20, misplaced_wall: bool = False) -> Gridworld:
     """A square of cells, seen as (x, y) from the bottom left, with the goal at the top right.
 
     With the misplaced wall, nothing moves onto x or y = 0, though knowledge asks for it.
@@ -71,10 +77,10 @@ def grid(size: int = 20, misplaced_wall: bool = False, starts: object = None) ->
         _pomdp(cells, headings, keeps_off_zero, percept, FOOD_REWARD) if misplaced_wall else right
     )
     spaces = Spaces(("left", "right", "up", "down"), [range(size)] * 2, size)
-    return Problem(spaces, pomdp, cells, headings, 250, size * 25 // 2, right).starting_at(starts)
+    return Gridworld(spaces, pomdp, cells, headings, 250, size * 25 // 2, right)
 
 
-def simple_maze(count_unreliable: bool = False, starts: object = None) -> Problem:
+def simple_maze(count_unreliable: bool = False) -> Gridworld:
     """Gérard and Sigaud's nine cells, numbered by rows; a percept has 1 for each side's wall."""
     cells = [divmod(number, 3) for number in (3, 0, 1, 2, 4, 5, 7, 8, 6)]  # from start to goal
     headings = _NORTH, _EAST, _SOUTH, _WEST
@@ -87,16 +93,7 @@ def simple_maze(count_unreliable: bool = False, starts: object = None) -> Proble
 
     pomdp = with_starts(_pomdp(cells, headings, is_passage, percept, 1.0), [0])
     spaces = Spaces("NESW", [range(2)] * 4, 2, alphabet="01")
-    problem = Problem(spaces, pomdp, cells, headings, 250, 1000, None, not count_unreliable)
-    return problem.starting_at(starts)
-
-
-def states_at(cells: Sequence[Cell], starts: object) -> list[int]:
-    """The states, in order, at one (row, column) or several."""
-    chosen, state = set(as_cells(starts, "a start")), {cell: n for n, cell in enumerate(cells[:-1])}
-    if outside := chosen - state.keys():
-        raise MazeError(f"the start {min(outside)} is not an empty cell")
-    return sorted(map(state.__getitem__, chosen))
+    return Gridworld(spaces, pomdp, cells, headings, 250, 1000, None, not count_unreliable)
 
 
 def _beside(cell: Cell, heading: int) -> Cell:

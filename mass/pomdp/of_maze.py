@@ -8,7 +8,7 @@ from mass.maze.maze import Maze
 from mass.maze.noise import NO_NOISE, Noise
 from mass.maze.sensors import points_of, sight_of
 from mass.maze.views import kinds_shown, views
-from mass.maze.world import World
+from mass.maze.world import World, stuck_cap
 from mass.pomdp.model import POMDP, deterministic_pomdp, with_noise, with_starts
 from mass.pomdp.spaces import UNSEEN, Spaces
 
@@ -32,6 +32,11 @@ def maze_pomdp(
     pomdp = deterministic_pomdp(world.successor, reward, is_food, observation, percepts)
     pomdp = with_starts(pomdp, np.flatnonzero(world.is_start))
     return with_noise(pomdp, noise, kinds_shown(maze), headings_of(maze.moves))
+
+
+def steps_pomdp(maze: Maze, world: World, noise: Noise = NO_NOISE) -> POMDP:
+    """The same, where each step costs 1 and a step onto an enemy the stuck cap."""
+    return maze_pomdp(maze, world, noise, -1, -stuck_cap(world), -1)
 
 
 def maze_spaces(maze: Maze) -> Spaces:

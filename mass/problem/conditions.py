@@ -1,118 +1,170 @@
-"""The conditions of a task: what is seen, the noise, where trials begin, and the walk cap."""
+"""The conditions of a problem: how the agent moves and sees, the noise, the starts and the cap.
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any, Final
+The command line reads these declarations as it starts, so heavy imports wait in the parsers.
+"""
 
-from mass.errors import MazeError, brief, check_count, hint
-from mass.maze.maze import Maze, chosen_starts
-from mass.maze.noise import Noise, noise_of
-from mass.maze.sensors import sensor_named
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Final
+
+from mass.errors import MazeError, brief
 from mass.utils.keywords import value_like
-from mass.utils.labels import unquoted
+from mass.utils.options import Option, Options, one_of, real, switch, whole
 
+if TYPE_CHECKING:
+    from mass.maze.noise import Noise
+
+WORLD: Final = "How the agent moves and sees"
+NOISE: Final = "Noise"
 MOST_CAP: Final = 1_000_000
-_USUAL: Final = {
-    "sensor": "8",
-    "effector_noise": 0,
-    "detector_noise": 0,
-    "slip": "any",
-    "corners": "cut",
-}
+
+# The conditions that a maze holds for itself, and that its file can give.
+MAZE_RULES: Final = ("toroidal", "moves", "corners", "sensor", "starts")
+NOISES: Final = ("effector_noise", "detector_noise", "slip")
+# A result always records these, and any other condition if it was chosen.
+_ALWAYS_RECORDED: Final = ("sensor", *NOISES, "starts", "corners", "cap")
+_USUAL_IN_MAZES: Final = {"sensor": "8", "corners": "cut"}
 
 
-@dataclass(frozen=True)
-class Conditions:
-    """As the user asked for them. None leaves the choice to the task."""
+def _sensor(name: str, given: Any) -> str | None:
+    from mass.maze.sensors import sensor_named
 
-    effector_noise: float = 0
-    detector_noise: float = 0
-    slip: str = "any"
-    sensor: str | int | None = None
-    corners: str | None = None
-    starts: object = None
-    cap: int | None = None
+    return sensor_named(given)
+
+
+def _slip(name: str, given: Any) -> Any:
+    if str(given).strip().rstrip("%").replace(".", "", 1).isdigit():
+        raise MazeError(
+            f"slip says where a move slips to, any or sideways, not {brief(given)}; the chance "
+            "of a slip is --effector-noise"
+        )
+    return one_of("any", "sideways")(name, given)
+
+
+def _starts(name: str, given: Any) -> tuple[tuple[int, int], ...] | str | None:
+    from mass.maze.cells import as_cells
+
+    if isinstance(given, str) and (word := given.strip().lower()) in ("marked", "all"):
+        return word
+    return tuple(as_cells(given, "a start")) or None
+
+
+def _moves(name: str, given: Any) -> Any:
+    if (moves := value_like(0, name, given)) not in (4, 8):
+        raise MazeError(f"moves must be 4 or 8, not {brief(moves)}")
+    return moves
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conditions(Options):
+    """What makes a problem of a world. None leaves the choice to the world."""
+
+    sensor: Annotated[
+        str | None,
+        Option(
+            _sensor,
+            "What the agent sees: 8 or 4 neighbours, radius:2, walls (but no food), or a list of "
+            "neighbours such as N,E,SW. By default, the neighbours that its moves reach.",
+            "KIND",
+            WORLD,
+        ),
+    ] = None
+    effector_noise: Annotated[
+        float,
+        Option(
+            real(0, 1), "The chance that a move slips: it is replaced by a random one.", "P", NOISE
+        ),
+    ] = 0.0
+    detector_noise: Annotated[
+        float, Option(real(0, 1), "The chance that each neighbour is misread.", "P", NOISE)
+    ] = 0.0
+    slip: Annotated[
+        str,
+        Option(
+            _slip,
+            "Whether a move that slips can become any move, or only one at right angles to it.",
+            "any|sideways",
+            NOISE,
+            needs="effector_noise",
+        ),
+    ] = "any"
+    starts: Annotated[
+        tuple[tuple[int, int], ...] | str | None,
+        Option(
+            _starts,
+            "The cells where trials begin, each as its row and column. 'marked' means the file's "
+            "own start, and 'all' every empty cell.",
+            "ROW,COL",
+            WORLD,
+            flag="--start",
+            repeats=True,
+        ),
+    ] = None
+    corners: Annotated[
+        str | None,
+        Option(
+            one_of("cut", "blocked"),
+            "If blocked, a diagonal move needs both cells beside it to be free.",
+            "cut|blocked",
+            WORLD,
+        ),
+    ] = None
+    cap: Annotated[
+        int | None,
+        Option(
+            whole(1, MOST_CAP),
+            "The steps at which an exploit trial, or a walk that is measured, is cut. In a maze "
+            "the default is 5 times the greatest distance to food, and at least 50.",
+            "N",
+        ),
+    ] = None
+    moves: Annotated[
+        int | None, Option(_moves, "8 moves with the diagonals, or 4 without.", "4|8", WORLD)
+    ] = None
+    toroidal: Annotated[
+        bool | None,
+        Option(switch, "Whether the edges wrap round.", heading=WORLD, flag="--toroidal/--flat"),
+    ] = None
+    reachable_only: Annotated[
+        bool,
+        Option(
+            switch,
+            "Leave out any cells that cannot reach food, instead of refusing the maze.",
+            heading=WORLD,
+        ),
+    ] = False
 
     def __post_init__(self) -> None:
-        noise_of(self.effector_noise, self.detector_noise, self.slip)
-        sensor_named(self.sensor)
-        if self.corners not in (None, "cut", "blocked"):
-            raise MazeError(f"corners must be cut or blocked, not {brief(self.corners)}")
-        if self.cap is not None:
-            check_count("cap", self.cap, 1, MOST_CAP)
+        super().__post_init__()
+        if not self.effector_noise:  # Then it makes no difference where a move would slip to.
+            object.__setattr__(self, "slip", "any")
 
     @property
-    def noise(self) -> Noise:
-        return noise_of(self.effector_noise, self.detector_noise, self.slip)
+    def noise(self) -> "Noise":
+        from mass.maze.noise import Noise
 
-    def changed(self, values: Mapping[str, Any]) -> "Conditions":
-        """With some given anew, perhaps as text."""
-        kinds = {"effector_noise": 0.0, "detector_noise": 0.0, "cap": 0}
-        parsed = {k: value_like(kinds[k], k, v) for k, v in values.items() if k in kinds and v}
-        texts = {k: unquoted(v) for k, v in values.items() if isinstance(v, str)}
-        return replace(self, **{**values, **texts, **parsed})
+        return Noise(self.effector_noise, self.detector_noise, self.slip)
 
-    def check_for_pomdp(self) -> None:
-        if self != Conditions(cap=self.cap):
-            raise MazeError("is a POMDP model, so of the conditions only the cap can be chosen")
+    def maze_rules(self) -> dict[str, Any]:
+        """Those of `MAZE_RULES` that were chosen."""
+        return {name: value for name in MAZE_RULES if (value := getattr(self, name)) is not None}
 
-    def imposed_on(self, maze: Maze) -> Maze:
-        changes: dict[str, Any] = {}
-        if self.sensor is not None:
-            changes["sensor"] = str(self.sensor)
-        if self.corners is not None:
-            changes["corners"] = self.corners
-        if self.starts is not None:
-            changes["starts"] = chosen_starts(self.start_cells, maze.start)
-        return replace(maze, **changes) if changes else maze
-
-    @property
-    def start_cells(self) -> object:
-        """`starts`, with text such as "2,1 6,1" read as cells."""
-        if not (isinstance(self.starts, str) and "," in self.starts):
-            return self.starts
-        try:
-            return [tuple(map(int, cell.split(","))) for cell in self.starts.split()]
-        except ValueError:
-            raise MazeError(f"starts are written as 2,1 6,1, not {brief(self.starts)}") from None
+    def record(self) -> dict[str, Any]:
+        """The field `conditions` of a result."""
+        record = {name: getattr(self, name) for name in _ALWAYS_RECORDED} | self.changed()
+        record.pop("reachable_only", None)  # It decides whether there is a result, and no more.
+        return record | {"starts": self.starts and [list(cell) for cell in self.starts]}
 
 
-CONDITIONS: Final = tuple(each.name for each in fields(Conditions))
+CONDITIONS: Final = tuple(Conditions.declared())
+_USUAL: Final = {name: each.default for name, each in Conditions.declared().items()}
 
 
-def conditions_from(keywords: Mapping[str, Any]) -> Conditions:
-    for key in keywords:
-        if key not in CONDITIONS:
-            raise MazeError(f"unknown keyword {key!r}{hint(key, CONDITIONS)}")
-    return Conditions(**keywords)
+def has_noise(record: Mapping[str, Any]) -> bool:
+    return bool(record.get("effector_noise") or record.get("detector_noise"))
 
 
-def conditions_of(
-    noise: Noise,
-    cap: int | None,
-    starts: Iterable[Sequence[int] | int] | None = None,
-    maze: Maze | None = None,
-) -> dict[str, Any]:
-    """The field `conditions` of a result. Only a maze has a sensor and corners."""
-    return {
-        "sensor": (maze.sensor or str(maze.moves)) if maze else None,
-        "effector_noise": noise.effector_noise,
-        "detector_noise": noise.detector_noise,
-        "slip": noise.slip if noise.effector_noise else "any",
-        "starts": [c if isinstance(c, int) else list(c) for c in starts] if starts else None,
-        "corners": maze.corners if maze else None,
-        "cap": cap,
-    }
-
-
-def has_noise(conditions: Mapping[str, Any]) -> bool:
-    return bool(conditions.get("effector_noise") or conditions.get("detector_noise"))
-
-
-def unusual(conditions: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that differ from a plain task's, leaving out the cap, which every task has."""
-    return {
-        key: value
-        for key, value in conditions.items()
-        if key != "cap" and value not in (None, _USUAL.get(key))
-    }
+def unusual(record: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that differ from a plain maze's, leaving out the cap, which every task has."""
+    usual = _USUAL | _USUAL_IN_MAZES
+    return {k: v for k, v in record.items() if k != "cap" and v not in (None, usual.get(k))}

@@ -1,29 +1,30 @@
 """`mass.expert`: a policy that works out where it may be, and acts best from there."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
 import numpy as np
 
-from mass.defaults import LEAST_EFFORT, MOST_EFFORT
-from mass.errors import MazeError, blaming, brief, check_count, check_range
+from mass.errors import MazeError, blaming, brief, check_count
 from mass.kernels.arrays import Reals
 from mass.maze.sources import Source
-from mass.maze.world import World, locate, solvable_world
-from mass.measures.stochastic import steps_pomdp
-from mass.pomdp.model import POMDP, entries_of, entry_rows
-from mass.pomdp.named import POMDPModel, origins_of, pomdp_of
+from mass.pomdp.model import entries_of, entry_rows
 from mass.pomdp.spaces import Percept
-from mass.problem.conditions import Conditions, conditions_from
-from mass.problem.sources import Subject, as_subject
+from mass.problem.conditions import Conditions
+from mass.problem.problem import FiniteProblem, MazeProblem
+from mass.problem.reading import Reading
+from mass.problem.sources import (
+    Subject,
+    problem_of,
+)
 from mass.solvers.exact.best_moves import Adviser
 from mass.solvers.exact.safety import is_unsolvable
 from mass.solvers.hsvi.best_actions import NoisyAdviser
 from mass.solvers.hsvi.costs import cost_model
 from mass.solvers.hsvi.optima import is_within_reach
+from mass.utils.options import Effort, takes
 from mass.utils.seeding import Use, stream
 
 _MOST_KEPT: Final = 200_000  # answers
@@ -45,16 +46,12 @@ class Belief:
     best: tuple[int, ...]
     proven: bool
     text: str
-    is_optimistic: bool = False  # Once so it stays so, or two ways of choosing could circle.
+    # Whether it has left the plan for optimistic moves. It then keeps to those for the rest of the
+    # trial, since switching between the two could lead it in a circle.
+    is_optimistic: bool = False
 
     def __repr__(self) -> str:
         return self.text
-
-
-class _Model(NamedTuple):
-    pomdp: POMDP
-    discount: float
-    name_of: Callable[[int], str]  # a state
 
 
 class Expert(ABC):
@@ -62,9 +59,10 @@ class Expert(ABC):
     failing that, that it may be anywhere.
     """
 
-    def __init__(self, model: _Model) -> None:
-        self._pomdp, self._name_of = model.pomdp, model.name_of
-        self._model = cost_model(model.pomdp, model.discount)
+    def __init__(self, problem: FiniteProblem) -> None:
+        self._problem = problem
+        self._pomdp = problem.objective_pomdp
+        self._model = cost_model(self._pomdp, problem.objective.discount)
         self._showing = entry_rows(self._model.observations)
         self._next = lru_cache(_MOST_KEPT)(self._following)
         self._likelihood = lru_cache(256)(self._likelihood_of)
@@ -118,7 +116,7 @@ class Expert(ABC):
         states = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist()
         shares, is_even = weights / weights.sum(), weights[states[0]] == weights[states[-1]]
         names = [
-            self._name_of(state) + ("" if is_even else f" {shares[state]:.0%}")
+            self._problem.name_of(state) + ("" if is_even else f" {shares[state]:.0%}")
             for state in states[:_MOST_NAMED]
         ]
         return " or ".join(names) + (" or …" if len(states) > _MOST_NAMED else "")
@@ -127,9 +125,9 @@ class Expert(ABC):
 class _MazeExpert(Expert):
     """Without noise, a weight is the number of starts that have come to a cell."""
 
-    def __init__(self, model: _Model, world: World, effort: float) -> None:
-        super().__init__(model)
-        self._adviser = Adviser(world, effort)
+    def __init__(self, problem: MazeProblem, effort: float) -> None:
+        super().__init__(problem)
+        self._adviser = Adviser(problem.world, effort)
         self._best = lru_cache(_MOST_KEPT)(self._adviser.best)
 
     def _belief(self, weights: Reals, was_optimistic: bool) -> Belief:
@@ -145,11 +143,12 @@ class _MazeExpert(Expert):
 
 
 class _NoisyExpert(Expert):
-    def __init__(self, model: _Model, effort: float) -> None:
-        if not is_within_reach(model.pomdp, effort):
+    def __init__(self, problem: FiniteProblem, effort: float) -> None:
+        if not is_within_reach(problem.objective_pomdp, effort):
             raise MazeError("is too large for an expert to plan in; a higher effort allows more")
-        super().__init__(model)
-        self._adviser = NoisyAdviser(model.pomdp, model.discount, stream(0, Use.PLANNING), effort)
+        super().__init__(problem)
+        rng = stream(0, Use.PLANNING)
+        self._adviser = NoisyAdviser(self._pomdp, problem.objective.discount, rng, effort)
         self._known = lru_cache(_MOST_KEPT)(self._advised)
 
     def _belief(self, weights: Reals, was_optimistic: bool) -> Belief:
@@ -163,9 +162,8 @@ class _NoisyExpert(Expert):
         return Belief(*where, *self._adviser.best(weights), self._text(weights))
 
 
-def expert(
-    maze: Subject | Source, *, effort: float = 1, reachable_only: bool = False, **conditions: Any
-) -> Expert:
+@takes(Effort, Conditions, Reading)
+def expert(maze: Subject | Source, **options: Any) -> Expert:
     """An optimal policy for a maze or a POMDP, whatever actions were really taken.
 
     Its memory has `best`, all the best actions, and `proven`, which is false where the search ran
@@ -173,38 +171,23 @@ def expert(
 
     Args:
         maze: A maze or a POMDP, or its name or path.
-        effort: Multiplies the work that the search may do.
-        reachable_only: Leave out cells that cannot reach food, instead of refusing the maze.
-        **conditions: The sensor, noise and starts, as `mass.score` takes them.
+        **options: Listed here by `takes`.
 
     >>> policy = expert("woods100")
     >>> policy((1, 1, 0, 1, 1, 1, 0, 1), None, None)
     (2, 1,2 or 1,6)
     """
-    check_range(LEAST_EFFORT, MOST_EFFORT, effort=effort)
-    subject = as_subject(maze)
-    with blaming(subject.name):
-        found = expert_of(subject, conditions_from(conditions), effort, reachable_only)
+    effort = Effort.among(options).effort
+    problem = problem_of(maze, options)
+    with blaming(problem.name):
+        found = expert_of(FiniteProblem.required(problem, "an expert needs a known model"), effort)
         if found is None:
             raise MazeError("has no expert: it is proven that no agent is sure to reach food")
         return found
 
 
-def expert_of(
-    subject: Subject, conditions: Conditions, effort: float, reachable_only: bool
-) -> Expert | None:
+def expert_of(problem: FiniteProblem, effort: float = 1) -> Expert | None:
     """None if no plan is safe."""
-    if isinstance(subject, POMDPModel):
-        conditions.check_for_pomdp()
-        names = [subject.states[state] for state in origins_of(subject)]
-        return _NoisyExpert(_Model(pomdp_of(subject), subject.discount, names.__getitem__), effort)
-    maze = conditions.imposed_on(subject)
-    world = solvable_world(maze, reachable_only=reachable_only)
-    model = _Model(
-        steps_pomdp(maze, world, conditions.noise),
-        1.0,
-        lambda cell: "{},{}".format(*locate(maze, world, slice(cell, cell + 1))[0]),
-    )
-    if conditions.noise.is_present:
-        return _NoisyExpert(model, effort)
-    return None if is_unsolvable(world, effort) else _MazeExpert(model, world, effort)
+    if not isinstance(problem, MazeProblem) or problem.noise.is_present:
+        return _NoisyExpert(problem, effort)
+    return None if is_unsolvable(problem.world, effort) else _MazeExpert(problem, effort)

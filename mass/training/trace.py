@@ -7,10 +7,8 @@ from typing import Any, Final
 
 import numpy as np
 
-from mass.defaults import Format, check_seed
-from mass.errors import MazeError, blaming, brief
-from mass.experiments.pomdp_tasks import horizon
-from mass.experiments.tasks import walk_cap
+from mass.defaults import Format
+from mass.errors import MazeError, blaming
 from mass.learners.scoring.callables import (
     Policy,
     ask,
@@ -22,13 +20,15 @@ from mass.learners.scoring.callables import (
 from mass.maze.cells import Cell
 from mass.maze.maze import Maze
 from mass.maze.sources import Source
-from mass.maze.world import cell_at, locate, max_steps, solvable_world
-from mass.pomdp.named import model_spaces, origins_of, pomdp_of
-from mass.pomdp.of_maze import maze_pomdp, maze_spaces
 from mass.pomdp.sampling import Simulator, new_env_state
 from mass.pomdp.spaces import Percept
-from mass.problem.conditions import conditions_from
-from mass.problem.sources import Subject, as_subject
+from mass.problem.conditions import Conditions
+from mass.problem.problem import FiniteProblem, MazeProblem
+from mass.problem.reading import Reading
+from mass.problem.sources import (
+    Subject,
+    problem_of,
+)
 from mass.show.maps.drawing import SUFFIXES, Drawing
 from mass.show.maps.trials import Move, trial_gif, trial_picture
 from mass.show.tables.notebook import table_html
@@ -36,6 +36,7 @@ from mass.show.tables.table import Column, Table, formatted
 from mass.show.wording.phrases import NOT_COMPUTED, counted
 from mass.solvers.expert import expert_of
 from mass.utils.files import check_output, write
+from mass.utils.options import Seeded, takes
 from mass.utils.seeding import Use, stream
 
 TRACE_SUFFIXES: Final = (*SUFFIXES, ".gif")
@@ -69,9 +70,10 @@ class Trace:
     ('arrived', [(2, 1), (1, 2), (2, 3)])
     """
 
-    def __init__(self, subject: Subject, steps: list[Step], ending: str) -> None:
-        self._subject, self.steps, self.ending = subject, steps, ending
-        self._spaces = maze_spaces(subject) if isinstance(subject, Maze) else model_spaces(subject)
+    def __init__(self, problem: FiniteProblem, steps: list[Step], ending: str) -> None:
+        self._problem = problem
+        self.steps = steps
+        self.ending = ending
 
     def __len__(self) -> int:
         return len(self.steps)
@@ -105,14 +107,14 @@ class Trace:
             self.draw().save(path, force=force)
 
     def _repr_html_(self) -> str:
-        picture = self.draw().svg() if isinstance(self._subject, Maze) else ""
+        picture = self.draw().svg() if isinstance(self._problem, MazeProblem) else ""
         return picture + table_html(self._table())
 
     def _moves(self) -> tuple[Maze, list[Move]]:
-        if not isinstance(self._subject, Maze):
+        if not isinstance(self._problem, MazeProblem):
             raise MazeError("only a trial in a maze can be drawn")
         moves = [(s.cell, s.action, s.is_mistake) for s in self.steps if isinstance(s.cell, tuple)]
-        return self._subject, moves
+        return self._problem.maze, moves
 
     def _verdict(self) -> str:
         steps = counted(len(self), "step")
@@ -120,12 +122,12 @@ class Trace:
         return f"{words.get(self.ending, 'ended after')} {steps}"
 
     def _records(self) -> list[dict[str, Any]]:
-        actions = self._spaces.actions
+        actions = self._problem.spaces.actions
         return [
             {
                 "step": number,
                 "cell": each.cell if isinstance(each.cell, str) else "{},{}".format(*each.cell),
-                "percept": self._percept_text(each.percept),
+                "percept": self._problem.percept_text(each.percept),
                 "memory": memory_text(each.memory),
                 "action": actions[each.action],
                 "best": [actions[action] for action in each.best],
@@ -135,13 +137,8 @@ class Trace:
             for number, each in enumerate(self.steps, 1)
         ]
 
-    def _percept_text(self, percept: Percept) -> str:
-        if isinstance(self._subject, Maze):
-            return self._spaces.text(percept)
-        return (*self._subject.observations, "")[percept[0]]
-
     def _table(self) -> Table:
-        rows, in_maze = self._records(), isinstance(self._subject, Maze)
+        rows, in_maze = self._records(), not self._problem.objective.by_reward
         for row, step in zip(rows, self.steps, strict=True):
             row["action"] += " !" if step.is_mistake else ""
             unproven = " ?" if step.best and not step.proven else ""
@@ -150,7 +147,7 @@ class Trace:
         keys = ["step", "cell" if in_maze else "state", "percept", "memory", "action", "best"]
         keys += [] if in_maze else ["reward"]
         notes = [
-            f"{self._subject.name}: {self._verdict()}.",
+            f"{self._problem.name}: {self._verdict()}.",
             "best: the optimal actions after the same history. !: the action is not among them.",
         ]
         if not all(step.proven for step in self.steps):
@@ -159,14 +156,9 @@ class Trace:
         return Table(columns, notes)
 
 
+@takes(Seeded, Conditions, Reading)
 def trace(
-    policy: Policy,
-    maze: Subject | Source,
-    start: Cell | str | None = None,
-    *,
-    seed: int = 0,
-    reachable_only: bool = False,
-    **conditions: Any,
+    policy: Policy, maze: Subject | Source, start: Cell | str | None = None, **options: Any
 ) -> Trace:
     """One trial of a policy in a maze or a POMDP.
 
@@ -174,9 +166,7 @@ def trace(
         policy: A function, as `mass.score` takes it.
         maze: A maze or a POMDP, or its name or path.
         start: A (row, column), or the name of a POMDP's state. By default, a random start.
-        seed: Fixes the start, the noise and the draws from the policy's probabilities.
-        reachable_only: Leave out cells that cannot reach food, instead of refusing the maze.
-        **conditions: The sensor, noise and cap, as `mass.score` takes them.
+        **options: Listed here by `takes`.
 
     >>> def east(percept, last_action, memory):
     ...     return 2, None
@@ -184,32 +174,33 @@ def trace(
     [True, True]
     """
     check_policy(policy)
-    check_seed(seed)
-    subject, chosen, rng = as_subject(maze), conditions_from(conditions), stream(seed, Use.WORLD)
-    with blaming(subject.name):
-        places: list[Any]
-        if isinstance(subject, Maze):
-            subject = chosen.imposed_on(subject)
-            world = solvable_world(subject, reachable_only=reachable_only)
-            pomdp, cap = maze_pomdp(subject, world, chosen.noise), walk_cap(max_steps(world))
-            places = locate(subject, world, slice(None))
-            state = None if start is None else cell_at(subject, world, start)
-        else:
-            pomdp, cap = pomdp_of(subject), horizon(subject.discount)
-            places = [subject.states[each] for each in origins_of(subject)]
-            state = next((each for each in pomdp.starts.tolist() if places[each] == start), None)
-            if start is not None and state is None:
-                raise MazeError(f"no trial starts in a state called {brief(start)}")
-        state = int(rng.choice(pomdp.starts, p=pomdp.start_probability)) if state is None else state
-        expert = expert_of(subject, chosen, 1, reachable_only)
-        env, steps = Simulator(new_env_state(pomdp, np.array([state])), rng), list[Step]()
-        percept, action, memory, belief, ended = env.reset(0), None, None, None, False
-        while len(steps) < (chosen.cap or cap) and not ended:
-            belief = expert(percept, action, belief)[1] if expert else None
-            chances, memory = ask(policy, percept, action, memory, pomdp.actions)
-            seen, action = (places[env.state], percept, memory_copy(memory)), drawn(chances, rng)
-            percept, reward, ended, _, arrived = env.step(action)
-            advice = (belief.best, belief.proven) if belief else ((), False)
-            steps.append(Step(*seen, action, *advice, reward))
-    ending = ("arrived" if arrived else "failed") if isinstance(subject, Maze) else "ended"
-    return Trace(subject, steps, ending if ended else "cut")
+    seed = Seeded.among(options).seed
+    problem = problem_of(maze, options)
+    with blaming(problem.name):
+        problem = FiniteProblem.required(problem, "a trace needs a known model")
+        return trace_in(problem, policy, start, seed)
+
+
+def trace_in(problem: FiniteProblem, policy: Policy, start: object, seed: int) -> Trace:
+    pomdp, rng = problem.pomdp, stream(seed, Use.WORLD)
+    if start is None:
+        state = int(rng.choice(pomdp.starts, p=pomdp.start_probability))
+    else:
+        state = problem.state_at(start)
+    expert = expert_of(problem)
+    env = Simulator(new_env_state(pomdp, np.array([state])), rng)
+    percept, steps = env.reset(0), list[Step]()
+    action = memory = belief = None
+    while len(steps) < problem.objective.cap:
+        belief = expert(percept, action, belief)[1] if expert else None
+        chances, memory = ask(policy, percept, action, memory, pomdp.actions)
+        action = drawn(chances, rng)
+        seen = problem.place_of(env.state), percept, memory_copy(memory)
+        percept, reward, ended, _, arrived = env.step(action)
+        advice = (belief.best, belief.proven) if belief else ((), False)
+        steps.append(Step(*seen, action, *advice, reward))
+        if ended and problem.objective.by_reward:
+            return Trace(problem, steps, "ended")
+        if ended:
+            return Trace(problem, steps, "arrived" if arrived else "failed")
+    return Trace(problem, steps, "cut")

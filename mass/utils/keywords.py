@@ -33,21 +33,23 @@ def share_out(settings: Settings, owners: Mapping[str, Settings]) -> dict[str, d
     """
     shares: dict[str, dict[str, Any]] = {owner: {} for owner in owners}
     for given in sorted(settings, key=lambda each: "." in each):  # Those with a name win.
-        named, _, key = given.rpartition(".")
-        if named and named not in owners:
-            raise MazeError(f"{given}: nothing here is called {named}{suggestion(named, owners)}")
-        candidates = {named: owners[named]} if named else owners
-        key = key if any(key in each for each in candidates.values()) else key.replace("-", "_")
-        takers = [owner for owner, defaults in candidates.items() if key in defaults]
-        if not takers:
-            known = sorted({each for defaults in candidates.values() for each in defaults})
-            hint = (
-                suggestion(key, known) or f"; the settings here are: {', '.join(known) or 'none'}"
-            )
-            raise MazeError(f"unknown setting {given!r}{hint}")
-        for owner in takers:
+        for owner, key in takers(given, owners):
             shares[owner][key] = value_like(owners[owner][key], key, settings[given])
     return shares
+
+
+def takers(given: str, owners: Mapping[str, Settings]) -> list[tuple[str, str]]:
+    """Each owner that a "key" or an "owner.key" reaches, with the key as it is declared."""
+    named, _, key = given.rpartition(".")
+    if named and named not in owners:
+        raise MazeError(f"{given}: nothing here is called {named}{suggestion(named, owners)}")
+    candidates = {named: owners[named]} if named else owners
+    known = sorted({each for defaults in candidates.values() for each in defaults})
+    key = key if key in known else key.replace("-", "_")
+    if key not in known:
+        hint = suggestion(key, known) or f"; the settings here are: {', '.join(known) or 'none'}"
+        raise MazeError(f"unknown setting {given!r}{hint}")
+    return [(owner, key) for owner, defaults in candidates.items() if key in defaults]
 
 
 def plain(settings: Settings) -> dict[str, Any]:
@@ -65,7 +67,7 @@ def value_like(default: Any, key: str, given: Any) -> Any:
     if isinstance(given, str) and not isinstance(default, str):
         value = _parsed(given.strip())
     elif isinstance(given, str):
-        value = unquoted(given)
+        value = None if given == "null" else unquoted(given)
     elif hasattr(given, "tolist"):  # a numpy number or array
         value = given.tolist()
     # Not `isfinite`, which overflows on a whole number of 400 digits.

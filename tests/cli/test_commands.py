@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import mass
-from mass.cli.reading import DIALECT_NAMES
 from mass.maze.read.dialects import DIALECTS
+from mass.problem.reading import DIALECT_NAMES
 
 
 def process(*arguments, **environment):

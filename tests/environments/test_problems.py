@@ -5,9 +5,11 @@ from gymnasium import spaces
 from gymnasium.utils.env_checker import check_env
 
 import mass
-from mass.experiments.environment_tasks import environment_task
+from mass.experiments.tasks import task_of
 from mass.pomdp.gym.discretiser import numbers_of
 from mass.pomdp.multiplexer import Multiplexer
+from mass.problem.environments import Environment
+from mass.problem.sources import problem_of
 
 
 @pytest.mark.parametrize("name", ["Corridor", "Grid", "RMPX", "SimpleMaze"])
@@ -25,16 +27,17 @@ def test_each_passes_gymnasiums_checker(name):
     ],
 )
 def test_the_transitions_and_distances(name, transitions, phi):
-    task = environment_task(name, name, {})
+    task = task_of(problem_of(name, {}))
     assert len(task.knowledge_test.action) == transitions
     assert task.facts.phi == pytest.approx(phi)
 
 
 def test_the_misplaced_wall_makes_forty_transitions_impossible():
-    right, wrong = (environment_task("grid", "grid", {"misplaced_wall": m}) for m in (False, True))
-    assert (
-        np.count_nonzero(right.eval_spec.pomdp.successor != wrong.eval_spec.pomdp.successor) == 40
+    right, wrong = (
+        task_of(problem_of(Environment("grid", settings={"misplaced_wall": m}), {}))
+        for m in (False, True)
     )
+    assert np.count_nonzero(right.problem.pomdp.successor != wrong.problem.pomdp.successor) == 40
 
 
 def test_grid_moves():

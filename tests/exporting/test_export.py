@@ -11,6 +11,7 @@ from scipy.sparse import load_npz
 import mass
 from benchmarks import layouts
 from mass.exporting.pomdp import pomdp_lines
+from mass.problem.sources import problem_of
 from tests.exporting.pomdp_reader import read_pomdp
 from tests.reference import Reference
 from tests.samples import EVERYTHING, HOSTILE
@@ -55,7 +56,13 @@ def test_graphml_reads_back(tmp_path):
 @settings(max_examples=40)
 @given(mazes(largest=5))
 def test_the_pomdp_is_valid_and_knowing_the_cell_gives_phi(maze):
-    model = read_pomdp("\n".join(pomdp_lines(replace(maze, name="é\u2028T: #"), 1, False, True)))
+    model = read_pomdp(
+        "\n".join(
+            pomdp_lines(
+                problem_of(replace(maze, name="é\u2028T: #"), {"reachable_only": True}), 1, False
+            )
+        )
+    )
     value = np.zeros(len(model.states))
     for _ in model.states:
         value = (rewards(model) + model.T @ value).max(axis=0)
@@ -85,12 +92,12 @@ def test_solving_the_pomdp_with_a_first_look_gives_phi_star(tmp_path, name, opti
 
 
 def test_an_enemy_costs_the_cap():
-    model = read_pomdp("\n".join(pomdp_lines(mass.load("russell-norvig"), 0.95, False, False)))
+    model = read_pomdp("\n".join(pomdp_lines(problem_of("russell-norvig", {}), 0.95, False)))
     assert rewards(model)[:, model.states.index("r2c3")].tolist() == [-1, -1, -1000, *[-1] * 5]
 
 
 def test_tiny_probabilities_have_no_exponent():
-    lines = pomdp_lines(layouts.room(120), 0.95, False, False)
+    lines = pomdp_lines(problem_of(layouts.room(120), {}), 0.95, False)
     assert next(line for line in lines if line.startswith("start")).startswith("start: 0.0000694")
 
 

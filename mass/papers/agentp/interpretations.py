@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, Final, NamedTuple
 
-from mass.experiments.protocol import Protocol
+from mass.experiments.protocol import MAZE_TRIALS, Protocol
 from mass.experiments.results import Result
-from mass.experiments.tasks import MAZE_TRIALS
 from mass.papers.studies import Studies
 
 EXPLORE_CAPS: Final = (None, 50, 25)

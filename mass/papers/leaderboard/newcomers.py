@@ -30,9 +30,9 @@ def scored(name: str, mazes: Sequence[Maze], seed: int) -> Iterator[Result]:
                 try:
                     policy = function(maze, effector_noise=slip) if gives_policies else function
                     made = score(policy, maze, agent=name, seed=seed, effector_noise=slip)
-                except MazeError:
+                except (MazeError, KeyboardInterrupt):
                     raise
-                except Exception as error:
+                except BaseException as error:  # `sys.exit` too, which would end the command.
                     raise MazeError(f"{maze.name}: {type(error).__name__}: {error}") from error
             yield from results_of([made])
 

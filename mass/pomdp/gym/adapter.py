@@ -6,7 +6,7 @@ from copy import deepcopy
 from functools import cached_property
 from importlib import import_module
 from pkgutil import resolve_name
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 from warnings import catch_warnings
 
 import gymnasium
@@ -26,6 +26,14 @@ Env = gymnasium.Env[Any, Any]
 
 _MOST_ACTIONS: Final = 10_000
 _PROBING_STEPS: Final = 200
+
+
+class _Probe(NamedTuple):
+    """Digests of a new environment."""
+
+    table: str  # of transitions, if it has one
+    responses: str
+    parts: list[str]  # each attribute of each layer, after those responses
 
 
 class GymAdapter:
@@ -49,7 +57,10 @@ class GymAdapter:
         try:
             env = self._make()
         except Exception as error:
-            raise MazeError(str(error).partition("\n")[0] or type(error).__name__) from error
+            cause = str(error).partition("\n")[0]
+            if not cause or isinstance(error, KeyError):  # Its text is only the key.
+                cause = f"cannot be made with these settings: {error!r}"
+            raise MazeError(cause) from error
         with closing(env):
             actions = env.action_space
             if not isinstance(actions, gymnasium.spaces.Discrete) or actions.n > _MOST_ACTIONS:
@@ -75,20 +86,39 @@ class GymAdapter:
         """
         try:
             first, second = self._probe(), self._probe()
+            is_drawn_anew = first.table != second.table or (
+                first.responses != second.responses and self._repeats_itself()
+            )
         except Exception as error:
             raise MazeError(f"fails when tried: {type(error).__name__}: {error}") from error
-        return fingerprint([each for each in first if each in second])
+        if is_drawn_anew:
+            raise MazeError(
+                "is another world each time that it is made, so no seed could fix the results; "
+                "choose one by its settings, or give mass.evaluate one that you have made"
+            )
+        steady = [second.responses, *second.parts]
+        return fingerprint([each for each in (first.responses, *first.parts) if each in steady])
 
-    def _probe(self) -> list[str]:
-        """Digests of what some seeded random steps bring, and of each layer of it afterwards."""
-        rng, seen = np.random.default_rng(0), list[object]()
+    def _repeats_itself(self) -> bool:
+        """Whether one environment responds alike to one seed, however others of its ID do."""
         with closing(self._make()) as env:
-            env.reset(seed=0)
-            episodes = _Episodes(env, self.discretiser, self._first_action)
-            for action in rng.integers(len(self.spaces.actions), size=_PROBING_STEPS).tolist():
-                seen.append(tuple(outcome := episodes.step(action)))
-                if outcome.terminated or outcome.truncated:
-                    seen.append(episodes.reset(0))
+            return self._responses(env) == self._responses(env)
+
+    def _responses(self, env: Env) -> str:
+        """A digest of what some seeded random steps bring."""
+        rng, seen = np.random.default_rng(0), list[object]()
+        env.reset(seed=0)
+        episodes = _Episodes(env, self.discretiser, self._first_action)
+        for action in rng.integers(len(self.spaces.actions), size=_PROBING_STEPS).tolist():
+            seen.append(tuple(outcome := episodes.step(action)))
+            if outcome.terminated or outcome.truncated:
+                seen.append(episodes.reset(0))
+        return fingerprint(seen)
+
+    def _probe(self) -> _Probe:
+        with closing(self._make()) as env:
+            table = fingerprint(getattr(env.unwrapped, "P", None))
+            responses = self._responses(env)
             layers: list[Any] = [env]
             while isinstance(layers[-1], gymnasium.Wrapper):
                 layers.append(layers[-1].env)
@@ -98,7 +128,7 @@ class GymAdapter:
                 for name, value in vars(layer).items()
                 if name != "_cached_spec"
             ]
-            return [*map(fingerprint, (seen, *parts))]
+            return _Probe(table, responses, list(map(fingerprint, parts)))
 
     def table(self) -> POMDP | None:
         """What it says of itself, if anything. `follows` checks that."""

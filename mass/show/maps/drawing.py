@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
-from mass.defaults import ALPHA, GAMMA, Q_RUNS, Map, check_seed, check_settings
+from mass.defaults import Map
 from mass.errors import MazeError, hint
 from mass.maze.maze import Maze
-from mass.maze.sources import Source, as_mazes
+from mass.maze.sources import Source
+from mass.measures.options import RENDERING, QLearner, q_learner_for
+from mass.problem.problem import MazeProblem, Problem
+from mass.problem.sources import problems_of
 from mass.show.maps.layout import contact_sheet, figure
 from mass.show.maps.picture import Picture, plain_picture
 from mass.show.maps.png import png_bytes
@@ -19,6 +22,8 @@ from mass.show.maps.svg import svg_text
 from mass.show.maps.text import plain_text
 from mass.utils.escaping import printable
 from mass.utils.files import check_output, write
+from mass.utils.options import takes
+from mass.utils.seeding import Use, stream
 
 if TYPE_CHECKING:
     from rich.console import Console, ConsoleOptions, RenderResult
@@ -90,28 +95,20 @@ class Drawing:
             yield picture_view(picture, options.max_width)
 
 
+@takes(*RENDERING)
 def render(
     mazes: Maze | Source | Iterable[Maze | Source],
     map: Map | Policy = "maze",
-    *,
-    reachable_only: bool = False,
-    seed: int = 0,
-    q_runs: int = Q_RUNS,
-    alpha: float = ALPHA,
-    gamma: float = GAMMA,
+    **options: Any,
 ) -> Drawing:
     """Draw a maze, or several on one sheet.
 
     Args:
         mazes: A maze, a path or a built-in name, or several of them.
         map: What to show: "maze", "steps", "aliasing", "policy", "memoryless", "stochastic",
-            "q-values" or "q-steps". Or a policy, whose moves are drawn as arrows.
-        reachable_only: Leave out cells that cannot reach food, instead of refusing the maze.
-        seed: Fixes the Q-learning runs, or the walks of a policy.
-        q_runs: The Q-learning runs behind "q-values" and "q-steps". The median one is drawn, and it
-            is the same as that of `mass.analyze`.
-        alpha: Q-learning's rate.
-        gamma: Q-learning's discount.
+            "q-values" or "q-steps". Or a policy, whose moves are drawn as arrows. The Q-learner
+            that is drawn is the median one, and the same as that of `mass.analyze`.
+        **options: Listed here by `takes`.
 
     >>> import mass
     >>> print(mass.render("woods100", "steps").text(), end="")
@@ -119,36 +116,28 @@ def render(
     # 3 2 1 F 1 2 3 #
     # # # # # # # # #
     """
-    return Drawing(
-        [
-            picture_of(maze, map, reachable_only, seed, q_runs, alpha, gamma)
-            for maze in as_mazes(mazes)
-        ]
-    )
+    q_learner = q_learner_for(map, options)
+    problems = problems_of(mazes, options)
+    return Drawing([picture_of(problem, map, q_learner) for problem in problems])
 
 
-def picture_of(
-    maze: Maze,
-    map: Map | Policy,
-    reachable_only: bool,
-    seed: int,
-    q_runs: int,
-    alpha: float,
-    gamma: float,
-) -> Picture:
+def picture_of(problem: Problem, map: Map | Policy, q_learner: QLearner) -> Picture:
+    problem = MazeProblem.required(problem, "only a maze can be drawn")
+    maze = problem.maze
     if callable(map):
-        return _moves_of(map, maze, reachable_only, seed)
+        from mass.show.maps.trials import policy_picture
+
+        return policy_picture(maze, problem.world, map, stream(q_learner.seed, Use.MEASURING))
     if map not in get_args(Map):
         raise MazeError(f"no map {map!r}{hint(map, get_args(Map))}")
     if map == "maze":  # The plain layout needs no kernels, and so no wait for them.
         return plain_picture(maze)
-    from mass.maze.world import solvable_world
     from mass.measures.memoryless import best_memoryless
     from mass.measures.q_learning import median_run, protocol_for
     from mass.measures.stochastic import best_stochastic_memoryless
     from mass.show.maps import maps
 
-    world = solvable_world(maze, reachable_only=reachable_only)
+    world = problem.world
     exact = {"steps": maps.steps_map, "aliasing": maps.aliasing_map, "policy": maps.policy_map}
     if map in exact:
         return exact[map](maze, world)
@@ -157,22 +146,11 @@ def picture_of(
     if map == "stochastic":
         best = best_stochastic_memoryless(maze, world, best_memoryless(world))
         return maps.stochastic_map(maze, world, best)
-    check_settings(seed, q_runs, alpha, gamma, 1)
-    protocol = protocol_for(world, alpha, gamma)
-    run = median_run(world, protocol, seed, q_runs)
+    protocol = protocol_for(world, q_learner.alpha, q_learner.gamma)
+    run = median_run(world, protocol, q_learner.seed, q_learner.q_runs)
     if map == "q-values":
         return maps.q_values_map(maze, world, run)
     return maps.q_steps_map(maze, world, run, protocol)
-
-
-def _moves_of(policy: Policy, maze: Maze, reachable_only: bool, seed: int) -> Picture:
-    from mass.maze.world import solvable_world
-    from mass.show.maps.trials import policy_picture
-    from mass.utils.seeding import Use, stream
-
-    check_seed(seed)
-    world = solvable_world(maze, reachable_only=reachable_only)
-    return policy_picture(maze, world, policy, stream(seed, Use.MEASURING))
 
 
 def check_sheet(count: int) -> None:

@@ -9,22 +9,35 @@ from mass.errors import MazeError, blaming
 from mass.experiments.results import Result
 from mass.maze.maze import Maze
 from mass.maze.sources import Source, opened
-from mass.measures.analysis import analyze
-from mass.problem.sources import POMDP_SUFFIXES, Subject, as_subject
+from mass.measures.analysis import profile_of
+from mass.measures.options import ANALYSING, Measuring
+from mass.problem.conditions import Conditions
+from mass.problem.problem import MazeProblem, ModelProblem, Problem
+from mass.problem.reading import Reading
+from mass.problem.sources import (
+    POMDP_SUFFIXES,
+    Subject,
+    conditions_among,
+    origin_of,
+    problem_of,
+)
 from mass.show.pages.html import write_page
 from mass.show.pages.maze import maze_content
 from mass.show.pages.maze_set import Entry, set_content
 from mass.show.pages.results import results_among, write_results
 from mass.show.tables import pomdps
 from mass.utils.files import ALREADY_EXISTS, check_output
+from mass.utils.options import Keywords, Parallel, takes
+from mass.utils.parallel import in_order
 
 
+@takes(*ANALYSING, Parallel)
 def report(
     mazes: Subject | Source | Iterable[Subject | Source] | Iterable[Result],
     path: str | PathLike[str],
     *,
     force: bool = False,
-    **settings: Any,
+    **options: Any,
 ) -> None:
     """Write the page of one maze or POMDP, or the table and chart of several.
 
@@ -33,7 +46,7 @@ def report(
             `mass.evaluate`, or folders of them, for their tables and charts.
         path: The .html file to write.
         force: Overwrite the file if it exists.
-        **settings: The keywords of `mass.analyze`.
+        **options: Listed here by `takes`.
 
     >>> import mass
     >>> mass.report("woods101", "woods101.html", quick=True)
@@ -41,15 +54,26 @@ def report(
     check_report_path(Path(path), force)
     sources: list[Any] = [mazes] if isinstance(mazes, Subject | str | PathLike) else list(mazes)
     if results := results_among(sources):
+        check_unmeasured(options)
         write_results(results, Path(path), force)
         return
-    entries = []
-    for source in opened(sources, POMDP_SUFFIXES):
-        maze = as_subject(source)
-        with blaming(maze.name):
-            entry = entry_of(maze, **settings)
-        entries.append(entry if source is maze else entry._replace(path=fspath(source)))
-    write_report(entries, Path(path), force)
+    measuring = Measuring.among(options)
+
+    def entry_from(source: Any) -> Entry:
+        origin = origin_of(source, options)
+        with blaming(origin.name):
+            entry = entry_of(problem_of(origin, conditions_among(options)), measuring)
+        return entry if source is origin else entry._replace(path=fspath(source))
+
+    threads = measuring.useful_threads(Parallel.among(options).jobs)
+    entries = in_order(entry_from, opened(sources, POMDP_SUFFIXES), threads)
+    write_report(list(entries), Path(path), force)
+
+
+def check_unmeasured(options: Keywords) -> None:
+    """Results are shown as they were made, so no option for measuring a maze can apply."""
+    for group in (Measuring, Conditions, Reading):
+        group.among(options).refuse(group.declared(), "does not apply to stored results")
 
 
 def check_report_path(path: Path, force: bool) -> None:
@@ -58,9 +82,11 @@ def check_report_path(path: Path, force: bool) -> None:
         raise MazeError(f"{path}: {ALREADY_EXISTS}")
 
 
-def entry_of(maze: Subject, **settings: Any) -> Entry:
-    settings["locations"] = False if isinstance(maze, Maze) else None
-    return Entry(maze, analyze(maze, **settings), settings.get("effort", 1))
+def entry_of(problem: Problem, measuring: Measuring) -> Entry:
+    if isinstance(problem, ModelProblem):
+        return Entry(problem.model, profile_of(problem, measuring), measuring.effort)
+    maze = MazeProblem.required(problem, "only a maze or a POMDP can be analysed").maze
+    return Entry(maze, profile_of(problem, measuring, locations=False), measuring.effort)
 
 
 def write_report(

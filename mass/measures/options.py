@@ -1,0 +1,84 @@
+"""The options of `mass.analyze`: which measures to take, and how much work to spend on them."""
+
+from dataclasses import dataclass
+from typing import Annotated, Final, Self
+
+from mass.defaults import ALPHA, GAMMA, Q_RUNS
+from mass.problem.conditions import NOISES, Conditions
+from mass.problem.reading import Reading
+from mass.utils.options import (
+    Effort,
+    Keywords,
+    Option,
+    Seeded,
+    above_0_up_to_1,
+    real,
+    switch,
+    whole,
+)
+
+Q_LEARNING: Final = "The Q-learner that measures how hard a maze is to learn"
+
+
+@dataclass(frozen=True, kw_only=True)
+class QLearner(Seeded):
+    q_runs: Annotated[
+        int,
+        Option(
+            whole(0, 100_000),
+            "How many Q-learning runs to take the median of; 0 leaves them out.",
+            "N",
+            Q_LEARNING,
+        ),
+    ] = Q_RUNS
+    alpha: Annotated[
+        float, Option(above_0_up_to_1, "The Q-learner's learning rate.", "X", Q_LEARNING)
+    ] = ALPHA
+    gamma: Annotated[float, Option(real(0, 1), "The Q-learner's discount.", "X", Q_LEARNING)] = (
+        GAMMA
+    )
+
+    def refuse_q_learning(self, where: str) -> None:
+        """For where no Q-learner is trained. To ask for no runs is then no mistake."""
+        names = ("q_runs", "alpha", "gamma") if self.q_runs else ("alpha", "gamma")
+        self.refuse(names, f"does nothing {where}, since no Q-learner is then trained")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measuring(Effort, QLearner):
+    quick: Annotated[bool, Option(switch, "Measure only the layout and the aliasing.")] = False
+    memory: Annotated[
+        bool, Option(switch, "Also find how much memory an agent needs, with proof.")
+    ] = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.quick:
+            self.refuse_q_learning("with --quick")
+        if not self.q_runs:
+            self.refuse_q_learning("with --q-runs 0")
+
+    @classmethod
+    def among(cls, keywords: Keywords) -> Self:
+        measuring, conditions = super().among(keywords), Conditions.among(keywords)
+        if conditions.effector_noise or conditions.detector_noise:
+            measuring.refuse(["memory"], "does not apply under noise")
+            measuring.refuse_q_learning("under noise")
+        return measuring
+
+    def useful_threads(self, jobs: int) -> int:
+        """The SAT solver holds the GIL, so more would gain nothing and keep Ctrl-C waiting."""
+        return 1 if self.memory else jobs
+
+
+# The optimum has no cap on its walks.
+ANALYSING: Final = (Measuring, Conditions.without("cap"), Reading)
+RENDERING: Final = (QLearner, Conditions.without("cap", *NOISES), Reading)
+
+
+def q_learner_for(map: object, options: Keywords) -> QLearner:
+    """The Q-learner behind one of `mass.render`'s maps. Most have none, and refuse its options."""
+    q_learner = QLearner.among(options)
+    if map not in ("q-values", "q-steps"):
+        q_learner.refuse_q_learning("on this map")
+    return q_learner

@@ -1,0 +1,187 @@
+"""The problems whose worlds are not read from files: the built-in four, and Gymnasium's."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from hashlib import sha256
+from typing import Any, Final
+
+import numpy as np
+
+from mass.defaults import EPISODE_CAP
+from mass.errors import MazeError
+from mass.kernels.arrays import Reals
+from mass.maze.cells import Cell
+from mass.pomdp import gridworlds
+from mass.pomdp.model import POMDP, distances, with_noise
+from mass.pomdp.multiplexer import Multiplexer
+from mass.pomdp.spaces import Spaces
+from mass.problem.conditions import NOISES, Conditions
+from mass.problem.problem import Envs, FiniteProblem, Objective, Problem, walk_cap
+from mass.utils.keywords import Settings, keywords_of, plain
+
+GRIDWORLDS: Final[dict[str, Callable[..., gridworlds.Gridworld]]] = {
+    "corridor": gridworlds.corridor,
+    "grid": gridworlds.grid,
+    "simple-maze": gridworlds.simple_maze,
+}
+MULTIPLEXER: Final = "rmpx"
+
+
+@dataclass(frozen=True)
+class Environment:
+    """A world that is made from its settings."""
+
+    name: str
+    gymnasium: Any = None  # its ID or the environment itself, unless it is built in
+    settings: Settings = field(default_factory=dict)
+
+    def defaults(self) -> dict[str, Any]:
+        """The settings that it takes. One that is named by its ID takes those of `make` too."""
+        if self.gymnasium is None:
+            return keywords_of(GRIDWORLDS.get(self.name, Multiplexer))
+        from mass.pomdp.gym.adapter import GymAdapter, make_keywords
+
+        of_make = make_keywords(self.name) if isinstance(self.gymnasium, str) else {}
+        return of_make | keywords_of(GymAdapter, after=1)
+
+    def problem(self, conditions: Conditions) -> Problem:
+        if self.gymnasium is not None:
+            return GymProblem(self, conditions)
+        kind = GridworldProblem if self.name in GRIDWORLDS else MultiplexerProblem
+        return kind(self, conditions)
+
+
+class GridworldProblem(FiniteProblem):
+    """Reaching the goal of Corridor, Grid or Simple Maze in few steps."""
+
+    described = "corridor, grid or simple-maze"
+    takes = (*NOISES, "starts", "cap")
+
+    def __init__(self, environment: Environment, conditions: Conditions) -> None:
+        super().__init__(environment.name, conditions)
+        self._settings = environment.defaults() | dict(environment.settings)
+        made = GRIDWORLDS[self.name](**environment.settings)
+        self.gridworld = made.starting_at(conditions.starts) if conditions.starts else made
+
+    @cached_property
+    def distance(self) -> Reals:
+        """[state] the least steps to the goal."""
+        return distances(self.gridworld.pomdp)
+
+    @property
+    def objective(self) -> Objective:
+        greatest = int(self.distance[np.isfinite(self.distance)].max())
+        return Objective(self.conditions.cap or walk_cap(greatest))
+
+    @property
+    def spaces(self) -> Spaces:
+        return self.gridworld.spaces
+
+    @property
+    def digest(self) -> str:
+        return _digest(self.name, self.settings)
+
+    @cached_property
+    def pomdp(self) -> POMDP:
+        world = self.gridworld
+        return with_noise(world.pomdp, self.noise, range(world.spaces.size), world.headings)
+
+    @property
+    def objective_pomdp(self) -> POMDP:
+        return self.pomdp._replace(reward=-np.ones_like(self.pomdp.reward))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        starts = {"starts": self._start_cells} if self._start_cells else {}
+        return plain(self._settings | starts) | super().settings
+
+    @property
+    def in_force(self) -> Conditions:
+        return replace(super().in_force, starts=self._start_cells)
+
+    @property
+    def _start_cells(self) -> tuple[Cell, ...] | None:
+        """In one order however they were given, or None if none were chosen."""
+        return tuple(map(self.place_of, self.pomdp.starts)) if self.conditions.starts else None
+
+    def place_of(self, state: int) -> Cell:
+        return self.gridworld.cells[state]
+
+    def state_at(self, start: object) -> int:
+        if len(states := self.gridworld.states_at(start)) != 1:
+            raise MazeError(f"a trial has one start, not {len(states)}")
+        return states[0]
+
+
+class MultiplexerProblem(Problem):
+    """Giving the real multiplexer's right answer, in one step."""
+
+    described = "the multiplexer"
+    takes = ()
+
+    def __init__(self, environment: Environment, conditions: Conditions) -> None:
+        super().__init__(environment.name, conditions)
+        self._settings = plain(environment.defaults() | dict(environment.settings))
+        self.multiplexer = Multiplexer(**environment.settings)
+
+    @property
+    def objective(self) -> Objective:
+        return Objective(1, by_reward=True)
+
+    @property
+    def spaces(self) -> Spaces:
+        return self.multiplexer.spaces
+
+    @property
+    def digest(self) -> str:
+        return _digest(self.name, self.settings)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self._settings | super().settings
+
+    @property
+    def in_force(self) -> Conditions:
+        return self.conditions  # No trial is ever cut.
+
+    def envs(self, rng: np.random.Generator, batches: Iterable[int]) -> Envs:
+        return self.multiplexer.env_states(rng, batches)
+
+
+class GymProblem(Problem):
+    """Earning the most reward in an episode of someone's Gymnasium environment."""
+
+    described = "a Gymnasium environment"
+    takes = ("cap",)
+
+    def __init__(self, environment: Environment, conditions: Conditions) -> None:
+        from mass.pomdp.gym.adapter import GymAdapter
+
+        super().__init__(environment.name, conditions)
+        self._settings = plain(keywords_of(GymAdapter, after=1) | dict(environment.settings))
+        self.adapter = GymAdapter(environment.gymnasium, **environment.settings)
+
+    @property
+    def objective(self) -> Objective:
+        limits = filter(None, (self.conditions.cap, self.adapter.own_limit))
+        return Objective(min(limits, default=EPISODE_CAP), by_reward=True)
+
+    @property
+    def spaces(self) -> Spaces:
+        return self.adapter.spaces
+
+    @property
+    def digest(self) -> str:
+        return _digest(self.adapter.description, self.settings)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self._settings | super().settings
+
+    def envs(self, rng: np.random.Generator, batches: Iterable[int]) -> Envs:
+        return self.adapter.envs(rng, batches)
+
+
+def _digest(name: str, settings: Settings) -> str:
+    return sha256(repr((name, settings)).encode()).hexdigest()

@@ -1,0 +1,243 @@
+"""A problem: a world, the conditions under which an agent is put in it, and its objective."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterable
+from dataclasses import replace
+from functools import cached_property
+from hashlib import sha256
+from math import ceil, log
+from typing import Any, ClassVar, Final, NamedTuple, Self
+
+import numpy as np
+
+from mass.defaults import EPISODE_CAP, NEGLIGIBLE
+from mass.errors import MazeError, brief
+from mass.maze.cells import Cell, cells_text
+from mass.maze.maze import Maze, chosen_starts
+from mass.maze.world import World, cell_at, locate, max_steps, solvable_world
+from mass.pomdp.model import POMDP
+from mass.pomdp.named import POMDPModel, model_spaces, origins_of, pomdp_of
+from mass.pomdp.of_maze import maze_pomdp, maze_spaces, steps_pomdp
+from mass.pomdp.sampling import EnvState, PythonEnv, env_states
+from mass.pomdp.spaces import Percept, Spaces
+from mass.problem.conditions import CONDITIONS, MAZE_RULES, Conditions
+
+Envs = Generator[EnvState | PythonEnv, None, None]
+
+_LONGEST_HORIZON: Final = 20_000
+# A result's identity has these already: in the world's digest or its settings, or as its cap.
+_IDENTIFIED_APART: Final = (*MAZE_RULES, "reachable_only", "cap")
+
+
+class Objective(NamedTuple):
+    """What is counted of a walk, and for how long.
+
+    By steps, a walk that fails or is cut counts as `cap`. By reward, it keeps what it has earned.
+    """
+
+    cap: int
+    by_reward: bool = False
+    discount: float = 1.0
+
+
+def walk_cap(greatest_distance: int) -> int:
+    """The default cap where steps are counted."""
+    return max(50, 5 * greatest_distance)
+
+
+def horizon(discount: float) -> int:
+    """The default cap where reward is: the steps after which it is discounted to next to nothing.
+
+    >>> horizon(0.95), horizon(0), horizon(1)
+    (270, 1, 1000)
+    """
+    if discount == 1:
+        return EPISODE_CAP
+    return min(ceil(log(NEGLIGIBLE) / log(discount)), _LONGEST_HORIZON) if discount else 1
+
+
+class Problem(ABC):
+    """There is a subclass for each kind of world. `problem_of` makes them all."""
+
+    described: ClassVar[str]  # as "a maze"
+    takes: ClassVar[tuple[str, ...]]  # the conditions that have an effect; the rest are refused
+
+    def __init__(self, name: str, conditions: Conditions) -> None:
+        refused = [each for each in CONDITIONS if each not in self.takes]
+        conditions.refuse(refused, f"does not apply to {self.described}")
+        self.name = name
+        self.conditions = conditions
+        self.noise = conditions.noise
+
+    @classmethod
+    def required(cls, problem: "Problem", refusal: str) -> Self:
+        """The problem, if it is of this kind. The refusal says which kind a command needs."""
+        if not isinstance(problem, cls):
+            raise MazeError(f"{refusal}, not {problem.described}")
+        return problem
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Problem) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def _identity(self) -> tuple[str, str, Conditions]:
+        return self.name, self.digest, self.conditions
+
+    @property
+    @abstractmethod
+    def objective(self) -> Objective: ...
+
+    @property
+    @abstractmethod
+    def spaces(self) -> Spaces:
+        """What a learner may know beforehand."""
+
+    @property
+    @abstractmethod
+    def digest(self) -> str:
+        """The SHA-256 by which results know its world."""
+
+    @abstractmethod
+    def envs(self, rng: np.random.Generator, batches: Iterable[int]) -> Envs:
+        """An environment to learn in, for each batch of so many trials."""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What else tells it from other problems, beside its digest and its cap."""
+        return {k: v for k, v in self.conditions.changed().items() if k not in _IDENTIFIED_APART}
+
+    @property
+    def in_force(self) -> Conditions:
+        """Its conditions, with the world's own choices filled in."""
+        return replace(self.conditions, cap=self.objective.cap)
+
+
+class FiniteProblem(Problem):
+    """A problem whose model is known, so that it can be solved and a policy scored exactly."""
+
+    @property
+    @abstractmethod
+    def pomdp(self) -> POMDP:
+        """Its model, with the rewards that a learner gets."""
+
+    @property
+    def objective_pomdp(self) -> POMDP:
+        """Its model with the rewards that a solver maximises: −1 a step, if steps are counted."""
+        return self.pomdp
+
+    @abstractmethod
+    def place_of(self, state: int) -> Cell | str:
+        """A state as its user knows it: as a (row, column), or by its name."""
+
+    @abstractmethod
+    def state_at(self, start: object) -> int:
+        """The state in which a trial from that place begins."""
+
+    def name_of(self, state: int) -> str:
+        place = self.place_of(state)
+        return place if isinstance(place, str) else cells_text([place])
+
+    def percept_text(self, percept: Percept) -> str:
+        return self.spaces.text(percept)
+
+    def envs(self, rng: np.random.Generator, batches: Iterable[int]) -> Envs:
+        return env_states(self.pomdp, rng, batches)
+
+
+class MazeProblem(FiniteProblem):
+    """Reaching food in few steps. Its parts are made on first use, since mazes can be huge."""
+
+    described = "a maze"
+    takes = CONDITIONS
+
+    def __init__(self, maze: Maze, conditions: Conditions) -> None:
+        super().__init__(maze.name, conditions)
+        rules = conditions.maze_rules()
+        if "starts" in rules:
+            rules["starts"] = chosen_starts(rules["starts"], maze.start)
+        self.maze = replace(maze, **rules) if rules else maze
+
+    @cached_property
+    def world(self) -> World:
+        return solvable_world(self.maze, reachable_only=self.conditions.reachable_only)
+
+    @cached_property
+    def objective(self) -> Objective:
+        return Objective(self.conditions.cap or walk_cap(max_steps(self.world)))
+
+    @cached_property
+    def spaces(self) -> Spaces:
+        return maze_spaces(self.maze)
+
+    @cached_property
+    def digest(self) -> str:
+        text = str(self.maze).encode(errors="backslashreplace")  # A file's name may not be UTF-8.
+        return sha256(text).hexdigest()
+
+    @cached_property
+    def pomdp(self) -> POMDP:
+        return maze_pomdp(self.maze, self.world, self.noise)
+
+    @property
+    def objective_pomdp(self) -> POMDP:
+        return steps_pomdp(self.maze, self.world, self.noise)
+
+    @property
+    def in_force(self) -> Conditions:
+        maze = self.maze
+        sensor = maze.sensor or str(maze.moves)
+        return replace(super().in_force, sensor=sensor, corners=maze.corners, starts=maze.starts)
+
+    def place_of(self, state: int) -> Cell:
+        return locate(self.maze, self.world, slice(state, state + 1))[0]
+
+    def state_at(self, start: object) -> int:
+        return cell_at(self.maze, self.world, start)
+
+
+class ModelProblem(FiniteProblem):
+    """Earning the most discounted reward in a POMDP that a file gives."""
+
+    described = "a POMDP model"
+    takes = ("cap",)
+
+    def __init__(self, model: POMDPModel, conditions: Conditions) -> None:
+        super().__init__(model.name, conditions)
+        self.model = model
+
+    @property
+    def objective(self) -> Objective:
+        discount = self.model.discount
+        return Objective(self.conditions.cap or horizon(discount), True, discount)
+
+    @property
+    def spaces(self) -> Spaces:
+        return model_spaces(self.model)
+
+    @cached_property
+    def digest(self) -> str:
+        pomdp, digest = self.pomdp, sha256()
+        starts = pomdp.starts, pomdp.start_probability
+        for table in (*pomdp.transitions, *pomdp.observations, pomdp.reward, *starts):
+            digest.update(table.tobytes())
+        digest.update(repr(self.model.discount).encode())
+        return digest.hexdigest()
+
+    @property
+    def pomdp(self) -> POMDP:
+        return pomdp_of(self.model)
+
+    def place_of(self, state: int) -> str:
+        return self.model.states[int(origins_of(self.model)[state])]
+
+    def state_at(self, start: object) -> int:
+        for state in self.pomdp.starts.tolist():
+            if self.place_of(state) == start:
+                return int(state)
+        raise MazeError(f"no trial starts in a state called {brief(start)}")
+
+    def percept_text(self, percept: Percept) -> str:
+        """Nothing is seen as a trial begins."""
+        return (*self.model.observations, "")[percept[0]]
