@@ -106,7 +106,7 @@ def test_results_are_stored_drawn_and_compared(run, files, tmp_path):
 def test_what_is_only_for_mazes_is_refused(run, files, command):
     result = run(*command.split())
     assert result.exit_code == 1
-    assert "is a POMDP model" in result.stderr + str(result.exception)
+    assert "a POMDP model" in result.stderr + str(result.exception)
 
 
 @pytest.mark.parametrize(

@@ -161,7 +161,7 @@ def test_a_pomdp_is_scored_by_its_value():
 
 
 def test_a_pomdp_is_refused_a_list_of_starts():
-    with pytest.raises(MazeError, match="only the cap can be chosen"):
+    with pytest.raises(MazeError, match="--start does not apply to a POMDP model"):
         mass.score(eastward, pomdps.model(pomdps.FORK), starts=[(1, 1)])
 
 

@@ -134,6 +134,11 @@ def _zigzag(percept, last_action, memory):
     return (sum(percept) + 1 + (last_action or 0)) % 4, None
 
 
+def _scored(**keywords):
+    score = mass.score(_zigzag, "maze.txt", effort=0.1, **keywords)
+    return score.steps, score.phi_star_bounds
+
+
 def _exported(**keywords):
     mass.export("maze.txt", "maze.POMDP", force=True, **keywords)
     return Path("maze.POMDP").read_text()
@@ -160,9 +165,9 @@ def _traces(**keywords):
 # By function: a call of it, and the conditions that it has no use for.
 CALLS = {
     "analyze": (lambda **k: mass.analyze("maze.txt", quick=True, **k), {"cap"}),
-    "score": (lambda **k: mass.score(_zigzag, "maze.txt", effort=0.1, **k).to_dict(), set()),
+    "score": (_scored, set()),
     "trace": (_traces, set()),
-    "train": (lambda **k: mass.train("maze.txt", "random", trials=2, **k).result, set()),
+    "train": (lambda **k: mass.train("maze.txt", "q-learning", trials=4, **k).rules, set()),
     "export": (_exported, {"cap"}),
     "report": (_reported, {"cap"}),
     "environment": (_episodes, {"cap"}),
