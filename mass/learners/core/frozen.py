@@ -1,5 +1,6 @@
 """Frozen learners as policies that Python can call."""
 
+from collections import defaultdict
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ def chooser(action_probabilities: Hook, next_memory: Hook) -> Hook:
     def choose(
         agent: Any, percepts: PerceptTable, choices: Choices, memory: int, percept: int, action: int
     ) -> tuple[int, int, int]:
-        """Having come to the percept in view: its number, the memory, and how many choices."""
+        """Take in the percept in view. Gives its number, the new memory and how many choices."""
         result = recognise(percepts)
         if action != _FIRST:
             memory = next_memory(agent, percepts, memory, percept, action, result)
@@ -82,17 +83,18 @@ class CompiledPolicy:
             before, action, chances = memory.percept, int(last_action), _given(memory, last_action)
         if not _FIRST <= action < self._actions:
             raise MazeError(f"the learner's actions are 0 to {self._actions - 1}, not {action}")
-        pairs, held = dict[tuple[int, int], float](), set[int]()
+        pairs, held = defaultdict[tuple[int, int], float](float), set[int]()
         for old, chance in chances.items():
-            if memory is not None and memory.symbols is not None:  # It has seen others since.
+            if memory is not None and memory.symbols is not None:
+                # Other trials may have come between, so it is shown the last percept again.
                 self._choose(memory.symbols, 0, 0, _FIRST)
             number, new, count = self._choose(percept, old, before, action)
             held.add(new)
-            weights, *listed = (each[:count].tolist() for each in self._choices)
+            weights, actions, memories = (each[:count].tolist() for each in self._choices)
             weights = weights if any(weights) else [1] * count
-            for weight, chosen, following in zip(weights, *listed, strict=True):
-                share = chance * weight / sum(weights)
-                pairs[chosen, following] = pairs.get((chosen, following), 0) + share
+            for weight, chosen, following in zip(weights, actions, memories, strict=True):
+                pairs[chosen, following] += chance * weight / sum(weights)
+        # Rounded, so that histories with the same chances get the same memory.
         choices = tuple((*pair, round(p, 14)) for pair, p in sorted(pairs.items()) if p > 1e-14)
         probabilities = np.bincount([a for a, _ in pairs], [*pairs.values()], self._actions)
         symbols = tuple(percept) if self._learner.compares_percepts else None
@@ -109,9 +111,10 @@ class CompiledPolicy:
 
 def _given(memory: LearnerMemory, action: int) -> dict[int, float]:
     """The chance of each memory after an action. One that it did not choose tells nothing."""
-    chances: dict[int, float] = {}
-    for _, held, chance in [each for each in memory.choices if each[0] == action] or memory.choices:
-        chances[held] = chances.get(held, 0) + chance
+    with_action = [each for each in memory.choices if each[0] == action]
+    chances = defaultdict[int, float](float)
+    for _, held, chance in with_action or memory.choices:
+        chances[held] += chance
     total = sum(chances.values())
     return {held: chance / total for held, chance in chances.items()}
 

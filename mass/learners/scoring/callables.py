@@ -18,6 +18,7 @@ Policy = Callable[[Percept, int | None, Any], tuple[Any, Any]]
 Chances = dict[int, float]  # of each action that has any
 
 _ROUNDING: Final = 1e-5  # in the sum of the probabilities
+_HALF_PRECISION_ROUNDING: Final = 1e-2
 
 
 class UncomparableError(Exception):
@@ -57,7 +58,7 @@ def _chances(choice: Any, actions: int) -> Chances:
         return {int(given[0]): 1.0}
     if given.size == actions and given.dtype.kind in "iubf":
         weights: list[float] = given.tolist()
-        rounding = _ROUNDING if given.itemsize > 2 else 1e-2
+        rounding = _ROUNDING if given.itemsize > 2 else _HALF_PRECISION_ROUNDING
         if min(weights) >= 0 and abs((total := sum(weights)) - 1) <= rounding:
             return {action: each / total for action, each in enumerate(weights) if each}
     raise MazeError(
@@ -67,7 +68,7 @@ def _chances(choice: Any, actions: int) -> Chances:
 
 
 def drawn(chances: Chances, rng: np.random.Generator) -> int:
-    """A certain action takes no draw."""
+    """An action, by its chance. One that is certain takes no draw."""
     if len(chances) == 1:
         return next(iter(chances))
     mark = rng.random()
@@ -88,7 +89,7 @@ def _as_array(thing: Any) -> Any:
 
 
 def memory_key(memory: Any) -> Hashable:
-    """Equal for memories with the same contents."""
+    """A key that is equal for memories with the same contents."""
     kind: Any = type(memory)
     if memory is None or isinstance(memory, int | float | str | bytes | frozenset | np.generic):
         return kind, memory
@@ -106,7 +107,7 @@ def memory_key(memory: Any) -> Hashable:
 
 
 def memory_copy(memory: Any) -> Any:
-    """One that a policy may change in place. A tensor leaves its gradients behind."""
+    """A copy that a policy may change in place. A tensor leaves its gradients behind."""
     if _is_tensor(memory):
         return memory.detach().clone()
     if isinstance(memory, tuple):

@@ -13,13 +13,7 @@ from mass.kernels.choosing import roulette
 from mass.kernels.compiling import kernel, step
 from mass.learners.core.percepts import IN_VIEW, PerceptTable, recognise
 from mass.learners.core.trials import Hook
-from mass.learners.scoring.markov_chain import (
-    Chain,
-    chain_builder,
-    discounted_reward,
-    mean_steps,
-    new_chain,
-)
+from mass.learners.scoring.markov_chain import Chain, chain_builder, means_of, new_chain
 from mass.learners.scoring.policies import Choices, new_choices
 from mass.pomdp.model import POMDP
 from mass.pomdp.sampling import observe, transition
@@ -88,17 +82,16 @@ class Scorer:
 
 
 def exact_score(chain: Chain, spec: EvalSpec) -> Score:
-    mean, cut_share = (
-        discounted_reward(chain, spec.cap, spec.discount)
-        if spec.by_reward
-        else mean_steps(chain, spec.cap)
-    )
+    means = means_of(chain, spec.cap, spec.discount)
+    mean = means.reward if spec.by_reward else means.steps
+    cut_share = means.cut if spec.by_reward else means.cut + means.failed
     return Score(float(f"{mean:.13g}"), None, weighed(spec, cut_share))
 
 
 def sampled_starts(spec: EvalSpec, walks: int, rng: np.random.Generator) -> Offsets:
     """The starts of about so many walks: each equally often where that is fair, or else drawn."""
-    walks, starts = max(_FEWEST_WALKS, min(walks, _SAMPLED_STEPS // spec.cap)), spec.pomdp.starts
+    walks = max(_FEWEST_WALKS, min(walks, _SAMPLED_STEPS // spec.cap))
+    starts = spec.pomdp.starts
     if not spec.pomdp.starts_are_uniform:
         return rng.choice(starts, walks, p=spec.pomdp.start_probability)
     if len(starts) <= walks:

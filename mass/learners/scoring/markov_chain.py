@@ -17,7 +17,8 @@ from mass.learners.core.trials import Hook
 from mass.learners.scoring.policies import Choices
 from mass.pomdp.model import POMDP, entries, probability_of
 
-# `seen` is an entry of the observations, so it belongs to one state.
+# `seen` is an entry of the observations, so it belongs to one state. `next_alike` is the next node
+# with that entry, or 0.
 _NODE: Final = layout(
     state="i8", seen="i8", memory="i8", next_alike="i8", end_edge="i8", reward="f8"
 )
@@ -61,6 +62,7 @@ def chain_builder(action_probabilities: Hook, next_memory: Hook) -> Hook:
             percept = _percept(pomdp, percepts, this.seen)
             count = action_probabilities(agent, percepts, this.memory, percept, choices)
             normalise(choices.weight[:count])
+            # Each choice as it is and then, if moves slip, turned into each of the other actions.
             for pair in range(count * actions if pomdp.slips.noise else count):
                 turn, choice = divmod(pair, count)
                 action = choices.action[choice]
@@ -136,30 +138,25 @@ def _node(chain: Chain, state: int, seen: int, memory: int) -> int:
     return node
 
 
-def mean_steps(chain: Chain, cap: int) -> tuple[float, float]:
-    """The mean steps, with a walk that fails or is cut counted as `cap`, and the share of those."""
-    steps, _, failed, walking = _push(chain.nodes, chain.edges, cap, 1.0, *_room(chain))
-    return steps, walking + failed
+class Means(NamedTuple):
+    """Over all walks, each cut at a cap."""
+
+    steps: float  # with a walk that fails or is cut counted as the cap
+    reward: float  # discounted
+    failed: float  # a share of the walks
+    cut: float  # likewise
 
 
-def discounted_reward(chain: Chain, cap: int, discount: float) -> tuple[float, float]:
-    """The mean reward over the first `cap` steps, and the share of walks that go on longer."""
-    _, earned, _, walking = _push(chain.nodes, chain.edges, cap, discount, *_room(chain))
-    return earned, walking
-
-
-def _room(chain: Chain) -> tuple[Reals, Reals]:
-    return np.zeros(chain.counts[_NODES]), np.zeros(chain.counts[_NODES])
+def means_of(chain: Chain, cap: int, discount: float) -> Means:
+    now, following = np.zeros((2, chain.counts[_NODES]))
+    return Means(*_push(chain.nodes, chain.edges, cap, discount, now, following))
 
 
 @kernel
 def _push(
     nodes: Records, edges: Records, cap: int, discount: float, now: Reals, following: Reals
 ) -> tuple[float, float, float, float]:
-    """Push the starts' probability through the chain, a step at a time.
-
-    Gives the mean steps and reward, and the shares of walks that failed and that are still going.
-    """
+    """The `Means`, by pushing the starts' probability through the chain, a step at a time."""
     for index in range(nodes[0].end_edge):
         now[edges[index].target] += edges[index].probability
     failed, total, earned, weight, walking = 0.0, 0.0, 0.0, 1.0, 1.0
