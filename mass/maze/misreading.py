@@ -1,6 +1,6 @@
 """Detector noise: each attribute of a percept may show any other of the symbols, equally often.
 
-    P(shown | true) = (noise / (symbols − 1)) ^ errors × (1 − noise) ^ (attributes − errors)
+P(shown | true) = (noise / (symbols − 1)) ^ errors × (1 − noise) ^ (attributes − errors)
 """
 
 import numpy as np
@@ -18,7 +18,8 @@ def chance_by_errors(noise: float, symbols: int, attributes: int) -> Reals:
     [0.25, 0.125, 0.0625]
     """
     errors = np.arange(attributes + 1)
-    return np.asarray((noise / max(symbols - 1, 1)) ** errors * (1 - noise) ** (attributes - errors))
+    each_other = noise / max(symbols - 1, 1)
+    return np.asarray(each_other**errors * (1 - noise) ** (attributes - errors))
 
 
 def chances_shown(true: Integers, shown: Integers, noise: float, symbols: int) -> Reals:

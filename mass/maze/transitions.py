@@ -59,9 +59,9 @@ def _groups(world: World, by: str) -> Indices:
     """For each cell, the column of the matrix that stands for it."""
     if by not in ("percept", "cell"):
         raise MazeError(f"transitions are by 'percept' or by 'cell', not {by!r}")
-    return (
-        world.observation if by == "percept" else np.arange(len(world.observation), dtype=np.int32)
-    )
+    if by == "percept":
+        return world.observation
+    return np.arange(len(world.observation), dtype=np.int32)
 
 
 def _move_number(move: int | str, moves: int) -> int:

@@ -32,7 +32,9 @@ Value = TypeVar("Value", bound=np.generic)
 UNREACHABLE: Final = 2**31 - 1
 _BITS_A_PLACE: Final = 3
 _PLACES_A_KEY: Final = 12
-_MOST_PERCEPTS: Final = len(SYMBOLS) ** 8
+_MOST_PERCEPTS: Final = len(SYMBOLS) ** 8  # of eight places
+_HASH_PRIME: Final = 2**31 - 1
+_HASH_FACTOR: Final = 2654435761  # Knuth's, for multiplicative hashing
 
 
 class World(NamedTuple):
@@ -80,11 +82,6 @@ def rules_of(
         corner_barred = barriers(shape, toroidal, partitions, cut_corners=False)
     sight = sight_of(sensor, moves, toroidal)
     return Rules(barriers(shape, toroidal, partitions), corner_barred, moves, sight)
-
-
-def maze_rules(maze: Maze) -> Rules:
-    shape = maze.cells.shape
-    return rules_of(shape, maze.toroidal, maze.moves, maze.sensor, maze.corners, maze.partitions)
 
 
 def world_of(maze: Maze) -> World:
@@ -144,6 +141,11 @@ def max_steps(world: World) -> int:
     return int(world.distance[: len(world.successor)].max())
 
 
+def stuck_cap(world: World) -> int:
+    """The published 1,000 steps, scaled up where food can be more than 20 steps away."""
+    return max(1000, 50 * max_steps(world))
+
+
 def at_starts(world: World, values: NDArray[Value]) -> NDArray[Value]:
     """The starts' entries in an array that has one for each cell."""
     return values[: len(world.is_start)][world.is_start]
@@ -171,7 +173,10 @@ def among_starts(world: World) -> World:
 def _build(cells: Grid, maze: Maze) -> World:
     # Cells that were walled up as unreachable may still be in sight, and must look as they did.
     as_drawn = maze.sensor or maze.corners != "cut"
-    world = build_world(cells, maze.cells.copy() if as_drawn else cells, maze_rules(maze))
+    rules = rules_of(
+        cells.shape, maze.toroidal, maze.moves, maze.sensor, maze.corners, maze.partitions
+    )
+    world = build_world(cells, maze.cells.copy() if as_drawn else cells, rules)
     return with_starts(world, maze.starts, cells.shape[1])
 
 
@@ -197,7 +202,7 @@ def build_world(cells: Grid, seen: Grid, rules: Rules) -> World:
             continue
         row, column = divmod(position[cell], cells.shape[1])
         is_enemy = cells[row, column] == ENEMY
-        observation[cell] = len(keys) + is_enemy
+        observation[cell] = len(keys) + 1 if is_enemy else len(keys)
         distance[cell] = UNREACHABLE if is_enemy else 0
     nearest_first = _spread_from_food(successor, distance)
     members, first = _group_by_observation(nearest_first, observation, len(keys))
@@ -248,7 +253,7 @@ def _successors(cells: Grid, rules: Rules, number: Indices, empty: int) -> Indic
 def _cuts_corner(cells: Grid, barred: Grid, row: int, column: int, diagonal: int) -> bool:
     """Whether a diagonal move would pass a wall or the end of a partition."""
     one = look(cells, barred, row, column, diagonal - 1)[0]
-    other = look(cells, barred, row, column, diagonal + 1 & 7)[0]
+    other = look(cells, barred, row, column, (diagonal + 1) & 7)[0]
     by_wall = WALL <= one <= SECOND_WALL or WALL <= other <= SECOND_WALL
     return bool(by_wall or barred[row, column] >> diagonal & 1)
 
@@ -312,9 +317,10 @@ def _number_observations(seen: Offsets, most: int, observation: Indices) -> Offs
     slots = np.zeros(size, np.int32)  # an observation plus one, or 0 if the slot is free
     percept, observations = np.empty(most, np.int64), 0
     for cell in range(len(seen)):
-        slot = (seen[cell] % 2147483647) * 2654435761 >> 20 & size - 1
+        scrambled = (seen[cell] % _HASH_PRIME) * _HASH_FACTOR
+        slot = (scrambled >> 20) & (size - 1)
         while slots[slot] and percept[slots[slot] - 1] != seen[cell]:
-            slot = slot + 1 & size - 1
+            slot = (slot + 1) & (size - 1)
         if not slots[slot]:
             percept[observations] = seen[cell]
             observations += 1

@@ -10,7 +10,7 @@ over the cells of mixed beliefs, where the weight is the expected number of star
 belief is met at that cell, and the regret is the expected waste from there on.
 """
 
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,14 +19,8 @@ from mass.kernels.compiling import kernel
 from mass.kernels.interpreting import interpreted_if_small
 from mass.maze.cells import Grid
 from mass.maze.world import World, among_starts, start_count, total_distance, valencies
-from mass.measures.exact_regret import MixedBeliefs, exact_regret
-from mass.measures.sampled_regret import FEWEST_SAMPLES, sampled_regrets
+from mass.measures.regret import MixedBeliefs, exact_regret, sampled_regrets
 from mass.solvers.exact.moves import Parts, count_moves, new_parts, split
-
-# At effort 1, in cells moved and cells held.
-EXACT_WORK: Final = 60_000_000
-MOST_CELLS: Final = 16_000_000
-_FIRST_CELLS: Final = 4_000
 
 
 class Expected(NamedTuple):
@@ -44,7 +38,7 @@ def expected_steps(world: World, rng: np.random.Generator, effort: float = 1) ->
     if (exact := _exact_steps(world, effort)) is not None:
         return Expected(exact, 0.0, 0, exact)
     samples = sampled_regrets(_mixed_beliefs(world), rng, effort)
-    if len(samples) < FEWEST_SAMPLES:
+    if not samples:
         return None
     if np.inf in samples:
         return Expected(np.inf, 0.0, 0, np.inf)
@@ -62,12 +56,9 @@ def exact_expected_steps(world: World, effort: float = 1) -> float | None:
 
 @interpreted_if_small
 def _exact_steps(world: World, effort: float) -> float | None:
-    most_cells, budget, total = int(effort * MOST_CELLS), int(effort * EXACT_WORK), 0.0
+    total = 0.0
     for mixed in _mixed_beliefs(world):
-        # A small table first: most mazes need no more, and a large one takes long to map.
-        sizes = sorted({min(_FIRST_CELLS, most_cells), most_cells})
-        regrets = (exact_regret(mixed, cells, budget) for cells in sizes)
-        if (regret := next((each for each in regrets if each >= 0), None)) is None:
+        if (regret := exact_regret(mixed, effort)) is None:
             return None
         total += regret
     # Rounding undoes the order of summing, so that a mirrored maze gives the same digits.

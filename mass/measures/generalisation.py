@@ -38,9 +38,10 @@ def generalisation(maze: Maze, world: World) -> tuple[str | None, str | None]:
 def _conflicts(world: World) -> NDArray[np.bool_]:
     """For each pair of observations, whether a cell of each has no best move in common."""
     sets, which = np.unique(world.best, return_inverse=True)
-    has = np.zeros((len(world.percept_key), len(sets)), np.float32)
+    has = np.zeros((len(world.percept_key), len(sets)), np.float32)  # [observation, set of moves]
     has[world.observation[: len(which)], which] = 1
-    conflict = has @ (sets[:, None] & sets == 0).astype(np.float32) @ has.T > 0
+    are_disjoint = (sets[:, None] & sets) == 0
+    conflict = has @ are_disjoint.astype(np.float32) @ has.T > 0
     np.fill_diagonal(conflict, False)
     return np.asarray(conflict)
 
@@ -63,7 +64,9 @@ def _smallest_mask(
     differences = np.zeros(conflict.shape, np.uint8)
     for place, kinds in enumerate(seen.T):
         differences |= (kinds[:, None] != kinds).astype(np.uint8) << place
-    needed, masks = np.flatnonzero(np.bincount(differences[conflict])), np.arange(2 ** len(points))
+    # A mask is enough if it keeps, of each pair in conflict, some place where they differ.
+    needed = np.flatnonzero(np.bincount(differences[conflict]))
+    masks = np.arange(2 ** len(points))
     enough = masks[(masks[:, None] & needed).all(axis=1)]
     smallest = enough[np.bitwise_count(enough).argmin()]
     return mask_name([point for place, point in enumerate(points) if smallest >> place & 1])

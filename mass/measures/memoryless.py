@@ -12,8 +12,7 @@ import numpy as np
 from mass.kernels.arrays import Indices, Offsets, Reals
 from mass.kernels.compiling import kernel, step
 from mass.kernels.interpreting import check_deadline, interpreted_if_small
-from mass.maze.world import UNREACHABLE, World, at_starts, start_count
-from mass.measures.q_learning import stuck_cap
+from mass.maze.world import UNREACHABLE, World, at_starts, start_count, stuck_cap
 
 WORK: Final = 200_000_000  # moves looked at, at effort 1
 _FREE: Final = -1
@@ -52,9 +51,26 @@ class _Search(NamedTuple):
 @interpreted_if_small
 def best_memoryless(world: World, effort: float = 1) -> Memoryless:
     """The deterministic memoryless policy with the least mean steps, or the best found."""
+    search = _new_search(world, stuck_cap(world))
+    lower = _branch_and_bound(world, search, int(effort * WORK / world.successor.size))
+    steps = np.minimum(search.steps[: len(world.successor)], search.cap)
+    return Memoryless(
+        search.best, steps, at_starts(world, steps), search.cap, lower / search.starts
+    )
+
+
+@interpreted_if_small
+def steps_under(world: World, policy: Indices | Offsets, cap: int) -> Indices:
+    """[empty cell] the steps to food with this move for each observation, or the cap if stuck."""
+    search = _new_search(world, cap)
+    _follow(world, search, policy.astype(np.int64))
+    return np.minimum(search.steps[: len(world.successor)], cap)
+
+
+def _new_search(world: World, cap: int) -> _Search:
     empty, moves = world.successor.shape
-    observations, cap = len(world.percept_key), stuck_cap(world)
-    search = _Search(
+    observations = len(world.percept_key)
+    return _Search(
         policy=np.full(observations, _FREE, np.int64),
         best=np.zeros(observations, np.int64),
         steps=world.distance.copy(),
@@ -65,9 +81,6 @@ def best_memoryless(world: World, effort: float = 1) -> Memoryless:
         starts=start_count(world),
         cap=cap,
     )
-    lower = _branch_and_bound(world, search, int(effort * WORK / world.successor.size))
-    steps = np.minimum(search.steps[:empty], cap)
-    return Memoryless(search.best, steps, at_starts(world, steps), cap, lower / search.starts)
 
 
 @kernel
@@ -97,6 +110,11 @@ def _branch_and_bound(world: World, search: _Search, searches: int) -> float:
             bound = min(bound, untaken)
     _total(world, search, search.best)
     return min(bound, least)
+
+
+@kernel
+def _follow(world: World, search: _Search, policy: Offsets) -> None:
+    _total(world, search, policy)
 
 
 @step
@@ -129,7 +147,8 @@ def _total(world: World, search: _Search, policy: Offsets) -> float:
         if world.is_start[cell]:
             total, arriving = total + min(int(steps[cell]), search.cap), arriving + 1
         for move in range(moves):
-            behind = world.successor[cell, (move + moves // 2) & (moves - 1)]
+            opposite = (move + moves // 2) & (moves - 1)
+            behind = world.successor[cell, opposite]
             if behind < empty and steps[behind] == UNREACHABLE:
                 allowed = policy[world.observation[behind]]
                 if allowed == _FREE or allowed == move:  # noqa: SIM109
@@ -149,9 +168,8 @@ def _complete(world: World, search: _Search, completed: Offsets) -> int:
         if chosen == _FREE:
             for move in range(len(votes)):
                 votes[move] = 0
-            for cell in world.members[
-                world.first_member[observation] : world.first_member[observation + 1]
-            ]:
+            low, high = world.first_member[observation], world.first_member[observation + 1]
+            for cell in world.members[low:high]:
                 voters += search.steps[cell] != UNREACHABLE
                 for move, there in enumerate(world.successor[cell]):
                     votes[move] += search.steps[there] == search.steps[cell] - 1

@@ -145,7 +145,8 @@ class Profile:
 def as_plain(value: Any) -> Any:
     """A copy that JSON can hold, with dicts for dataclasses and lists for tuples."""
     if isinstance(value, tuple):
-        return list(value) if value and isinstance(value[0], int) else list(map(as_plain, value))
+        is_flat = bool(value) and isinstance(value[0], int)  # as cells are, which may be many
+        return list(value) if is_flat else list(map(as_plain, value))
     if isinstance(value, dict):
         return dict(value)
     if isinstance(value, str | int | float) or not is_dataclass(value):

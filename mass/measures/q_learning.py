@@ -17,8 +17,9 @@ from mass.defaults import FOOD_REWARD
 from mass.errors import MazeError
 from mass.kernels.arrays import Indices, Offsets, Reals
 from mass.kernels.compiling import kernel, step
-from mass.kernels.interpreting import interpreted_if_small
-from mass.maze.world import World, at_starts, max_steps
+from mass.maze.world import World, at_starts
+from mass.maze.world import stuck_cap as stuck_cap
+from mass.measures.memoryless import steps_under
 from mass.utils.seeding import Use, stream
 
 TRIALS: Final = 20_000
@@ -27,7 +28,6 @@ TRAINING_STEPS: Final = 10_000_000  # a run, at effort 1
 # Values that no reward reaches shrink for ever. This floor keeps them from underflowing, which
 # would slow the arithmetic and leave the roulette wheel empty.
 _LEAST_VALUE: Final = 1e-290
-_UNKNOWN, _ON_THIS_WALK = 0, -1
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,6 @@ class Run(NamedTuple):
     steps: Indices  # [empty cell] under the frozen table; the cap where stuck
     trials: int
     training_steps: int
-
-
-def stuck_cap(world: World) -> int:
-    """The published 1,000 steps, scaled up where food can be more than 20 steps away."""
-    return max(1000, 50 * max_steps(world))
 
 
 def protocol_for(world: World, alpha: float, gamma: float, effort: float = 1) -> Protocol:
@@ -83,14 +78,7 @@ def train(world: World, protocol: Protocol, rng: np.random.Generator) -> Run:
     learner = _Learner(values, worth, greedy, float(protocol.alpha), float(protocol.gamma))
     limits = protocol.trial_cap, protocol.step_budget
     trials, taken = _run_trials(world, np.flatnonzero(world.is_start), learner, *limits, rng)
-    return Run(values[:, :moves], _greedy_steps(world, greedy, protocol.stuck_cap), trials, taken)
-
-
-@interpreted_if_small
-def _greedy_steps(world: World, greedy: Indices, cap: int) -> Indices:
-    steps = np.zeros(len(world.successor), np.int32)
-    _walk_greedily(world, greedy, cap, steps, np.empty_like(steps))
-    return steps
+    return Run(values[:, :moves], steps_under(world, greedy, protocol.stuck_cap), trials, taken)
 
 
 class _Learner(NamedTuple):
@@ -116,11 +104,10 @@ def _run_trials(
         cell = starts[int(rng.random() * len(starts))]
         observation = world.observation[cell]
         for _ in range(cap):
-            move = (
-                learner.greedy[observation]
-                if trial & 1
-                else _roulette(learner, observation, rng.random())
-            )
+            if trial % 2:
+                move = learner.greedy[observation]
+            else:
+                move = _roulette(learner, observation, rng.random())
             cell = world.successor[cell, move]
             _update(learner, observation, move, learner.worth[world.observation[cell]])
             observation = world.observation[cell]
@@ -153,21 +140,3 @@ def _update(learner: _Learner, observation: int, move: int, target: float) -> No
         if learner.values[observation, other] > highest:
             best, highest = other, learner.values[observation, other]
     learner.greedy[observation], learner.worth[observation] = best, learner.gamma * highest
-
-
-@kernel
-def _walk_greedily(world: World, greedy: Indices, cap: int, steps: Indices, path: Indices) -> None:
-    """The steps from every cell. Walks that meet go on alike, so each cell is walked once."""
-    empty = len(steps)
-    for start in range(empty):
-        cell, length = start, 0
-        while cell < empty and steps[cell] == _UNKNOWN:
-            steps[cell], path[length] = _ON_THIS_WALK, cell
-            length += 1
-            cell = world.successor[cell, greedy[world.observation[cell]]]
-        if cell >= empty:
-            ahead = 0 if world.distance[cell] == 0 else cap
-        else:
-            ahead = cap if steps[cell] == _ON_THIS_WALK else steps[cell]
-        for index in range(length):
-            steps[path[index]] = min(ahead + length - index, cap)

@@ -1,6 +1,7 @@
 """The one model behind every environment: a sparse partially observable Markov decision process."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -49,14 +50,14 @@ def sparse_rows(rows: Offsets, outcomes: ArrayLike, chances: Reals, count: int) 
 
 
 def explicit(rows: Distributions) -> Distributions:
-    """With its probabilities written out, even if they are all 1."""
+    """The rows with their probabilities written out, even if they are all 1."""
     if not rows.are_certain:
         return rows
     return Distributions(rows.outcome, np.ones(len(rows.outcome)), np.arange(len(rows.outcome) + 1))
 
 
 def compact(rows: Distributions) -> Distributions:
-    """Without its probabilities, if every row has one outcome."""
+    """The rows without their probabilities, if every row has one outcome."""
     return Distributions(rows.outcome) if (np.diff(rows.first) == 1).all() else rows
 
 
@@ -73,10 +74,30 @@ def entries_of(rows: Distributions, chosen: Offsets) -> tuple[Offsets, Offsets]:
     return place, np.arange(len(place)) + (rows.first[chosen] - lengths.cumsum() + lengths)[place]
 
 
+def chosen_rows(rows: Distributions, chosen: Offsets) -> tuple[Distributions, Offsets]:
+    """These rows in this order, and for each of their entries the one that it was."""
+    place, entry = entries_of(rows, chosen)
+    first = place.searchsorted(np.arange(len(chosen) + 1))
+    return Distributions(rows.outcome[entry], rows.probability[entry], first), entry
+
+
+def number_alike(first: Offsets, *columns: ArrayLike) -> Offsets:
+    """[row] a number that is shared by rows whose entries agree in each of the columns.
+
+    `first` has each row's first entry. The numbers are given out in the order of the rows.
+
+    >>> number_alike(np.array([0, 2, 3, 5]), [7, 8, 7, 7, 8]).tolist()
+    [0, 1, 0]
+    """
+    table, numbers = np.column_stack(columns), dict[bytes, int]()
+    contents = (table[low:high].tobytes() for low, high in pairwise(first.tolist()))
+    return np.array([numbers.setdefault(each, len(numbers)) for each in contents], np.int64)
+
+
 def leading_to(ends: Flags, sources: ArrayLike, targets: ArrayLike) -> Flags:
     """[state] whether it is one of the ends, or edges lead from it to one."""
-    edges = np.asarray(targets, np.int64), sources, np.ones(np.size(sources))
-    behind, _, first = sparse_rows(*edges, len(ends))
+    weights = np.ones(np.size(sources))
+    behind, _, first = sparse_rows(np.asarray(targets, np.int64), sources, weights, len(ends))
     found, waiting = ends.copy(), np.flatnonzero(ends).tolist()
     for state in waiting:
         before = behind[first[state] : first[state + 1]]
@@ -157,19 +178,20 @@ def with_starts(pomdp: POMDP, starts: ArrayLike) -> POMDP:
 
 
 def joined(models: Sequence[POMDP]) -> tuple[POMDP, list[Offsets]]:
-    """One in which each trial is in any of these, and for each of them its states' new numbers.
+    """A model whose trials are each in one of these, and the new numbers of each one's states.
 
     They have the same actions, attributes and noise, and are deterministic but for that noise.
     """
-    live = np.cumsum([0, *(each.nonterminal for each in models)])
-    ends = live[-1] + np.cumsum([0, *(len(each.is_goal) - each.nonterminal for each in models)])
-    numbers = [np.r_[live[n] : live[n + 1], ends[n] : ends[n + 1]] for n in range(len(models))]
-    pairs, order = list(zip(models, numbers, strict=True)), np.concatenate(numbers).argsort()
+    # The nonterminal states of all the models come first, and then all the terminal ones.
+    is_terminal = [np.arange(len(each.is_goal)) >= each.nonterminal for each in models]
+    order = np.concatenate(is_terminal).argsort(kind="stable")
+    numbers = np.split(order.argsort(), np.cumsum([len(each.is_goal) for each in models[:-1]]))
+    pairs = list(zip(models, numbers, strict=True))
     seen = np.concatenate([each.percepts[each.observation] for each in models])[order]
     percepts, observation = np.unique(seen, axis=0, return_inverse=True)
     successor = np.concatenate([number[each.successor] for each, number in pairs])
     whole = models[0]._replace(
-        nonterminal=int(live[-1]),
+        nonterminal=sum(each.nonterminal for each in models),
         transitions=Distributions(successor.ravel().astype(np.int32)),
         reward=np.concatenate([each.reward for each in models]),
         is_goal=np.concatenate([each.is_goal for each in models])[order],

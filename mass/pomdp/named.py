@@ -1,7 +1,8 @@
 """A general POMDP with its names and its discount, and how its tables become a `POMDP`.
 
 In a `POMDP` what is observed depends on the state alone. So a state that is seen differently after
-different actions has a copy for each way, and each start has a copy in which nothing is seen yet.
+different actions has a copy for each way, and each start has a copy that shows a *blank*. A state
+that ends some trials in success and others not has a copy that is a goal, and one that is not.
 """
 
 from collections.abc import Sequence
@@ -16,17 +17,17 @@ from mass.maze.noise import NO_NOISE, slips_of
 from mass.pomdp.model import (
     POMDP,
     Distributions,
+    chosen_rows,
     compact,
-    entries_of,
     entry_rows,
     explicit,
     leading_to,
-    sparse_rows,
+    number_alike,
 )
 from mass.pomdp.spaces import Spaces
 
-_UNSEEN: Final = -1  # in place of an action, for a start
 MOST_ENTRIES: Final = 10_000_000
+_NO_GOAL, _GOAL = range(2)  # the endings of a transition
 
 
 def check_entries(count: float) -> None:
@@ -54,13 +55,13 @@ class POMDPModel:
     discount: float
     notes: tuple[str, ...]
     _pomdp: POMDP = field(repr=False)
-    _origin: Offsets = field(repr=False)  # [state of that] the state of which it is a copy
+    _origin: Offsets = field(repr=False)  # [state of the `POMDP`] the state that it copies
 
     def __repr__(self) -> str:
-        sizes = (
-            f"{len(getattr(self, each))} {each}" for each in ("states", "actions", "observations")
+        return (
+            f"<POMDPModel {self.name!r}: {len(self.states)} states, {len(self.actions)} actions, "
+            f"{len(self.observations)} observations>"
         )
-        return f"<POMDPModel {self.name!r}: {', '.join(sizes)}>"
 
 
 def pomdp_of(model: POMDPModel) -> POMDP:
@@ -104,73 +105,88 @@ def model_of(
             f"the discount is 1, and from state {brief(states[endless.argmax()])} a trial has no "
             "way to end; give a discount below 1, or a state after which every reward is 0"
         )
-    pomdp, origin = _with_copies(tables, len(actions), len(observations), is_live, is_met)
+    copies = _copies(tables, len(actions), is_live, is_met)
+    pomdp, origin = _pomdp_of_copies(tables, copies, len(actions), len(observations), is_live)
     return POMDPModel(name, states, actions, observations, discount, tuple(notes), pomdp, origin)
 
 
-def _with_copies(
-    tables: Tables, actions: int, blank: int, is_live: Flags, is_met: Flags
-) -> tuple[POMDP, Offsets]:
-    moves, shown = tables.transitions, explicit(tables.observations)
-    rows, starts = entry_rows(moves), np.flatnonzero(tables.start)
+class _Copies(NamedTuple):
+    """The copies of a model's states. A task's digest, and so its seeds, depend on their order."""
+
+    origin: Offsets  # [copy] its state
+    seen_as: Offsets  # [copy] a row of the observations, or the one after the last for the blank
+    is_goal: Flags  # [copy]
+    starts: Offsets  # the copies in which a trial begins
+    arrival: Offsets  # [entry of the transitions] the copy that it leads to
+
+
+def _copies(tables: Tables, actions: int, is_live: Flags, is_met: Flags) -> _Copies:
+    """One for each start, and one for each state, way of seeing it and ending that can be met."""
+    target, starts = tables.transitions.outcome.astype(np.int64), np.flatnonzero(tables.start)
+    source, action = np.divmod(entry_rows(tables.transitions), actions)
+    first_alike = _first_alike(explicit(tables.observations), actions)
+    seen_as = first_alike[target * actions + action]
     # As in Gymnasium, an end that pays is a success. Where there are only costs, any end is.
-    succeeds = ~is_live[moves.outcome] & ((tables.reward > 0) | (tables.reward.max() <= 0))
-    # A copy's key is its first such row of the observations, or ~state, doubled to mark a goal.
-    arrival = _first_alike(shown, actions)[
-        moves.outcome.astype(np.int64) * actions + rows % actions
-    ]
-    arrival = 2 * arrival + succeeds
-    first_keys = 2 * (starts * actions if tables.start_is_seen else ~starts)
-    keys = np.union1d(first_keys, arrival[is_met[rows // actions]])
-    origin = np.where(keys < 0, ~(keys // 2), keys // 2 // actions)
-    goes_on = is_live[origin] | np.isin(keys, first_keys)
+    is_success = ~is_live[target] & ((tables.reward > 0) | (tables.reward.max() <= 0))
+    ending = np.where(is_success, _GOAL, _NO_GOAL)
+
+    exists = np.zeros((len(first_alike), 2), bool)  # [row of the observations, ending]
+    exists[seen_as[is_met[source]], ending[is_met[source]]] = True
+    if tables.start_is_seen:
+        exists[starts * actions, _NO_GOAL] = True
+    blank_starts = starts[:0] if tables.start_is_seen else starts[::-1]  # These come first.
+    blanks = len(blank_starts)
+    number = blanks + exists.cumsum().reshape(exists.shape) - 1
+    rows, endings = np.nonzero(exists)
+    return _Copies(
+        origin=np.append(blank_starts, rows // actions),
+        seen_as=np.append(np.full(blanks, len(first_alike)), rows),
+        is_goal=np.append(np.zeros(blanks, bool), endings == _GOAL),
+        starts=np.arange(blanks)[::-1] if blanks else number[starts * actions, _NO_GOAL],
+        arrival=number[seen_as, ending],
+    )
+
+
+def _first_alike(shown: Distributions, actions: int) -> Offsets:
+    """[row] the first row of the same state that has the same entries."""
+    kind = number_alike(shown.first, entry_rows(shown) // actions, shown.outcome, shown.probability)
+    _, first_of_kind = np.unique(kind, return_index=True)
+    return first_of_kind[kind]
+
+
+def _pomdp_of_copies(
+    tables: Tables, copies: _Copies, actions: int, blank: int, is_live: Flags
+) -> tuple[POMDP, Offsets]:
+    """The `POMDP`, with the terminal copies last, and the origin of each of its states."""
+    goes_on = is_live[copies.origin]
+    goes_on[copies.starts] = True
     order, nonterminal = np.argsort(~goes_on, kind="stable"), int(goes_on.sum())
-    number, origin = order.argsort(), origin[order]
+    number, origin = order.argsort(), copies.origin[order]
 
     own_rows = (origin[:nonterminal, None] * actions + np.arange(actions)).ravel()
-    check_entries(np.diff(moves.first)[own_rows].sum())
-    row, entry = entries_of(moves, own_rows)
-    transitions = Distributions(
-        number[keys.searchsorted(arrival[entry])].astype(np.int32),
-        moves.probability[entry],
-        row.searchsorted(np.arange(len(own_rows) + 1)),
-    )
+    check_entries(np.diff(tables.transitions.first)[own_rows].sum())
+    moves, entry = chosen_rows(tables.transitions, own_rows)
+    observations, _ = chosen_rows(_with_blank(tables.observations, blank), copies.seen_as[order])
     pomdp = POMDP(
         actions=actions,
         nonterminal=nonterminal,
-        transitions=compact(transitions),
+        transitions=compact(moves._replace(outcome=number[copies.arrival[entry]].astype(np.int32))),
         reward=tables.reward[entry],
-        is_goal=keys[order] % 2 == 1,
-        observations=compact(_observations(shown, keys[order] // 2, blank)),
+        is_goal=copies.is_goal[order],
+        observations=compact(observations),
         percepts=np.arange(blank + 1, dtype=np.int32)[:, None],
-        starts=number[keys.searchsorted(first_keys)],
-        start_probability=tables.start[starts],
+        starts=number[copies.starts],
+        start_probability=tables.start[tables.start > 0],
         slips=slips_of(NO_NOISE, actions),
     )
     return pomdp, origin
 
 
-def _first_alike(shown: Distributions, actions: int) -> Offsets:
-    """[row] the first row of the same state that has the same entries."""
-    seen: dict[tuple[int, bytes, bytes], int] = {}
-    spans = map(slice, shown.first[:-1].tolist(), shown.first[1:].tolist())
-    return np.array(
-        [
-            seen.setdefault(
-                (row // actions, shown.outcome[span].tobytes(), shown.probability[span].tobytes()),
-                row,
-            )
-            for row, span in enumerate(spans)
-        ]
-    )
-
-
-def _observations(shown: Distributions, keys: Offsets, blank: int) -> Distributions:
-    seen, unseen = np.flatnonzero(keys >= 0), np.flatnonzero(keys < 0)
-    copy, entry = entries_of(shown, keys[seen])
-    return sparse_rows(
-        np.append(seen[copy], unseen),
-        np.append(shown.outcome[entry], np.full(len(unseen), blank)),
-        np.append(shown.probability[entry], np.ones(len(unseen))),
-        len(keys),
+def _with_blank(observations: Distributions, blank: int) -> Distributions:
+    """The rows and one more, which is sure to show the blank observation."""
+    outcome, probability, first = explicit(observations)
+    return Distributions(
+        np.append(outcome, np.int32(blank)),
+        np.append(probability, 1),
+        np.append(first, first[-1] + 1),
     )

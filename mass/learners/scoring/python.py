@@ -117,7 +117,11 @@ class Walker:
             self._percepts = list(map(tuple, pomdp.percepts[pomdp.observation].tolist()))
 
     def score(
-        self, agent: Any, parts: Iterable[object], rng: np.random.Generator, walks: int = _AGENT_WALKS
+        self,
+        agent: Any,
+        parts: Iterable[object],
+        rng: np.random.Generator,
+        walks: int = _AGENT_WALKS,
     ) -> Score:
         """Exact if the agent draws from none of the generators among its parts, or else sampled."""
         spec, pomdp = self.spec, self.spec.pomdp
@@ -276,12 +280,13 @@ class _Explorer:
     def _percepts_in(self, state: int) -> list[tuple[Percept, float]]:
         """Each that a state can show, with its chance."""
         pomdp, rows = self._pomdp, self._pomdp.observations
+        noise, symbols = pomdp.detector_noise, len(pomdp.symbols)
         shown: list[tuple[Percept, float]] = []
         for entry in entries(rows, state):
             true, chance = pomdp.percepts[rows.outcome[entry]], probability_of(rows, entry)
-            if pomdp.detector_noise and len(pomdp.symbols) > 1:
+            if noise and symbols > 1:
                 every, as_array = self._every_percept
-                [shares] = chances_shown(true[None], as_array, pomdp.detector_noise, len(pomdp.symbols))
+                [shares] = chances_shown(true[None], as_array, noise, symbols)
                 shown += compress(zip(every, (chance * shares).tolist(), strict=True), shares)
             else:
                 shown.append((tuple(true.tolist()), chance))

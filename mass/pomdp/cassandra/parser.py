@@ -9,9 +9,8 @@ import numpy as np
 
 from mass.errors import MazeError, brief, suggestion
 from mass.kernels.arrays import Reals
-from mass.pomdp.cassandra.names import Names, read_names
 from mass.pomdp.cassandra.rules import ANY, Rules
-from mass.pomdp.cassandra.tokens import END, Tokens
+from mass.pomdp.cassandra.tokens import END, Names, Tokens, read_names
 
 MOST_ROWS: Final = 2_000_000  # states times actions
 LARGEST_REWARD: Final = 1e15
@@ -48,7 +47,7 @@ class Statements:
         if not tokens.at_statement():
             raise self._stray()
         word = tokens.take().lower()
-        form = tokens.take().lower()
+        form = tokens.take().lower()  # the colon or, after "start", perhaps "include" or "exclude"
         if form != ":":
             tokens.take()
         if word.upper() in _AXES:
@@ -77,9 +76,8 @@ class Statements:
             self._tokens.take()
             return self._tokens.error("more numbers than the statement before them has room for")
         token = self._tokens.take()
-        advice = suggestion(
-            token[:50], [f"{word}:" for word in ("discount", "values", "start", *_LISTS)]
-        )
+        keywords = [f"{word}:" for word in ("discount", "values", "start", *_LISTS)]
+        advice = suggestion(token[:50], keywords)
         return self._tokens.error(f"{brief(token)} begins no statement of a POMDP file{advice}")
 
     def _declared(self, kind: str) -> Names:
@@ -117,7 +115,7 @@ class Statements:
         if not self.tables:
             self._make_tables()
         if letter not in self.tables:
-            self._declared("observation")
+            raise tokens.error("'observations:' must come before this")
         rules, cell = self.tables[letter], [self.names["action"].read(tokens)]
         while len(cell) < len(rules.shape) and tokens.skip(":"):
             cell.append(self.names[_AXES[letter][len(cell)]].read(tokens))

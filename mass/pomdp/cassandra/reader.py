@@ -12,6 +12,7 @@ from mass.pomdp.model import Distributions, entries_of, entry_rows, sparse_rows
 from mass.pomdp.named import POMDPModel, Tables, check_entries, model_of
 
 MAX_BYTES: Final = 64_000_000
+_OBSERVATION_AXIS: Final = 3  # of the rewards
 _TOO_MANY_BYTES = f"too large: a POMDP file may have {MAX_BYTES // 10**6} MB"
 
 
@@ -78,12 +79,14 @@ def _rewards(
     """The reward of each transition, and whether any had to be averaged over the observations."""
     rules, actions = file.tables["R"], len(file.names["action"])
     state, action = np.divmod(entry_rows(transitions), actions)
-    cells = np.array([action, state, transitions.outcome, np.zeros_like(state)][: len(rules.shape)])
-    if len(rules.shape) == 3 or not rules.depends_on(3):
+    cells = np.array([action, state, transitions.outcome])
+    if "O" not in file.tables:
         return rules.values_at(cells), False
-    arrivals = cells[2] * actions + action
+    if not rules.depends_on(_OBSERVATION_AXIS):
+        return rules.values_at(np.array([*cells, np.zeros_like(state)])), False
+    arrivals = transitions.outcome.astype(np.int64) * actions + action
     check_entries(np.diff(observations.first)[arrivals].sum())
     transition, shown = entries_of(observations, arrivals)
-    values = rules.values_at(np.array([*cells[:3, transition], observations.outcome[shown]]))
+    values = rules.values_at(np.array([*cells[:, transition], observations.outcome[shown]]))
     means = np.bincount(transition, values * observations.probability[shown]).astype(np.float64)
     return means, not np.allclose(values, means[transition], rtol=1e-12, atol=0)

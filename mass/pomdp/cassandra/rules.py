@@ -65,12 +65,12 @@ class Rules:
         """The last rule that matches each cell, or -1 where none does."""
         own, last = self._matrix(), np.full(cells.shape[1], -1)
         for is_wild, rules in _by_pattern(own):
-            keys, latest = np.unique(self._keys(own[rules[::-1]].T), return_index=True)
+            latest_first = rules[::-1]
+            keys, first = np.unique(self._keys(own[latest_first].T), return_index=True)
             wanted = self._keys(np.where(is_wild[:, None], 0, cells))
             places = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
-            last = np.maximum(
-                last, np.where(keys[places] == wanted, rules[::-1][latest][places], -1)
-            )
+            matching = np.where(keys[places] == wanted, latest_first[first][places], -1)
+            last = np.maximum(last, matching)
         return last
 
 

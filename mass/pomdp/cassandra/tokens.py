@@ -1,13 +1,22 @@
-"""A .POMDP file as words, numbers and colons. Line ends mean nothing, but messages give lines."""
+"""A .POMDP file as words, numbers and colons, and the names that it declares.
+
+Line ends mean nothing, but messages give lines.
+"""
 
 import re
-from collections import deque
+from collections import Counter, deque
+from collections.abc import Sequence
 from io import StringIO
 from math import isfinite
+from typing import Final
 
-from mass.errors import MazeError, brief
+from mass.errors import MazeError, brief, suggestion
+from mass.pomdp.cassandra.rules import ANY
 
-END = ""
+END: Final = ""
+MOST: Final = {"state": 100_000, "action": 1000, "observation": 100_000}
+_NAME = re.compile(r"[^:*,;]{1,200}")
+_COUNT = re.compile(r"[-+]?[0-9.]+")
 _TOKEN = re.compile(r"[^\s:]+|:")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _KEYWORDS = {"discount", "values", "states", "actions", "observations", "start", "t", "o", "r"}
@@ -15,7 +24,8 @@ _KEYWORDS = {"discount", "values", "states", "actions", "observations", "start",
 
 class Tokens:
     def __init__(self, text: str) -> None:
-        self._lines = enumerate(StringIO(text.lstrip("\ufeff").rstrip("\x1a"), None), 1)
+        text = text.lstrip("\ufeff").rstrip("\x1a")  # a byte order mark, and DOS's end of file
+        self._lines = enumerate(StringIO(text, newline=None), 1)
         self._ahead: deque[tuple[str, int]] = deque()
         self.line = 1  # of the token last taken
 
@@ -64,3 +74,58 @@ class Tokens:
 
     def error(self, cause: str) -> MazeError:
         return MazeError(f"line {self.line}: {cause}")
+
+
+class Names:
+    """Finds each by its name or its number. Letter case matters only if two names need it."""
+
+    def __init__(self, kind: str, names: Sequence[str]) -> None:
+        self.kind, self.names = kind, tuple(names)
+        self._index = {str(index): index for index in range(len(names))}
+        self._index |= {name: index for index, name in enumerate(names)} | {"*": ANY}
+        alike = Counter(map(str.lower, names))
+        self._folded = {n.lower(): index for index, n in enumerate(names) if alike[n.lower()] == 1}
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def read(self, tokens: Tokens) -> int:
+        """The number of the one that the next token names, or ANY for a wildcard."""
+        token = tokens.take()
+        index = self._index.get(token)
+        if index is None:
+            index = self._folded.get(token.lower())
+        if index is None:
+            if token in (END, ":"):
+                raise tokens.unexpected(token, f"the {self.kind}'s name or number")
+            advice = suggestion(token[:200], self.names[:1000])
+            if token.isdecimal():
+                advice = f"; they are numbered from 0 to {len(self) - 1:,}"
+            raise tokens.error(f"unknown {self.kind} {brief(token)}{advice}")
+        return index
+
+
+def read_names(tokens: Tokens, kind: str) -> Names:
+    """Read a declaration, which is a count or a list of names."""
+    names: list[str] = []
+    too_many = f"too large: the limit is {MOST[kind]:,} {kind}s"
+    while not tokens.at_statement():
+        names.append(tokens.take())
+        if tokens.peek() == ":":
+            raise tokens.error(f"{brief(names[-1])} begins no statement of a POMDP file")
+        if not _NAME.fullmatch(names[-1]):
+            raise tokens.unexpected(names[-1], f"a name for the {kind}")
+        if len(names) > MOST[kind]:
+            raise tokens.error(too_many)
+    if len(names) == 1 and _COUNT.fullmatch(count := names[0]):
+        if not count.isdigit():
+            raise tokens.unexpected(count, f"a whole number of {kind}s")
+        if int(count) > MOST[kind]:
+            raise tokens.error(too_many)
+        names = list(map(str, range(int(count))))
+    if not names:
+        raise tokens.error(f"there must be at least one {kind}")
+    name, times = Counter(names).most_common(1)[0]
+    if times > 1:
+        raise tokens.error(f"two {kind}s are called {brief(name)}")
+    return Names(kind, names)

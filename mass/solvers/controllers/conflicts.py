@@ -25,7 +25,8 @@ def conflicting_sets(options: Options, enough: int | None = None) -> list[list[i
         by_percept[options.observation[belief]].append(belief)
     conflicts, sets = _Conflicts(options), list[list[int]]()
     for beliefs in by_percept.values():
-        sets.append(chosen := list[int]())
+        chosen: list[int] = []
+        sets.append(chosen)
         for belief in beliefs:
             if all(conflicts.between(other, belief) for other in chosen):
                 chosen.append(belief)
@@ -38,12 +39,13 @@ def _unavoidable(options: Options) -> list[int]:
     """Optimal moves never lead in a circle, so beliefs can be taken from the last to the first."""
     ahead = {n: [b for to in moves.values() for b in to] for n, moves in enumerate(options.moves)}
     met: dict[int, int] = {}  # a bit for each belief that is sure to follow
+
+    def met_after(beliefs: list[int]) -> int:
+        return reduce(or_, (met[each] for each in beliefs), 0)
+
     for belief in TopologicalSorter(ahead).static_order():
-        by_move = (
-            reduce(or_, map(met.__getitem__, to), 0) for to in options.moves[belief].values()
-        )
-        met[belief] = 1 << belief | reduce(and_, by_move)
-    bits = f"{reduce(or_, map(met.__getitem__, options.starts)):b}"
+        met[belief] = 1 << belief | reduce(and_, map(met_after, options.moves[belief].values()))
+    bits = f"{met_after(options.starts):b}"
     return [belief for belief, bit in enumerate(reversed(bits)) if bit == "1"]
 
 
@@ -66,7 +68,7 @@ class _Conflicts:
             if unknown := [each for pairs in moves for each in pairs if each not in known]:
                 stack += unknown
             else:
-                known[pair] = all(any(map(known.__getitem__, pairs)) for pairs in moves)
+                known[pair] = all(any(known[each] for each in pairs) for pairs in moves)
         return known.get((one, other), False)
 
     def _pairs_by_move(self, one: int, other: int) -> list[list[Pair]]:

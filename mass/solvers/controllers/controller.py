@@ -46,20 +46,19 @@ def table_of_plan(plan: Controller) -> ControllerTable:
     table, number, waiting = ControllerTable(), {0: 0}, [0]
     for node in waiting:
         for observation, following in _branches(plan, node):
-            if (number[node], observation) not in table:
-                if number.setdefault(following, len(number)) == len(waiting):
-                    waiting.append(following)
-                table[number[node], observation] = (
-                    int(plan.nodes["move"][following]),
-                    number[following],
-                )
+            if (number[node], observation) in table:
+                continue
+            if following not in number:
+                number[following] = len(number)
+                waiting.append(following)
+            move = int(plan.nodes["move"][following])
+            table[number[node], observation] = move, number[following]
     return table
 
 
 def _branches(plan: Controller, node: int) -> Iterator[tuple[int, int]]:
+    """Each observation and the node that follows. Node 0 stands for the start of a trial."""
     if not node:
         return enumerate(plan.root.tolist())
-    return (
-        (int(each.observation), int(each.node))
-        for each in plan.branches[plan.nodes[node].first_branch : plan.nodes[node].end_branch]
-    )
+    this = plan.nodes[node]
+    return iter(plan.branches[this.first_branch : this.end_branch].tolist())

@@ -2,18 +2,19 @@
 
 from typing import Final, NamedTuple
 
+from mass.kernels.arrays import Offsets
 from mass.maze.world import World, total_distance
-from mass.measures.memoryless import Memoryless
 from mass.solvers.controllers.conflicts import conflicting_sets
 from mass.solvers.controllers.controller import ControllerTable, replay, size_of, table_of_plan
 from mass.solvers.controllers.formula import UndecidedError, find_controller, safe_options
 from mass.solvers.exact.controller import controller_of
 from mass.solvers.exact.optimal_plans import Options, optimal_options
-from mass.solvers.exact.planner import SEARCH_WORK, plan
+from mass.solvers.exact.planner import SEARCH_WORK, is_finished, plan
 
 CONFLICTS: Final = 100_000  # of the solver, for each size, at effort 1
 MOST_CELLS: Final = 20_000
 MOST_BELIEFS: Final = 50_000
+MOST_BITS: Final = 6
 _MOST_UNDECIDED: Final = 3  # sizes
 
 
@@ -27,15 +28,22 @@ class Needed(NamedTuple):
     def upper(self) -> int | None:
         return size_of(self.controller) if self.controller else None
 
+    @property
+    def exact(self) -> int | None:
+        return self.lower if self.lower == self.upper else None
 
-def memory_needed(world: World, memoryless: Memoryless, effort: float = 1) -> tuple[Needed, Needed]:
-    """Bounds on the internal states needed to arrive, and on those needed to be optimal."""
+
+def memory_needed(world: World, memoryless: Offsets, effort: float = 1) -> tuple[Needed, Needed]:
+    """Bounds on the internal states needed to arrive, and on those needed to be optimal.
+
+    `memoryless` is the best move found for each percept, which may be enough.
+    """
     empty, work = len(world.successor), max(1, int(effort * CONFLICTS))
     if empty > effort * MOST_CELLS:
         return Needed(1, None), Needed(1, None)
     search, roots = plan(world, effort)
     least = total_distance(world) + search.lower[roots].sum()
-    plain = {(0, state): (move, 0) for state, move in enumerate(memoryless.policy.tolist())}
+    plain = {(0, state): (move, 0) for state, move in enumerate(memoryless.tolist())}
     known = [replay(world, table) for table in (plain, table_of_plan(controller_of(world, search)))]
     arriving = next((each.used for each in known if each.total), None)
     to_solve = _narrow(world, safe_options(world), Needed(1, arriving), work)
@@ -55,7 +63,7 @@ def _narrow(
 ) -> Needed:
     """Try each size in turn, and then larger ones by leaps, once one is left undecided."""
     size, undecided = known.lower, 0
-    while size < (known.upper or size + 1) and undecided < _MOST_UNDECIDED:
+    while (known.upper is None or size < known.upper) and undecided < _MOST_UNDECIDED:
         try:
             table = find_controller(world, options, size, work)
         except UndecidedError:
@@ -69,3 +77,48 @@ def _narrow(
             return known._replace(controller=walked.used)
         known, size = known._replace(lower=size + 1), size + 1
     return known
+
+
+def bits(states: int) -> int:
+    """The bits that hold so many internal states: Littman's h."""
+    return (states - 1).bit_length()
+
+
+def optimal_plans(world: World, effort: float) -> tuple[int, Options] | None:
+    """The least steps from all starts together, and the plans that take them, within the work."""
+    search, roots = plan(world, effort, rollouts=False)
+    if not is_finished(search, roots):
+        return None
+    options = optimal_options(world, search, MOST_BELIEFS, int(effort * SEARCH_WORK))
+    total = total_distance(world) + search.lower[roots].sum()
+    return (int(total), options) if options else None
+
+
+def proven_bits(
+    world: World,
+    total: int,
+    options: Options,
+    most: float = MOST_BITS,
+    effort: float = 1,
+    known: ControllerTable | None = None,
+) -> int | None:
+    """Littman's h, from `optimal_plans`. None if it is above `most`, or the work runs out.
+
+    It takes much less proving than the exact number of internal states. Fewer bits are ruled out by
+    conflicting beliefs or by the solver. That these suffice is shown by replaying a controller: the
+    solver's, or one that is `known`.
+    """
+    enough = size_of(known) if known else None
+    count = bits(max(map(len, conflicting_sets(options, enough))))
+    while count <= min(most, MOST_BITS):
+        table = known if known and bits(size_of(known)) == count else None
+        try:
+            table = table or find_controller(world, options, 2**count, int(effort * CONFLICTS) + 1)
+        except UndecidedError:
+            return None
+        if table:
+            if replay(world, table).total != total:
+                raise AssertionError("the controller is not optimal")
+            return count
+        count += 1
+    return None

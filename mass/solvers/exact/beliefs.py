@@ -69,12 +69,12 @@ def intern(beliefs: Beliefs, cells: Indices, low: int, high: int) -> int:
 @step
 def _slot(beliefs: Beliefs, digest: int, cells: Indices, low: int, high: int) -> int:
     last_slot = len(beliefs.slots) - 1
-    slot = digest >> 16 & last_slot
+    slot = (digest >> 16) & last_slot
     while beliefs.slots[slot]:
         known = beliefs.slots[slot] - 1
         if beliefs.digest[known] == digest and _holds(beliefs, known, cells, low, high):
             break
-        slot = slot + 1 & last_slot
+        slot = (slot + 1) & last_slot
     return slot
 
 

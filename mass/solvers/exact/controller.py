@@ -58,6 +58,7 @@ def next_node(controller: Controller, node: int, observation: int) -> int:
 def _write_out(
     world: World, starts: World, search: Search, stack: _Stack, controller: Controller
 ) -> bool:
+    """Write a node for each cell, then for each belief, depth first. False if they do not fit."""
     nodes, branches, parts = len(world.successor) + 1, 0, search.parts
     for index, cell in enumerate(world.members):
         move = least_regret_move(world, world.members, index, index + 1)[0]
@@ -68,9 +69,8 @@ def _write_out(
         )
         this.end_branch, controller.root[world.observation[cell]] = branches, cell + 1
     for observation in range(len(world.percept_key)):
-        members = starts.members[
-            starts.first_member[observation] : starts.first_member[observation + 1]
-        ]
+        low, high = starts.first_member[observation], starts.first_member[observation + 1]
+        members = starts.members[low:high]
         if len(members) == 1:
             controller.root[observation] = members[0] + 1
         if len(members) < 2:
@@ -86,7 +86,9 @@ def _write_out(
             if max(nodes, branches) + 2 * (high - low) >= len(controller.nodes):
                 return False
             move = -1 if this.optimistic else searched_move(world, search, stack.cells, low, high)
-            if move < 0:  # Then all the way, or the two ways of choosing could lead in a circle.
+            # An optimistic node's children are optimistic too: going back to the search's moves
+            # could undo its own, and so lead in a circle.
+            if move < 0:
                 move, this.optimistic = least_regret_move(world, stack.cells, low, high)[0], True
             this.move, this.first_branch = move, branches
             count = split(world, stack.cells, low, high, this.move, parts)
@@ -109,6 +111,7 @@ def _write_out(
 def _branch_to_cells(
     world: World, controller: Controller, cells: Indices, low: int, high: int, move: int, count: int
 ) -> int:
+    """Add a branch to the known cell that the move leads to from each. Gives the new count."""
     for cell in cells[low:high]:
         there = world.successor[cell, move]
         if there < len(world.successor):

@@ -1,6 +1,6 @@
-"""Every optimal plan at once: the beliefs that one can meet, each with all its optimal moves."""
+"""All the optimal moves: from one belief, or from every belief that an optimal plan can meet."""
 
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 import numpy as np
 
@@ -8,7 +8,10 @@ from mass.kernels.arrays import Indices
 from mass.kernels.compiling import kernel, step
 from mass.maze.world import World
 from mass.solvers.exact.beliefs import has_room
-from mass.solvers.exact.moves import first_beliefs
+from mass.solvers.exact.controller import searched_move
+from mass.solvers.exact.moves import first_beliefs, least_regret_move
+from mass.solvers.exact.planner import SEARCH_WORK, is_finished, plan
+from mass.solvers.exact.safety import any_is_lost, hides_enemies
 from mass.solvers.exact.search import (
     Search,
     bound,
@@ -18,6 +21,8 @@ from mass.solvers.exact.search import (
     is_solved,
     largest_unsolved,
 )
+
+_UNSOLVED_SHARE: Final = 0.002  # of the work, for each belief, where the first search did not end
 
 
 class Options(NamedTuple):
@@ -36,27 +41,64 @@ def optimal_options(world: World, search: Search, most_beliefs: int, work: int) 
     number = {belief: index for index, belief in enumerate(beliefs)}
     options = Options([*number.values()], [], [])
     for belief in beliefs:  # It grows as they are met.
-        moves = int(world.best[belief[0]])
-        if len(belief) > 1:
-            moves = optimal_moves(world, search, np.array(belief, np.int32), budget)
+        moves = _moves_from(world, search, belief, budget)
         if not moves or len(beliefs) > most_beliefs:
             return None
         options.observation.append(observation[belief[0]])
         options.moves.append({})
-        for move in (move for move in range(8) if moves >> move & 1):
+        for move in moves:
             parts: dict[int, list[int]] = {}
             for there in sorted(successor[cell][move] for cell in belief):
                 if there < len(successor):
                     parts.setdefault(observation[there], []).append(there)
             for part in map(tuple, parts.values()):
-                if number.setdefault(part, len(beliefs)) == len(beliefs):
+                if part not in number:
+                    number[part] = len(beliefs)
                     beliefs.append(part)
             options.moves[-1][move] = [number[tuple(part)] for part in parts.values()]
     return options
 
 
+class Adviser:
+    """The best moves from any belief, searched for when they are asked for.
+
+    A belief is its cells in order. A cell that two starts have come to is there twice.
+    """
+
+    def __init__(self, world: World, effort: float = 1) -> None:
+        self._world = world
+        self._search, roots = plan(world, effort)
+        share = 1 if is_finished(self._search, roots) else _UNSOLVED_SHARE
+        self._work = int(effort * SEARCH_WORK * share)
+        self._hides_enemies = hides_enemies(world)
+
+    def best(self, cells: tuple[int, ...]) -> tuple[int, ...]:
+        """Every optimal move, or none if they are past the budget."""
+        if self._hides_enemies and any_is_lost(self._world, [frozenset(cells)]):
+            return ()
+        return _moves_from(self._world, self._search, cells, self._search.work[0] + self._work)
+
+    def planned(self, cells: tuple[int, ...]) -> int | None:
+        """The move of the best plan found, if there is one."""
+        move = searched_move(self._world, self._search, np.array(cells, np.int32), 0, len(cells))
+        return move if move >= 0 else None
+
+    def optimistic(self, cells: tuple[int, ...]) -> int:
+        """A move towards the nearest food that there may be."""
+        return least_regret_move(self._world, np.array(cells, np.int32), 0, len(cells))[0]
+
+
+def _moves_from(
+    world: World, search: Search, cells: tuple[int, ...], budget: int
+) -> tuple[int, ...]:
+    bits = int(world.best[cells[0]])
+    if len(cells) > 1:
+        bits = _optimal_moves(world, search, np.array(cells, np.int32), budget)
+    return tuple(move for move in range(8) if bits >> move & 1)
+
+
 @kernel
-def optimal_moves(world: World, search: Search, cells: Indices, budget: int) -> int:
+def _optimal_moves(world: World, search: Search, cells: Indices, budget: int) -> int:
     """A belief's optimal moves as bits, or 0 if the search cannot settle them."""
     if not has_room(search.beliefs, len(cells)):
         return 0

@@ -1,13 +1,24 @@
 """The best plan from an unknown start. φ* is its value, and the cartographer follows it."""
 
-from typing import Final
+from typing import Final, NamedTuple
 
 import numpy as np
 
-from mass.kernels.interpreting import interpreted_if_small
+from mass.kernels.arrays import Flags, Indices, Offsets
+from mass.kernels.compiling import kernel, step
+from mass.kernels.interpreting import check_deadline, interpreted_if_small
 from mass.maze.world import World, among_starts, valencies
-from mass.solvers.exact.rollouts import improve, new_rollouts
-from mass.solvers.exact.search import CHOICES_A_BELIEF, Search, new_search, solve
+from mass.solvers.exact.moves import least_regret_move, new_stack, split, stack_parts
+from mass.solvers.exact.search import (
+    CHOICES_A_BELIEF,
+    Search,
+    back_up,
+    bound,
+    expand,
+    is_solved,
+    new_search,
+    solve,
+)
 
 # At effort 1. Work is counted in cells moved and bounds read, so that results repeat.
 SEARCH_WORK: Final = 250_000_000
@@ -29,12 +40,13 @@ def plan(world: World, effort: float = 1, rollouts: bool = True) -> tuple[Search
     beliefs, cells = int(effort * MOST_BELIEFS), int(effort * MOST_CELLS)
     roots = slice(len(aliased))
     search = new_search(world, largest, len(aliased) + beliefs, len(world.successor) + cells)
-    solve(
-        world, _holding_back(search, beliefs // 4, cells // 4), aliased, int(effort * SEARCH_WORK)
-    )
+    with_less_room = _holding_back(search, beliefs // 4, cells // 4)
+    solve(world, with_less_room, aliased, int(effort * SEARCH_WORK))
     if rollouts and not is_finished(search, roots):
         budget = int(search.work[0] + effort * ROLLOUT_WORK)
-        improve(world, search, new_rollouts(search), np.arange(len(aliased)), budget)
+        played, queued = np.zeros((2, len(search.lower)), np.bool_)
+        room = _Rollouts(*new_stack(search.parts), played, queued)
+        _improve(world, search, room, np.arange(len(aliased)), budget)
     return search, roots
 
 
@@ -54,3 +66,76 @@ def _holding_back(search: Search, beliefs: int, cells: int) -> Search:
     return search._replace(
         beliefs=table, cost=search.cost[:choices], children=search.children[:choices]
     )
+
+
+class _Rollouts(NamedTuple):
+    """Room to play out plans, whose regrets are upper bounds for beliefs that are not solved."""
+
+    cells: Indices  # the stack of beliefs still being played
+    ends: Offsets
+    played: Flags  # [belief]
+    queued: Flags  # [belief]
+
+
+@kernel
+def _improve(
+    world: World, search: Search, rollouts: _Rollouts, roots: Offsets, budget: int
+) -> None:
+    """Play out every choice of the roots, take the best, and do the same for its parts."""
+    queue, head, tail = search.queue, 0, 0
+    for root in roots:
+        _play_out(world, search, rollouts, root, budget)
+        tail = _enqueue(search, rollouts, root, tail)
+    while head < tail and search.work[0] <= budget and expand(world, search, queue[head]):
+        choice = _best_played_choice(world, search, rollouts, queue[head], budget)
+        for child in search.children[search.first_child[choice] : search.first_child[choice + 1]]:
+            tail = _enqueue(search, rollouts, child, tail)
+        head += 1
+    for index in range(head - 1, -1, -1):
+        back_up(world, search, queue[index])
+
+
+@step
+def _enqueue(search: Search, rollouts: _Rollouts, belief: int, tail: int) -> int:
+    if rollouts.queued[belief] or is_solved(search, belief):
+        return tail
+    search.queue[tail], rollouts.queued[belief] = belief, True
+    return tail + 1
+
+
+@step
+def _best_played_choice(
+    world: World, search: Search, rollouts: _Rollouts, belief: int, budget: int
+) -> int:
+    first, moves = search.first_choice[belief], world.successor.shape[1]
+    for child in search.children[search.first_child[first] : search.first_child[first + moves]]:
+        _play_out(world, search, rollouts, child, budget)
+    best = first
+    for choice in range(first, first + moves):
+        if bound(search, search.upper, choice) < bound(search, search.upper, best):
+            best = choice
+    return int(best)
+
+
+@step
+def _play_out(world: World, search: Search, rollouts: _Rollouts, belief: int, budget: int) -> None:
+    """Lower a belief's upper bound to the regret of always heading for the nearest food."""
+    if rollouts.played[belief] or is_solved(search, belief) or search.work[0] > budget:
+        return
+    rollouts.played[belief] = True
+    cells, ends, depth, total = rollouts.cells, rollouts.ends, 1, 0.0
+    start = search.beliefs.first[belief]
+    ends[1] = search.beliefs.first[belief + 1] - start
+    for index in range(ends[1]):
+        cells[index] = search.beliefs.cells[start + index]
+    while depth:
+        check_deadline()
+        low, high = ends[depth - 1], ends[depth]
+        move, wasted = least_regret_move(world, cells, low, high)
+        total += wasted
+        search.work[0] += 2 * (high - low)
+        if search.work[0] > budget or wasted == np.inf:
+            return
+        count = split(world, cells, low, high, move, search.parts)
+        depth = stack_parts(search.parts, count, cells, ends, depth)
+    search.upper[belief] = min(search.upper[belief], total)

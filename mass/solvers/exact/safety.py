@@ -11,6 +11,7 @@ from mass.maze.world import UNREACHABLE, World
 from mass.solvers.exact.moves import first_beliefs
 
 WORK: Final = 400_000  # cells moved, at effort 1
+_WORK_A_PAIR: Final = 50
 
 Cells = frozenset[int]
 
@@ -20,10 +21,9 @@ def hides_enemies(world: World) -> bool:
     if not (world.distance == UNREACHABLE).any():
         return False
     deadly = (world.distance == UNREACHABLE)[world.successor[world.members]]
-    starts = world.first_member[:-1]
-    return bool(
-        (np.logical_or.reduceat(deadly, starts) != np.logical_and.reduceat(deadly, starts)).any()
-    )
+    from_some = np.logical_or.reduceat(deadly, world.first_member[:-1])
+    from_all = np.logical_and.reduceat(deadly, world.first_member[:-1])
+    return bool((from_some != from_all).any())
 
 
 def is_unsolvable(world: World, effort: float = 1) -> bool:
@@ -44,7 +44,7 @@ def any_is_lost(world: World, beliefs: Iterable[Cells], effort: float = 1) -> bo
 
 def _pairs(beliefs: list[Cells], work: int) -> list[Cells]:
     pairs = (frozenset(pair) for cells in beliefs for pair in combinations(sorted(cells), 2))
-    return list(islice(pairs, work // 50))
+    return list(islice(pairs, work // _WORK_A_PAIR))
 
 
 def _has_lost(world: World, roots: list[Cells], work: int) -> bool:
@@ -52,7 +52,10 @@ def _has_lost(world: World, roots: list[Cells], work: int) -> bool:
     needed_by = defaultdict[Cells, list[tuple[Cells, set[Cells]]]](list)
     for cells in waiting:  # It grows as they are met.
         work -= len(cells) * world.successor.shape[1]
-        for parts in _safe_moves(world, cells) if work > 0 else [set[Cells]()]:
+        if work <= 0:
+            won.append(cells)
+            continue
+        for parts in _safe_moves(world, cells):
             if not parts:
                 won.append(cells)
                 break

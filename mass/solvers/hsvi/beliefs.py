@@ -10,7 +10,7 @@ import numpy as np
 
 from mass.kernels.arrays import Flags, Indices, Offsets, Reals
 from mass.kernels.compiling import step
-from mass.pomdp.model import Distributions, entry_rows, sparse_rows
+from mass.pomdp.model import Distributions, entry_rows, number_alike, sparse_rows
 from mass.solvers.hsvi.costs import CostModel
 
 
@@ -36,18 +36,13 @@ class BeliefSpace(NamedTuple):
 def belief_space(model: CostModel) -> BeliefSpace:
     rows, states, count = model.observations, len(model.cost), model.observation_count
     sources = sparse_rows(rows.outcome.astype(np.int64), entry_rows(rows), rows.probability, count)
-    numbers: dict[bytes, int] = {}
-    support = [
-        numbers.setdefault(each.tobytes(), len(numbers))
-        for each in np.split(sources.outcome, sources.first[1:-1])
-    ]
     return BeliefSpace(
         cost=np.ascontiguousarray(model.cost),
         discount=model.discount,
         transitions=model.transitions,
         observations=rows,
         sources=sources,
-        support=np.array(support, np.int32),
+        support=number_alike(sources.first, sources.outcome).astype(np.int32),
         arrival=np.zeros(states),
         reached=np.zeros(states, np.int32),
         is_reached=np.zeros(states, bool),

@@ -41,7 +41,7 @@ class Bounds(NamedTuple):
 
 
 def new_bounds(space: BeliefSpace, informed: Reals, fallback: Reals, numbers: int) -> Bounds:
-    """Without points, and with room for about so many numbers."""
+    """Bounds without points, and with room for about so many numbers."""
     supports, actions, rows = int(space.support.max()) + 1, informed.shape[1], numbers // WIDTH
     tiles = rows // (2 + actions) + 1
     return Bounds(
@@ -115,6 +115,7 @@ def lower_bound(
 
 @step
 def lowest(values: Reals) -> int:
+    """The index of the first of the least."""
     best = 0
     for index in range(len(values)):
         best = index if values[index] < values[best] else best
@@ -149,7 +150,7 @@ def _shares(bounds: Bounds, tile: int, belief: Reals) -> None:
 
 @step
 def point_for(space: BeliefSpace, bounds: Bounds, observation: int, belief: Reals) -> int:
-    """The point that is all but this belief, or else a new one. NONE if there is no room."""
+    """The point that is almost this belief, or else a new one. NONE if there is no room."""
     support = space.support[observation]
     tile = bounds.newest[support]
     while tile != NONE:

@@ -13,7 +13,8 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from mass.kernels.arrays import Indices, Offsets, Reals
-from mass.pomdp.model import POMDP, entry_rows, sparse_rows
+from mass.maze.misreading import chances_shown
+from mass.pomdp.model import POMDP, entry_rows, number_alike, sparse_rows
 from mass.solvers.hsvi.costs import CostModel, cost_model
 
 MOST_SHOWN: Final = 300  # observations that a state shows, on average
@@ -22,7 +23,7 @@ _ROUNDING: Final = 1e-13
 
 
 class Bracket(NamedTuple):
-    """They are one model if nothing had to be replaced."""
+    """Models on either side of the true one. They are one if no observation was replaced."""
 
     optimistic: CostModel
     pessimistic: CostModel  # Any policy for this one can be followed in the true model.
@@ -62,7 +63,7 @@ def bracket(pomdp: POMDP, discount: float = 1.0) -> Bracket:
 def _misread(pomdp: POMDP) -> _Shown:
     """The percepts that are few misreadings from a true one, with their chances in every state."""
     used, row = np.unique(pomdp.observation[: pomdp.nonterminal], return_inverse=True)
-    true, noise = pomdp.symbols.searchsorted(pomdp.percepts[used]), pomdp.detector_noise
+    true = pomdp.symbols.searchsorted(pomdp.percepts[used])
     (count, attributes), kinds = true.shape, len(pomdp.symbols)
     room, listed = _MOST_LISTED // len(row), true[:0]
     for errors in range(attributes + 1):
@@ -71,10 +72,7 @@ def _misread(pomdp: POMDP) -> _Shown:
             break
         misread = [(true + shift) % kinds for shift in _shifts(attributes, kinds, errors)]
         listed = np.unique(np.concatenate([listed, *misread]), axis=0)
-    wrong = np.zeros((count, len(listed)), np.int64)
-    for place in range(attributes):
-        wrong += true[:, None, place] != listed[:, place]
-    chances = (noise / max(kinds - 1, 1)) ** wrong * (1 - noise) ** (attributes - wrong)
+    chances = chances_shown(true, listed, pomdp.detector_noise, kinds)
     state, observation = np.nonzero(chances[row])
     return _Shown(state, observation, chances[row[state], observation])
 
@@ -92,17 +90,13 @@ def _shifts(attributes: int, kinds: int, errors: int) -> Iterator[Indices]:
 def _merged(shown: _Shown) -> _Shown:
     """Observations whose chances are in proportion lead to the same belief, and become one."""
     count = int(shown.observation.max(initial=-1)) + 1
-    state, chance, first = sources = sparse_rows(
-        shown.observation, shown.state, shown.chance, count
-    )
+    sources = sparse_rows(shown.observation, shown.state, shown.chance, count)
+    state, chance, first = sources
     observation = entry_rows(sources)
+    # Adding 0 turns −0 into 0, whose bytes differ.
     shape = np.log(chance / np.bincount(observation, chance)[observation]).round(9) + 0.0
-    numbers: dict[tuple[bytes, bytes], int] = {}
-    merged = [
-        numbers.setdefault((state[span].tobytes(), shape[span].tobytes()), len(numbers))
-        for span in map(slice, first[:-1], first[1:])
-    ]
-    rows = sparse_rows(np.array(merged, np.int64)[observation], state, chance, len(numbers))
+    merged = number_alike(first, state, shape)
+    rows = sparse_rows(merged[observation], state, chance, merged.max(initial=-1) + 1)
     return _Shown(rows.outcome.astype(np.int64), entry_rows(rows), rows.probability)
 
 

@@ -20,6 +20,7 @@ _FIRST_STEPS: Final = 12  # before the first half is dropped
 _LAST_STEPS: Final = 300
 _FEWEST_STEPS: Final = 30  # With work for fewer, there is no descent.
 _LEAST_LOG: Final = -30.0  # of a chance
+_GUESS_FLOOR: Final = 0.02  # added to a guess's chances, so that any action can come to lead
 _SETTLED: Final = 1e-9
 # Cells that no trial visits may be left with no way out, which only a discount makes finite.
 _HIGHEST_DISCOUNT: Final = 1 - 1e-11
@@ -32,7 +33,7 @@ class StochasticPolicy(NamedTuple):
 
 
 class _Descents(NamedTuple):
-    """Each array is by descent first."""
+    """Descents that go on side by side. The first axis of each array is the descent."""
 
     logs: Reals  # [.., observation, action] of the chances
     cost: Reals
@@ -55,11 +56,10 @@ def best_stochastic_policy(
     left = int(effort * WORK / descent.work)  # policies to evaluate
     if left < _FEWEST_STEPS:
         return None
-    count = int(
-        np.clip(left // (6 * _FIRST_STEPS), 1 + len(guesses), _MOST_STARTS * max(effort, 1))
-    )
+    given = [np.zeros(shape), *(np.log(guess + _GUESS_FLOOR) for guess in guesses)]
+    count = int(np.clip(left // (6 * _FIRST_STEPS), len(given), _MOST_STARTS * max(effort, 1)))
     logs = rng.normal(size=(count, *shape))
-    logs[: 1 + len(guesses)] = [np.zeros(shape), *(np.log(guess + 0.02) for guess in guesses)]
+    logs[: len(given)] = given
     descents = descent.evaluate(logs, np.ones(count))
     while count > 1:
         steps = min(_FIRST_STEPS, left // (2 * count))

@@ -6,14 +6,16 @@ import numpy as np
 
 from mass.kernels.arrays import Reals
 from mass.pomdp.model import POMDP, entry_rows
-from mass.solvers.hsvi.coarsening import Bracket
+from mass.solvers.hsvi.coarsening import Bracket, bracket
 from mass.solvers.hsvi.costs import CostModel
 from mass.solvers.hsvi.memoryless import best_stochastic_policy
 from mass.solvers.hsvi.policy_evaluation import informed_q
-from mass.solvers.hsvi.search import GAP, solve
+from mass.solvers.hsvi.search import GAP, WORK, Searcher, solve
 
 CLOSED: Final = 0.001  # bounds that are this near, as a share, give the optimum
 MOST_TRANSITIONS: Final = 1_000_000  # at effort 1, with slips multiplied out
+_BELIEF_SHARE: Final = 0.002  # of the work of the first search, for each belief asked about
+_TIE: Final = 1e-9
 
 
 class Optima(NamedTuple):
@@ -60,7 +62,7 @@ def optima(
 
 
 def rounded(cost: float) -> float:
-    """Without the last figures, which are only the arithmetic's."""
+    """A cost to nine figures, since the rest are rounding errors. It is never −0."""
     return float(f"{cost:.9g}") + 0.0
 
 
@@ -69,3 +71,32 @@ def greedy_policy(model: CostModel, informed: Reals) -> Reals:
     rows, q = model.observations, np.zeros((model.observation_count, informed.shape[1]))
     np.add.at(q, rows.outcome, rows.probability[:, None] * informed[entry_rows(rows)])
     return np.asarray(np.arange(q.shape[1]) == q.argmin(axis=1)[:, None], np.float64)
+
+
+class NoisyAdviser:
+    """The best actions at any belief. The search goes on from each that it is asked about."""
+
+    def __init__(
+        self, pomdp: POMDP, discount: float, rng: np.random.Generator, effort: float = 1
+    ) -> None:
+        optimistic, model = bracket(pomdp, discount)
+        informed, self._rng, self._work = informed_q(model), rng, effort * WORK * _BELIEF_SHARE
+        self._can_prove = optimistic is model
+        self._searcher = Searcher(model, informed, greedy_policy(model, informed), effort)
+        self._searcher.from_start(rng)
+        self._sources = self._searcher.space.sources
+        self._observations = entry_rows(self._sources)
+
+    def best(self, belief: Reals) -> tuple[tuple[int, ...], bool]:
+        """For a chance of each state: the best actions found, and whether they are within 0.1%."""
+        states, _, first = self._sources
+        # Bounds are kept by support, so take the smallest support that covers the belief.
+        covered = np.bincount(self._observations, belief[states]).round(9)
+        observation = int(np.lexsort((np.diff(first), -covered))[0])
+        own = belief[states[first[observation] : first[observation + 1]]]
+        lower, costs = self._searcher.from_belief(
+            observation, own / own.sum(), self._work, self._rng
+        )
+        least = float(costs.min())
+        best = np.flatnonzero(costs <= least + _TIE * abs(least))
+        return tuple(best.tolist()), self._can_prove and is_closed(lower, least)

@@ -26,7 +26,7 @@ class Plan(NamedTuple):
 
 
 def new_plan(nodes: int, links: int) -> Plan:
-    """An empty one, with so much room."""
+    """An empty plan, with so much room."""
     return Plan(
         action=np.empty(nodes, np.int32),
         observation=np.empty(nodes, np.int32),
@@ -47,13 +47,13 @@ def add_node(plan: Plan, observation: int, action: int) -> int:
 
 @step
 def add_link(plan: Plan, seen: int, target: int) -> None:
-    """From the newest node."""
+    """Add a link from the newest node."""
     link = plan.first_link[plan.state.nodes]
     plan.seen[link], plan.target[link], plan.first_link[plan.state.nodes] = seen, target, link + 1
 
 
 def run_plan(space: BeliefSpace, plan: Plan, start: Reals, fallback: Reals) -> float:
-    """Its expected cost, found by following it forwards from the start, without its vectors."""
+    """A plan's expected cost, by following it forwards from the start, without its vectors."""
     sizes = np.diff(space.sources.first)[plan.observation[: plan.state.nodes]]
     first, starts = np.append(0, sizes.cumsum()), np.flatnonzero(start)
     visits, links = np.zeros(first[-1]), np.full(len(space.support), NONE, np.int32)

@@ -20,7 +20,7 @@ _ENDLESS: Final = 1e13  # mean steps that only a trial without an end has
 
 
 class Values(NamedTuple):
-    """Of several policies."""
+    """The costs and visits of several policies."""
 
     q: Reals  # [policy, state, action] the cost of that action, and the policy afterwards
     value: Reals  # [policy, state]
@@ -85,7 +85,7 @@ class PolicyEvaluator:
 
     @cached_property
     def _iterates(self) -> bool:
-        """Mazes are quick to factorise. A model that is tangled would fill the memory instead."""
+        """Whether to solve by iteration. Mazes are quick to factorise, and tangled models not."""
         if self._states <= _SURELY_FACTORISED:
             return False
         if self._model.discount <= _HIGHEST_ITERATED:

@@ -33,6 +33,7 @@ _LINKS: Final = 10_000_000
 _VISITS: Final = 20_000_000  # states at nodes, which running the plan holds
 
 GAP: Final = 0.0002  # the search stops here, as a share of the cost
+_SWEEP_PARTS: Final = 10  # One part in so many of the work may go to the informed bound.
 _DEEPEST: Final = 1000
 _LEAST_HORIZON: Final = 3
 _ROUNDING: Final = 1e-9
@@ -58,17 +59,6 @@ class _Search(NamedTuple):
     most_nodes: int
 
 
-class Searcher(NamedTuple):
-    """A search that can be taken up again."""
-
-    space: BeliefSpace
-    bounds: Bounds
-    plan: Plan
-    ahead: Lookahead
-    search: _Search
-    policy: Reals  # in which its plans end
-
-
 def solve(
     model: CostModel,
     informed: Reals,
@@ -77,70 +67,78 @@ def solve(
     effort: float = 1,
     gap: float = GAP,
 ) -> Solution:
-    """Search until the bounds are within `gap`, or the work is spent.
-
-    The bounds start from `informed_q` and from a memoryless policy, by observation and action. On
-    observations that the policy leaves out, actions are random.
-    """
-    searcher = new_searcher(model, informed, policy, effort, gap)
-    lower, promised = search_from_start(searcher, rng)
+    """Search until the bounds are within `gap`, or the work is spent, and check the plan."""
+    searcher = Searcher(model, informed, policy, effort, gap)
+    lower, promised = searcher.from_start(rng)
     upper = run_plan(searcher.space, searcher.plan, model.start, searcher.bounds.fallback)
     if abs(upper - promised) > _ROUNDING * (abs(upper) + float(np.abs(model.cost).max())):
         raise AssertionError(f"the plan costs {upper}, and its vectors promised {promised}")
     return Solution(min(lower, upper), upper, searcher.plan, searcher.policy)
 
 
-def search_from_start(searcher: Searcher, rng: np.random.Generator) -> tuple[float, float]:
-    return _search(*searcher[:5], rng)
+class Searcher:
+    """A search that can be taken up again.
 
+    Its bounds start from `informed_q` and from a memoryless policy, by observation and action, in
+    which its plans end. On observations that the policy leaves out, actions are random.
+    """
 
-def costs_at(
-    searcher: Searcher, observation: int, belief: Reals, work: float, rng: np.random.Generator
-) -> tuple[float, Reals]:
-    """After so much more search from a belief: its lower bound, and each action's upper bound."""
-    search = searcher.search._replace(work=float(searcher.bounds.state.work + work))
-    costs = np.zeros(len(searcher.ahead.q))
-    return _search_at(*searcher[:4], search, observation, belief, costs, rng), costs
+    def __init__(
+        self,
+        model: CostModel,
+        informed: Reals,
+        policy: Reals | None,
+        effort: float,
+        gap: float = GAP,
+    ) -> None:
+        self.space = space = belief_space(model)
+        (states, actions), count = model.cost.shape, len(space.support)
+        whole = np.full((count, actions), 1 / actions)
+        if policy is not None:
+            whole[: len(policy)] = policy
+        self.policy, fallback = memoryless_costs(model, space.sources, whole)
+        largest, room = int(np.diff(space.sources.first).max()), max(effort, 1)
+        depth = min(_DEEPEST, _NUMBERS // largest)
+        nodes = int(room * min(_NODES, _VISITS / largest, _LINKS / _most_links(space)))
+        spare = actions + 1  # for the backup under way, and the root
+        self.plan = new_plan(nodes + spare, (nodes + spare) * _most_links(space) + count)
+        self.bounds = new_bounds(space, informed, fallback, int(room * _NUMBERS))
+        self._ahead = Lookahead(
+            gap=np.zeros(count),
+            best=np.zeros(count, np.int32),
+            value=np.zeros(states),
+            q=np.zeros(actions),
+            next_q=np.zeros(actions),
+            is_fresh=np.zeros(actions, bool),
+        )
+        starts = np.flatnonzero(model.start)
+        self._search = _Search(
+            starts=starts,
+            start_probability=model.start[starts],
+            observations=np.zeros(depth, np.int32),
+            beliefs=np.zeros((depth, largest)),
+            gap=float(gap),
+            least_cost=1e-6 * float(np.abs(model.cost).max()),
+            work=float(effort * WORK),
+            most_nodes=nodes,
+        )
 
+    def from_start(self, rng: np.random.Generator) -> tuple[float, float]:
+        """Search from the start of a trial. Gives the lower and the upper bound there."""
+        return _search(self.space, self.bounds, self.plan, self._ahead, self._search, rng)
 
-def new_searcher(
-    model: CostModel, informed: Reals, policy: Reals | None, effort: float = 1, gap: float = GAP
-) -> Searcher:
-    space, starts = belief_space(model), np.flatnonzero(model.start)
-    (states, actions), count = model.cost.shape, len(space.support)
-    whole = np.full((count, actions), 1 / actions)
-    if policy is not None:
-        whole[: len(policy)] = policy
-    policy, fallback = memoryless_costs(model, space.sources, whole)
-    largest, room = int(np.diff(space.sources.first).max()), max(effort, 1)
-    depth = min(_DEEPEST, _NUMBERS // largest)
-    nodes = int(room * min(_NODES, _VISITS / largest, _LINKS / _most_links(space)))
-    spare = actions + 1  # for the backup under way, and the root
-    plan = new_plan(nodes + spare, (nodes + spare) * _most_links(space) + count)
-    bounds = new_bounds(space, informed, fallback, int(room * _NUMBERS))
-    ahead = Lookahead(
-        gap=np.zeros(count),
-        best=np.zeros(count, np.int32),
-        value=np.zeros(states),
-        q=np.zeros(actions),
-        next_q=np.zeros(actions),
-        is_fresh=np.zeros(actions, bool),
-    )
-    search = _Search(
-        starts=starts,
-        start_probability=model.start[starts],
-        observations=np.zeros(depth, np.int32),
-        beliefs=np.zeros((depth, largest)),
-        gap=float(gap),
-        least_cost=1e-6 * float(np.abs(model.cost).max()),
-        work=float(effort * WORK),
-        most_nodes=nodes,
-    )
-    return Searcher(space, bounds, plan, ahead, search, policy)
+    def from_belief(
+        self, observation: int, belief: Reals, work: float, rng: np.random.Generator
+    ) -> tuple[float, Reals]:
+        """Search so much more from a belief. Gives its lower bound, and each action's upper one."""
+        search = self._search._replace(work=float(self.bounds.state.work + work))
+        costs = np.zeros(len(self._ahead.q))
+        arrays = self.space, self.bounds, self.plan, self._ahead, search
+        return _search_at(*arrays, observation, belief, costs, rng), costs
 
 
 def _most_links(space: BeliefSpace) -> int:
-    """No node has more."""
+    """A bound on the links of any one node."""
     shown = np.diff(space.observations.first).max() * np.diff(space.transitions.first).max()
     return int(np.clip(shown * np.diff(space.sources.first).max(), 1, len(space.support)))
 
@@ -156,7 +154,7 @@ def _search(
 ) -> tuple[float, float]:
     space, bounds, plan = by_reference(space), by_reference(bounds), by_reference(plan)
     ahead, search = by_reference(ahead), by_reference(search)
-    while bounds.state.work < search.work / 10:
+    while bounds.state.work < search.work / _SWEEP_PARTS:
         if _fast_informed_sweep(space, bounds, ahead, search) < search.gap / 100:
             break
     while True:
@@ -222,7 +220,7 @@ def _fast_informed_sweep(
             old = bounds.informed[state, action]
             bounds.informed[state, action] = max(old, lower)
             rise = max(rise, (lower - old) / max(abs(old), search.least_cost))
-        if bounds.state.work >= search.work / 10:
+        if bounds.state.work >= search.work / _SWEEP_PARTS:
             break
     return rise
 
@@ -238,7 +236,7 @@ def _trial(
     gap: float,
     rng: np.random.Generator,
 ) -> None:
-    """It turns back where the gap is within a tolerance, which grows with each step.
+    """One trial. It turns back where the gap is within a tolerance, which grows with each step.
 
     Short trials do most for the lower bound, and long ones for the plan. So each draws its own
     tolerance, and how fast that grows.
@@ -267,7 +265,7 @@ def _trial(
 def _draw_observation(
     space: BeliefSpace, ahead: Lookahead, shown: int, tolerance: float, rng: np.random.Generator
 ) -> int:
-    """In proportion to its chance times its gap beyond the tolerance. NONE if none is beyond."""
+    """An observation, by its chance times its gap beyond the tolerance. NONE if none is beyond."""
     chosen, total = NONE, 0.0
     for observation in space.shown[:shown]:
         excess = ahead.gap[observation] - tolerance * space.chance[observation]
