@@ -3,7 +3,7 @@ import pytest
 
 import mass
 from benchmarks import layouts
-from mass.measures import physical, regret
+from mass.measures import expected_steps, physical
 
 
 def test_woods101_by_hand():
@@ -69,10 +69,10 @@ def test_routes_go_round_enemies():
 @pytest.mark.parametrize("name", ["e3", "sutton", "lab1", "mazef9"])
 def test_sampling_agrees_with_the_exact_walk(name, monkeypatch):
     exact = mass.analyze(name, q_runs=0)
-    monkeypatch.setattr(regret, "EXACT_WORK", 0)
+    monkeypatch.setattr(expected_steps, "EXACT_WORK", 0)
     sampled = mass.analyze(name, q_runs=0)
     assert (exact.phi_prime_samples, exact.phi_prime_error) == (0, 0)
-    assert sampled.phi_prime_samples == regret.MOST_SAMPLES
+    assert sampled.phi_prime_samples == expected_steps.MOST_SAMPLES
     assert abs(sampled.phi_prime - exact.phi_prime) <= 4 * sampled.phi_prime_error + 1e-9
     assert sampled.phi_prime_error < 0.02
 

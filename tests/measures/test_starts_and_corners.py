@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 
 import mass
-from mass.measures import regret
+from mass.measures import expected_steps
 from tests.exporting.pomdp_reader import read_pomdp
 from tests.measures.test_memory import tiny_mazes
 from tests.reference import Reference
@@ -87,7 +87,7 @@ def test_a_sampled_phi_prime_agrees(monkeypatch):
     maze = mass.load("e2")
     maze = replace(maze, starts=Reference(maze).cells[::2])
     true = exact(maze).phi_prime
-    monkeypatch.setattr(regret, "EXACT_WORK", 0)
+    monkeypatch.setattr(expected_steps, "EXACT_WORK", 0)
     sampled = exact(maze)
     assert abs(sampled.phi_prime - true) < 4 * sampled.phi_prime_error < 0.1
 

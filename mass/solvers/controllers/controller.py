@@ -61,4 +61,5 @@ def _branches(plan: Controller, node: int) -> Iterator[tuple[int, int]]:
     if not node:
         return enumerate(plan.root.tolist())
     this = plan.nodes[node]
-    return iter(plan.branches[this.first_branch : this.end_branch].tolist())
+    branches = plan.branches[this.first_branch : this.end_branch]
+    return ((int(each.observation), int(each.node)) for each in branches)

@@ -45,44 +45,44 @@ def has_room(beliefs: Beliefs, cells: int) -> bool:
 
 
 @step
-def find(beliefs: Beliefs, cells: Indices, low: int, high: int) -> int:
+def find(beliefs: Beliefs, cells: Indices) -> int:
     """The number of a belief, or -1."""
-    return int(beliefs.slots[_slot(beliefs, _digest(cells, low, high), cells, low, high)] - 1)
+    return int(beliefs.slots[_slot(beliefs, _digest(cells), cells)] - 1)
 
 
 @step
-def intern(beliefs: Beliefs, cells: Indices, low: int, high: int) -> int:
+def intern(beliefs: Beliefs, cells: Indices) -> int:
     """The number of a belief, which is added if it is new."""
-    digest = _digest(cells, low, high)
-    slot = _slot(beliefs, digest, cells, low, high)
+    digest = _digest(cells)
+    slot = _slot(beliefs, digest, cells)
     if beliefs.slots[slot]:
         return int(beliefs.slots[slot] - 1)
     new = int(beliefs.filled[0])
     start = beliefs.first[new]
-    for index in range(high - low):
-        beliefs.cells[start + index] = cells[low + index]
-    beliefs.first[new + 1], beliefs.digest[new] = start + high - low, digest
+    for index in range(len(cells)):
+        beliefs.cells[start + index] = cells[index]
+    beliefs.first[new + 1], beliefs.digest[new] = start + len(cells), digest
     beliefs.slots[slot] = beliefs.filled[0] = new + 1
     return new
 
 
 @step
-def _slot(beliefs: Beliefs, digest: int, cells: Indices, low: int, high: int) -> int:
+def _slot(beliefs: Beliefs, digest: int, cells: Indices) -> int:
     last_slot = len(beliefs.slots) - 1
     slot = (digest >> 16) & last_slot
     while beliefs.slots[slot]:
         known = beliefs.slots[slot] - 1
-        if beliefs.digest[known] == digest and _holds(beliefs, known, cells, low, high):
+        if beliefs.digest[known] == digest and _holds(beliefs, known, cells):
             break
         slot = (slot + 1) & last_slot
     return slot
 
 
 @step
-def _digest(cells: Indices, low: int, high: int) -> int:
+def _digest(cells: Indices) -> int:
     """A sum of scrambled cells, so that their order does not matter."""
     total = np.uint64(0)
-    for cell in cells[low:high]:
+    for cell in cells:
         scrambled = np.uint64(cell + 1) * GOLDEN
         scrambled = (scrambled ^ scrambled >> HALF) * GOLDEN
         total += scrambled ^ scrambled >> HALF
@@ -90,13 +90,13 @@ def _digest(cells: Indices, low: int, high: int) -> int:
 
 
 @step
-def _holds(beliefs: Beliefs, belief: int, cells: Indices, low: int, high: int) -> bool:
+def _holds(beliefs: Beliefs, belief: int, cells: Indices) -> bool:
     """Whether a belief has just these cells, each as often."""
     stored = beliefs.cells[beliefs.first[belief] : beliefs.first[belief + 1]]
-    same = len(stored) == high - low
+    same = len(stored) == len(cells)
     for cell in stored:
         beliefs.marks[cell] += 1
-    for cell in cells[low:high]:
+    for cell in cells:
         same = same and beliefs.marks[cell] > 0
         beliefs.marks[cell] -= same
     for cell in stored:

@@ -59,15 +59,7 @@ def _write_out(
     world: World, starts: World, search: Search, stack: _Stack, controller: Controller
 ) -> bool:
     """Write a node for each cell, then for each belief, depth first. False if they do not fit."""
-    nodes, branches, parts = len(world.successor) + 1, 0, search.parts
-    for index, cell in enumerate(world.members):
-        move = least_regret_move(world, world.members, index, index + 1)[0]
-        this = controller.nodes[cell + 1]
-        this.move, this.first_branch = move, branches
-        branches = _branch_to_cells(
-            world, controller, world.members, index, index + 1, move, branches
-        )
-        this.end_branch, controller.root[world.observation[cell]] = branches, cell + 1
+    nodes, branches, parts = len(world.successor) + 1, _write_cells(world, controller), search.parts
     for observation in range(len(world.percept_key)):
         low, high = starts.first_member[observation], starts.first_member[observation + 1]
         members = starts.members[low:high]
@@ -81,38 +73,49 @@ def _write_out(
         nodes, depth = nodes + 1, 1
         while depth:
             check_deadline()
-            low, high = stack.ends[depth - 1], stack.ends[depth]
+            cells = stack.cells[stack.ends[depth - 1] : stack.ends[depth]]
             this = controller.nodes[stack.node[depth]]
-            if max(nodes, branches) + 2 * (high - low) >= len(controller.nodes):
+            if max(nodes, branches) + 2 * len(cells) >= len(controller.nodes):
                 return False
-            move = -1 if this.optimistic else searched_move(world, search, stack.cells, low, high)
+            move = -1 if this.optimistic else searched_move(world, search, cells)
             # An optimistic node's children are optimistic too: going back to the search's moves
             # could undo its own, and so lead in a circle.
             if move < 0:
-                move, this.optimistic = least_regret_move(world, stack.cells, low, high)[0], True
+                move, this.optimistic = least_regret_move(world, cells)[0], True
             this.move, this.first_branch = move, branches
-            count = split(world, stack.cells, low, high, this.move, parts)
+            count = split(world, cells, move, parts)
             for part in range(count):
                 branch = controller.branches[branches + part]
                 branch.observation = world.observation[parts.cell[parts.first[part]]]
                 branch.node = stack.node[depth + part] = nodes + part
                 controller.nodes[branch.node].optimistic = this.optimistic
             nodes, branches = nodes + count, branches + count
-            if parts.first[count] < high - low:
-                branches = _branch_to_cells(
-                    world, controller, stack.cells, low, high, this.move, branches
-                )
+            if parts.first[count] < len(cells):
+                branches = _branch_to_cells(world, controller, cells, move, branches)
             this.end_branch = branches
             depth = stack_parts(parts, count, stack.cells, stack.ends, depth)
     return True
 
 
 @step
+def _write_cells(world: World, controller: Controller) -> int:
+    """Write the nodes in which the cell is known. Gives the number of their branches."""
+    branches = 0
+    for index, cell in enumerate(world.members):
+        alone, this = world.members[index : index + 1], controller.nodes[cell + 1]
+        move = least_regret_move(world, alone)[0]
+        this.move, this.first_branch = move, branches
+        branches = _branch_to_cells(world, controller, alone, move, branches)
+        this.end_branch, controller.root[world.observation[cell]] = branches, cell + 1
+    return branches
+
+
+@step
 def _branch_to_cells(
-    world: World, controller: Controller, cells: Indices, low: int, high: int, move: int, count: int
+    world: World, controller: Controller, cells: Indices, move: int, count: int
 ) -> int:
     """Add a branch to the known cell that the move leads to from each. Gives the new count."""
-    for cell in cells[low:high]:
+    for cell in cells:
         there = world.successor[cell, move]
         if there < len(world.successor):
             branch = controller.branches[count]
@@ -122,9 +125,9 @@ def _branch_to_cells(
 
 
 @step
-def searched_move(world: World, search: Search, cells: Indices, low: int, high: int) -> int:
+def searched_move(world: World, search: Search, cells: Indices) -> int:
     """A move that achieves the belief's upper bound, or -1."""
-    belief = find(search.beliefs, cells, low, high)
+    belief = find(search.beliefs, cells)
     if belief >= 0 and search.first_choice[belief] and search.upper[belief] < np.inf:
         for move in range(world.successor.shape[1]):
             choice = search.first_choice[belief] + move

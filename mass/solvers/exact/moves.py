@@ -1,7 +1,7 @@
 """What one move does to a belief: the cells, all of one percept, where the agent may be.
 
-A belief is a stretch ``cells[low:high]``. Costs are *regrets*, the steps taken beyond the
-shortest route, so a belief of one cell costs nothing and is dropped.
+Costs are *regrets*, the steps taken beyond the shortest route, so a belief of one cell costs
+nothing and is dropped.
 """
 
 from typing import NamedTuple
@@ -17,7 +17,7 @@ class Parts(NamedTuple):
     """The beliefs that the latest move split a belief into."""
 
     cell: Indices  # where each cell went, part after part
-    origin: Indices  # the index that it came from
+    origin: Indices  # its index in the belief that was split
     first: Offsets  # [part] where it begins, and one entry to end the last
     observation: Indices  # the observations met
     tally: Indices  # [observation] zero between calls
@@ -38,13 +38,13 @@ def new_parts(world: World, largest: int) -> Parts:
 
 
 @step
-def split(world: World, cells: Indices, low: int, high: int, move: int, parts: Parts) -> int:
+def split(world: World, cells: Indices, move: int, parts: Parts) -> int:
     """Move every cell and group them by what is then seen. Gives the number of parts.
 
     Cells that reach food, or that are alone with their percept, are left out.
     """
     met = 0
-    for index in range(low, high):
+    for index in range(len(cells)):
         observation = world.observation[world.successor[cells[index], move]]
         if not parts.tally[observation]:
             parts.observation[met] = observation
@@ -58,7 +58,7 @@ def split(world: World, cells: Indices, low: int, high: int, move: int, parts: P
             parts.tally[observation] = parts.first[count]
             parts.first[count + 1] = parts.first[count] + size
             count += 1
-    for index in range(low, high):
+    for index in range(len(cells)):
         cell = world.successor[cells[index], move]
         place = parts.tally[world.observation[cell]]
         if place >= 0:
@@ -77,24 +77,24 @@ def regret(world: World, cell: int, move: int) -> float:
 
 
 @step
-def total_regret(world: World, cells: Indices, low: int, high: int, move: int) -> float:
+def total_regret(world: World, cells: Indices, move: int) -> float:
     """A move's regret summed over a belief. Infinite if it is blocked from every cell."""
     total, blocked = 0.0, True
-    for cell in cells[low:high]:
+    for cell in cells:
         total += regret(world, cell, move)
         blocked &= world.successor[cell, move] == cell
     return np.inf if blocked else total
 
 
 @step
-def optimistic_moves(world: World, cells: Indices, low: int, high: int) -> int:
+def optimistic_moves(world: World, cells: Indices) -> int:
     """The best moves, as bits, of the cells nearest to food.
 
     Taking any of them again and again must end: each brings the nearest cell nearer, or rules
     it out.
     """
     least, moves = UNREACHABLE, 0
-    for cell in cells[low:high]:
+    for cell in cells:
         if world.distance[cell] < least:
             least, moves = world.distance[cell], 0
         if world.distance[cell] == least:
@@ -103,13 +103,13 @@ def optimistic_moves(world: World, cells: Indices, low: int, high: int) -> int:
 
 
 @step
-def least_regret_move(world: World, cells: Indices, low: int, high: int) -> tuple[int, float]:
+def least_regret_move(world: World, cells: Indices) -> tuple[int, float]:
     """Of the optimistic moves, the one with the least regret, and that regret."""
-    moves = optimistic_moves(world, cells, low, high)
+    moves = optimistic_moves(world, cells)
     best, least = -1, np.inf
     for move in range(8):
         if moves >> move & 1:
-            wasted = total_regret(world, cells, low, high, move)
+            wasted = total_regret(world, cells, move)
             if best < 0 or wasted < least:
                 best, least = move, wasted
     return best, least

@@ -80,12 +80,12 @@ class Adviser:
 
     def planned(self, cells: tuple[int, ...]) -> int | None:
         """The move of the best plan found, if there is one."""
-        move = searched_move(self._world, self._search, np.array(cells, np.int32), 0, len(cells))
+        move = searched_move(self._world, self._search, np.array(cells, np.int32))
         return move if move >= 0 else None
 
     def optimistic(self, cells: tuple[int, ...]) -> int:
         """A move towards the nearest food that there may be."""
-        return least_regret_move(self._world, np.array(cells, np.int32), 0, len(cells))[0]
+        return least_regret_move(self._world, np.array(cells, np.int32))[0]
 
 
 def _moves_from(
@@ -102,7 +102,7 @@ def _optimal_moves(world: World, search: Search, cells: Indices, budget: int) ->
     """A belief's optimal moves as bits, or 0 if the search cannot settle them."""
     if not has_room(search.beliefs, len(cells)):
         return 0
-    belief, moves = intern_with_bounds(search, cells, 0, len(cells)), 0
+    belief, moves = intern_with_bounds(search, cells), 0
     while not is_solved(search, belief):
         if not _look_deeper(world, search, belief, budget):
             return 0

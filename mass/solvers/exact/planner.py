@@ -130,12 +130,12 @@ def _play_out(world: World, search: Search, rollouts: _Rollouts, belief: int, bu
         cells[index] = search.beliefs.cells[start + index]
     while depth:
         check_deadline()
-        low, high = ends[depth - 1], ends[depth]
-        move, wasted = least_regret_move(world, cells, low, high)
+        top = cells[ends[depth - 1] : ends[depth]]
+        move, wasted = least_regret_move(world, top)
         total += wasted
-        search.work[0] += 2 * (high - low)
+        search.work[0] += 2 * len(top)
         if search.work[0] > budget or wasted == np.inf:
             return
-        count = split(world, cells, low, high, move, search.parts)
+        count = split(world, top, move, search.parts)
         depth = stack_parts(search.parts, count, cells, ends, depth)
     search.upper[belief] = min(search.upper[belief], total)

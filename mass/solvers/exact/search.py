@@ -59,10 +59,10 @@ def new_search(world: World, largest: int, most_beliefs: int, most_cells: int) -
 
 
 @step
-def intern_with_bounds(search: Search, cells: Indices, low: int, high: int) -> int:
+def intern_with_bounds(search: Search, cells: Indices) -> int:
     """The number of a belief, with its first bounds if it is new."""
     known = search.beliefs.filled[0]
-    belief = intern(search.beliefs, cells, low, high)
+    belief = intern(search.beliefs, cells)
     if belief == known:
         search.lower[belief], search.upper[belief], search.first_choice[belief] = 0.0, np.inf, 0
     search.work[0] += _LOOKUP_WORK
@@ -77,7 +77,7 @@ def solve(world: World, search: Search, observations: Offsets, budget: int) -> N
     """
     for index, observation in enumerate(observations):
         low, high = world.first_member[observation], world.first_member[observation + 1]
-        search.queue[index] = intern_with_bounds(search, world.members, low, high)
+        search.queue[index] = intern_with_bounds(search, world.members[low:high])
     roots, path, waiting = search.queue, search.queue[len(observations) :], len(observations)
     while waiting:
         kept = 0
@@ -118,22 +118,21 @@ def expand(world: World, search: Search, belief: int) -> bool:
     """Find a belief's choices, unless that is done. False if there is no room for them."""
     if search.first_choice[belief]:
         return True
-    cells, parts, moves = search.beliefs.cells, search.parts, world.successor.shape[1]
-    low, high = search.beliefs.first[belief], search.beliefs.first[belief + 1]
-    first, most = search.choices[0], moves * (high - low)
+    parts, moves = search.parts, world.successor.shape[1]
+    cells = search.beliefs.cells[search.beliefs.first[belief] : search.beliefs.first[belief + 1]]
+    first, most = search.choices[0], moves * len(cells)
     child = search.first_child[first]
     fits = first + moves <= len(search.cost) and child + most // 2 <= len(search.children)
     if not (fits and has_room(search.beliefs, most)):
         return False
     for move in range(moves):
-        cost = total_regret(world, cells, low, high, move)
+        cost = total_regret(world, cells, move)
         if cost < np.inf:
-            for part in range(split(world, cells, low, high, move, parts)):
-                search.children[child] = intern_with_bounds(
-                    search, parts.cell, parts.first[part], parts.first[part + 1]
-                )
+            for part in range(split(world, cells, move, parts)):
+                alike = parts.cell[parts.first[part] : parts.first[part + 1]]
+                search.children[child] = intern_with_bounds(search, alike)
                 child += 1
-            search.work[0] += high - low
+            search.work[0] += len(cells)
         search.cost[first + move], search.first_child[first + move + 1] = cost, child
     search.first_choice[belief], search.choices[0] = first, first + moves
     return True
