@@ -9,7 +9,7 @@ from mass.errors import MazeError
 from mass.generation.order import ANY, RANGES, Order, Range
 from mass.maze.cells import MAX_SIDE
 from mass.measures.physical import counted_cells
-from mass.solvers.controllers.bits import MOST_BITS
+from mass.solvers.controllers.needed import MOST_BITS
 
 # The open shares tried in turn when the order says nothing of them. The first comes twice, so that
 # one unlucky search does not shrink a maze.

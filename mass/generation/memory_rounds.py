@@ -34,9 +34,9 @@ from mass.maze.world import World, start_count
 from mass.measures.expected_steps import exact_expected_steps
 from mass.measures.memoryless import best_memoryless
 from mass.measures.stochastic import best_stochastic_memoryless
-from mass.solvers.controllers.bits import MOST_BITS, bits, optimal_plans, proven_bits
 from mass.solvers.controllers.conflicts import conflicting_sets
 from mass.solvers.controllers.controller import ControllerTable
+from mass.solvers.controllers.needed import MOST_BITS, bits, optimal_plans, proven_bits
 
 _SEEDS: Final = 20  # mazes, of which the nearest to the order is edited
 _PATIENCE: Final = 150  # edits that bring it no nearer, at effort 1

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from mass.errors import MazeError
 from mass.kernels.arrays import Indices, Reals
 from mass.maze.maze import Maze
+from mass.maze.misreading import chances_shown
 from mass.maze.views import as_text, kinds_shown, observation_views
 from mass.maze.world import World
 
@@ -71,5 +72,4 @@ def misreadings(
     own = np.searchsorted(kinds, true) @ weights
     codes = np.append(own, np.setdiff1d(np.arange(len(kinds) ** places), own))
     seen = kinds[codes[:, None] // weights % len(kinds)]
-    wrong = (true[:, None] != seen).sum(axis=2)
-    return as_text(seen), (noise / (len(kinds) - 1)) ** wrong * (1 - noise) ** (places - wrong)
+    return as_text(seen), chances_shown(true, seen, noise, len(kinds))

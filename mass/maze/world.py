@@ -381,7 +381,3 @@ def _best_moves(successor: Indices, distance: Indices) -> Grid:
         for move in range(successor.shape[1]):
             best[cell] |= (distance[successor[cell, move]] < distance[cell]) << move
     return best
-
-
-def stuck_cap(world: World) -> int:  # TEMP
-    return max(1000, 50 * max_steps(world))

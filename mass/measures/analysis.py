@@ -18,6 +18,7 @@ from mass.maze.world import (
     at_starts,
     locate,
     start_count,
+    stuck_cap,
     total_distance,
     valencies,
 )
@@ -31,7 +32,7 @@ from mass.measures.optimum import optimal_steps
 from mass.measures.options import ANALYSING, Measuring
 from mass.measures.pomdps import POMDPProfile, analyze_pomdp
 from mass.measures.profile import AliasingState, Profile, QLearning
-from mass.measures.q_learning import protocol_for, seeded_runs, stuck_cap
+from mass.measures.q_learning import protocol_for, seeded_runs
 from mass.measures.stochastic import best_stochastic_memoryless, noisy_optima
 from mass.pomdp.named import POMDPModel
 from mass.problem.problem import MazeProblem, ModelProblem, Problem

@@ -17,8 +17,7 @@ from mass.defaults import FOOD_REWARD
 from mass.errors import MazeError
 from mass.kernels.arrays import Indices, Offsets, Reals
 from mass.kernels.compiling import kernel, step
-from mass.maze.world import World, at_starts
-from mass.maze.world import stuck_cap as stuck_cap
+from mass.maze.world import World, at_starts, stuck_cap
 from mass.measures.memoryless import steps_under
 from mass.utils.seeding import Use, stream
 

@@ -4,15 +4,14 @@ from typing import Final
 
 import numpy as np
 
-from mass.kernels.arrays import Indices, Reals
+from mass.kernels.arrays import Indices
 from mass.maze.world import UNREACHABLE
-from mass.pomdp.model import POMDP, entry_rows
 from mass.problem.environments import GymProblem
 from mass.problem.problem import FiniteProblem
 from mass.solvers.hsvi.coarsening import Bracket, bracket
 from mass.solvers.hsvi.costs import cost_model, cut_after
 from mass.solvers.hsvi.optima import is_within_reach, optima, rounded
-from mass.solvers.informed import capped_informed_steps, informed_steps
+from mass.solvers.informed import informed_q_within, informed_steps
 from mass.utils.seeding import Use, stream
 
 Optimum = tuple[float | None, tuple[float, float] | None]  # a figure, and the optimum's bounds
@@ -24,7 +23,8 @@ def informed_yardstick(problem: FiniteProblem, distance: Indices) -> float | Non
     """The least expected steps of an agent that knows where it is."""
     pomdp, cap = problem.pomdp, problem.objective.cap
     if pomdp.slips.noise and not pomdp.is_goal[pomdp.nonterminal :].all():
-        steps = capped_informed_steps(pomdp.successor, pomdp.is_goal, pomdp.slips, cap)
+        q = informed_q_within(pomdp, cap)
+        steps = None if q is None else q.min(axis=1)
     else:
         steps = informed_steps(pomdp.successor, distance, pomdp.slips, cap)
     return None if steps is None else float(steps[pomdp.starts].mean())
@@ -53,27 +53,19 @@ def noisy_phi_star(problem: FiniteProblem, distance: Indices) -> Optimum:
     return found.optimum, (found.lower, found.upper)
 
 
-def episode_q(pomdp: POMDP, steps: int) -> Reals | None:
-    """[state, action] the most reward in so many steps, knowing the state. None if too large."""
-    if steps * len(pomdp.reward) > _MOST_INDUCTION:
-        return None
-    (outcome, chance, _), rows = pomdp.transitions, entry_rows(pomdp.transitions)
-    values, q = np.zeros(len(pomdp.is_goal)), np.zeros((pomdp.nonterminal, pomdp.actions))
-    for _ in range(steps):
-        q[:] = np.bincount(rows, chance * (pomdp.reward + values[outcome])).reshape(q.shape)
-        values[: pomdp.nonterminal] = q.max(axis=1)
-    return q
-
-
 def episode_optimum(problem: GymProblem) -> Optimum:
     """The informed value and the optimum, if the environment shows a table that it follows.
 
     The optimum is known only where no two states look alike, and is then the informed value.
     """
     table = problem.adapter.table()
-    q = episode_q(table, problem.objective.cap) if table else None
-    if table is None or q is None or not problem.adapter.follows(table, q.argmax(axis=1)):
+    q = (
+        informed_q_within(table, problem.objective.cap, by_reward=True, work=_MOST_INDUCTION)
+        if table
+        else None
+    )
+    if table is None or q is None or not problem.adapter.follows(table, q.argmin(axis=1)):
         return None, None
-    value = rounded(q[table.starts].max(axis=1) @ table.start_probability)
+    value = rounded(-q[table.starts].min(axis=1) @ table.start_probability)
     is_seen = len(table.percepts) == table.nonterminal
     return value, (value, value) if is_seen else None

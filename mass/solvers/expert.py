@@ -9,6 +9,7 @@ import numpy as np
 
 from mass.errors import MazeError, blaming, brief, check_count
 from mass.kernels.arrays import Reals
+from mass.maze.misreading import chances_shown
 from mass.maze.sources import Source
 from mass.pomdp.model import entries_of, entry_rows
 from mass.pomdp.spaces import Percept
@@ -19,11 +20,10 @@ from mass.problem.sources import (
     Subject,
     problem_of,
 )
-from mass.solvers.exact.best_moves import Adviser
+from mass.solvers.exact.optimal_plans import Adviser
 from mass.solvers.exact.safety import is_unsolvable
-from mass.solvers.hsvi.best_actions import NoisyAdviser
 from mass.solvers.hsvi.costs import cost_model
-from mass.solvers.hsvi.optima import is_within_reach
+from mass.solvers.hsvi.optima import NoisyAdviser, is_within_reach
 from mass.utils.options import Effort, takes
 from mass.utils.seeding import Use, stream
 
@@ -101,9 +101,8 @@ class Expert(ABC):
         """[state] the chance of the percept."""
         pomdp, rows = self._pomdp, self._model.observations
         if len(percept) == pomdp.percepts.shape[1]:
-            wrong, noise = (pomdp.percepts != percept).sum(axis=1), pomdp.detector_noise
-            misread = noise / max(len(pomdp.symbols) - 1, 1)
-            chances = misread**wrong * (1 - noise) ** (len(percept) - wrong)
+            shown, symbols = np.array([percept]), len(pomdp.symbols)
+            chances = chances_shown(pomdp.percepts, shown, pomdp.detector_noise, symbols)[:, 0]
             by_state = np.bincount(self._showing, rows.probability * chances[rows.outcome])
             if by_state.any():
                 return by_state.astype(float)

@@ -8,7 +8,7 @@ from typing import Final
 
 import numpy as np
 
-from mass.kernels.arrays import Flags, Indices, Offsets, Reals
+from mass.kernels.arrays import Indices, Offsets, Reals
 from mass.kernels.compiling import kernel
 from mass.kernels.interpreting import check_deadline, interpreted_if_small
 from mass.maze.noise import Slips
@@ -88,20 +88,3 @@ def _iterate(
         if settled:
             return True
     return False
-
-
-def capped_informed_steps(
-    successor: Indices, is_goal: Flags, slips: Slips, cap: int
-) -> Reals | None:
-    """Like `informed_steps`, but a walk that meets an enemy or passes the cap counts as the cap.
-
-    The values are found backwards from the cap. None if that is past the work budget.
-    """
-    if cap * successor.size > WORK:
-        return None
-    values = np.zeros(len(is_goal))
-    for left in range(1, cap + 1):
-        ahead = values[successor] @ slips.probability.T
-        values = np.where(is_goal, 0.0, left)
-        values[: len(successor)] = 1 + ahead.min(axis=1)
-    return values[: len(successor)]

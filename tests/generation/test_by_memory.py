@@ -10,8 +10,8 @@ import mass
 from mass import MazeError
 from mass.maze.views import percept_texts
 from mass.maze.world import solvable_world, world_of
-from mass.solvers.controllers.bits import optimal_plans, proven_bits
 from mass.solvers.controllers.formula import find_controller
+from mass.solvers.controllers.needed import optimal_plans, proven_bits
 from tests.generation.test_generate import canonical
 from tests.measures.test_memory import tiny_mazes
 from tests.reference import Reference

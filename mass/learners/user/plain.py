@@ -15,7 +15,7 @@ from mass.learners.core.learner import KnowledgeTest, Learner, Rule
 from mass.learners.core.trials import Hook, Progress, Schedule, Transition, always, trial_loop
 from mass.learners.scoring.callables import Policy
 from mass.learners.scoring.compiled import EvalSpec, Score
-from mass.learners.scoring.walking import PolicyAgent, Walker, checked_action, generator_states
+from mass.learners.scoring.python import PolicyAgent, Walker, checked_action, generator_states
 from mass.learners.user.classes import takes_truncated
 from mass.learners.user.copying import copy_of, survives_copying
 from mass.pomdp.sampling import EnvState, Outcome, PythonEnv, Simulator

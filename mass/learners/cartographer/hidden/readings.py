@@ -13,6 +13,7 @@ from mass.kernels.arrays import Indices, Offsets, Reals
 from mass.kernels.compiling import kernel, step
 from mass.learners.cartographer.hidden.model import ENDS
 from mass.learners.core.percepts import FAILURE, FIRST_PERCEPT, GOAL, PerceptTable
+from mass.maze.misreading import chance_by_errors
 
 _CHANCES: Final = np.geomspace(0.002, 0.3, 24)
 _SIGMAS: Final = 4  # by which a count must exceed what misreadings explain
@@ -34,12 +35,10 @@ def readings_of(percepts: PerceptTable, seen: Indices, most: int) -> Readings | 
     for column in symbols.T:
         errors += column[: len(errors), None] != column
     attributes, kinds = symbols.shape[1], max(percepts.possible.sum(axis=1).max(initial=0), 2)
-    wrong, price = np.arange(attributes + 1), attributes * np.log(kinds) + np.log(len(seen)) / 2
+    price = attributes * np.log(kinds) + np.log(len(seen)) / 2
     # One attribute cannot show that it errs: any counts could be those of true percepts.
     explanations = (
-        _explained(
-            counts[order], errors, (p / (kinds - 1)) ** wrong * (1 - p) ** wrong[::-1], price
-        )
+        _explained(counts[order], errors, chance_by_errors(p, kinds, attributes), price)
         for p in (0.0, *(_CHANCES if attributes > 1 else ()))
     )
     _, true, shown = min(explanations, key=lambda each: each[0])
