@@ -11,7 +11,7 @@ import mass
 from mass.learners.catalogue import BUILT_IN
 from mass.papers.catalogue import ITEMS
 from mass.papers.leaderboard.entries import stored_entries
-from mass.show.tables.profiles import flat_profile
+from mass.show.tables.flat import flat
 from mass.show.wording.glossary import PSI
 from mass.show.wording.published_mazes import measures_of, published_records
 
@@ -62,7 +62,7 @@ def test_the_figures_that_a_maze_is_set_beside_are_current(profiles):
     stored = {record["name"]: measures_of(record) for record in published_records()}
     assert stored.keys() == profiles.keys()
     for name, profile in profiles.items():
-        fresh = measures_of(flat_profile(profile))
+        fresh = measures_of(flat(profile))
         assert fresh == pytest.approx({k: v for k, v in stored[name].items() if k != PSI}, rel=1e-3)
     for name in ("woods102", "littman57"):  # ψ is slow, but the same seed gives the same figure.
         assert mass.analyze(name).psi == pytest.approx(stored[name][PSI])

@@ -1,31 +1,276 @@
-"""The names under which tasks and agents are shown."""
+"""The names under which tasks and agents are shown, with whatever tells namesakes apart."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Final
+from collections import Counter
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, Final, Protocol, Self
 
+from mass.errors import MazeError, hint
+from mass.experiments.facts import TaskFacts
+from mass.experiments.results import PROTOCOL, Result
 from mass.problem.conditions import unusual
-from mass.utils.labels import mentions, value_text
+from mass.utils.iterables import grouped
+from mass.utils.labels import base_name, settings_in, value_text
 
-_MOST_LISTED: Final = 8
+Traits = Mapping[str, Any]
+
+_MOST_LISTED: Final = 8  # tasks in one note
+_HASH_DIGITS: Final = 6
+_NONE_MEANS: Final = {"starts": "all", "explore_cap": "usual"}
+# Mazes differ in these by their nature, as they do in their layout.
+_PART_OF_A_MAZE: Final = frozenset({"sensor", "starts", "corners", "cap"})
+_NATIVE_SENSORS: Final = (None, "4", "8")
 
 
-def statements(tasks: Iterable[tuple[str, Mapping[str, Any]]]) -> Iterator[str]:
-    """Sentences that give the conditions of named tasks, where the names do not.
+class OnATask(Protocol):
+    """A result, or an estimate."""
 
-    >>> [*statements([("a", {"effector_noise": 0.2, "cap": 50}), ("b", {"cap": 80})])]
-    ['With effector noise 0.2: a.', 'The cap on a walk is 50 to 80 steps.']
+    @property
+    def task(self) -> str: ...
+    @property
+    def conditions(self) -> Traits: ...
+
+
+class Label(str):
+    """A name with values in brackets. It keeps its parts, so that its text is never parsed.
+
+    >>> label = Label.of("acs2").adding({"beta": 0.05, "ga": True})
+    >>> label, label.name, label.shown
+    ('acs2[beta=0.05,ga=true]', 'acs2', {'beta': '0.05', 'ga': 'true'})
     """
-    named, groups = dict(tasks), dict[str, list[str]]()
-    for name, conditions in named.items():
-        unsaid = {k: v for k, v in unusual(conditions).items() if not mentions(name, k)}
-        parts = (f"{key.replace('_', ' ')} {value_text(value)}" for key, value in unsaid.items())
-        groups.setdefault(", ".join(parts), []).append(name)
+
+    name: str
+    shown: dict[str, str]
+
+    @classmethod
+    def _made(cls, text: str, name: str, shown: dict[str, str]) -> Self:
+        label = cls(text)
+        label.name = name
+        label.shown = shown
+        return label
+
+    @classmethod
+    def of(cls, name: str) -> Self:
+        """A label as it is, or the label of a plain name, such as a task's."""
+        return name if isinstance(name, cls) else cls._made(name, name, {})
+
+    @classmethod
+    def typed(cls, text: str) -> Self:
+        """A label as it is, or that of a name that a user gave, such as "acs2[beta=0.05]"."""
+        if isinstance(text, cls):
+            return text
+        try:
+            return cls._made(text, base_name(text), settings_in(text))
+        except MazeError:  # A scored policy may be called anything.
+            return cls.of(text)
+
+    @property
+    def brackets(self) -> str:
+        return self.removeprefix(self.name)
+
+    def adding(self, values: Traits) -> Self:
+        return self._showing({key: value_text(value) for key, value in values.items()})
+
+    def without(self, keys: Container[str]) -> Self:
+        kept = {k: v for k, v in self.shown.items() if k.replace("-", "_") not in keys}
+        return self if kept == self.shown else self._made(self.name, self.name, {})._showing(kept)
+
+    def renamed(self, name: str) -> Self:
+        return self._made(name + self.brackets, name, self.shown)
+
+    def _showing(self, texts: dict[str, str]) -> Self:
+        if not texts:
+            return self
+        added = ",".join(f"{key}={text}" for key, text in texts.items())
+        opening = f"{self[:-1]}," if self.shown else f"{self}["
+        return self._made(f"{opening}{added}]", self.name, self.shown | texts)
+
+
+def agents_apart(results: Sequence[Result]) -> list[Result]:
+    """With agents labelled by any settings, code or protocol in which their runs differ."""
+    trained = (each for each in results if not each.is_scored)
+    unequal = {
+        key
+        for on_a_task in grouped(trained, attrgetter("task_key")).values()
+        for key in differing(list(map(_protocol, on_a_task)))
+    }
+    names = [Label.typed(each.agent) for each in results]
+    labels = _told_apart(results, names, attrgetter("agent_key"), (attrgetter("settings"), _code))
+    seen = Counter[tuple[Hashable, str]]()
+    labelled = []
+    for result, label in zip(results, labels, strict=True):
+        if not result.is_scored:
+            unsaid = [key for key in PROTOCOL if key in unequal and key not in label.shown]
+            label = label.adding(_picked(_protocol(result), unsaid))
+        # Any that still share a label are the same runs, with other outcomes.
+        seen[result.task_key, label] += 1
+        if (copy := seen[result.task_key, label]) > 1:
+            label = label.adding({"repeat": copy})
+        labelled.append(replace(result, agent=label))
+    return labelled
+
+
+def tasks_apart(results: Sequence[Result]) -> list[Result]:
+    """With tasks labelled by the conditions, settings or content in which namesakes differ."""
+    names = [Label.of(each.task) for each in results]
+    labels = _told_apart(results, names, attrgetter("task_key"), (task_traits, _cap, _content))
+    return [replace(each, task=label) for each, label in zip(results, labels, strict=True)]
+
+
+def renamed(results: Sequence[Result], names: Mapping[str, str]) -> list[Result]:
+    """With agents and tasks under other names. A name without brackets keeps any that it has."""
+    agents = [Label.typed(each.agent) for each in results]
+    tasks = [Label.of(each.task) for each in results]
+    labelled = [label for pair in zip(agents, tasks, strict=True) for label in pair]
+    known = dict.fromkeys(text for label in labelled for text in (label, label.name))
+    for old in names:
+        if old not in known:
+            raise MazeError(f"no agent or task {old!r} to rename{hint(old, known)}")
+
+    def new(label: Label) -> Label:
+        if names.get(label):
+            return Label.typed(names[label])
+        return label.renamed(names.get(label.name, label.name))
+
+    for kind, labels in (("agents", agents), ("tasks", tasks)):
+        for name, namesakes in grouped(dict.fromkeys(labels), new).items():
+            if len(namesakes) > 1:
+                raise MazeError(f"two {kind} would be renamed {name!r}")
+    return [
+        replace(each, agent=new(agent), task=new(task))
+        for each, agent, task in zip(results, agents, tasks, strict=True)
+    ]
+
+
+def by_conditions(results: Sequence[Result]) -> dict[Label, list[Result]]:
+    """Groups whose tasks may be summed up together, under labels such as "[sensor=4]".
+
+    What is part of a maze splits the groups only where one task was run with several values of it.
+    """
+    varied = {key for each in results for key in Label.of(each.task).shown}
+    if any(each.conditions.get("sensor") not in _NATIVE_SENSORS for each in results):
+        varied.add("sensor")
+    ignored = _PART_OF_A_MAZE - varied
+    keys = [key for key in differing([each.conditions for each in results]) if key not in ignored]
+    return grouped(results, lambda each: Label.of("").adding(_picked(each.conditions, keys)))
+
+
+def condition_notes(results: Iterable[OnATask], *, with_cap: bool = True) -> Iterator[str]:
+    """Sentences that give the conditions of the tasks, where their labels do not."""
+    conditions = {each.task: each.conditions for each in results}
+
+    def unsaid(task: str) -> str:
+        return ", ".join(
+            f"{key.replace('_', ' ')} {value_text(value)}"
+            for key, value in unusual(conditions[task]).items()
+            if key not in Label.of(task).shown
+        )
+
+    groups = grouped(conditions, unsaid)
     for words, names in groups.items():
         if words and len(groups) == 1:
             yield f"With {words}."
         elif words:
             more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
             yield f"With {words}: {', '.join(names[:_MOST_LISTED])}{more}."
-    if caps := sorted({each["cap"] for each in named.values() if each.get("cap")}):
+    caps = sorted({each["cap"] for each in conditions.values() if each.get("cap")})
+    if caps and with_cap:
         span = f"{caps[0]:,}" if len(caps) == 1 else f"{caps[0]:,} to {caps[-1]:,}"
         yield f"The cap on a walk is {span} steps."
+
+
+def numbered(names: Sequence[str], traits: Sequence[object] | None = None) -> list[str]:
+    """The names, with a number for each that repeats one with the same traits.
+
+    >>> numbered(["a", "a", "a"], [{"cap": 9}, {"cap": 50}, {"cap": 9}])
+    ['a', 'a', 'a (2)']
+    """
+    taken: dict[str, set[str]] = {}
+    apart = []
+    for name, own in zip(names, traits or [None] * len(names), strict=True):
+        used = taken.setdefault(repr(own), set())
+        if name in used:
+            name = next(new for n in count(2) if (new := f"{name} ({n})") not in used)
+        used.add(name)
+        apart.append(name)
+    return apart
+
+
+def files_apart(names: Sequence[str], paths: Sequence[str | None]) -> list[str]:
+    """The names of files, with as many of their folders as tell namesakes apart, or a number.
+
+    >>> files_apart(["m", "m", "n", "n"], ["sets/a/m.txt", "sets/b/m.txt", None, None])
+    ['a/m', 'b/m', 'n', 'n (2)']
+    """
+    folders = [Path(path or "").parent.parts for path in paths]
+    apart = list(names)
+    for namesakes in grouped(range(len(names)), names.__getitem__).values():
+        distinct = {folders[index] for index in namesakes}
+        if len(distinct) > 1:
+            depth = next(n for n in count(1) if len({f[-n:] for f in distinct}) == len(distinct))
+            for index in namesakes:
+                apart[index] = _in_folders(folders[index][-depth:], names[index])
+    return numbered(apart)
+
+
+def task_traits(task: TaskFacts) -> dict[str, Any]:
+    """Its settings and conditions, but for the cap, which often follows from them."""
+    return {k: v for k, v in (task.task_settings | task.conditions).items() if k != "cap"}
+
+
+def differing(traits: Sequence[Traits]) -> list[str]:
+    """The keys whose values are not the same in all."""
+    keys = dict.fromkeys(key for each in traits for key in each)
+    return [key for key in keys if any(each.get(key) != traits[0].get(key) for each in traits)]
+
+
+def _told_apart(
+    results: Sequence[Result],
+    names: Sequence[Label],
+    key_of: Callable[[Result], Hashable],
+    tiers: Sequence[Callable[[Result], Traits]],
+) -> list[Label]:
+    """A label for each result. A tier of traits is shown only where those before leave a clash."""
+    named = list(zip(names, results, strict=True))
+    found: dict[str, dict[Hashable, Label]] = {}
+    for name, namesakes in grouped(named, lambda pair: pair[0]).items():
+        distinct = {key_of(result): result for _, result in namesakes}
+        labels = dict.fromkeys(distinct, name)
+        for traits_of in tiers:
+            traits = {key: traits_of(result) for key, result in distinct.items()}
+            clashes = grouped(labels, labels.get).values()
+            shown = [trait for keys in clashes for trait in differing([traits[k] for k in keys])]
+            labels = {key: labels[key].adding(_picked(traits[key], shown)) for key in labels}
+        found[name] = labels
+    return [found[name][key_of(result)] for name, result in named]
+
+
+def _picked(traits: Traits, keys: Iterable[str]) -> Traits:
+    return {key: _NONE_MEANS.get(key) if traits.get(key) is None else traits[key] for key in keys}
+
+
+def _in_folders(folders: Sequence[str], name: str) -> str:
+    return f"{Path(*folders).as_posix().rstrip('/')}/{name}" if folders else name
+
+
+def _protocol(result: Result) -> Traits:
+    return {key: getattr(result, key) for key in PROTOCOL}
+
+
+def _cap(result: Result) -> Traits:
+    return {"cap": result.conditions.get("cap")}
+
+
+def _code(result: Result) -> Traits:
+    return {"code": _brief(result.code_hash)}
+
+
+def _content(result: Result) -> Traits:
+    return {"hash": _brief(result.task_hash), "environment": _brief(result.environment_hash)}
+
+
+def _brief(digest: str | None) -> str | None:
+    return digest and digest[:_HASH_DIGITS]

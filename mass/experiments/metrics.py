@@ -8,15 +8,24 @@ from mass.defaults import FOOD_REWARD
 from mass.errors import MazeError, hint
 from mass.experiments.results import Result
 
-# 1 where more is better, and -1 where less is.
+_MORE_IS_BETTER: Final = 1
+_LESS_IS_BETTER: Final = -1
 DIRECTIONS: Final = {
-    **dict.fromkeys(("correctness", "convergence"), -1),
-    **dict.fromkeys(("knowledge", "generalisation"), 1),
-    **dict.fromkeys(("rules", "trial_seconds"), -1),
-    **dict.fromkeys(("reward", "value"), 1),
-    **dict.fromkeys(("steps", "steps_to_final_policy", "experience", "cut_share"), -1),
-    "online_steps": -1,
+    "correctness": _LESS_IS_BETTER,
+    "convergence": _LESS_IS_BETTER,
+    "knowledge": _MORE_IS_BETTER,
+    "generalisation": _MORE_IS_BETTER,
+    "rules": _LESS_IS_BETTER,
+    "trial_seconds": _LESS_IS_BETTER,
+    "reward": _MORE_IS_BETTER,
+    "value": _MORE_IS_BETTER,
+    "steps": _LESS_IS_BETTER,
+    "steps_to_final_policy": _LESS_IS_BETTER,
+    "experience": _LESS_IS_BETTER,
+    "cut_share": _LESS_IS_BETTER,
+    "online_steps": _LESS_IS_BETTER,
 }
+_OF_THE_FROZEN_POLICY: Final = ("correctness", "convergence", "cut_share", "value")
 _ALIASES: Final = {
     "generalization": "generalisation",
     "population": "rules",
@@ -52,18 +61,15 @@ def range_of(metric: str, result: Result) -> tuple[float, float]:
         return (0, FOOD_REWARD) if result.aliasing_type else (-inf, inf)
     if metric in ("knowledge", "generalisation", "cut_share"):
         return 0, 1
-    return 0, result.trials + result.final_trials if metric == "convergence" else inf
+    if metric == "convergence":
+        return 0, result.trials + result.final_trials
+    return 0, inf
 
 
 def is_sampled(result: Result, metric: str) -> bool:
     if metric == "knowledge":
         return result.knowledge_sampled
-    return bool(result.sampled_runs) and metric in (
-        "correctness",
-        "convergence",
-        "cut_share",
-        "value",
-    )
+    return bool(result.sampled_runs) and metric in _OF_THE_FROZEN_POLICY
 
 
 def is_capped(result: Result, metric: str) -> bool:

@@ -3,28 +3,29 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import mean, stdev
-from typing import Final
+from typing import Any, Final
 
 import numpy as np
 from scipy import stats
 
+from mass.show.tables.table import Cell, Style
 from mass.show.wording.phrases import ratio
 
 LEVEL: Final = 0.05
 PUBLISHED_RUNS: Final = 50
 _RANGE_SLACK: Final = 0.02
+_MISSING: Final = Cell()
 
 
 @dataclass(frozen=True)
 class Pair:
     """A published figure and ours. Either may be missing, and then there is no verdict."""
 
-    published: str = ""
-    ours: str = ""
+    published: str = ""  # as it is printed
+    ours: Cell = _MISSING
     agrees: bool | None = None
     criterion: str = ""
     published_detail: str = ""
-    our_detail: str = ""
     reason: str = ""
 
     def because(self, reason: str) -> "Pair":
@@ -32,8 +33,13 @@ class Pair:
         return replace(self, reason=reason) if self.agrees is False else self
 
 
+def unpublished(value: object, style: Style = "", **details: Any) -> Pair:
+    """A figure that only we have. The arguments are those of a `Cell`."""
+    return Pair(ours=Cell(value, style, **details))
+
+
 def same(published: str, ours: object) -> Pair:
-    return Pair(published, str(ours), published == str(ours) if published else None, "equal")
+    return Pair(published, Cell(ours), published == str(ours) if published else None, "equal")
 
 
 def rounds_to(published: str, ours: float, places: int = 2) -> Pair:
@@ -43,13 +49,12 @@ def rounds_to(published: str, ours: float, places: int = 2) -> Pair:
     (True, False)
     """
     agrees = abs(float(published) - ours) <= 0.6 / 10**places
-    return Pair(published, f"{ours:.{places}f}", agrees, "equal but for rounding")
+    return Pair(published, Cell(ours, f".{places}f"), agrees, "equal but for rounding")
 
 
-def within(published: str, ours: float, places: int, slack: float, *, share: bool = False) -> Pair:
+def within(published: str, ours: Cell, slack: float, *, share: bool = False) -> Pair:
     allowed, words = (slack * float(published), f"{slack:.0%}") if share else (slack, f"{slack:g}")
-    agrees = abs(float(published) - ours) <= allowed
-    return Pair(published, f"{ours:.{places}f}", agrees, f"within {words}")
+    return Pair(published, ours, abs(float(published) - ours.value) <= allowed, f"within {words}")
 
 
 def among_runs(published: str, median: float, extremes: tuple[float, float]) -> Pair:
@@ -57,15 +62,14 @@ def among_runs(published: str, median: float, extremes: tuple[float, float]) -> 
     lowest, highest = extremes
     agrees = (1 - _RANGE_SLACK) * lowest <= float(published) <= (1 + _RANGE_SLACK) * highest
     criterion = f"within {_RANGE_SLACK:.0%} of the range of our runs"
-    detail = f"({ratio(lowest)}–{ratio(highest)})"
-    return Pair(published, ratio(median), agrees, criterion, our_detail=detail)
+    return Pair(published, Cell(median, ratio, bounds=extremes), agrees, criterion)
 
 
 def like_share(published: int, out_of: int, ours: int, our_total: int) -> Pair:
     counts = np.array([[published, out_of - published], [ours, our_total - ours]])
     agrees = bool(stats.fisher_exact(counts).pvalue >= LEVEL)
     criterion = f"shares that Fisher's exact test does not tell apart at {LEVEL:.0%}"
-    return Pair(str(published), str(ours), agrees, criterion, f"of {out_of}", f"of {our_total}")
+    return Pair(str(published), Cell(ours, out_of=our_total), agrees, criterion, f"of {out_of}")
 
 
 def like_mean(
@@ -74,16 +78,15 @@ def like_mean(
     """`sd` is blank where the published runs did not vary, and None where it is not known."""
     detail = f"±{sd}" if sd else ""
     if len(ours) < 2:
-        return Pair(published, "".join(f"{each:.{places}f}" for each in ours), None, "", detail)
+        return Pair(published, Cell(ours[0] if ours else None, f".{places}f"), None, "", detail)
     centre, spread = mean(ours), stdev(ours)
     theirs = spread if sd is None else float(sd or 0)
     agrees = not means_differ((float(published), theirs, count), (centre, spread, len(ours)))
     criterion = f"means that Welch's test does not tell apart at {LEVEL:.0%}"
     if sd is None:
         criterion += ", taking the paper's spread to be ours"
-    our_detail = f"±{spread:.{places}f}" if spread else ""
-    text = f"{centre:.{places if spread or centre % 1 else 0}f}"
-    return Pair(published, text, agrees, criterion, detail, our_detail)
+    style = f".{places}f" if spread or centre % 1 else ".0f"
+    return Pair(published, Cell(centre, style, error=spread or None), agrees, criterion, detail)
 
 
 def means_differ(one: tuple[float, float, int], other: tuple[float, float, int]) -> bool:
@@ -95,4 +98,9 @@ def means_differ(one: tuple[float, float, int], other: tuple[float, float, int])
 
 def claim(holds: bool, evidence: str) -> Pair:
     """Something that a paper says in words, put to our results."""
-    return Pair("yes", "yes" if holds else "no", holds, our_detail=f"({evidence})")
+    return Pair("yes", Cell("yes" if holds else "no", remark=evidence), holds)
+
+
+def claim_of_all(cases: Sequence[bool], what: str = "") -> Pair:
+    """Something that a paper says of every one of these cases."""
+    return claim(all(cases), f"{sum(cases)} of {len(cases)} {what}".rstrip())

@@ -1,6 +1,6 @@
 """The anticipatory systems for aliased and noisy mazes, beside their published results and φ*."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from statistics import fmean, median, stdev
 from typing import Final
@@ -8,13 +8,14 @@ from typing import Final
 from mass.experiments.protocol import Protocol
 from mass.experiments.results import Result
 from mass.papers import published
-from mass.papers.agreement import Pair, claim, within
+from mass.papers.agreement import Pair, claim, unpublished, within
 from mass.papers.exhibit import Exhibit, Pairs, side_by_side
 from mass.papers.leaderboard.entries import RARELY
 from mass.papers.studies import ACS_PROTOCOL, ORHAND_CAP, ORHAND_PROTOCOL, Studies
-from mass.show.wording.phrases import phi_star
+from mass.show.tables.cells import phi_star
+from mass.show.tables.table import Cell
 
-_LAST: Final = 500  # trials, whose steps are averaged
+_ENDING: Final = 500  # the last trials, whose steps are averaged
 _SECTIONS: Final = {0.0: "Without slip", 0.25: "With 25% slip (--effector-noise 0.25)"}
 _UNKNOWN_PROTOCOL: Final = """The paper's protocol and settings are unknown, and this system is
     rebuilt from memory of its own paper."""
@@ -44,54 +45,59 @@ def _method(result: Result) -> str:
     return f"""The published figures are Orhand's stored results, of 30 runs. Ours are from
         {result.runs} runs with --as-published, of {protocol.trials:,} explore trials, compaction,
         and {protocol.final_trials:,} trials that learn only rewards. Every trial is cut at
-        {ORHAND_CAP} steps. Steps are the mean of the last {_LAST} trials ± the standard deviation
+        {ORHAND_CAP} steps. Steps are the mean of the last {_ENDING} trials ± the standard deviation
         over runs, so by chance they can be below φ*, the least mean of any agent with the same
         percepts and noise. c is the median run's with learning frozen. † marks a figure that counts
         some trial or walk at the cap. Our knowledge counts each cell, and theirs each percept."""
 
 
 def _cells(row: published.Row, result: Result) -> dict[str, Pair]:
-    steps, theirs = _last_steps(result), float(row["steps"])
-    agrees = abs(fmean(steps) - theirs) <= max(0.1 * theirs, 2 * float(row["steps_sd"]))
+    steps = _last_steps(result)
+    theirs = float(row["steps"])
+    agrees = abs(steps.value - theirs) <= max(0.1 * theirs, 2 * float(row["steps_sd"]))
     criterion = "within 10% or two of the published standard deviations"
-    ours, details = f"{fmean(steps):.2f}", (f"±{row['steps_sd']}", _spread(result))
     explored = (
         run.curve["rules"][run.curve["trial"].index(result.trials)] for run in result.history
     )
+    knowledge = 100 * fmean(result.values("knowledge"))
     return {
-        "steps": Pair(row["steps"], ours, agrees, criterion, *details),
+        "steps": Pair(row["steps"], steps, agrees, criterion, f"±{row['steps_sd']}"),
         "φ*": Pair(ours=phi_star(result)),
         "c": _frozen(result),
-        "knowledge, %": Pair(row["knowledge"], f"{100 * fmean(result.values('knowledge')):.1f}"),
-        "rules": Pair(row["rules"], f"{fmean(explored):.0f}"),
-        "compacted": Pair(row["compacted_rules"], f"{fmean(result.values('rules')):.0f}"),
+        "knowledge, %": Pair(row["knowledge"], Cell(knowledge, ".1f")),
+        "rules": Pair(row["rules"], Cell(fmean(explored), ".0f")),
+        "compacted": Pair(row["compacted_rules"], _rules(result)),
     }
 
 
-def _last_steps(result: Result) -> Sequence[float]:
-    return [fmean(run.exploit_steps[-_LAST:]) for run in result.history]
+def _last_steps(result: Result) -> Cell:
+    trials = [run.exploit_steps[-_ENDING:] for run in result.history]
+    means = list(map(fmean, trials))
+    capped = any(result.walk_cap in steps for steps in trials)
+    return Cell(fmean(means), ".2f", error=stdev(means), capped=capped)
 
 
-def _spread(result: Result) -> str:
-    is_capped = any(result.walk_cap in run.exploit_steps[-_LAST:] for run in result.history)
-    return f"±{stdev(_last_steps(result)):.2f}{' †' if is_capped else ''}"
+def _rules(result: Result) -> Cell:
+    return Cell(fmean(result.values("rules")), ".0f")
 
 
 def _frozen(result: Result) -> Pair:
-    capped = "†" if median(result.values("cut_share")) >= RARELY else ""
-    sampled = "≈" if result.sampled_runs else ""
-    return Pair(ours=f"{sampled}{median(result.values('correctness')):.2f}", our_detail=capped)
+    capped = median(result.values("cut_share")) >= RARELY
+    correctness = median(result.values("correctness"))
+    return unpublished(correctness, ".2f", sampled=bool(result.sampled_runs), capped=capped)
 
 
 def acs_and_macs(studies: Studies) -> Exhibit:
     column, learnt = Pairs(), Pairs()
     for row in (row for row in published.table("agentp-table-8") if row["ACS"]):
-        maze, (steps, _, rules) = row["maze"], row["ACS"].partition(" ")
+        maze = row["maze"]
+        steps, rules = published.steps_and_size(row["ACS"])
         result = studies.classifier_system(maze, "acs-sequences", ACS_PROTOCOL)
-        pair = within(steps, fmean(_last_steps(result)), 2, 0.03, share=True)
-        column[maze, "steps"] = replace(pair, our_detail=_spread(result)).because(_UNKNOWN_PROTOCOL)
-        column[maze, "φ*"], column[maze, "c"] = Pair(ours=phi_star(result)), _frozen(result)
-        column[maze, "rules"] = Pair(rules.strip("()"), f"{fmean(result.values('rules')):.0f}")
+        pair = within(steps, _last_steps(result), 0.03, share=True)
+        column[maze, "steps"] = pair.because(_UNKNOWN_PROTOCOL)
+        column[maze, "φ*"] = Pair(ours=phi_star(result))
+        column[maze, "c"] = _frozen(result)
+        column[maze, "rules"] = Pair(rules, _rules(result))
     for agent, protocol in (("acs-full", ACS_PROTOCOL), ("macs", Protocol(every=1000))):
         for maze in ("mazef3", "maze4"):
             cells = _learns_it_all(studies.classifier_system(maze, agent, protocol))
@@ -99,7 +105,7 @@ def acs_and_macs(studies: Studies) -> Exhibit:
     return side_by_side(
         f"""Ours are from {result.runs} runs. Both forms of ACS have {ACS_PROTOCOL.trials:,}
         explore trials and then {ACS_PROTOCOL.final_trials:,} that learn only rewards. MACS has the
-        evaluator's usual trials. Steps are the mean of the last {_LAST} exploit trials ± the
+        evaluator's usual trials. Steps are the mean of the last {_ENDING} exploit trials ± the
         standard deviation over runs. c is the median run's with learning frozen. † marks a figure
         that counts some trial or walk at the cap.""",
         {"ACS with behavioural sequences, beside Table 8": column, "Without aliasing": learnt},
@@ -108,13 +114,14 @@ def acs_and_macs(studies: Studies) -> Exhibit:
 
 def _learns_it_all(result: Result) -> dict[str, Pair]:
     assert result.phi
-    steps, knowledge = fmean(_last_steps(result)), result.values("knowledge")
-    near = claim(steps <= 1.05 * result.phi, f"{steps / result.phi - 1:+.1%}")
+    steps = _last_steps(result)
+    near = claim(steps.value <= 1.05 * result.phi, f"{steps.value / result.phi - 1:+.1%}")
+    knowing = result.values("knowledge").count(1)
     return {
-        "runs that know every move": Pair(ours=f"{knowledge.count(1)} of {result.runs}"),
-        "φ": Pair(ours=f"{result.phi:.2f}"),
-        "steps": Pair(ours=f"{steps:.2f}", our_detail=_spread(result)),
+        "runs that know every move": unpublished(f"{knowing} of {result.runs}"),
+        "φ": unpublished(result.phi, ".2f"),
+        "steps": Pair(ours=steps),
         "within 5% of φ": replace(near, published=""),
         "c": _frozen(result),
-        "rules": Pair(ours=f"{fmean(result.values('rules')):.0f}"),
+        "rules": Pair(ours=_rules(result)),
     }

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from mass.errors import MazeError
-from mass.papers import built_in_mazes, latent
+from mass.papers import latent
 from mass.papers.agentp import literature, measures, new_mazes, trends
 from mass.papers.agentp.inference import inference
 from mass.papers.anticipatory import acs_and_macs, stored_results_of
 from mass.papers.classifier_systems import baselines
 from mass.papers.exhibit import Exhibit
 from mass.papers.leaderboard.page import leaderboard
-from mass.papers.studies import Studies
+from mass.papers.studies import Studies, built_in
+from mass.show.tables.profiles import profile_table, profiles_text
 
 GROUPS: Final = {
     "agentp": "Zatuchna and Bagnall, Learning Mazes with Aliasing States (2009)",
@@ -36,6 +37,20 @@ class Item(NamedTuple):
     @property
     def title(self) -> str:
         return f"{self.label}: {self.subject}"
+
+
+def _every_measure(studies: Studies) -> Exhibit:
+    return _of_built_in_mazes(studies, "As mass analyze gives them.")
+
+
+def _memory_needed(studies: Studies) -> Exhibit:
+    introduction = "As mass analyze --memory --q-runs 0 gives them."
+    return _of_built_in_mazes(studies, introduction, q_runs=0, memory=True)
+
+
+def _of_built_in_mazes(studies: Studies, introduction: str, **options: Any) -> Exhibit:
+    profiles = studies.profiles(built_in(), **options)
+    return Exhibit(introduction, {"": profile_table(profiles)}, profiles_text(profiles, "csv"))
 
 
 ITEMS: Final = (
@@ -71,8 +86,8 @@ ITEMS: Final = (
         )
         for name in ("BACS", "PEPACS", "BEACS")
     ),
-    Item("", "Published mazes", "every measure of each", built_in_mazes.every_measure),
-    Item("", "Memory", "the internal states that each maze needs", built_in_mazes.memory_needed),
+    Item("", "Published mazes", "every measure of each", _every_measure),
+    Item("", "Memory", "the internal states that each maze needs", _memory_needed),
     Item("", "Baselines", "ZCS and XCS beside their authors' results", baselines),
     Item("", "Leaderboard", "every learner on every built-in maze", leaderboard),
 )
@@ -106,8 +121,10 @@ def _words_for(item: Item) -> tuple[str, ...]:
 
 
 def _named(word: str) -> list[Item]:
-    if not (word and (match := _NAME.fullmatch(word))):
-        return [item for item in ITEMS if word and word in _words_for(item)]
+    if not word:
+        return []
+    if not (match := _NAME.fullmatch(word)):
+        return [item for item in ITEMS if word in _words_for(item)]
     paper, kind, number = match.groups()
     label = f"{'Figure' if (kind or '').startswith('f') else 'Table'} {number}"
     return [i for i in ITEMS if paper in (None, i.paper) and (not number or i.label == label)]

@@ -1,7 +1,6 @@
 """Other classifier systems: the columns of Table 8, and ZCS and XCS beside their authors' runs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from math import inf
 from statistics import mean, median
 from typing import Final, NamedTuple
@@ -11,9 +10,10 @@ from mass.experiments.metrics import is_capped
 from mass.experiments.protocol import Protocol
 from mass.experiments.results import Result, by_task
 from mass.papers import published
-from mass.papers.agreement import Pair, claim, within
+from mass.papers.agreement import Pair, claim_of_all, unpublished, within
 from mass.papers.exhibit import Exhibit, Pairs, findings, side_by_side
 from mass.papers.studies import Studies
+from mass.show.tables.table import Cell
 
 _SETTINGS: Final = """The paper's settings were not at hand, and none that we tried reached its
     figure (the manual's page on ZCS and XCS)."""
@@ -85,9 +85,10 @@ def other_systems(studies: Studies) -> dict[str, Pairs]:
     """Table 8's other columns, and what the paper concludes from them."""
     steps, rivals = Pairs(), []
     for maze, figure, replication in _figures_of_table_8():
-        result, (theirs, _, size) = replication.on(maze, studies), figure.partition(" ")
+        result = replication.on(maze, studies)
+        theirs, size = published.steps_and_size(figure)
         cells = _steps(theirs, result, replication)
-        cells["N or rules"] = Pair(size.strip("()"), f"{_size(result):.0f}")
+        cells["N or rules"] = Pair(size, Cell(_size(result), ".0f"))
         steps |= _row(result, cells | _own(result))
         if replication.agent != _ACS.agent:
             rivals.append(result)
@@ -103,20 +104,21 @@ def _figures_of_table_8() -> Iterator[tuple[str, str, Replication]]:
 
 def _against_agentp(rivals: Sequence[Result], studies: Studies) -> dict[str, Pairs]:
     """AgentP is represented by the worse of its two modes."""
-    agentp, pairs, sooner, smaller = by_task(studies.literature), Pairs(), 0, 0
+    agentp = by_task(studies.literature)
+    pairs = Pairs()
+    fewer: dict[str, list[bool]] = {"trials": [], "rules": []}
     for rival in rivals:
-        trials, own_trials = _convergence(rival), max(map(_convergence, agentp[rival.task]))
-        rules, own_rules = _rules(rival), max(map(_rules, agentp[rival.task]))
-        sooner, smaller = sooner + (own_trials < trials), smaller + (own_rules < rules)
-        cells = {"trials": _trials_text(trials), "AgentP's trials": _trials_text(own_trials)}
-        cells |= {"rules": f"{rules:,.0f}", "AgentP's rules": f"{own_rules:,.0f}"}
-        pairs |= _row(rival, {column: Pair(ours=text) for column, text in cells.items()})
+        for what, cost_of in (("trials", _convergence), ("rules", _rules)):
+            theirs = cost_of(rival)
+            own = max(map(cost_of, agentp[rival.task]))
+            fewer[what].append(own < theirs)
+            pairs |= _row(rival, {what: _cost(theirs), f"AgentP's {what}": _cost(own)})
     heading = f"The median run: trials until c stays within {BAND:.0%} for {WINDOW}, and rules"
     claims = {
-        f"AgentP needs fewer {what} than ZCSM, XCSM and XCSMH": claim(
-            count == len(rivals), f"{count} of {len(rivals)} rows, in the worse of its modes"
+        f"AgentP needs fewer {what} than ZCSM, XCSM and XCSMH": claim_of_all(
+            cases, "rows, in the worse of its modes"
         )
-        for what, count in (("trials", sooner), ("rules", smaller))
+        for what, cases in fewer.items()
     }
     return {heading: pairs} | findings(claims)
 
@@ -129,13 +131,13 @@ def baselines(studies: Studies) -> Exhibit:
         result = replication.on(row["maze"], studies)
         assert result.rules
         cells = _steps(row["steps"], result, replication)
-        cells["rules"] = Pair(ours=f"{result.rules.mean:.0f}")
-        if row["rules"]:
-            cells["rules"] = within(row["rules"], result.rules.mean, 0, 0.1, share=True)
+        rules = Cell(result.rules.mean, ".0f")
+        theirs = row["rules"]
+        cells["rules"] = within(theirs, rules, 0.1, share=True) if theirs else Pair(ours=rules)
         pairs |= _row(result, cells | _own(result))
     for maze, agent in _WITHOUT_ALIASING.items():
         result = Replication(agent, 1000).on(maze, studies)
-        cells = {"φ": Pair(ours=f"{result.phi:.2f}"), "rules": Pair(ours=f"{_rules(result):.0f}")}
+        cells = {"φ": unpublished(result.phi, ".2f"), "rules": unpublished(_rules(result), ".0f")}
         defaults |= _row(result, cells | _own(result))
     return side_by_side(
         f"""XCS's published figures are the means that Lanzi released with xcslib. ZCS's with its
@@ -147,27 +149,26 @@ def baselines(studies: Studies) -> Exhibit:
 
 def _steps(theirs: str, result: Result, replication: Replication) -> dict[str, Pair]:
     """The mean is held to a published figure, but the median run to one that is the optimum."""
-    steps, pairs = result.values("online_steps"), {}
-    mark = "†" if is_capped(result, "online_steps") else ""
-    for column, ours, slack in (
-        ("steps, mean", mean(steps), 0 if replication.is_optimum else 0.2),
-        ("steps, median run", median(steps), 0.03 if replication.is_optimum else 0),
-    ):
-        pair = within(theirs, ours, 2, slack, share=True) if slack else Pair(theirs, f"{ours:.2f}")
-        pairs[column] = replace(pair, our_detail=mark).because(replication.reason)
-    return pairs
+    steps = result.values("online_steps")
+    capped = is_capped(result, "online_steps")
+    of_all = Cell(mean(steps), ".2f", capped=capped)
+    of_one = Cell(median(steps), ".2f", capped=capped)
+    if replication.is_optimum:
+        pairs = Pair(theirs, of_all), within(theirs, of_one, 0.03, share=True)
+    else:
+        pairs = within(theirs, of_all, 0.2, share=True), Pair(theirs, of_one)
+    by_mean, by_median = (each.because(replication.reason) for each in pairs)
+    return {"steps, mean": by_mean, "steps, median run": by_median}
 
 
 def _own(result: Result) -> dict[str, Pair]:
     """The columns that no paper has."""
-    capped = "†" if median(result.values("cut_share")) else ""
+    capped = median(result.values("cut_share")) > 0
     final = f" + {result.final_trials:,}" if result.final_trials else ""
     return {
-        "c, median run": Pair(
-            ours=f"{median(result.values('correctness')):.2f}", our_detail=capped
-        ),
-        "optimal runs": Pair(ours=f"{result.optimal_runs} of {result.runs}"),
-        "trials": Pair(ours=f"{result.trials:,}{final}"),
+        "c, median run": unpublished(median(result.values("correctness")), ".2f", capped=capped),
+        "optimal runs": unpublished(f"{result.optimal_runs} of {result.runs}"),
+        "trials": unpublished(f"{result.trials:,}{final}"),
     }
 
 
@@ -187,5 +188,5 @@ def _convergence(result: Result) -> float:
     return median(run.convergence or inf for run in result.history)
 
 
-def _trials_text(trials: float) -> str:
-    return f"{trials:,.0f}" if trials < inf else "not within the run"
+def _cost(count: float) -> Pair:
+    return unpublished(count, ",.0f") if count < inf else unpublished("not within the run")

@@ -8,7 +8,7 @@ from typing import Any, Final
 from matplotlib.figure import Figure
 
 from mass.papers.agreement import Pair
-from mass.show.tables.table import Column, Table, csv_text, table_text
+from mass.show.tables.table import Cell, Table, figures, words
 from mass.show.wording.phrases import NOT_COMPUTED
 from mass.utils.escaping import for_markdown
 
@@ -31,7 +31,7 @@ class Exhibit:
         for heading, table in self.tables.items():
             if heading:
                 parts.append(f"## {for_markdown(heading)}")
-            parts.append(table_text(Table(table.columns), "markdown").rstrip())
+            parts.append(Table(table.columns).text("markdown").rstrip())
             parts += map(paragraph, table.notes)
         return "\n\n".join(parts) + "\n"
 
@@ -47,13 +47,9 @@ def side_by_side(
     notes: Mapping[str, str] | None = None,
 ) -> Exhibit:
     """`notes` go under the sections with those headings."""
-    placed = [(h, *at, pair) for h, pairs in sections.items() for at, pair in pairs.items()]
-    return Exhibit(
-        introduction,
-        {h: _table(pairs, (notes or {}).get(h)) for h, pairs in sections.items() if pairs},
-        csv_text([_record(*each) for each in placed]),
-        pictures or {},
-    )
+    tables = {h: _table(pairs, (notes or {}).get(h)) for h, pairs in sections.items() if pairs}
+    records = (_record(h, *at, pair) for h, pairs in sections.items() for at, pair in pairs.items())
+    return Exhibit(introduction, tables, Table.of_records(records).text("csv"), pictures or {})
 
 
 def findings(pairs: Mapping[str, Pair]) -> dict[str, Pairs]:
@@ -63,20 +59,44 @@ def findings(pairs: Mapping[str, Pair]) -> dict[str, Pairs]:
 def _table(pairs: Pairs, remark: str | None) -> Table:
     rows, columns = (list(dict.fromkeys(each)) for each in zip(*pairs, strict=True))
     reasons = list(dict.fromkeys(pair.reason for pair in pairs.values() if pair.reason))
-    two_sided = any(pair.published and pair.ours for pair in pairs.values())
+    two_sided = any(pair.published and pair.ours.is_computed for pair in pairs.values())
 
     def cell(pair: Pair) -> str:
-        sides = (f"{pair.published} {pair.published_detail}", f"{pair.ours} {pair.our_detail}")
+        ours = f"{_figure(pair.ours)} {_detail(pair.ours, bracketed=True)}"
+        sides = (f"{pair.published} {pair.published_detail}", ours)
         shown = [side.strip() or NOT_COMPUTED for side in sides if two_sided or side.strip()]
         note = f"({reasons.index(pair.reason) + 1})" if pair.reason else ""
         return " ".join(filter(None, (" / ".join(shown), _MARKS[pair.agrees], note)))
 
     body = [
-        Column(column, [cell(pairs[r, column]) if (r, column) in pairs else "" for r in rows])
+        figures(column, (cell(pairs[r, column]) if (r, column) in pairs else "" for r in rows))
         for column in columns
     ]
     notes = list(_notes(pairs, reasons)) if two_sided else []
-    return Table([Column("", rows, False), *body], [*notes, remark] if remark else notes)
+    return Table([words("", rows), *body], [*notes, remark] if remark else notes)
+
+
+def _figure(cell: Cell) -> str:
+    if cell.value is None:
+        return cell.text() if cell.bounds else ""
+    return Cell(cell.value, cell.style, sampled=cell.sampled).text()
+
+
+def _detail(cell: Cell, *, bracketed: bool) -> str:
+    """All that follows a figure. CSV has a column for it, where an aside needs no brackets."""
+    parts = []
+    if cell.error is not None:
+        parts.append(f"±{cell.styled(cell.error)}")
+    if cell.out_of is not None:
+        parts.append(f"of {cell.out_of}")
+    if cell.capped or cell.bootstrapped:
+        parts.append("†")
+    aside = cell.remark
+    if cell.bounds and cell.value is not None:
+        aside = "–".join(map(cell.styled, cell.bounds))
+    if aside:
+        parts.append(f"({aside})" if bracketed or parts else aside)
+    return " ".join(parts)
 
 
 def _notes(pairs: Pairs, reasons: Sequence[str]) -> Iterator[str]:
@@ -96,9 +116,9 @@ def _record(section: str, row: str, column: str, pair: Pair) -> dict[str, Any]:
         "row": row,
         "column": column,
         "published": pair.published,
-        "published_detail": pair.published_detail.strip("()"),
-        "ours": pair.ours,
-        "our_detail": pair.our_detail.strip("()"),
+        "published_detail": pair.published_detail,
+        "ours": _figure(pair.ours),
+        "our_detail": _detail(pair.ours, bracketed=False),
         "agrees": pair.agrees,
         "criterion": pair.criterion if pair.agrees is not None else "",
         "reason": " ".join(pair.reason.split()),

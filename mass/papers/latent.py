@@ -1,7 +1,6 @@
 """Kozlowski and Unold's study of latent learning: Table 3, and Figures 7 to 11."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Final
 
 from mass.defaults import ENVIRONMENTS, PUBLISHED_AGENTS
@@ -13,8 +12,14 @@ from mass.papers.studies import Studies
 from mass.show.charts.common import styles_of
 from mass.show.charts.learning import latent_learning
 from mass.show.charts.radar import radar, radar_of
+from mass.show.tables.table import Cell
 
-_MEASURES: Final = ("knowledge", "generalisation", "rules", "trial_seconds")
+_MEASURES: Final = {  # with their headings
+    "knowledge": "knowledge",
+    "generalisation": "generalisation",
+    "rules": "population",
+    "trial_seconds": "ms a trial",
+}
 _SHARED_NUMBERS: Final = """The paper's runs were forked without reseeding, so they shared their
     random numbers, start cells included. Ours are independent."""
 _REASONS: Final = {
@@ -44,21 +49,19 @@ def _pairs(studies: Studies, task: str) -> Pairs:
         (row["agent"], heading): _pair(row[measure], estimates[row["agent"], measure])
         for row in published.table("alcs-table-3")
         if row["task"] == task
-        for measure, heading in zip(
-            _MEASURES, (*_MEASURES[:2], "population", "ms a trial"), strict=True
-        )
+        for measure, heading in _MEASURES.items()
     }
 
 
 def _pair(printed: str, ours: Estimate) -> Pair:
     if ours.metric == "trial_seconds":
         milliseconds = round(1000 * float(printed))
-        return Pair(str(milliseconds or "under 1"), f"{1000 * ours.estimate:.2g}")
-    if ours.metric == "rules":
-        pair = within(printed, ours.estimate, 1, 0.1, share=True)
-    else:
-        pair = within(printed, ours.estimate, 3, 0.03)
-    pair = replace(pair, our_detail="†" if ours.method == "bootstrap" else "")
+        return Pair(str(milliseconds or "under 1"), Cell(1000 * ours.estimate, ".2g"))
+    is_count = ours.metric == "rules"
+    cell = Cell(
+        ours.estimate, ".1f" if is_count else ".3f", bootstrapped=ours.method == "bootstrap"
+    )
+    pair = within(printed, cell, 0.1, share=True) if is_count else within(printed, cell, 0.03)
     return pair.because(_REASONS.get((ours.task, ours.agent), ""))
 
 

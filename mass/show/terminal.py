@@ -17,14 +17,14 @@ from mass.show.maps.maps import aliasing_map
 from mass.show.maps.palette import FIRST_TYPE
 from mass.show.maps.terminal import draw, fitting_cell_width, style_of
 from mass.show.tables import pomdps
-from mass.show.tables.table import table_text
+from mass.show.wording.difficulty import verdict
 from mass.show.wording.phrases import counted, reading
-from mass.show.wording.sentence import verdict
 from mass.show.wording.statements import Statement, statements
 from mass.utils.escaping import printable
 
 _TALLEST_DRAWN = 60
-_STATES_LISTED, _CELLS_LISTED = 12, 4
+_STATES_LISTED = 12
+_CELLS_LISTED = 4
 _TOO_LARGE = "It is too large to draw here. For a picture: mass render --map aliasing -o FILE.png"
 
 
@@ -51,7 +51,7 @@ def pomdp_view(profile: POMDPProfile) -> RenderableType:
     title = Text.assemble((printable(profile.name), "bold"), "  a POMDP")
     parts: list[RenderableType] = [title, "", _figures(pomdps.statements(profile)), ""]
     if table := pomdps.conflict_table(profile, _STATES_LISTED, _CELLS_LISTED):
-        parts.append(Text(table_text(table, "table")))
+        parts.append(Text(table.text()))
     return Group(*parts, Text(pomdps.verdict(profile), "bold"))
 
 
@@ -74,18 +74,18 @@ def _map(maze: Maze, profile: Profile, width: int) -> Iterator[RenderableType]:
 def _legend(states: Sequence[AliasingState], *, labelled: bool) -> Table:
     """A row for each group of cells that look alike, with the hardest first."""
     table = Table(box=None, pad_edge=False, header_style="dim")
-    first = 0 if labelled else 1
-    for heading in ["mark", "type", "percept", "cells that look alike (row, column)"][first:]:
+    if labelled:
+        table.add_column("mark", overflow="fold")
+    for heading in ("type", "percept", "cells that look alike (row, column)"):
         table.add_column(heading, overflow="fold")
     ranked = sorted(enumerate(states, 1), key=lambda each: -CELL_TYPES.index(each[1].type))
     for label, state in ranked[:_STATES_LISTED]:
         cells = " ".join(map(str, state.cells[:_CELLS_LISTED]))
         if state.valency > _CELLS_LISTED:
             cells += f" and {state.valency - _CELLS_LISTED:,} more"
-        mark = Text.assemble(
-            (f"{label:^3}", style_of(FIRST_TYPE + CELL_TYPES.index(state.type) - 1))
-        )
-        table.add_row(*(mark, state.type, Text(state.percept), Text(cells))[first:])
+        style = style_of(FIRST_TYPE + CELL_TYPES.index(state.type) - 1)
+        mark = [Text.assemble((f"{label:^3}", style))] if labelled else []
+        table.add_row(*mark, state.type, Text(state.percept), Text(cells))
     if len(states) > _STATES_LISTED:
         more = counted(len(states) - _STATES_LISTED, "more group")
         table.caption, table.caption_justify = f"and {more}; --format json lists them all", "left"
@@ -98,9 +98,9 @@ def _key(states: Sequence[AliasingState]) -> str:
     symbols = (
         f"{sign} {kind}" for sign, kind in zip(SYMBOLS, KIND_NAMES, strict=True) if sign in seen
     )
-    lines = (
-        [f"A percept is what is seen, clockwise from north: {', '.join(symbols)}."] if seen else []
-    )
+    lines = []
+    if seen:
+        lines.append(f"A percept is what is seen, clockwise from north: {', '.join(symbols)}.")
     lines.append("A type compares the cells' distances to food, and their best moves:")
     lines += [f"  {name}: {TYPE_MEANINGS[name]}" for name in reversed(CELL_TYPES) if name in types]
     return "\n".join(lines)
@@ -116,6 +116,6 @@ def _figures(groups: Mapping[str, Sequence[Statement]]) -> Table:
         if table.row_count:
             table.add_row()
         table.add_row(Text(heading, "bold"))
-        for name, symbol, value, remark in group:
-            table.add_row(Text(f"  {name}"), Text(symbol), Text(value), Text(remark))
+        for name, value, remark, symbol in group:
+            table.add_row(Text(f"  {name}"), Text(symbol), Text(value.text()), Text(remark))
     return table

@@ -50,15 +50,6 @@ def settings_in(label: str) -> dict[str, str]:
     return settings
 
 
-def mentions(label: str, key: str) -> bool:
-    """Whether it shows a value of that key, and not just of one that ends alike.
-
-    >>> mentions("a[trials=5]", "trials"), mentions("a[final_trials=5]", "trials")
-    (True, False)
-    """
-    return bool(re.search(rf"\b{re.escape(key)}=", label))
-
-
 def labelled(name: str, settings: Mapping[str, Any]) -> str:
     """The name with these settings added to any that it has.
 

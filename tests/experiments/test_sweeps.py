@@ -2,7 +2,9 @@
 
 import json
 import os
+import pickle
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import gymnasium
@@ -64,6 +66,34 @@ def test_conditions_are_never_pooled(condition, plain, changed):
     assert names(both, "task") == [each.task for each in mass.compare(both, "steps")] == expected
     assert all(name in mass.tabulate(both) for name in expected)
     assert len(mass.plot(both).axes) == len(mass.plot(both, "types").axes[0].get_xticks()) == 2
+
+
+def test_a_condition_that_no_table_knows_is_shown_too():
+    [plain] = mass.evaluate("woods101", "random", runs=1, trials=1)
+    windy, stormy = (
+        replace(plain, task_hash=str(wind), conditions=plain.conditions | {"wind": wind})
+        for wind in (1, 9)
+    )
+    assert "With wind 1." in mass.tabulate(windy)
+    assert names([windy, stormy], "task") == ["woods101[wind=1]", "woods101[wind=9]"]
+    assert mass.tabulate([windy, stormy], sweep=True).split()[:3] == ["task", "agent", "wind"]
+    apart = [windy, replace(stormy, task="other")]
+    assert "With wind 9: other." in mass.tabulate(apart)
+    assert len(mass.plot(apart, "types").axes[0].get_xticks()) == 2
+
+
+def test_a_name_that_looks_like_a_label_is_only_a_name():
+    maze = replace(mass.load("woods101"), name="m[effector_noise=0]")
+    noisy = mass.evaluate(maze, "random", effector_noise=0.2, runs=1, trials=1)
+    assert "With effector noise 0.2." in mass.tabulate(noisy)
+    odd = [replace(noisy[0], agent="a[x=1, big]", settings={"y": y}) for y in (1, 2)]
+    assert mass.tabulate(odd, sweep=True).count("a[x=1, big] ") == 2
+
+
+def test_labelled_estimates_can_be_pickled():
+    both = mass.evaluate("woods101", "random", sweep={"cap": [20, 30]}, **SHORT)
+    estimates = mass.compare(both, "steps")
+    assert mass.tabulate(pickle.loads(pickle.dumps(estimates))) == mass.tabulate(estimates)
 
 
 def test_tables_and_the_page_state_the_conditions(tmp_path):

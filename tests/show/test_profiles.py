@@ -6,6 +6,7 @@ import pytest
 
 import mass
 from benchmarks import layouts
+from mass.show.tables import cells
 from mass.show.wording import phrases
 
 HOSTILE = "=1+1_{ <b>|[red]\x1b[2J"
@@ -34,6 +35,13 @@ def test_csv_has_the_same_columns_whatever_was_computed(profile):
     assert (quick["phi"], quick["psi"], quick["q_runs"]) == ("3.5", "", "")
     assert (full["cells_III"], full["q_runs"], full["longest_chain"]) == ("6", "3", "5")
     assert float(full["psi_upper"]) == profile.psi_range[1]
+
+
+def test_a_frame_has_the_columns_of_the_csv(profile):
+    for each in (profile, mass.analyze("maze4", quick=True)):
+        header = mass.tabulate(each, "csv").splitlines()[0]
+        assert list(mass.to_frame(each)) == header.split(",")
+    assert mass.to_frame(profile).cells_II[0] == profile.cells_by_type["II"]
 
 
 @pytest.mark.parametrize(
@@ -70,7 +78,7 @@ def test_estimates_bounds_and_caps_say_so(format):
 
 def test_bounds_are_rounded_outwards(profile):
     bounded = replace(profile, phi_star=None, phi_star_bounds=(2.009, 2.011))
-    assert phrases.phi_star(bounded) == "2.00 to 2.02"
+    assert cells.phi_star(bounded).text() == "2.00 to 2.02"
 
 
 def test_a_share_is_0_or_100_only_when_it_is():

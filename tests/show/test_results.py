@@ -117,9 +117,16 @@ def test_frames_are_flat(results):
     assert list(runs.steps) == [steps for each in results for steps in each.values("steps")]
     assert list(mass.to_frame(results[0].history).run) == [0, 1, 2]
     profiles = mass.to_frame(mass.analyze("woods101", quick=True))
-    assert (profiles.phi[0], profiles.cells_by_type_III[0]) == (2.7, 2)
+    assert (profiles.phi[0], profiles.cells_III[0]) == (2.7, 2)
     for each in (frame, runs, profiles, mass.to_frame(mass.compare(results, "rules"))):
         assert not each.map(lambda cell: isinstance(cell, list | tuple | dict)).any(axis=None)
+
+
+def test_a_frame_names_its_columns_as_the_csv_does(results):
+    for rows in (results, mass.compare(results, "rules")):
+        header = mass.tabulate(rows, "csv").splitlines()[0].split(",")
+        spread_out = ("settings_", "task_settings_", "conditions_")
+        assert {name for name in mass.to_frame(rows) if not name.startswith(spread_out)} < {*header}
 
 
 def test_jupyter_shows_results_briefly_and_as_text(results):

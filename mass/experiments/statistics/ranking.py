@@ -1,17 +1,34 @@
-"""Agents ranked over many tasks, with Friedman's test and Nemenyi's."""
+"""Ranking k agents on one task and on N, with Friedman's test and Nemenyi's test of each pair.
+
+    χ² = 12N / (k(k + 1)) · Σ (R − (k + 1) / 2)²        CD = q · √(k(k + 1) / 6N)
+
+R is an agent's mean rank, and q a quantile of the Studentised range, over √2.
+"""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from math import inf
-from typing import Any
+from math import inf, sqrt
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 
 from mass.errors import MazeError
-from mass.experiments.labels import statements
+from mass.experiments.labels import condition_notes
 from mass.experiments.metrics import DIRECTIONS
 from mass.experiments.results import Result, by_task
-from mass.experiments.statistics.friedman import LEVEL, friedman, ranks_of
+from mass.experiments.statistics.estimation import ROUNDING
+from mass.kernels.arrays import Reals
+
+LEVEL: Final = 0.05
+
+
+class Friedman(NamedTuple):
+    mean_ranks: Reals
+    uncorrected: float  # χ² as above
+    statistic: float  # χ² corrected for ties
+    p_value: float
+    critical_difference: float
+    pair_p_values: Reals  # [method, method]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,26 +66,67 @@ class Rank:
     conditions: tuple[str, ...]  # of the tasks, in words
     versus: tuple[Gap, ...]
 
+    @property
+    def beaten(self) -> list[str]:
+        """The agents that it is significantly better than."""
+        return [gap.agent for gap in self.versus if gap.significant and gap.difference < 0]
+
     def to_dict(self) -> dict[str, Any]:
         """Its object in the JSON output."""
         versus = list(map(asdict, self.versus))
         return asdict(self) | {"conditions": list(self.conditions), "versus": versus}
 
 
+def ranks_of(scores: Reals) -> Reals:
+    """Ranks along the last axis, from 1 for the highest. Ties share the mean of their ranks.
+
+    Scores are tied if they differ by rounding alone, as two sums of the same steps can.
+
+    >>> ranks_of(np.array([5, 9, 5, 1])).tolist()
+    [2.5, 1.0, 2.5, 4.0]
+    """
+    own, others = scores[..., :, None], scores[..., None, :]
+    tied = np.isclose(own, others, rtol=ROUNDING, atol=0)
+    higher = (others > own) & ~tied
+    return np.asarray(higher.sum(axis=-1) + (tied.sum(axis=-1) + 1) / 2)
+
+
+def ranks_by(metric: str, results: Sequence[Result]) -> list[float]:
+    """The rank of each result's mean. One that lacks the measure comes last."""
+    spreads = (getattr(each, metric) for each in results)
+    scores = [DIRECTIONS[metric] * spread.mean if spread else -inf for spread in spreads]
+    return list(map(float, ranks_of(np.array(scores))))
+
+
+def best_by(metric: str, results: Sequence[Result]) -> list[Result]:
+    """The result with the best mean, or all that tie for it. None, if none has the measure."""
+    measured = [each for each in results if getattr(each, metric)]
+    ranks = ranks_by(metric, measured)
+    return [each for each, rank in zip(measured, ranks, strict=True) if rank == min(ranks)]
+
+
+def rankable_tasks(
+    results: Sequence[Result], agents: Sequence[str], metric: str
+) -> list[list[Result]]:
+    """The agents' results on each task that all were run on, and where some has the measure."""
+    by_agent = ({each.agent: each for each in own} for own in by_task(results).values())
+    shared = ([own[agent] for agent in agents] for own in by_agent if own.keys() >= set(agents))
+    return [row for row in shared if any(getattr(each, metric) for each in row)]
+
+
 def ranking(results: Sequence[Result], metric: str) -> list[Rank]:
-    """Best first, by each task's means. Where an agent's runs lack the measure, it comes last."""
+    """The agents that have the measure, from the best mean rank to the worst."""
     agents = list(dict.fromkeys(each.agent for each in results if getattr(each, metric)))
-    rows = [{each.agent: each for each in own} for own in by_task(results).values()]
-    shared = [[row[agent] for agent in agents] for row in rows if row.keys() >= set(agents)]
-    shared = [row for row in shared if any(getattr(each, metric) for each in row)]
+    shared = rankable_tasks(results, agents, metric)
     if len(agents) < 2 or len(shared) < 2:
         raise MazeError(
             f"ranking by {metric} needs two agents or more, all run on two tasks or more"
         )
-    test = friedman(ranks_of(np.array([[_score(each, metric) for each in row] for row in shared])))
-    means, order = test.mean_ranks.tolist(), np.argsort(test.mean_ranks, kind="stable").tolist()
-    ranked = [each for row in shared for each in row]
-    conditions = tuple(statements((r.task, r.conditions) for r in ranked))
+    test = friedman(np.array([ranks_by(metric, row) for row in shared]))
+    means = test.mean_ranks.tolist()
+    order = sorted(range(len(agents)), key=means.__getitem__)
+    conditions = tuple(condition_notes(r for row in shared for r in row))
+    left_out = len(by_task(results)) - len(shared)
 
     def gap(one: int, other: int) -> Gap:
         p_value = float(test.pair_p_values[one, other])
@@ -85,7 +143,7 @@ def ranking(results: Sequence[Result], metric: str) -> list[Rank]:
             agent=agents[one],
             mean_rank=means[one],
             tasks=len(shared),
-            tasks_left_out=len(rows) - len(shared),
+            tasks_left_out=left_out,
             statistic=test.statistic,
             uncorrected_statistic=test.uncorrected,
             p_value=test.p_value,
@@ -97,7 +155,23 @@ def ranking(results: Sequence[Result], metric: str) -> list[Rank]:
     ]
 
 
-def _score(result: Result, metric: str) -> float:
-    """Rounded, since two sums of the same steps can differ in their last digits."""
-    spread = getattr(result, metric)
-    return DIRECTIONS[metric] * float(f"{spread.mean:.9g}") if spread else -inf
+def friedman(ranks: Reals) -> Friedman:
+    """Both tests, from [task, method] ranks. The p-values rest on large-sample approximations."""
+    from scipy.stats import chi2, studentized_range
+
+    tasks, methods = ranks.shape
+    means = ranks.mean(axis=0)
+    middle = (methods + 1) / 2
+    between = tasks * float(np.square(means - middle).sum())
+    variance = float(np.square(ranks - middle).sum()) / (tasks * (methods - 1))
+    statistic = between / variance if variance else 0.0
+    error = sqrt(methods * (methods + 1) / (12 * tasks))
+    gaps = np.abs(np.subtract.outer(means, means))
+    return Friedman(
+        mean_ranks=means,
+        uncorrected=12 * between / (methods * (methods + 1)),
+        statistic=statistic,
+        p_value=float(chi2.sf(statistic, methods - 1)),
+        critical_difference=float(studentized_range.ppf(1 - LEVEL, methods, np.inf)) * error,
+        pair_p_values=np.asarray(studentized_range.sf(gaps / error, methods, np.inf)),
+    )

@@ -13,16 +13,18 @@ from mass.papers.agentp.interpretations import INFERRED, Reading
 from mass.papers.agentp.literature import QUICKER, convergence_pairs, correctness_pairs, on_the_rest
 from mass.papers.agentp.nearness import ALL, CRITERION, table_gaps, trials_by_maze
 from mass.papers.agentp.new_mazes import large_pairs, select
-from mass.papers.agreement import Pair, claim
+from mass.papers.agentp.trends import draw_points
+from mass.papers.agreement import claim, claim_of_all, unpublished
 from mass.papers.exhibit import FINDINGS, Exhibit, Pairs, findings, side_by_side
 from mass.papers.studies import MODES, Studies, mazes_of, protocol_of
-from mass.show.charts.common import add_legend, styles_of, tidy, use_log_scale
+from mass.show.charts.common import add_legend, tidy, use_log_scale
 from mass.show.wording.phrases import NOT_COMPUTED
 from mass.utils.labels import value_text
 
 _CHANGE_RUNS: Final = 10
 _LARGE_RUNS: Final = 2
-_DEFAULT, _INFERRED = "default", "inferred"
+_DEFAULT: Final = "default"
+_INFERRED: Final = "inferred"
 # What each choice means when it is false, and when it is true.
 _WORDS: Final = {
     "count_explore": ("only exploit trials count", "explore trials count too"),
@@ -104,7 +106,8 @@ def inference(studies: Studies) -> Exhibit:
 def _in_words(choice: str, value: int | None) -> str:
     if choice == "explore_cap":
         return f"explore trials are cut at {f'{value} steps' if value else 'the usual cap'}"
-    return _WORDS[choice][bool(value)]
+    if_false, if_true = _WORDS[choice]
+    return if_true if value else if_false
 
 
 def _options(reading: Reading) -> str:
@@ -130,8 +133,10 @@ def _nearness(outcomes: Mapping[str, _Outcome], tables: Mapping[str, dict[str, P
         for table, gap in table_gaps(*outcome).items():
             own = (pairs for key, pairs in tables[name].items() if table in (key, ALL))
             agree = [bool(pair.agrees) for each in own for pair in each.values()]
-            pairs[table, f"{name}: gap"] = Pair(ours=f"{gap:.2f}")
-            pairs[table, f"{name}: figures that agree"] = Pair(ours=f"{sum(agree)} of {len(agree)}")
+            pairs[table, f"{name}: gap"] = unpublished(gap, ".2f")
+            pairs[table, f"{name}: figures that agree"] = unpublished(
+                f"{sum(agree)} of {len(agree)}"
+            )
     return pairs
 
 
@@ -150,8 +155,8 @@ def _findings(results: Sequence[Result]) -> Pairs:
     hard = [result for result in results if result.task in mazes_of("agentp-table-10")]
     adjusting, gradual = (sum(r.optimal_runs or 0 for r in select(hard, agent)) for agent in MODES)
     found = {
-        "Gradual is significantly slower wherever Table 11 has it so": claim(
-            all(slower), f"{sum(slower)} of {len(slower)} mazes"
+        "Gradual is significantly slower wherever Table 11 has it so": claim_of_all(
+            slower, "mazes"
         ),
         "Gradual is optimal more often on the mazes of Table 10": claim(
             gradual > adjusting, f"{gradual} runs against {adjusting}"
@@ -161,32 +166,31 @@ def _findings(results: Sequence[Result]) -> Pairs:
 
 
 def _effects(changed: Mapping[str, _Outcome]) -> Pairs:
-    pairs: dict[tuple[str, str], Pair] = {}
+    pairs = Pairs()
     hard = mazes_of("agentp-table-10")
     for name, (literature, large) in changed.items():
-        cells = {"gap": f"{table_gaps(literature, large)[ALL]:.2f}"}
-        trials = [each for maze, each in trials_by_maze(literature).items() if maze not in hard]
-        for index, (agent, mode) in enumerate(zip(MODES, ("SA", "G"), strict=True)):
-            ratios = [own / theirs[index] for theirs, ours in trials if (own := ours[index])]
+        pairs[name, "gap"] = unpublished(table_gaps(literature, large)[ALL], ".2f")
+        for agent, mode in zip(MODES, ("SA", "G"), strict=True):
+            trials = trials_by_maze(literature, agent).items()
+            ratios = [ours / theirs for maze, (theirs, ours) in trials if ours and maze not in hard]
             results = select(literature, agent)
             optimal = sum(r.optimal_runs or 0 for r in results) / sum(r.runs for r in results)
             excess = (e.mean for r in select(large, agent) if (e := r.correctness_over_phi_prime))
-            cells[f"{mode}: trials"] = f"{geometric_mean(ratios):.2f}" if ratios else NOT_COMPUTED
-            cells[f"{mode}: optimal runs"] = f"{optimal:.0%}"
-            cells[f"{mode}: c / φ′"] = f"{fmean(excess):.1f}"
-        pairs |= {(name, column): Pair(ours=cell) for column, cell in cells.items()}
+            pairs[name, f"{mode}: trials"] = (
+                unpublished(geometric_mean(ratios), ".2f") if ratios else unpublished(NOT_COMPUTED)
+            )
+            pairs[name, f"{mode}: optimal runs"] = unpublished(optimal, ".0%")
+            pairs[name, f"{mode}: c / φ′"] = unpublished(fmean(excess), ".1f")
     return pairs
 
 
 def _chart(outcomes: Mapping[str, _Outcome]) -> Figure:
-    figure, styles = Figure(figsize=(8, 4.6), layout="constrained"), styles_of(MODES)
+    figure = Figure(figsize=(8, 4.6), layout="constrained")
     panels = figure.subplots(1, len(outcomes), sharex=True, sharey=True)
     for panel, (name, outcome) in zip(panels, outcomes.items(), strict=True):
-        trials = trials_by_maze(outcome.literature).values()
-        for index, (agent, marker) in enumerate(zip(MODES, "ox", strict=True)):
-            x, y = zip(*((t[index], o[index]) for t, o in trials if o[index]), strict=True)
-            colour = styles[agent]["color"]
-            panel.plot(x, y, marker, color=colour, markerfacecolor="none", label=MODES[agent])
+        for agent in MODES:
+            trials = trials_by_maze(outcome.literature, agent).values()
+            draw_points(panel, agent, [(theirs, ours) for theirs, ours in trials if ours])
         ends = [10, 1000]
         tidy(panel).plot(ends, ends, "--", color="grey", linewidth=1, label="as published")
         panel.set(title=f"The {name} reading", xlabel="published trials to converge (Table 11)")

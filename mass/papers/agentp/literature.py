@@ -11,17 +11,19 @@ from mass.papers import published
 from mass.papers.agreement import (
     PUBLISHED_RUNS,
     Pair,
-    claim,
+    claim_of_all,
     like_mean,
     like_share,
     means_differ,
     rounds_to,
+    unpublished,
 )
 from mass.papers.classifier_systems import OTHER_SYSTEMS, other_systems
 from mass.papers.exhibit import Exhibit, Pairs, findings, side_by_side
 from mass.papers.studies import EARLY_TRIALS, MODES, Studies, mazes_of, protocol_of
 from mass.show.charts.common import styles_of
 from mass.show.charts.learning import learning_curves
+from mass.show.tables.table import Cell
 
 GAPS: Final = """A likely cause: the paper leaves gaps in AgentP's handling of wrong IDs, and ours
     fills them in its own way (the manual's page on learners)."""
@@ -35,7 +37,8 @@ _NEITHER: Final = "neither"
 def table_8(studies: Studies) -> Exhibit:
     tasks, pairs = by_task(studies.literature), Pairs()
     for row in published.table("agentp-table-8"):
-        maze, places = row["maze"], len(row["correctness"].partition(".")[2])
+        maze = row["maze"]
+        places = len(row["correctness"].partition(".")[2])
         for symbol, key in {"φ": "phi", "φ′": "phi_prime"}.items():
             pairs[maze, symbol] = rounds_to(row[key], getattr(tasks[maze][0], key))
         for result in tasks[maze]:
@@ -80,8 +83,7 @@ def always_optimal(results: Sequence[Result]) -> list[bool]:
 
 
 def on_the_rest(results: Sequence[Result]) -> dict[str, Pair]:
-    rest = always_optimal(results)
-    always = claim(all(rest), f"{sum(rest)} of {len(rest)} mazes and modes")
+    always = claim_of_all(always_optimal(results), "mazes and modes")
     return {"On the other twelve mazes, every run is optimal": always}
 
 
@@ -128,7 +130,7 @@ def _by_mode(
         values = result.values(measure)
         pair = like_mean(row[measure], row[f"{measure}_sd"], values, places)
         if len(values) < result.runs:
-            pair = replace(pair, our_detail=f"{pair.our_detail} ({len(values)} runs)".strip())
+            pair = replace(pair, ours=pair.ours._replace(remark=f"{len(values)} runs"))
         is_solved = result.optimal_runs == result.runs
         pairs[result.task, MODES[result.agent]] = pair.because(reason if is_solved else GAPS)
     return pairs
@@ -151,11 +153,10 @@ def _lower(table: str, measure: str, results: Sequence[Result], column: str, rea
         if contrast := contrasts.get(maze):
             low, high = contrast.interval
             ours = first if high < 0 else second if low > 0 else _NEITHER
-            chance = f"(P {contrast.beats:.2f})" if low < high else ""
-            pair = Pair(theirs, ours, theirs == ours, "the same mode", our_detail=chance)
-            pairs[maze, column] = pair.because(
-                reason if maze not in mazes_of("agentp-table-10") else GAPS
-            )
+            chance = f"P {contrast.beats:.2f}" if low < high else ""
+            pair = Pair(theirs, Cell(ours, remark=chance), theirs == ours, "the same mode")
+            is_hard = maze in mazes_of("agentp-table-10")
+            pairs[maze, column] = pair.because(GAPS if is_hard else reason)
     return pairs
 
 
@@ -175,20 +176,19 @@ def _curves(studies: Studies, mazes: Sequence[str], but: str = "") -> Exhibit:
     judged = [result for result in studies.literature if result.task in set(mazes) - {but}]
     reached = [result.optimal_runs == result.runs for result in judged]
     finding = "Both modes reach φ′ on every maze" + (f" but {but}" if but else "")
-    evidence = f"{sum(reached)} of {len(reached)} mazes and modes, in every run of Table 11"
-    near = {(r.task, MODES[r.agent]): Pair(ours=_trial_near_optimum(r)) for r in results}
+    near = {(r.task, MODES[r.agent]): unpublished(_trial_near_optimum(r)) for r in results}
     return side_by_side(
         f"""The paper plots a moving average of steps to food. Ours is c, the steps from every start
         with learning frozen, after each trial. {protocol_of(results, until_converged=False)}""",
-        findings({finding: claim(all(reached), evidence)})
+        findings({finding: claim_of_all(reached, "mazes and modes, in every run of Table 11")})
         | {f"The first trial at which our mean c is within {BAND:.0%} of φ′": near},
         {"": chart},
     )
 
 
-def _trial_near_optimum(result: Result) -> str:
+def _trial_near_optimum(result: Result) -> int | str:
     curves = [run.curve["correctness"] for run in result.history]
     for trial, values in enumerate(zip(*curves, strict=True), 1):
         if sum(values) / len(values) <= (1 + BAND) * (result.phi_prime or 0):
-            return str(trial)
+            return trial
     return f"over {EARLY_TRIALS}"

@@ -7,7 +7,7 @@ from mass.maze.cells import is_food
 from mass.measures.aliasing import CELL_TYPES
 from mass.measures.profile import Profile
 from mass.papers import published
-from mass.papers.agreement import Pair, among_runs, claim, rounds_to, same
+from mass.papers.agreement import Pair, among_runs, claim, claim_of_all, rounds_to, same
 from mass.papers.exhibit import Exhibit, findings, side_by_side
 from mass.papers.studies import PSI_RUNS, Studies, built_in, mazes_of
 from mass.show.charts.complexity import complexity_chart
@@ -73,13 +73,13 @@ def figure_9(studies: Studies) -> Exhibit:
     hardest = [p.aliasing_type == "III" for p in profiles if (p.psi or 0) > 150]
     middling, easy = [10 <= psi <= 150 for psi in type_ii], [psi < 10 for psi in type_i]
     found = {
-        "Every maze with ψ above 150 is of type III": _counted(hardest, all(hardest)).because(
+        "Every maze with ψ above 150 is of type III": claim_of_all(hardest).because(
             f"{_type_i_above(150)} ψ counts stuck starts, whatever their cause."
         ),
-        "Most type II mazes have ψ from 10 to 150": _counted(
-            middling, 2 * sum(middling) > len(middling)
+        "Most type II mazes have ψ from 10 to 150": claim(
+            2 * sum(middling) > len(middling), f"{sum(middling)} of {len(middling)}"
         ),
-        "Every type I maze has ψ below 10": _counted(easy, all(easy)).because(_type_i_above(10)),
+        "Every type I maze has ψ below 10": claim_of_all(easy).because(_type_i_above(10)),
     }
     return side_by_side(
         f"Learning complexity by aliasing type, for every built-in maze. {_PSI}",
@@ -95,7 +95,3 @@ def _type_i_above(psi: float) -> str:
     above = sorted((each for each in printed if float(each) > psi), key=float)
     mazes = "a type I maze" if len(above) == 1 else "type I mazes"
     return f"Its own Table 9 has {mazes} at {listed(above)}."
-
-
-def _counted(cases: list[bool], holds: bool) -> Pair:
-    return claim(holds, f"{sum(cases)} of {len(cases)}")

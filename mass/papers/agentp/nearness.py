@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from statistics import fmean
-from typing import Final
+from typing import Final, NamedTuple
 
 from mass.experiments.results import Result, Spread
 from mass.papers import published
@@ -16,6 +16,13 @@ CRITERION: Final = """The gap between a published figure and ours is their diffe
     larger of the two, or the plain difference if they are shares. So it runs from 0 to 1, and it is
     1 where no run of ours converged. The quicker mode is taken as the ratio of the two modes'
     trials. A table's gap is the mean of its figures' gaps, and the three tables count equally."""
+
+
+class Trials(NamedTuple):
+    """To convergence, on one maze."""
+
+    published: float
+    ours: float | None
 
 
 def gap(theirs: float, ours: float | None) -> float:
@@ -46,9 +53,12 @@ def _gaps_10(results: Sequence[Result]) -> Iterator[float]:
 
 
 def _gaps_11(results: Sequence[Result]) -> Iterator[float]:
-    for theirs, ours in trials_by_maze(results).values():
-        yield from map(gap, theirs, ours)
-        yield gap(theirs[1] / theirs[0], ours[1] / ours[0] if ours[0] and ours[1] else None)
+    adjusting, gradual = (trials_by_maze(results, agent) for agent in MODES)
+    for maze, first in adjusting.items():
+        second = gradual[maze]
+        yield from (gap(*first), gap(*second))
+        our_ratio = second.ours / first.ours if first.ours and second.ours else None
+        yield gap(second.published / first.published, our_ratio)
 
 
 def _gaps_16(results: Sequence[Result]) -> Iterator[float]:
@@ -59,14 +69,12 @@ def _gaps_16(results: Sequence[Result]) -> Iterator[float]:
         yield gap(*map(fmean, over_phi_prime(rows, results, agent)))
 
 
-def trials_by_maze(results: Sequence[Result]) -> dict[str, tuple[list[float], list[float | None]]]:
-    """The published trials to convergence and ours, each with Self-Adjusting's first."""
-    trials: dict[str, tuple[list[float], list[float | None]]] = {}
-    for row, result in matched("agentp-table-11", results):
-        theirs, ours = trials.setdefault(result.task, ([], []))
-        theirs.append(float(row["convergence"]))
-        ours.append(_mean(result.convergence))
-    return trials
+def trials_by_maze(results: Sequence[Result], agent: str) -> dict[str, Trials]:
+    return {
+        result.task: Trials(float(row["convergence"]), _mean(result.convergence))
+        for row, result in matched("agentp-table-11", results)
+        if result.agent == agent
+    }
 
 
 def _mean(spread: Spread | None) -> float | None:

@@ -6,7 +6,7 @@ from typing import Final
 
 from mass.experiments.results import Result, by_task
 from mass.papers import published
-from mass.papers.agreement import Pair, claim, like_mean, like_share
+from mass.papers.agreement import Pair, claim_of_all, like_mean, like_share, unpublished
 from mass.papers.exhibit import Exhibit, Pairs, findings, side_by_side
 from mass.papers.studies import MODES, Studies, protocol_of
 from mass.show.wording.phrases import type_name
@@ -38,9 +38,9 @@ def table_13(studies: Studies) -> Exhibit:
         for agent, mode in MODES.items():
             own = [r for r in select(studies.alias, agent) if r.max_valency == valency]
             solved = sum(map(_is_solved, own))
-            by_valency[str(valency), mode] = Pair(ours=str(solved), our_detail=f"of {len(own)}")
+            by_valency[str(valency), mode] = unpublished(solved, out_of=len(own))
     type_i = [_is_solved(result) for result in studies.alias if result.aliasing_type == "I"]
-    always = claim(all(type_i), f"{sum(type_i)} of {len(type_i)} mazes and modes").because(
+    always = claim_of_all(type_i, "mazes and modes").because(
         """Ours can close a run of look-alike cells into a loop, whatever their aliasing type, so
         its failures follow valency."""
     )
@@ -139,13 +139,10 @@ def _their_mazes(rows: Sequence[published.Row]) -> Pairs:
 def _our_mazes(results: Sequence[Result]) -> Pairs:
     pairs = {}
     for task, (first, *_) in by_task(results).items():
-        mark = "≈" if first.phi_prime_error else ""
-        pairs[task, "φ′"] = Pair(ours=f"{mark}{first.phi_prime:.2f}")
+        pairs[task, "φ′"] = unpublished(first.phi_prime, ".2f", sampled=bool(first.phi_prime_error))
     for agent, mode in MODES.items():
         for result in select(results, agent):
-            assert result.correctness
-            detail = f"±{result.correctness.sd:.2f}" if result.correctness.sd else ""
-            pairs[result.task, mode] = Pair(
-                ours=f"{result.correctness.mean:.2f}", our_detail=detail
-            )
+            spread = result.correctness
+            assert spread
+            pairs[result.task, mode] = unpublished(spread.mean, ".2f", error=spread.sd or None)
     return pairs

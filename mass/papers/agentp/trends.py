@@ -5,13 +5,14 @@ from statistics import mean, stdev
 from typing import Final
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy import stats
 
 from mass.experiments.results import Result
 from mass.experiments.statistics.estimation import credible_interval, posterior
 from mass.papers.agentp.new_mazes import ALIAS_SET, OTHER_MAZES, select
-from mass.papers.agreement import LEVEL, Pair, claim
+from mass.papers.agreement import LEVEL, Pair, claim, claim_of_all, unpublished
 from mass.papers.exhibit import Exhibit, findings, side_by_side
 from mass.papers.studies import MODES, Studies, protocol_of
 from mass.show.charts.common import add_legend, styles_of, tidy, use_log_scale
@@ -19,11 +20,12 @@ from mass.show.wording.phrases import type_name
 from mass.utils.seeding import Use, stream
 
 _TYPES: Final = ("I", "II", "III")
+_MARKERS: Final = dict(zip(MODES, "ox", strict=True))
 _CONVERGENCE: Final = "trials to converge (mean of the runs that did)"
 _NOT_SLOWER: Final = """A likely cause: our Gradual follows its whole trail back when it becomes
     sure of its place, where the paper's corrects one step (the manual's page on learners)."""
 
-Points = Mapping[str, Sequence[tuple[str, float, float]]]  # by agent: the maze, x and y
+Points = Mapping[str, Sequence[tuple[float, float]]]  # by agent, one for each maze
 
 
 def _means(results: Sequence[Result], measure: str) -> dict[str, float]:
@@ -38,9 +40,7 @@ def figure_16(studies: Studies) -> Exhibit:
         for agent in MODES
     }
     summary = {
-        (type_name(kind), MODES[agent]): Pair(
-            ours=f"{mean(each):.0f}", our_detail=f"±{stdev(each):.0f}"
-        )
+        (type_name(kind), MODES[agent]): unpublished(mean(each), ".0f", error=stdev(each))
         for agent, own in samples.items()
         for kind, each in zip(_TYPES, own, strict=True)
     }
@@ -59,13 +59,11 @@ def _on_types(samples: Mapping[str, list[list[float]]], seed: int) -> dict[str, 
     varied = [stdev(a) < stdev(g) for a, g in zip(adjusting, gradual, strict=True)]
     easiest = [mean(own[0]) < min(map(mean, own[1:])) for own in (adjusting, gradual)]
     found = {
-        "Self-Adjusting is the quicker on every type": claim(
-            all(quicker), f"{sum(quicker)} of 3 types"
-        ).because(_NOT_SLOWER),
-        "Gradual varies more on every type": claim(
-            all(varied), f"{sum(varied)} of 3 types"
-        ).because(_NOT_SLOWER),
-        "Both are quickest on type I": claim(all(easiest), f"{sum(easiest)} of 2 modes"),
+        "Self-Adjusting is the quicker on every type": claim_of_all(quicker, "types").because(
+            _NOT_SLOWER
+        ),
+        "Gradual varies more on every type": claim_of_all(varied, "types").because(_NOT_SLOWER),
+        "Both are quickest on type I": claim_of_all(easiest, "modes"),
         "Gradual is slower on type III than on type II": claim(
             mean(gradual[2]) > mean(gradual[1]),
             f"{mean(gradual[2]):.0f} against {mean(gradual[1]):.0f} trials",
@@ -84,7 +82,7 @@ def _on_types(samples: Mapping[str, list[list[float]]], seed: int) -> dict[str, 
 def figure_17(studies: Studies) -> Exhibit:
     phi = {profile.name: profile.phi for profile in studies.alias_profiles}
     points = _points(studies.alias, phi, "convergence")
-    adjusting, gradual = (mean(y for *_, y in own) for own in points.values())
+    adjusting, gradual = (mean(y for _, y in own) for own in points.values())
     slower = claim(gradual > adjusting, f"{gradual:.0f} against {adjusting:.0f} trials")
     return side_by_side(
         f"Each point is a maze. {ALIAS_SET} {protocol_of(studies.alias)}",
@@ -109,7 +107,7 @@ def figure_18(studies: Studies) -> Exhibit:
 
 def _points(results: Sequence[Result], x: Mapping[str, float], measure: str) -> Points:
     return {
-        agent: [(maze, x[maze], y) for maze, y in _means(select(results, agent), measure).items()]
+        agent: [(x[maze], y) for maze, y in _means(select(results, agent), measure).items()]
         for agent in MODES
     }
 
@@ -117,7 +115,7 @@ def _points(results: Sequence[Result], x: Mapping[str, float], measure: str) -> 
 def _rises(points: Points, finding: str) -> dict[str, Pair]:
     found = {}
     for agent, own in points.items():
-        _, x, y = zip(*own, strict=True)
+        x, y = zip(*own, strict=True)
         test = stats.spearmanr(x, y)
         chance = f"p {test.pvalue:.3f}" if test.pvalue >= 0.001 else "p below 0.001"
         found[f"{finding}: {MODES[agent]}"] = claim(
@@ -144,13 +142,18 @@ def _boxes(samples: Mapping[str, list[list[float]]]) -> Figure:
 
 
 def _scatter(points: Points, x_label: str, y_label: str, log_axis: str) -> Figure:
-    figure, styles = Figure(figsize=(7.5, 4.4), layout="constrained"), styles_of(MODES)
+    figure = Figure(figsize=(7.5, 4.4), layout="constrained")
     panel = tidy(figure.add_subplot())
-    for (agent, own), marker in zip(points.items(), "ox", strict=True):
-        _, x, y = zip(*own, strict=True)
-        colour = styles[agent]["color"]
-        panel.plot(x, y, marker, color=colour, markerfacecolor="none", label=MODES[agent])
+    for agent, own in points.items():
+        draw_points(panel, agent, own)
     panel.set(xlabel=x_label, ylabel=y_label)
     use_log_scale(panel, log_axis)
     add_legend(figure)
     return figure
+
+
+def draw_points(panel: Axes, agent: str, points: Sequence[tuple[float, float]]) -> None:
+    """In the colour and with the marker of that mode."""
+    x, y = zip(*points, strict=True)
+    colour = styles_of(MODES)[agent]["color"]
+    panel.plot(x, y, _MARKERS[agent], color=colour, markerfacecolor="none", label=MODES[agent])

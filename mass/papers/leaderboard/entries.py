@@ -1,18 +1,19 @@
 """A learner's entry on the leaderboard for each maze, and the ranking that the entries give."""
 
 import csv
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from importlib.resources import files
 from statistics import fmean, geometric_mean
 from typing import Final, NamedTuple, get_type_hints
 
 from mass.experiments.results import Result, Run
-from mass.show.tables.table import Column, Table
+from mass.show.tables.table import Cell, Table, figures, words
 from mass.show.wording.phrases import SAMPLED_NOTE, span
 from mass.utils.iterables import grouped
 
 SLIPS: Final = {0.0: "Without slip", 0.25: "With 25% slip"}  # by effector noise
-_NEAR, _FAIR = 1.05, 1.25  # c over φ*
+_NEAR: Final = 1.05  # c over φ*
+_FAIR: Final = 1.25
 RARELY: Final = 0.0005  # a share of walks that would be printed as none
 
 
@@ -88,49 +89,61 @@ def stored_entries() -> list[Entry]:
     return [Entry(**{k: kinds[k](v) for k, v in row.items()}) for row in csv.DictReader(lines)]
 
 
+class _Merit(NamedTuple):
+    """What a learner is ranked by. Each field breaks the ties of the one before."""
+
+    near: float  # the share of runs within 5% of φ*
+    fair: float  # within 25%
+    arriving: float  # the share of walks
+    closeness: float  # φ* over c
+
+
 def ranked(entries: Iterable[Entry], slip: float) -> Ranked:
     learners = grouped((e for e in entries if e.effector_noise == slip), lambda entry: entry.agent)
-    merit = {name: (*_shares(own), -_excess(own)) for name, own in learners.items()}
-    return {name: learners[name] for name in sorted(merit, key=merit.__getitem__, reverse=True)}
+    return dict(sorted(learners.items(), key=lambda each: _merit(each[1]), reverse=True))
 
 
-def _shares(entries: Sequence[Entry]) -> tuple[float, float, float]:
-    """Of runs within 5% of φ*, of those within 25%, and of walks that arrive."""
-    return (
-        round(fmean(entry.runs_within_5_percent / entry.runs for entry in entries), 9),
-        round(fmean(entry.runs_within_25_percent / entry.runs for entry in entries), 9),
-        1 - fmean(entry.cut_share_mean for entry in entries),
+def _merit(entries: Sequence[Entry]) -> _Merit:
+    return _Merit(
+        near=round(fmean(entry.runs_within_5_percent / entry.runs for entry in entries), 9),
+        fair=round(fmean(entry.runs_within_25_percent / entry.runs for entry in entries), 9),
+        arriving=1 - fmean(entry.cut_share_mean for entry in entries),
+        closeness=1 / over_phi_star(entries).value,
     )
 
 
-def _excess(entries: Sequence[Entry]) -> float:
-    return geometric_mean(entry.correctness_over_phi_star_mean for entry in entries)
-
-
-def marked(ratio: float, entries: Sequence[Entry]) -> str:
-    sampled = "≈" if any(entry.sampled_runs for entry in entries) else ""
-    return f"{sampled}{'†' if any(entry.is_capped for entry in entries) else ''}{ratio:.2f}"
+def over_phi_star(entries: Sequence[Entry]) -> Cell:
+    """The geometric mean of c / φ* over these mazes."""
+    ratios = [entry.correctness_over_phi_star_mean for entry in entries]
+    return Cell(
+        geometric_mean(ratios) if len(ratios) > 1 else ratios[0],
+        ".2f",
+        sampled=any(entry.sampled_runs for entry in entries),
+        capped=any(entry.is_capped for entry in entries),
+    )
 
 
 def ranking(learners: Ranked, heading: str, newcomers: Container[str] = ()) -> Table:
     """The heading is over the learners' names, of which the newcomers' are in bold."""
+    merits = list(map(_merit, learners.values()))
 
-    def training(cost: str, text: Callable[[Sequence[Entry]], str]) -> Column:
-        return Column(cost, [text(own) if own[0].trials else "" for own in learners.values()])
+    def cost(field: str, style: str) -> Iterator[Cell]:
+        for own in learners.values():
+            is_trained_here = own[0].trials > 0
+            yield (
+                Cell(fmean(getattr(e, field) for e in own), style) if is_trained_here else Cell("")
+            )
 
-    shares = zip(*map(_shares, learners.values()), strict=True)
-    bold = [row for row, name in enumerate(learners) if name in newcomers]
     return Table(
         [
-            Column(heading, list(learners), False, bold=bold),
-            *(
-                Column(what, [f"{share:.0%}" for share in column])
-                for what, column in zip(("within 5%", "25%", "arrive"), shares, strict=True)
-            ),
-            Column("c / φ*", [marked(_excess(own), own) for own in learners.values()]),
-            training("trials", lambda own: f"{own[0].trials:,}"),
-            training("steps", lambda own: f"{fmean(each.steps_mean for each in own):,.0f}"),
-            training("CPU s", lambda own: f"{fmean(each.cpu_seconds_mean for each in own):.3f}"),
+            words(heading, (Cell(name, best=name in newcomers) for name in learners)),
+            figures("within 5%", (Cell(each.near, ".0%") for each in merits)),
+            figures("25%", (Cell(each.fair, ".0%") for each in merits)),
+            figures("arrive", (Cell(each.arriving, ".0%") for each in merits)),
+            figures("c / φ*", map(over_phi_star, learners.values())),
+            figures("trials", cost("trials", ",.0f")),
+            figures("steps", cost("steps_mean", ",.0f")),
+            figures("CPU s", cost("cpu_seconds_mean", ".3f")),
         ]
     )
 

@@ -5,9 +5,17 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from mass.papers.exhibit import Exhibit
-from mass.papers.leaderboard.entries import SLIPS, Ranked, entry_of, legend, marked, ranked, ranking
+from mass.papers.leaderboard.entries import (
+    SLIPS,
+    Ranked,
+    entry_of,
+    legend,
+    over_phi_star,
+    ranked,
+    ranking,
+)
 from mass.papers.studies import Studies
-from mass.show.tables.table import Column, Table, csv_text
+from mass.show.tables.table import Cell, Table, figures, words
 
 _INTRODUCTION = """Each learner has its default settings, and the trials that its papers gave it,
     or the evaluator's usual number if that is more. ACS is the reduced form that Kozlowski and
@@ -22,19 +30,18 @@ def leaderboard(studies: Studies) -> Exhibit:
         " ".join([_INTRODUCTION, *legend(entries)]),
         {heading: ranking(board, "learner") for heading, board in boards.items()}
         | {f"{heading}: c / φ* on each maze": _by_maze(board) for heading, board in boards.items()},
-        csv_text([entry._asdict() for entry in entries]),
+        Table.of_records(entry._asdict() for entry in entries).text("csv"),
         pictures={"": _heat_maps(boards)},
     )
 
 
 def _by_maze(learners: Ranked) -> Table:
     mazes = next(iter(learners.values()))
-    optima = [f"{'' if each.phi_star_proven else '≤ '}{each.phi_star:.2f}" for each in mazes]
+    optima = (Cell(e.phi_star, ".2f" if e.phi_star_proven else "≤ {:.2f}".format) for e in mazes)
     ratios = (
-        Column(agent, [marked(each.correctness_over_phi_star_mean, [each]) for each in own])
-        for agent, own in learners.items()
+        figures(agent, (over_phi_star([each]) for each in own)) for agent, own in learners.items()
     )
-    return Table([Column("maze", [e.maze for e in mazes], False), Column("φ*", optima), *ratios])
+    return Table([words("maze", (each.maze for each in mazes)), figures("φ*", optima), *ratios])
 
 
 def _heat_maps(boards: dict[str, Ranked]) -> Figure:

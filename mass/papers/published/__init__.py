@@ -21,3 +21,13 @@ Row = dict[str, str]  # as text, since the printed digits say how exact a figure
 
 def table(name: str) -> list[Row]:
     return list(csv.DictReader((files(__name__) / f"{name}.csv").read_text("utf-8").splitlines()))
+
+
+def steps_and_size(printed: str) -> tuple[str, str]:
+    """The parts of another system's figure in Table 8.
+
+    >>> steps_and_size("2.9 (800)")
+    ('2.9', '800')
+    """
+    steps, _, size = printed.partition(" ")
+    return steps, size.strip("()")

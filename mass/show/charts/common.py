@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from io import BytesIO, StringIO
+from io import BytesIO
 from itertools import cycle
 from math import ceil
 from pathlib import Path
 from textwrap import fill
+from typing import Any
 from warnings import catch_warnings
 
 import matplotlib
@@ -14,9 +15,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
+from mass.experiments.labels import Label
 from mass.utils.escaping import printable
 from mass.utils.files import write
-from mass.utils.labels import base_name
 
 Styles = dict[str, dict[str, str]]  # keywords of `plot`, by agent
 
@@ -24,19 +25,15 @@ Styles = dict[str, dict[str, str]]  # keywords of `plot`, by agent
 LINE_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a7a7a")
 _DASHES = ("-", "--", "-.", ":")
 _LETTERS_AN_INCH = 13  # at 10 points
+# The top of an axis over its bottom. A narrower one has too few ticks, and a wide one too many.
+_NARROWEST_LOG_SCALE = 2.5
+_WIDE_LOG_SCALE = 70
 
 
 def inline_svg(figure: Figure) -> str:
     """The same bytes each time, with the text left as text for the browser to draw."""
-    stream = StringIO()
-    fixed = matplotlib.rc_context(
-        {"svg.fonttype": "none", "svg.hashsalt": "mass", "savefig.bbox": None}
-    )
-    with fixed, catch_warnings(action="ignore", category=UserWarning):  # about missing glyphs
-        figure.savefig(
-            stream, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        )
-    text = stream.getvalue()
+    metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+    text = _saved(figure, {"svg.fonttype": "none"}, format="svg", metadata=metadata).decode()
     return text[text.index("<svg") :]
 
 
@@ -56,13 +53,17 @@ def save_chart(figure: Figure, path: Path, *, force: bool) -> None:
 def chart_bytes(figure: Figure, format: str = "png", dpi: int = 150) -> bytes:
     """As PNG, SVG or PDF, with the same bytes each time."""
     undated = {"png": {"Software": None}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
-    # Publishers refuse the default, Type 3 fonts. A user's tight box would change the width.
-    fixed = matplotlib.rc_context(
-        {"svg.hashsalt": "mass", "pdf.fonttype": 42, "savefig.bbox": None}
-    )
+    truetype = {"pdf.fonttype": 42}  # Publishers refuse the default, Type 3 fonts.
+    return _saved(figure, truetype, format=format, dpi=dpi, metadata=undated[format])
+
+
+def _saved(figure: Figure, style: dict[str, Any], **options: Any) -> bytes:
+    # A user's tight box would change the width.
+    fixed: Any = style | {"svg.hashsalt": "mass", "savefig.bbox": None}
     stream = BytesIO()
-    with fixed, catch_warnings(action="ignore", category=UserWarning):  # about missing glyphs
-        figure.savefig(stream, format=format, dpi=dpi, metadata=undated[format])
+    about_missing_glyphs = catch_warnings(action="ignore", category=UserWarning)
+    with matplotlib.rc_context(fixed), about_missing_glyphs:
+        figure.savefig(stream, **options)
     return stream.getvalue()
 
 
@@ -92,16 +93,13 @@ def use_log_scale(panel: Axes, *names: str, however_narrow: bool = False) -> Non
         panel.set(**{f"{name}scale": "log"})
         axis = getattr(panel, f"{name}axis")
         low, high = axis.get_view_interval()
-        if high < 2.5 * low and however_narrow:
-            axis.set(major_locator=MaxNLocator(5), minor_formatter=NullFormatter())
-            axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        is_narrow = high < _NARROWEST_LOG_SCALE * low
+        if is_narrow and not however_narrow:
+            limits = min(low, high / 1.2), high * 1.05
+            panel.set(**{f"{name}scale": "linear", f"{name}lim": limits})
             continue
-        if high < 2.5 * low:  # Too narrow for a log scale's ticks.
-            panel.set(
-                **{f"{name}scale": "linear", f"{name}lim": (min(low, high / 1.2), high * 1.05)}
-            )
-            continue
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 70 * low else (1,)))
+        multiples = (1, 2, 5) if high < _WIDE_LOG_SCALE * low else (1,)
+        axis.set_major_locator(MaxNLocator(5) if is_narrow else LogLocator(subs=multiples))
         axis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
 
 
@@ -140,17 +138,17 @@ def wrapped(text: str, figure: Figure) -> str:
     return fill(text, int(_LETTERS_AN_INCH * figure.get_figwidth()))
 
 
-def title_of(task: str) -> str:
-    """A task's name, with its conditions on lines of their own."""
-    base = base_name(task)
-    conditions = printable(task[len(base) + 1 : -1]).replace(",", ", ")
-    return f"{shortened(base)}\n{fill(conditions, 32)}".strip()
+def title_of(task: str, suffix: str = "") -> str:
+    """A task's name and any suffix, with its conditions on lines of their own."""
+    label = Label.of(task)
+    conditions = ", ".join(f"{key}={text.replace(',', ', ')}" for key, text in label.shown.items())
+    return f"{shortened(label.name)}{suffix}\n{fill(printable(conditions), 32)}".strip()
 
 
 def agent_label(name: str) -> str:
     """Shortened, but not in its settings, which may be all that tells it from another."""
-    base = base_name(name)
-    return shortened(base, 40) + printable(name[len(base) :])
+    label = Label.typed(name)
+    return shortened(label.name, 40) + printable(label.brackets)
 
 
 def shortened(name: str, most: int = 24) -> str:

@@ -47,25 +47,20 @@ def learning_curves(
 ) -> Figure | None:
     """A panel for each task or, where they are many, for each aliasing type."""
     if not any(result.correctness for result in results):
-        return value_curves(results, styles, width)
+        return _value_curves(results, styles, width)
     results = [result for result in results if result.correctness]
     along, label = _x_axis(results)
-    figure = _steps_chart(
-        results,
-        styles,
-        width,
-        label,
-        lambda own, pooled: _curves(own, "correctness", pooled, along),
-    )
+    curves = partial(_curves, measure="correctness", along=along)
+    figure = _steps_chart(results, styles, width, label, curves)
     if figure:
-        pooled = len(by_task(results)) > MOST_PANELS
-        figure.supylabel(_ratio_label(results) if pooled else _c_label(results), fontsize=10)
+        measure = _ratio_label(results) if _is_pooled(results) else _c_label(results)
+        figure.supylabel(measure, fontsize=10)
         for panel in figure.axes:
             use_log_scale(panel, "x", "y")
     return figure
 
 
-def value_curves(
+def _value_curves(
     results: Sequence[Result], styles: Styles, width: float | None = None
 ) -> Figure | None:
     """A panel for each of the first tasks that are judged by value."""
@@ -76,7 +71,8 @@ def value_curves(
     figure, panels = _panels(min(len(groups), MOST_PANELS), width)
     for panel, (title, group) in zip(panels, groups.items(), strict=False):
         for result in group:
-            _draw_band(panel, *_curves([result], "value", False, along), styles, result.agent)
+            curves = _curves([result], measure="value", along=along)
+            _draw_band(panel, *curves, styles, result.agent)
         for bound in group[0].optimal_value_bounds or ():
             _draw_level(panel, bound, "--", "bounds on the optimum")
         _draw_level(panel, group[0].memoryless_value, ":", "best memoryless found")
@@ -104,7 +100,7 @@ def exploit_steps(
     figure = _steps_chart(results, styles, width, f"exploit {_TRIALS}", averages)
     if figure:
         what = "steps to food" if all(each.correctness for each in results) else "steps"
-        if len(by_task(results)) > MOST_PANELS:
+        if _is_pooled(results):
             what = f"steps / {_yardstick(results)}"
         label = f"{what}, capped"
         if window > 1:
@@ -128,6 +124,11 @@ def moving_average(values: Reals, window: int) -> Reals:
     return np.asarray((sums[ends] - sums[starts]) / (ends - starts))
 
 
+def _is_pooled(results: Sequence[Result]) -> bool:
+    """Whether the tasks are so many that each aliasing type gets one panel."""
+    return len(by_task(results)) > MOST_PANELS
+
+
 def _steps_chart(
     results: Sequence[Result],
     styles: Styles,
@@ -135,9 +136,8 @@ def _steps_chart(
     x_label: str,
     curves: Callable[[Sequence[Result], bool], tuple[Reals, Reals]],
 ) -> Figure | None:
-    groups = by_task(results)
-    if pooled := len(groups) > MOST_PANELS:
-        groups = by_type(results)
+    pooled = _is_pooled(results)
+    groups = by_type(results) if pooled else by_task(results)
     if not groups:
         return None
     figure, panels = _panels(len(groups), width)
@@ -146,8 +146,7 @@ def _steps_chart(
             _draw_band(panel, *curves(own, pooled), styles, agent)
         _draw_yardsticks(panel, group[0], pooled)
         optimum = "" if pooled or not group[0].phi_star else f" (φ* {group[0].phi_star:.2f})"
-        name, newline, conditions = title_of(title).partition("\n")
-        panel.set_title(name + optimum + newline + conditions, fontsize=10, parse_math=False)
+        panel.set_title(title_of(title, optimum), fontsize=10, parse_math=False)
     figure.supxlabel(wrapped(x_label, figure), fontsize=10)
     add_legend(figure)
     return figure
@@ -182,27 +181,28 @@ def box_plots(
     }
     labels = {key: label for key, label in labels.items() if any(r.values(key) for r in mazes)}
     ticks = [title_of(name) for name in groups]
-    has_conditions = any("\n" in tick for tick in ticks)
+    has_conditions = any(name.shown for name in groups)
     slant: dict[str, Any] = {"rotation": 90, "fontsize": 8} if has_conditions else {}
     figure, panels = _panels(len(labels), width, height=5 if has_conditions else 3.6)
     room = 0.8 / len(agents)
     for panel, (measure, label) in zip(panels, labels.items(), strict=True):
         for index, agent in enumerate(agents):
+            colour = styles[agent]["color"]
             panel.boxplot(
-                [_pooled(group, agent, measure) for group in groups.values()],
+                [_run_values(group, agent, measure) for group in groups.values()],
                 positions=np.arange(len(groups)) + (index + 0.5) * room - 0.4,
                 widths=0.85 * room,
                 patch_artist=True,
                 boxprops={
-                    "facecolor": (styles[agent]["color"], 0.35),
-                    "edgecolor": styles[agent]["color"],
+                    "facecolor": (colour, 0.35),
+                    "edgecolor": colour,
                     "linewidth": 0,
                     "hatch": _HATCHES[index // len(LINE_COLOURS) % len(_HATCHES)],
                 },
-                medianprops={"color": styles[agent]["color"], "linewidth": 2.5},
-                whiskerprops={"color": styles[agent]["color"]},
+                medianprops={"color": colour, "linewidth": 2.5},
+                whiskerprops={"color": colour},
                 showcaps=False,
-                flierprops={"markersize": 2.5, "markeredgecolor": styles[agent]["color"]},
+                flierprops={"markersize": 2.5, "markeredgecolor": colour},
                 label=styles[agent]["label"],
             )
         panel.set_xticks(range(len(groups)), ticks, parse_math=False, **slant)
@@ -226,7 +226,7 @@ def latent_learning(
     figure, panels = _panels(4, width, most_columns=2)
     for panel, (measure, label) in zip(panels, labels.items(), strict=True):
         for result in filter(lambda each: each.values(measure), results):
-            _draw_band(panel, *_curves([result], measure, False), styles, result.agent)
+            _draw_band(panel, *_curves([result], measure=measure), styles, result.agent)
         panel.locator_params(axis="x", nbins=5)
         sampled = measure == "knowledge" and results[0].knowledge_sampled
         panel.set_ylabel(f"{label}, sampled" if sampled else label)
@@ -245,7 +245,7 @@ def mean_curve(result: Result) -> tuple[Reals, Reals] | None:
     """The trials and the mean of its runs' main measure, if it is one that the curves show."""
     if result.is_scored or not (result.correctness or result.value):
         return None
-    trials, rows = _curves([result], "correctness" if result.correctness else "value", False)
+    trials, rows = _curves([result], measure="correctness" if result.correctness else "value")
     return trials, rows.mean(axis=0)
 
 
@@ -256,7 +256,8 @@ def _unit(result: Result, relative: bool) -> float:
     return result.phi_star_bounds[0] if result.phi_star_bounds else result.informed_steps or 1
 
 
-def _pooled(results: Sequence[Result], agent: str, measure: str) -> list[float]:
+def _run_values(results: Sequence[Result], agent: str, measure: str) -> list[float]:
+    """The measure in each of an agent's runs, with c relative to each maze's optimum."""
     own = (result for result in results if result.agent == agent)
     return [v / _unit(each, measure == "correctness") for each in own for v in each.values(measure)]
 
@@ -288,7 +289,7 @@ def _x_axis(results: Sequence[Result]) -> tuple[str, str]:
 
 
 def _curves(
-    results: Sequence[Result], measure: str, relative: bool, along: str = "trial"
+    results: Sequence[Result], relative: bool = False, *, measure: str, along: str = "trial"
 ) -> tuple[Reals, Reals]:
     """The trials, and a row for each run. One that ended early keeps its last value."""
     curves = ((run.curve, r) for r in results for run in r.history if not run.error)

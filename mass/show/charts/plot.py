@@ -4,30 +4,41 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Final, get_args
+from typing import Final, NamedTuple, get_args
 
 from matplotlib.figure import Figure
 
 from mass.defaults import MOVING_WINDOW, Chart, Scale, check_width
 from mass.errors import MazeError, check_count, hint
-from mass.experiments.labels import statements
+from mass.experiments.labels import condition_notes
 from mass.experiments.metrics import checked_metrics, chosen_metric
 from mass.experiments.results import Result, by_task
 from mass.experiments.statistics.comparison import all_estimates
 from mass.experiments.store import CHARTS, Stored, labelled_results
-from mass.problem.conditions import unusual
 from mass.show.charts import learning
 from mass.show.charts.common import add_footnote, chart_bytes, styles_of, use_log_scale
 from mass.show.charts.radar import radar
 from mass.show.charts.sweep import sweep_chart
-from mass.show.tables.sweeps import NO_SWEEP, points_of
+from mass.show.tables.by_metric import NO_SWEEP, points_of
 from mass.utils.files import locked
 from mass.utils.ledger import Ledger
 
 _MOST_LATENT: Final = 8  # tasks, with a chart each
 _MOST_WINDOW: Final = 1_000_000
+_SECTIONS: Final = {
+    "curves": "curves",
+    "exploit-steps": "exploit",
+    "types": "types",
+    "sweep": "sweep",
+}
 _AXES: Final = {"curves": "xy", "exploit-steps": "xy", "latent": "xy", "types": "y"}
-_NO_EXPLOIT_STEPS: Final = "; only runs with exploit trials have them, and none stored in format 1"
+_NO_EXPLOIT_STEPS: Final = "; only runs with exploit trials have them"
+
+
+class Drawn(NamedTuple):
+    section: str  # of a web page
+    name: str  # for its file
+    figure: Figure
 
 
 def plot(
@@ -72,8 +83,9 @@ def plot(
     if not (figure := draw(kind, gathered, gathered, width, window, metric)):
         why = _NO_EXPLOIT_STEPS if kind == "exploit-steps" else ""
         raise MazeError(f"these results hold nothing for the {kind} chart{why}")
-    for name, scale in (("x", x_scale), ("y", y_scale)):
-        for panel in figure.axes if scale else ():
+    scales = {name: scale for name, scale in (("x", x_scale), ("y", y_scale)) if scale}
+    for name, scale in scales.items():
+        for panel in figure.axes:
             panel.set(**{f"{name}scale": scale})
             panel.autoscale(axis=name)  # type: ignore[arg-type]
             if scale == "log":
@@ -104,17 +116,19 @@ def check_options(
             raise MazeError(f"the {kind} chart has no {name} scale to choose")
 
 
-def every_chart(results: Sequence[Result]) -> Iterator[tuple[str, Figure]]:
-    """The charts that these results call for, each with a name for its file."""
-    for kind in ("curves", "exploit-steps", "types", "sweep"):
+def every_chart(results: Sequence[Result]) -> Iterator[Drawn]:
+    """The charts that these results call for."""
+    for kind, section in _SECTIONS.items():
         with suppress(MazeError):  # A sweep has too many panels.
             if figure := draw(kind, results, results):
-                yield kind, figure
+                yield Drawn(section, kind, figure)
     tasks = by_task(filter(learning.is_latent, results))
-    for number, (task, own) in enumerate(tasks.items() if len(tasks) <= _MOST_LATENT else (), 1):
+    if len(tasks) > _MOST_LATENT:
+        return
+    for number, (task, own) in enumerate(tasks.items(), 1):
         is_plain = task.isascii() and task.replace("-", "").isalnum() and len(task) < 50
         if figure := draw("latent", own, results):
-            yield f"latent-{task if is_plain else number}", figure
+            yield Drawn("latent", f"latent-{task if is_plain else number}", figure)
 
 
 def save_charts(folder: Path) -> list[str]:
@@ -123,12 +137,12 @@ def save_charts(folder: Path) -> list[str]:
     with locked(folder):
         charts, ledger = every_chart(labelled_results(folder)), Ledger(folder)
         ledger.remove_all()
-        for kind, figure in charts:
+        for chart in charts:
             (folder / CHARTS).mkdir(exist_ok=True)
-            if ledger.is_in_the_way(name := f"{CHARTS}/{kind}.png"):
+            if ledger.is_in_the_way(name := f"{CHARTS}/{chart.name}.png"):
                 notes.append(f"{name} is not as MASS wrote it, so it is kept, and not drawn anew")
             else:
-                ledger.write(name, chart_bytes(figure))
+                ledger.write(name, chart_bytes(chart.figure))
     return notes
 
 
@@ -152,5 +166,5 @@ def draw(
     else:
         figure = charts[kind](results, styles_of(each.agent for each in among), width)
     if figure:
-        add_footnote(figure, statements((each.task, unusual(each.conditions)) for each in results))
+        add_footnote(figure, condition_notes(results, with_cap=False))
     return figure

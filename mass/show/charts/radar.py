@@ -8,10 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from mass.errors import MazeError
-from mass.experiments.labels import statements
+from mass.experiments.labels import condition_notes
 from mass.experiments.metrics import DIRECTIONS
 from mass.experiments.statistics.comparison import Estimate
-from mass.problem.conditions import unusual
 from mass.show.charts.common import add_footnote, add_legend, grid_of, styles_of, title_of
 
 _MOST_RADARS: Final = 24
@@ -23,7 +22,7 @@ def radar(estimates: Sequence[Estimate], width: float | None = None) -> Figure:
     for each in estimates:
         tasks.setdefault(each.task, {})[each.agent, each.metric] = each.estimate
     figure = radar_of(tasks, width)
-    notes = list(statements((each.task, unusual(each.conditions)) for each in estimates))
+    notes = list(condition_notes(estimates, with_cap=False))
     for word in ("sampled", "capped"):
         if any(getattr(each, word) for each in estimates):
             notes.append(f"Some values are {word}.")

@@ -12,12 +12,14 @@ from mass.errors import MazeError
 from mass.experiments.metrics import DIRECTIONS, range_of
 from mass.experiments.results import Result
 from mass.show.charts.common import add_legend, grid_of, shortened, styles_of, tidy, wrapped
-from mass.show.tables.by_metric import MARKS, marks_of
-from mass.show.tables.sweeps import Point, keys_of, points_of
-from mass.utils.labels import labelled, value_text
+from mass.show.tables.by_metric import Point, keys_of, points_of
+from mass.show.tables.cells import mean_of
+from mass.utils.iterables import grouped
+from mass.utils.labels import value_text
 
 _MOST_PANELS: Final = 24
 _MOST_FIGURES: Final = 100  # written in the cells of one heat map
+_LUMINANCE: Final = (0.3, 0.59, 0.11)  # of red, green and blue
 
 
 def sweep_chart(
@@ -26,40 +28,47 @@ def sweep_chart(
     points = [each for each in points_of(results) if getattr(each.result, metric)]
     if not (keys := keys_of(points)):
         return None
-    groups: dict[str, list[Point]] = {}
-    for point in points:
-        if len(keys) == 1:
-            groups.setdefault(point.task, []).append(point)
-        elif point.values:
-            further = dict(list(point.values.items())[2:])
-            groups.setdefault(f"{point.task}\n{labelled(point.agent, further)}", []).append(point)
+    has_lines = len(keys) == 1
+    if has_lines:
+        groups: dict[tuple[str, ...], list[Point]] = grouped(points, lambda point: (point.task,))
+    else:
+        groups = grouped((point for point in points if point.values), _heat_map_title)
     if len(groups) > _MOST_PANELS:
         raise MazeError(f"a sweep's chart holds up to {_MOST_PANELS} panels, not {len(groups)}")
     figure, rows, columns = grid_of(len(groups), 3, (3.8, 3.2), width)
-    marks = {mark for each in points for mark in marks_of(each.result, metric)}
-    # Only a heat map has figures that carry the marks.
-    remarks = [
-        f"some {word}" if len(keys) == 1 else f"{mark} {word}"
-        for mark, word in MARKS.items()
-        if mark in marks
-    ]
-    label = f"mean {metric.replace('_', ' ')}" + (f" ({', '.join(remarks)})" if remarks else "")
+    label = _measure_label(points, metric, with_marks=not has_lines)
     styles = styles_of(each.agent for each in points)
     for number, (title, group) in enumerate(groups.items(), 1):
         panel = figure.add_subplot(rows, columns, number)
-        lines = (shortened(line, 40) for line in title.split("\n"))
+        lines = (shortened(line, 40) for line in title)
         panel.set_title("\n".join(lines), fontsize=10, parse_math=False)
-        if len(keys) == 1:
+        if has_lines:
             _draw_lines(tidy(panel), group, keys[0], metric, styles)
         else:
             on_task = [getattr(p.result, metric).mean for p in points if p.task == group[0].task]
             _draw_heat_map(panel, group, metric, Normalize(min(on_task), max(on_task)))
-    if len(keys) == 1:
+    if has_lines:
         figure.supylabel(f"{label}\n± sd, within its range", fontsize=10, multialignment="center")
         add_legend(figure)
     else:
         figure.suptitle(wrapped(f"{label}; lighter is better", figure), fontsize=10)
     return figure
+
+
+def _heat_map_title(point: Point) -> tuple[str, ...]:
+    """Two keys are its axes, and each value of any others has a heat map of its own."""
+    further = dict(list(point.values.items())[2:])
+    return point.task, point.agent.adding(further)
+
+
+def _measure_label(points: Sequence[Point], metric: str, with_marks: bool) -> str:
+    means = [mean_of(each.result, metric) for each in points]
+    remarks = []
+    if any(each.sampled for each in means):
+        remarks.append("≈ sampled" if with_marks else "some sampled")
+    if any(each.capped for each in means):
+        remarks.append("† capped" if with_marks else "some capped")
+    return f"mean {metric.replace('_', ' ')}" + (f" ({', '.join(remarks)})" if remarks else "")
 
 
 def _draw_lines(panel: Axes, points: Sequence[Point], key: str, metric: str, styles: Any) -> None:
@@ -84,7 +93,8 @@ def _error_bar(result: Result, metric: str) -> tuple[float, float, float]:
 
 
 def _draw_heat_map(panel: Axes, points: Sequence[Point], metric: str, scale: Normalize) -> None:
-    across, down, *_ = *keys_of(points), ""
+    across, *further = keys_of(points)
+    down = further[0] if further else ""
     columns, rows = _ticks(points, across), _ticks(points, down) or [""]
     places = [(rows.index(_tick(p, down)), columns.index(_tick(p, across))) for p in points]
     means = np.full((len(rows), len(columns)), np.nan)
@@ -96,9 +106,9 @@ def _draw_heat_map(panel: Axes, points: Sequence[Point], metric: str, scale: Nor
     written = zip(places, points, strict=True) if means.size <= _MOST_FIGURES else ()
     for (row, column), point in written:
         mean = means[row, column]
-        is_dark = np.dot(np.asarray(mesh.to_rgba(mean))[:3], (0.3, 0.59, 0.11)) < 0.5
-        text = marks_of(point.result, metric) + (
-            f"{mean:.3g}" if abs(mean) < 1000 else f"{mean:.0f}"
+        is_dark = np.dot(np.asarray(mesh.to_rgba(mean))[:3], _LUMINANCE) < 0.5
+        text = mean_of(point.result, metric).marks + format(
+            mean, ".3g" if abs(mean) < 1000 else ".0f"
         )
         colour = "white" if is_dark else "black"
         panel.text(column, row, text, ha="center", va="center", fontsize=8, color=colour)

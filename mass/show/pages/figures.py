@@ -7,13 +7,13 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from mass.experiments.results import Result, by_task
+from mass.experiments.results import Result, Run, by_task
 from mass.experiments.statistics.ranking import Rank
 from mass.kernels.arrays import Reals
 from mass.show.charts.common import inline_svg, styles_of, svg_by_agent
 from mass.show.charts.learning import MOST_PANELS, mean_curve
-from mass.show.charts.plot import draw, every_chart
-from mass.show.tables.mean_ranks import critical_difference_diagram
+from mass.show.charts.plot import Drawn, draw, every_chart
+from mass.show.charts.ranks import critical_difference_diagram
 from mass.show.wording.phrases import listed, span
 
 _FIRST_TRIALS: Final = 30
@@ -64,24 +64,18 @@ def chart_sections(results: Sequence[Result]) -> Iterator[Section]:
     styles, charts = styles_of(each.agent for each in results), list(every_chart(results))
     begins_late = any((each.every or 1) > 1 for each in results)
     if begins_late and (first := draw("exploit-steps", _beginnings(results), results, window=1)):
-        charts.insert(1, ("first-trials", first))
-    for kind, own in groupby(charts, lambda chart: chart[0].partition("-")[0]):
+        charts.insert(1, Drawn("first", "first-trials", first))
+    for kind, own in groupby(charts, lambda chart: chart.section):
         paragraphs = [_CAPTIONS[kind], *(_remarks_on_curves(results) if kind == "curves" else ())]
-        drawn = [(name, svg_by_agent(figure, styles)) for name, figure in own]
+        drawn = [(each.name, svg_by_agent(each.figure, styles)) for each in own]
         yield Section(kind, _HEADINGS[kind], paragraphs, drawn)
 
 
 def _beginnings(results: Sequence[Result]) -> list[Result]:
-    return [
-        replace(
-            each,
-            history=tuple(
-                replace(run, exploit_steps=run.exploit_steps[:_FIRST_TRIALS])
-                for run in each.history
-            ),
-        )
-        for each in results
-    ]
+    def beginning(run: Run) -> Run:
+        return replace(run, exploit_steps=run.exploit_steps[:_FIRST_TRIALS])
+
+    return [replace(each, history=tuple(map(beginning, each.history))) for each in results]
 
 
 def _remarks_on_curves(results: Sequence[Result]) -> Iterator[str]:

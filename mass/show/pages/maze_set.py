@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Final, NamedTuple
 
 from mass.defaults import MAZE_TYPES
+from mass.experiments.labels import files_apart
 from mass.maze.maze import Maze
 from mass.maze.world import solvable_world
 from mass.measures.profile import Profile
@@ -17,17 +17,19 @@ from mass.show.maps.picture import Picture, keys_of
 from mass.show.maps.shapes import Scene
 from mass.show.maps.svg import svg_text
 from mass.show.pages.maze import is_drawable
+from mass.show.tables.flat import flat
 from mass.show.tables.pomdps import pomdp_table
-from mass.show.tables.profiles import flat_profile, profile_table
-from mass.show.tables.table import Column, Table
+from mass.show.tables.profiles import profile_table
+from mass.show.tables.table import Cell, Table, words
 from mass.show.wording import difficulty, glossary
 from mass.show.wording.phrases import counted, listed, type_name
 from mass.show.wording.published_mazes import figure_text, measures_of
-from mass.utils.iterables import grouped
 
 MOST_ON_SHOW: Final = 5000
 _MOST_AS_PATHS: Final = 1000  # cells of a picture; a bitmap of more is the smaller
-_TILE_ROOM, _LEGEND_WIDTH, _HARDEST = 240, 300, 3
+_TILE_ROOM: Final = 240
+_LEGEND_WIDTH: Final = 300
+_HARDEST: Final = 3  # mazes that are named for each measure
 
 
 class Entry(NamedTuple):
@@ -38,9 +40,10 @@ class Entry(NamedTuple):
 
 
 def set_content(entries: Sequence[Entry]) -> dict[str, object]:
+    names = files_apart([each.maze.name for each in entries], [each.path for each in entries])
     entries = [
         entry._replace(profile=replace(entry.profile, name=name))
-        for entry, name in zip(entries, names_apart(entries), strict=True)
+        for entry, name in zip(entries, names, strict=True)
     ]
     mazes = [entry for entry in entries if isinstance(entry.maze, Maze)]
     pomdps = [entry.profile for entry in entries if not isinstance(entry.maze, Maze)]
@@ -52,23 +55,6 @@ def set_content(entries: Sequence[Entry]) -> dict[str, object]:
         "pomdp_meanings": glossary.POMDP_COLUMNS,
         "notes": [f"{each.profile.name}: {note}" for each in entries for note in each.maze.notes],
     }
-
-
-def names_apart(entries: Sequence[Entry]) -> list[str]:
-    """Namesakes get as many of their folders as tell them apart, or failing that a number."""
-    names = [entry.maze.name for entry in entries]
-    for name, group in grouped(range(len(names)), names.__getitem__).items():
-        folders = [Path(entries[index].path or "").parent.parts for index in group]
-        depth = 0
-        while len({each[::-1][:depth] for each in folders}) < len(set(folders)):
-            depth += 1
-        seen = Counter[str]()
-        for index, folder in zip(group, folders, strict=True):
-            label = Path(*folder[::-1][:depth][::-1]).as_posix().rstrip("/") + "/"
-            label = label.removeprefix("./") + name
-            seen[label] += 1
-            names[index] = label if seen[label] == 1 else f"{label} ({seen[label]})"
-    return names
 
 
 def _of_mazes(mazes: Sequence[Entry]) -> dict[str, object]:
@@ -95,10 +81,10 @@ def _of_mazes(mazes: Sequence[Entry]) -> dict[str, object]:
         "types": _types(profiles),
         "hardest": list(_hardest(profiles)),
         "grading": difficulty.GRADING,
-        "verdicts": [f"{word}: {reason}." for word, reason in grades],
+        "verdicts": [f"{each.word}: {each.reason}." for each in grades],
         "learning": next((each.q_learning for each in profiles if each.q_learning), None),
         "chart": inline_svg(chart),
-        "table": _graded(profile_table(profiles), [each.word.lower() for each in grades]),
+        "table": _graded(profile_table(profiles), grades),
         "meanings": glossary.MAZE_COLUMNS | {"difficulty": "By the rule at the top of the page."},
         "tiles": tiles,
         "legend": svg_text(legend(sorted(keys), _LEGEND_WIDTH), "legend"),
@@ -106,10 +92,10 @@ def _of_mazes(mazes: Sequence[Entry]) -> dict[str, object]:
     }
 
 
-def _graded(table: Table, words: Sequence[str]) -> Table:
-    order = [difficulty.ORDER.index(word.removeprefix("probably ")) for word in words]
+def _graded(table: Table, grades: Sequence[difficulty.Grade]) -> Table:
+    cells = (Cell(each.word.lower(), order=each.level) for each in grades)
     name, *others = table.columns
-    return replace(table, columns=[name, Column("difficulty", words, False, order), *others])
+    return replace(table, columns=[name, words("difficulty", cells), *others])
 
 
 def _types(profiles: Sequence[Profile]) -> str:
@@ -125,7 +111,7 @@ def _types(profiles: Sequence[Profile]) -> str:
 
 def _hardest(profiles: Sequence[Profile]) -> Iterator[tuple[str, str, list[tuple[int, str, str]]]]:
     """For each measure: its name, its meaning, and the place, name and figure of the highest."""
-    measures = [measures_of(flat_profile(each)) for each in profiles]
+    measures = [measures_of(flat(each)) for each in profiles]
     for measure in (glossary.GAP, glossary.PSI, glossary.DISTANCE):
         values = {index: each[measure] for index, each in enumerate(measures) if measure in each}
         if len({figure_text(measure, value) for value in values.values()}) > 1:

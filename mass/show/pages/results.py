@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from mass.errors import MazeError
-from mass.experiments.labels import statements
+from mass.experiments.labels import Label, condition_notes
 from mass.experiments.metrics import DIRECTIONS, chosen_metric
 from mass.experiments.results import Result, by_task, shortfalls
 from mass.experiments.scores import Score
@@ -21,14 +21,17 @@ from mass.experiments.store import (
 )
 from mass.problem.conditions import unusual
 from mass.show.pages.html import write_page
-from mass.show.tables.mean_ranks import rank_table
+from mass.show.tables.comparisons import rank_table
 from mass.show.tables.results import result_tables, training_text
 from mass.show.wording import glossary
 from mass.show.wording.leaders import findings, leaders_table, leads_of
 from mass.show.wording.phrases import counted, listed, span
-from mass.utils.labels import mentions
 
 _MOST_NAMED: Final = 8  # in a sentence on what is missing
+_NOISES: Final = {
+    "effector_noise": "Effector noise is the chance that a move slips.",
+    "detector_noise": "Detector noise is the chance that each part of an observation is misread.",
+}
 
 
 class Gathered(NamedTuple):
@@ -56,13 +59,13 @@ def write_results(gathered: Gathered, path: Path, force: bool) -> None:
     from mass.show.pages.figures import agent_keys, chart_sections, rank_diagram
 
     results = gathered.results
-    agents, tasks = ({getattr(each, key) for each in results} for key in ("agent", "task"))
+    agents = {each.agent for each in results}
     ranks: list[Rank] = []
     with suppress(MazeError):  # There are too few agents or tasks to rank.
         ranks = ranking(results, chosen_metric(results))
     leads = leads_of(results)
     content = {
-        "title": f"{counted(len(agents), 'agent')} on {counted(len(tasks), 'task')}",
+        "title": f"{counted(len(agents), 'agent')} on {counted(len(by_task(results)), 'task')}",
         "judged_by": list(map(_judged_by, dict.fromkeys(each.metric for each in leads))),
         "findings": list(findings(leads)),
         "overall": _overall(ranks) if ranks else None,
@@ -95,9 +98,8 @@ def _overall(ranks: Sequence[Rank]) -> str:
         tasks = f"the {tasks} on which every agent can be ranked"
     if len(best) == len(ranks):
         return f"Over {tasks}, every agent has the same mean rank."
-    beaten = [gap.agent for gap in first.versus if gap.significant]
     verdict = "which is not significantly better than any other's"
-    if beaten:
+    if beaten := first.beaten:
         verdict = f"which is significantly better than that of {listed(beaten, _MOST_NAMED)}"
         if len(best) + len(beaten) < len(ranks):
             verdict += ", but not of the rest"
@@ -120,19 +122,17 @@ def _conditions(results: Sequence[Result]) -> Iterator[str]:
         yield f"Trained elsewhere, and only scored here: {listed(scored, _MOST_NAMED)}."
     if all(each.conditions.get("sensor") and not unusual(each.conditions) for each in results):
         yield "There is no noise. Agents see the eight cells around them, and start anywhere."
-    named = {
-        key: listed(sorted({str(each.conditions.get(key) or 0) for each in results}))
-        for key in ("effector_noise", "detector_noise")
-        if any(mentions(each.task, key) for each in results)
-    }
-    yield from (f"The {key.replace('_', ' ')} is {values}." for key, values in named.items())
-    if any("[" in each.task + each.agent for each in results):
+    in_labels = {key for each in results for key in Label.of(each.task).shown}
+    for key in _NOISES:
+        if key in in_labels:
+            levels = sorted({str(each.conditions.get(key) or 0) for each in results})
+            yield f"The {key.replace('_', ' ')} is {listed(levels)}."
+    if in_labels or any(Label.typed(each.agent).shown for each in results):
         yield "Brackets after a name give the settings or conditions in which it differs."
-    yield from statements((each.task, each.conditions) for each in results)
-    if any(each.conditions.get("effector_noise") for each in results):
-        yield "Effector noise is the chance that a move slips."
-    if any(each.conditions.get("detector_noise") for each in results):
-        yield "Detector noise is the chance that each part of an observation is misread."
+    yield from condition_notes(results)
+    for key, meaning in _NOISES.items():
+        if any(each.conditions.get(key) for each in results):
+            yield meaning
     yield from shortfalls(results)
 
 

@@ -1,26 +1,23 @@
-"""One measure of an evaluation, laid out for a paper: tasks down, agents across."""
+"""One measure of an evaluation: with the agents side by side, or against what a sweep varied."""
 
-from collections.abc import Iterator, Sequence
-from itertools import compress
-from statistics import mean
-from typing import Any, Final
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 
 from mass.defaults import Format
 from mass.errors import MazeError
-from mass.experiments.labels import statements
+from mass.experiments.labels import Label, condition_notes, differing, task_traits
 from mass.experiments.metrics import DIRECTIONS, is_capped, is_sampled
-from mass.experiments.results import Result, Spread, by_task, shortfalls
-from mass.experiments.statistics.friedman import ranks_of
-from mass.show.tables.table import Column, Table, formatted
-from mass.show.wording.phrases import BOUNDS_NOTE, NOT_COMPUTED, SAMPLED_NOTE, phi_star, span
+from mass.experiments.results import Result, by_task, shortfalls
+from mass.experiments.statistics.ranking import best_by, rankable_tasks, ranks_by
+from mass.show.tables import cells
+from mass.show.tables.table import Cell, Table, figures, formatted, words
+from mass.show.wording.phrases import BOUNDS_NOTE, SAMPLED_NOTE, span
+from mass.utils.iterables import grouped
+from mass.utils.labels import value_text
 
-MARKS: Final = {"≈": "sampled", "†": "capped"}
-_PLACES: Final = {
-    **{"correctness": 2, "online_steps": 2, "rules": 1, "reward": 1, "trial_seconds": 6},
-    **dict.fromkeys(("knowledge", "generalisation", "cut_share", "value"), 3),
-}
+NO_SWEEP: Final = "no setting or condition varies among these results; make some with --sweep"
 _MEANINGS: Final = {
     "correctness": "steps to food with learning frozen",
     "online_steps": "steps to food in the last trials, while still learning",
@@ -29,15 +26,32 @@ _MEANINGS: Final = {
 }
 
 
-def scoreboard_text(results: Sequence[Result], metric: str, format: Format) -> str:
+class Point(NamedTuple):
+    """A result in a sweep."""
+
+    task: Label  # without what was swept
+    agent: Label
+    values: dict[str, Any]  # of what was swept
+    result: Result
+
+
+def metric_text(results: Sequence[Result], metric: str, format: Format) -> str:
     if not any(getattr(result, metric) for result in results):
         raise MazeError(f"these results have no {metric}")
-    records = (record_of(result, metric) for result in results)
-    return formatted(format, lambda: [_table(results, metric)], records)
+    records = (_record(result, metric) for result in results)
+    return formatted(format, lambda: [_metric_table(results, metric)], records)
 
 
-def record_of(result: Result, metric: str) -> dict[str, Any]:
-    spread: Spread | None = getattr(result, metric)
+def sweep_text(results: Sequence[Result], metric: str, format: Format) -> str:
+    if not (points := points_of(results)):
+        raise MazeError(NO_SWEEP)
+    blank = dict.fromkeys(keys_of(points))
+    records = (blank | each.values | _record(each.result, metric) for each in points)
+    return formatted(format, lambda: [sweep_table(points, metric)], records)
+
+
+def _record(result: Result, metric: str) -> dict[str, Any]:
+    spread = getattr(result, metric)
     return {
         "task": result.task,
         "agent": result.agent,
@@ -51,62 +65,68 @@ def record_of(result: Result, metric: str) -> dict[str, Any]:
     }
 
 
-def _table(results: Sequence[Result], metric: str) -> Table:
+def _metric_table(results: Sequence[Result], metric: str) -> Table:
+    """Tasks down and agents across, with a last row of mean ranks if there are several of each."""
     tasks = by_task(results)
-    ranks = [ranks_among(own, metric) for own in tasks.values()]
     agents = list(dict.fromkeys(result.agent for result in results))
-    # A mean rank is fair only over the tasks that every agent was run on.
-    shared = [each for each in ranks if len(each) == len(agents)]
-    foot = ["mean rank"] if len(agents) > 1 and len(shared) > 1 else []
-    columns = [Column("task", [*tasks, *foot], False)]
+    means = _means(results, metric)
+    names = list(tasks)
+    optima = [cells.phi_star(own[0]) for own in tasks.values()]
+    by_agent = {agent: [means.get((task, agent), Cell("")) for task in tasks] for agent in agents}
+    shared = rankable_tasks(results, agents, metric)
+    if len(agents) > 1 and len(shared) > 1:
+        names.append("mean rank")
+        optima.append(Cell(""))
+        mean_ranks = np.mean([ranks_by(metric, row) for row in shared], axis=0)
+        for agent, rank in zip(agents, mean_ranks, strict=True):
+            by_agent[agent].append(Cell(rank, ".2f"))
+    columns = [words("task", names)]
     if metric == "correctness" and any(result.phi_star_bounds for result in results):
-        optima = [phi_star(own[0]) for own in tasks.values()]
-        columns.append(Column("φ*", [*optima, ""] if foot else optima))
-    cells = {(result.task, result.agent): cell_text(result, metric) for result in results}
-    for agent in agents:
-        own = [cells.get((task, agent), "") for task in tasks]
-        best = {
-            row
-            for row, rank in enumerate(ranks)
-            if len(rank) > 1 and rank.get(agent) == min(rank.values()) and own[row] != NOT_COMPUTED
-        }
-        own += [f"{mean(rank[agent] for rank in shared):.2f}"] if foot else []
-        columns.append(Column(agent, own, bold=best))
-    return Table(
-        columns, list(measure_notes(results, metric, "of a row" if len(agents) > 1 else None))
+        columns.append(figures("φ*", optima))
+    columns += (figures(agent, own) for agent, own in by_agent.items())
+    return Table(columns, list(_notes(results, metric, "of a row" if len(agents) > 1 else None)))
+
+
+def sweep_table(points: Sequence[Point], metric: str) -> Table:
+    results = [point.result for point in points]
+    means = _means(results, metric)
+    swept = (
+        figures(key, (_setting(p.values.get(key, "")) for p in points)) for key in keys_of(points)
     )
+    columns = [
+        words("task", (p.task for p in points)),
+        words("agent", (p.agent for p in points)),
+        *swept,
+        figures(metric.replace("_", " "), (means[each.task, each.agent] for each in results)),
+    ]
+    has_best = any(cell.best for cell in means.values())
+    return Table(columns, list(_notes(results, metric, "on a task" if has_best else None)))
 
 
-def ranks_among(results: Sequence[Result], metric: str) -> dict[str, float]:
-    """From 1, by the figures as shown. Ties share their ranks, and a missing figure comes last."""
-    spreads = (getattr(each, metric) for each in results)
-    places = _PLACES.get(metric, 0)
-    scores = [DIRECTIONS[metric] * round(s.mean, places) if s else -np.inf for s in spreads]
-    return dict(zip((r.agent for r in results), ranks_of(np.array(scores)).tolist(), strict=True))
+def _setting(value: Any) -> Cell:
+    """None is a value that a setting can have, and not a missing figure."""
+    return Cell(value_text(None)) if value is None else Cell(value, value_text)
 
 
-def cell_text(result: Result, metric: str) -> str:
-    if not (spread := getattr(result, metric)):
-        return NOT_COMPUTED
-    places, count = _PLACES.get(metric, 0), len(result.values(metric))
-    sd = f" ±{spread.sd:.{places}f}" if round(spread.sd or 0, places) else ""
-    counted = f" ({count})" if count < result.runs else ""
-    return f"{marks_of(result, metric)}{spread.mean:.{places}f}{sd}{counted}"
+def _means(results: Sequence[Result], metric: str) -> dict[tuple[str, str], Cell]:
+    """By task and agent. The best is marked on each task that has more than one."""
+    means = {(each.task, each.agent): cells.mean_of(each, metric) for each in results}
+    for task, rivals in by_task(results).items():
+        if len(rivals) > 1:
+            for best in best_by(metric, rivals):
+                means[task, best.agent] = means[task, best.agent]._replace(best=True)
+    return means
 
 
-def marks_of(result: Result, metric: str) -> str:
-    """≈ if a figure rests on a sample, and † if the cap is a part of it."""
-    return "".join(compress(MARKS, (is_sampled(result, metric), is_capped(result, metric))))
-
-
-def measure_notes(results: Sequence[Result], metric: str, marked: str | None) -> Iterator[str]:
+def _notes(results: Sequence[Result], metric: str, marked: str | None) -> Iterator[str]:
     """`marked` says among what the best mean is marked, if it is."""
-    runs, trials = span(r.runs for r in results), span(r.trials for r in results if not r.is_scored)
+    runs = span(r.runs for r in results)
+    trials = span(r.trials for r in results if not r.is_scored)
     lengths = f" Trials in each: {trials}." if trials else ""
     meaning = _MEANINGS.get(metric, metric.replace("_", " "))
     yield f"Mean ± standard deviation of {meaning}. Runs: {runs}.{lengths}"
     yield from shortfalls(results)
-    yield from statements((each.task, each.conditions) for each in results)
+    yield from condition_notes(results)
     if marked:
         best = "highest" if DIRECTIONS[metric] > 0 else "lowest"
         yield f"The {best} mean {marked} is marked, whether or not its lead is significant."
@@ -122,3 +142,37 @@ def mark_notes(results: Sequence[Result], metric: str) -> Iterator[str]:
         yield SAMPLED_NOTE
     if metric == "correctness" and any(r.phi_star_bounds and not r.phi_star for r in results):
         yield BOUNDS_NOTE
+
+
+def points_of(results: Sequence[Result]) -> list[Point]:
+    """One for each result, or none if nothing varies. The results must be labelled apart."""
+    agents = [Label.typed(each.agent) for each in results]
+    tasks = [Label.of(each.task) for each in results]
+    settings = _varying(agents, [each.settings for each in results])
+    conditions = _varying(tasks, list(map(_task_values, results, tasks)))
+    points = []
+    for result, agent, task, own, under in zip(
+        results, agents, tasks, settings, conditions, strict=True
+    ):
+        # An environment's setting may have the name of an agent's.
+        values = own | {f"task.{k}" if k in own else k: v for k, v in under.items()}
+        points.append(Point(task.without(under), agent.without(own), values, result))
+    return points if keys_of(points) else []
+
+
+def keys_of(points: Sequence[Point]) -> list[str]:
+    return list(dict.fromkeys(key for point in points for key in point.values))
+
+
+def _task_values(result: Result, task: Label) -> dict[str, Any]:
+    """The cap counts only where it tells namesakes apart, and does not follow from the rest."""
+    cap = {"cap": result.conditions.get("cap")} if "cap" in task.shown else {}
+    return task_traits(result) | cap
+
+
+def _varying(labels: Sequence[Label], traits: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """For each label, those of its traits that vary among its namesakes."""
+    pairs = list(zip(labels, traits, strict=True))
+    namesakes = grouped(pairs, lambda pair: pair[0].name)
+    keys = {name: differing([own for _, own in group]) for name, group in namesakes.items()}
+    return [{key: own.get(key) for key in keys[label.name]} for label, own in pairs]

@@ -1,9 +1,9 @@
 """`mass.to_frame`."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Final
 
 from mass.errors import MazeError, brief
 from mass.experiments.results import Result, Run, Setting
@@ -13,20 +13,21 @@ from mass.experiments.statistics.ranking import Rank
 from mass.experiments.store import gather
 from mass.measures.pomdps import POMDPProfile
 from mass.measures.profile import Profile
-from mass.show.tables.results import SPREADS
+from mass.show.tables.flat import columns_of, flat, prefixed
+from mass.show.tables.table import Table
 from mass.utils.iterables import as_list
 
 if TYPE_CHECKING:
     import pandas
 
-_PAIRS = ("_bounds", "_range", "interval")  # the endings of fields with a lower and an upper value
+_SERIES: Final = ("curve", "exploit_steps")  # of a run
 
 
 def to_frame(items: Any, *, runs: bool = False) -> "pandas.DataFrame":
     """A flat pandas DataFrame, with a row for each profile, result, run, estimate or rank.
 
-    A nested field becomes several columns, as `correctness_mean`, `settings_beta` and
-    `conditions_sensor`. Curves and other lists of objects are left out.
+    Its columns are named as in CSV, but each setting and condition has its own, as `settings_beta`
+    and `conditions_sensor`. Curves and other lists of objects are left out.
 
     Args:
         items: One or several of those, or folders of results.
@@ -46,33 +47,36 @@ def to_frame(items: Any, *, runs: bool = False) -> "pandas.DataFrame":
     listed = as_list(items)
     if listed and all(isinstance(each, Result | str | PathLike) for each in listed):
         listed = gather(listed)
-    return pandas.DataFrame([dict(_flat(row)) for each in listed for row in _rows(each, runs)])
+    table = Table.of_records(_scalars(row) for each in listed for row in _rows(each, runs))
+    return pandas.DataFrame({column.heading: column.values for column in table.columns})
 
 
 def _rows(item: object, runs: bool) -> Iterable[dict[str, Any]]:
     if isinstance(item, Result) and runs:
-        setting = {each.name: getattr(item, each.name) for each in fields(Setting)}
-        return (setting | row for run in item.history for row in _rows(run, runs))
+        return (_fields(item, Setting) | _fields(run, Run) for run in item.history)
     if isinstance(item, Run):
-        names = (each.name for each in fields(Run) if each.name not in ("curve", "exploit_steps"))
-        return [{name: getattr(item, name) for name in names}]
-    if isinstance(item, Result):
-        row = item.to_dict()
-        return [row | {key: row[key] or {"mean": None, "sd": None} for key in SPREADS}]
-    if isinstance(item, Profile | POMDPProfile | Estimate | Rank | Score):
-        return [item.to_dict()]
+        return [_fields(item, Run)]
+    if isinstance(item, Result | Profile | POMDPProfile | Estimate | Rank | Score):
+        return [flat(item)]
     raise MazeError(f"to_frame takes profiles, results, runs or estimates, not {brief(item)}")
 
 
-def _flat(row: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in row.items():
-        name = prefix + key
+def _fields(item: object, kind: type[Setting | Run]) -> dict[str, Any]:
+    row: dict[str, Any] = {}
+    for each in fields(kind):
+        if each.name not in _SERIES:
+            row |= columns_of(each.name, getattr(item, each.name))
+    return row
+
+
+def _scalars(row: Mapping[str, Any]) -> dict[str, Any]:
+    """With a column for each entry of a dict, and lists as text."""
+    scalars: dict[str, Any] = {}
+    for name, value in row.items():
         if isinstance(value, Mapping):
-            yield from _flat(value, f"{name}_")
-        elif key.endswith(_PAIRS) and "settings" not in prefix:
-            stem = name.removesuffix("_bounds").removesuffix("_range")
-            yield from zip((f"{stem}_lower", f"{stem}_upper"), value or (None, None), strict=True)
-        elif not isinstance(value, list | tuple):
-            yield name, value
-        elif not any(isinstance(each, Mapping) for each in value):
-            yield name, "; ".join(map(str, value))
+            scalars |= _scalars(prefixed(name, value))
+        elif isinstance(value, list | tuple):
+            scalars[name] = "; ".join(map(str, value))
+        else:
+            scalars[name] = str(value) if isinstance(value, str) else value
+    return scalars

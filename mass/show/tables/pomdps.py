@@ -1,31 +1,27 @@
 """The profiles of POMDPs in words and in tables."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from typing import Final
 
-from mass.measures.pomdps import Conflict, POMDPProfile
-from mass.show.tables.table import Column, Table
+from mass.measures.pomdps import POMDPProfile
+from mass.show.tables.cells import value, value_bounds
+from mass.show.tables.table import Cell, Table, figures, words
 from mass.show.wording.glossary import POMDP_COLUMNS, POMDP_MEASURES, in_brief
-from mass.show.wording.phrases import (
-    LEFT_OUT,
-    MAY_BE_NARROWED,
-    NOT_COMPUTED,
-    counted,
-    value,
-    value_bounds,
-)
-from mass.show.wording.statements import Statement, statement_table
+from mass.show.wording.phrases import LEFT_OUT, MAY_BE_NARROWED, NOT_COMPUTED, counted
+from mass.show.wording.statements import Statement, count, statement_table
+from mass.utils.iterables import grouped
 
-_ON_A_PAGE = 500, 30  # conflicts, and names in one cell
+_SIZES: Final = ("states", "actions", "observations")
+_CONFLICTS_ON_A_PAGE: Final = 500
+_NAMES_ON_A_PAGE: Final = 30  # in one cell
 
 
 def statements(profile: POMDPProfile) -> dict[str, list[Statement]]:
-    sizes = ("states", "actions", "observations")
-    model = [Statement(name, "", f"{getattr(profile, name):,}") for name in sizes]
-    model.append(Statement("discount", "γ", f"{profile.discount:.12g}"))
+    model = [count(name, getattr(profile, name)) for name in _SIZES]
+    model.append(Statement("discount", Cell(profile.discount, ".12g"), symbol="γ"))
     if profile.conflicting_states is not None:
         remark = "can look like others that need a different action"
-        model.append(Statement("conflicting states", "", f"{profile.conflicting_states:,}", remark))
+        model.append(count("conflicting states", profile.conflicting_states, remark))
     proven = MAY_BE_NARROWED if profile.optimal_value is None else "proven bounds"
     values = (
         ("informed", value(profile.informed_value), "knowing the state"),
@@ -35,8 +31,8 @@ def statements(profile: POMDPProfile) -> dict[str, list[Statement]]:
     return {
         "Model": model,
         "Value of the start": [
-            Statement(name, "", text, LEFT_OUT if text == NOT_COMPUTED else remark)
-            for name, text, remark in values
+            Statement(name, cell, remark if cell.is_computed else LEFT_OUT)
+            for name, cell, remark in values
         ],
     }
 
@@ -55,59 +51,53 @@ def verdict(profile: POMDPProfile) -> str:
 
 
 def conflict_table(profile: POMDPProfile, most_rows: int, most_names: int) -> Table | None:
-    """A row for each group of a conflict's states that have the same best actions."""
-    rows = [row for each in profile.conflicts or () for row in _rows(each, most_names)]
+    rows = list(_conflict_rows(profile))
     if not rows:
         return None
-    headings, cells = ("observation", "states", "best actions"), zip(*rows[:most_rows], strict=True)
-    more = [f"And {counted(len(rows) - most_rows, 'more row')}; --format json lists them all."]
-    columns = [Column(*each, numeric=False) for each in zip(headings, cells, strict=True)]
-    return Table(columns, more if len(rows) > most_rows else [])
-
-
-def _rows(conflict: Conflict, most: int) -> list[tuple[str, ...]]:
-    groups = defaultdict(list)
-    for state, actions in zip(conflict.states, conflict.best_actions, strict=True):
-        groups[actions].append(state)
-    return [
-        tuple(_listed(names, most) for names in (conflict.observations, states, actions))
-        for actions, states in groups.items()
+    columns = [
+        words(heading, (_listed(row[heading], most_names) for row in rows[:most_rows]))
+        for heading in rows[0]
     ]
+    more = f"And {counted(len(rows) - most_rows, 'more row')}; --format json lists them all."
+    return Table(columns, [more] if len(rows) > most_rows else [])
+
+
+def _conflict_rows(profile: POMDPProfile) -> Iterator[dict[str, Sequence[str]]]:
+    """One for each group of a conflict's states that have the same best actions."""
+    for conflict in profile.conflicts or ():
+        best = dict(zip(conflict.states, conflict.best_actions, strict=True))
+        for actions, states in grouped(best, best.__getitem__).items():
+            yield {"observation": conflict.observations, "states": states, "best actions": actions}
 
 
 def _listed(names: Sequence[str], most: int) -> str:
-    return " ".join(names[:most]) + (
-        f" and {len(names) - most:,} more" if len(names) > most else ""
-    )
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return " ".join(names[:most]) + more
 
 
 def pomdp_table(profiles: Sequence[POMDPProfile]) -> Table:
-    def column(heading: str, key: str, text: Callable[..., str] = "{:,}".format) -> Column:
-        values = [getattr(profile, key) for profile in profiles]
-        cells = [NOT_COMPUTED if each is None else text(each) for each in values]
-        return Column(heading, cells, order=[v[0] if isinstance(v, tuple) else v for v in values])
-
-    columns = [
-        Column("POMDP", [profile.name for profile in profiles], numeric=False),
-        *(column(key, key) for key in ("states", "actions", "observations")),
-        column("γ", "discount", "{:.12g}".format),
-        column("conflicts", "conflicting_states"),
-        column("informed", "informed_value", value),
-        column("optimum", "optimal_value_bounds", value_bounds),
-        column("memoryless", "memoryless_value", value),
+    sizes = [figures(key, (Cell(getattr(p, key), ",") for p in profiles)) for key in _SIZES]
+    measures = [
+        figures("γ", (Cell(p.discount, ".12g") for p in profiles)),
+        figures("conflicts", (Cell(p.conflicting_states, ",") for p in profiles)),
+        figures("informed", (value(p.informed_value) for p in profiles)),
+        figures("optimum", (value_bounds(p.optimal_value_bounds) for p in profiles)),
+        figures("memoryless", (value(p.memoryless_value) for p in profiles)),
     ]
-    meanings = in_brief(POMDP_COLUMNS, [each.heading for each in columns[4:]])
-    is_short = any(NOT_COMPUTED in each.cells for each in columns[1:])
-    return Table(columns, [meanings, f"{NOT_COMPUTED}: {LEFT_OUT}."] if is_short else [meanings])
+    notes: list[str] = [in_brief(POMDP_COLUMNS, (each.heading for each in measures))]
+    if not all(cell.is_computed for each in measures for cell in each.cells):
+        notes.append(f"{NOT_COMPUTED}: {LEFT_OUT}.")
+    return Table([words("POMDP", (p.name for p in profiles)), *sizes, *measures], notes)
 
 
 def page_content(profile: POMDPProfile) -> dict[str, object]:
+    groups = statements(profile)
     return {
         "title": profile.name,
         "notes": profile.notes,
         "verdict": verdict(profile),
-        "groups": (groups := statements(profile)),
+        "groups": groups,
         "measures": statement_table(groups),
         "meanings": POMDP_MEASURES,
-        "conflicts": conflict_table(profile, *_ON_A_PAGE),
+        "conflicts": conflict_table(profile, _CONFLICTS_ON_A_PAGE, _NAMES_ON_A_PAGE),
     }

@@ -1,152 +1,119 @@
 """Many profiles as one table."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import fields
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Final
 
 from mass.defaults import MAZE_TYPES, Format
-from mass.maze.cells import cells_text
 from mass.measures.pomdps import POMDPProfile
-from mass.measures.profile import Profile, QLearning
+from mass.measures.profile import Profile
 from mass.measures.q_learning import TRIALS
+from mass.show.tables import cells
+from mass.show.tables.flat import flat
 from mass.show.tables.pomdps import pomdp_table
-from mass.show.tables.table import Column, Table, formatted
+from mass.show.tables.table import Cell, Column, Table, figures, formatted, words
 from mass.show.wording import phrases
 from mass.show.wording.glossary import MAZE_COLUMNS, in_brief
 
+_LISTED_FIELDS: Final = (
+    *("name", "source", "width", "height", "toroidal", "moves"),
+    *("size_class", "density_class", "distance_class", "aliasing_type"),
+)
+
 
 def profiles_text(profiles: Sequence[Profile | POMDPProfile], format: Format) -> str:
-    objects = (profile.to_dict() for profile in profiles)
-    return formatted(format, lambda: profile_tables(profiles), objects, map(flat_profile, profiles))
-
-
-def profile_tables(profiles: Sequence[Profile | POMDPProfile]) -> list[Table]:
-    """One for the mazes, and one for the POMDPs."""
+    """People get one table for the mazes, and one for the POMDPs."""
     mazes = [profile for profile in profiles if isinstance(profile, Profile)]
     pomdps = [profile for profile in profiles if isinstance(profile, POMDPProfile)]
-    tables = [profile_table(mazes)] if mazes or not pomdps else []
-    return [*tables, pomdp_table(pomdps)] if pomdps else tables
+
+    def tables() -> Iterator[Table]:
+        if mazes or not pomdps:
+            yield profile_table(mazes)
+        if pomdps:
+            yield pomdp_table(pomdps)
+
+    return formatted(format, tables, (each.to_dict() for each in profiles), map(flat, profiles))
 
 
 def catalogue(profiles: Sequence[Profile], format: Format) -> str:
     """What `mass list` prints."""
-    keys = "name source width height toroidal moves size_class density_class distance_class"
-    records = [
-        {key: getattr(profile, key) for key in [*keys.split(), "aliasing_type"]}
-        for profile in profiles
+    columns = [
+        words("maze", (p.name for p in profiles)),
+        words("aliasing", (p.aliasing_type for p in profiles)),
+        words("size", (f"{p.width}×{p.height} {p.size_class}" for p in profiles)),
+        words("geometry", ("toroidal" if p.toroidal else "flat" for p in profiles)),
+        words("density", (p.density_class for p in profiles)),
+        words("distance", (p.distance_class for p in profiles)),
+        words("source", (p.source for p in profiles)),
     ]
-    shown: dict[str, Callable[[Profile], str]] = {
-        "maze": lambda p: p.name,
-        "aliasing": lambda p: p.aliasing_type,
-        "size": lambda p: f"{p.width}×{p.height} {p.size_class}",
-        "geometry": lambda p: "toroidal" if p.toroidal else "flat",
-        "density": lambda p: p.density_class,
-        "distance": lambda p: p.distance_class,
-        "source": lambda p: p.source,
-    }
-    columns = [Column(key, list(map(cell, profiles)), False) for key, cell in shown.items()]
+    records = ({key: getattr(p, key) for key in _LISTED_FIELDS} for p in profiles)
     return formatted(format, lambda: [Table(columns)], records)
 
 
 def profile_table(profiles: Sequence[Profile]) -> Table:
-    def column(
-        heading: str,
-        order: Callable[[Profile], float | None],
-        text: Callable[[Profile], str] | str = "{}",
-        numeric: bool = True,
-    ) -> Column:
-        values = list(map(order, profiles))
-        cells = map(text.format, values) if isinstance(text, str) else map(text, profiles)
-        return Column(heading, list(cells), numeric, values)
-
-    columns = [
-        Column("maze", [profile.name for profile in profiles], numeric=False),
-        column("size", lambda p: p.size, lambda p: f"{p.width}×{p.height}"),
-        column("empty", lambda p: p.empty_cells),
-        column("δ", lambda p: p.density, "{:.2f}"),
-        column("φ", lambda p: p.phi, "{:.2f}"),
-        column("max", lambda p: p.max_steps),
-        column(
-            "type", lambda p: MAZE_TYPES.index(p.aliasing_type), lambda p: p.aliasing_type, False
-        ),
-        column("aliased", lambda p: p.aliasing_number),
-        column("ν", lambda p: p.max_valency),
-    ]
-    if any(profile.unreachable_cells for profile in profiles):
-        columns.insert(3, column("left out", lambda p: p.unreachable_cells))
-    if any(profile.phi_star_bounds for profile in profiles):
-        if not all(profile.is_noisy for profile in profiles):
-            columns.append(column("φ′", lambda p: p.phi_prime, phrases.phi_prime))
-        columns.append(column("φ*", lambda p: (p.phi_star_bounds or [None])[0], phrases.phi_star))
-    columns += _later_columns(profiles)
-    if learning := [profile.q_learning for profile in profiles if profile.q_learning]:
-        columns.append(column("ψ", lambda p: p.psi, _psi))
-        if any(each.runs > 1 for each in learning):
-            columns.append(
-                column("range", lambda p: p.psi_range and p.psi_range[1], phrases.psi_range)
-            )
-        columns.append(
-            column("stuck", lambda p: p.q_learning.stuck_share if p.q_learning else None, _stuck)
-        )
+    optional = (column for column in _optional_columns(profiles) if not column.is_empty)
+    columns = [*_basic_columns(profiles), *optional]
+    readings = list(map(phrases.reading, profiles))
     notes = list(_notes(profiles))
-    read_as = Column("read as", list(map(phrases.reading, profiles)), numeric=False)
-    if len(set(read_as.cells)) == 1:
-        return Table(columns, [f"Read as {read_as.cells[0]}.", *notes])
-    return Table([*columns, read_as], notes)
+    if len(set(readings)) == 1:
+        return Table(columns, [f"Read as {readings[0]}.", *notes])
+    return Table([*columns, words("read as", readings)], notes)
 
 
-def _later_columns(profiles: Sequence[Profile]) -> Iterator[Column]:
-    """Those of the sensor, noise and memory that some profile has."""
-
-    def plain(value: object) -> tuple[Any, str]:
-        return value, str(value)
-
-    def states(found: tuple[int, int | None] | None) -> tuple[Any, str]:
-        return found and found[0], phrases.whole_bounds(found)
-
-    with_memory = any(p.memory_states_to_solve_bounds for p in profiles)
-    with_sensor = with_memory or any(p.generalisation for p in profiles)
-    shown: dict[str, Callable[[Profile], tuple[Any, str]]] = {
-        "informed": lambda p: (
-            p.informed_steps if p.is_noisy else None,
-            f"{p.informed_steps or 0:.2f}",
-        ),
-        "stochastic": lambda p: (p.stochastic_memoryless_steps, phrases.stochastic(p)),
-        "gap": lambda p: (p.memory_gap, f"{p.memory_gap or 0:.2f}"),
-        "deterministic": lambda p: (
-            p.memoryless_bounds and p.memoryless_bounds[1],
-            phrases.memoryless(p),
-        ),
-        "lost": lambda p: (
-            p.memoryless_stuck_found,
-            f"{'‡' if p.memoryless_stuck is None else ''}{p.memoryless_stuck_found}",
-        ),
-        "to arrive": lambda p: states(p.memory_states_to_solve_bounds),
-        "to be optimal": lambda p: states(p.memory_states_to_be_optimal_bounds),
-        "h": lambda p: plain(p.memory_bits),
-        "class": lambda p: plain(p.wilson_class),
-        "generalisation": lambda p: plain(p.generalisation),
-        "smallest sensor": lambda p: plain(p.smallest_sensor if with_sensor else None),
-    }
-    for heading, cell in shown.items():
-        values, texts = zip(*map(cell, profiles), strict=True) if profiles else ((), ())
-        if any(value is not None for value in values):
-            cells = [
-                phrases.NOT_COMPUTED if v is None else t for v, t in zip(values, texts, strict=True)
-            ]
-            numeric = not any(isinstance(value, str) for value in values)
-            yield Column(heading, cells, numeric, values if numeric else ())
+def _basic_columns(profiles: Sequence[Profile]) -> Iterator[Column]:
+    yield words("maze", (p.name for p in profiles))
+    yield figures("size", (Cell(f"{p.width}×{p.height}", order=p.size) for p in profiles))
+    yield figures("empty", (p.empty_cells for p in profiles))
+    if any(p.unreachable_cells for p in profiles):
+        yield figures("left out", (p.unreachable_cells for p in profiles))
+    yield figures("δ", (Cell(p.density, ".2f") for p in profiles))
+    yield figures("φ", (Cell(p.phi, ".2f") for p in profiles))
+    yield figures("max", (p.max_steps for p in profiles))
+    types = (p.aliasing_type for p in profiles)
+    yield words("type", (Cell(each, order=MAZE_TYPES.index(each)) for each in types))
+    yield figures("aliased", (p.aliasing_number for p in profiles))
+    yield figures("ν", (p.max_valency for p in profiles))
+    if any(p.phi_star_bounds for p in profiles):
+        if not all(p.is_noisy for p in profiles):
+            yield figures("φ′", map(cells.phi_prime, profiles))
+        yield figures("φ*", map(cells.phi_star, profiles))
 
 
-def _psi(profile: Profile) -> str:
-    if profile.psi is None or profile.q_learning is None:
-        return phrases.NOT_COMPUTED
-    return ("†" if profile.q_learning.trials < TRIALS else "") + phrases.ratio(profile.psi)
+def _optional_columns(profiles: Sequence[Profile]) -> Iterator[Column]:
+    """Those of noise, memory, the sensor and Q-learning, which may all be empty."""
+    informed = (p.informed_steps if p.is_noisy else None for p in profiles)
+    yield figures("informed", (Cell(each, ".2f") for each in informed))
+    stochastic = (p.stochastic_memoryless_steps for p in profiles)
+    yield figures("stochastic", (Cell(each, phrases.steps) for each in stochastic))
+    yield figures("gap", (Cell(p.memory_gap, ".2f") for p in profiles))
+    yield figures("deterministic", map(_deterministic, profiles))
+    lost = (Cell(p.memoryless_stuck_found, unproven=p.memoryless_stuck is None) for p in profiles)
+    yield figures("lost", lost)
+    to_arrive = [p.memory_states_to_solve_bounds for p in profiles]
+    to_be_optimal = [p.memory_states_to_be_optimal_bounds for p in profiles]
+    yield figures("to arrive", map(cells.whole_bounds, to_arrive))
+    yield figures("to be optimal", map(cells.whole_bounds, to_be_optimal))
+    yield figures("h", (p.memory_bits for p in profiles))
+    yield figures("class", (p.wilson_class for p in profiles))
+    yield words("generalisation", (p.generalisation for p in profiles))
+    if any(to_arrive) or any(p.generalisation for p in profiles):
+        yield words("smallest sensor", (p.smallest_sensor for p in profiles))
+    yield figures("ψ", map(_psi, profiles))
+    if any(p.q_learning and p.q_learning.runs > 1 for p in profiles):
+        yield figures("range", map(cells.psi_range, profiles))
+    stuck = (p.q_learning and p.q_learning.stuck_share for p in profiles)
+    yield figures("stuck", (Cell(each, phrases.share) for each in stuck))
 
 
-def _stuck(profile: Profile) -> str:
-    learning = profile.q_learning
-    return phrases.share(learning.stuck_share) if learning else phrases.NOT_COMPUTED
+def _deterministic(profile: Profile) -> Cell:
+    """It sorts by the steps of the best policy found."""
+    bounds = profile.memoryless_bounds
+    return cells.step_bounds(bounds)._replace(order=bounds[1] if bounds else None)
+
+
+def _psi(profile: Profile) -> Cell:
+    if not (learning := profile.q_learning):
+        return Cell()
+    return Cell(profile.psi, phrases.ratio, capped=learning.trials < TRIALS)
 
 
 def _notes(profiles: Sequence[Profile]) -> Iterator[str]:
@@ -192,28 +159,3 @@ def _notes(profiles: Sequence[Profile]) -> Iterator[str]:
         yield f"stuck: starts that never arrive, each counted at a cap of {caps} steps."
     if any(each.trials < TRIALS for each in learning):
         yield f"†: the work budget ended training before {TRIALS:,} trials."
-
-
-def flat_profile(profile: Profile | POMDPProfile) -> dict[str, Any]:
-    """One column for each figure, the same columns for every profile."""
-    record: dict[str, Any] = {}
-    for field in fields(profile):
-        name, value = field.name, getattr(profile, field.name)
-        if name.endswith("_by_type"):
-            record |= {f"{name.removesuffix('_by_type')}_{key}": value[key] for key in value}
-        elif name.endswith(("_bounds", "_range")):
-            stem = name.rpartition("_")[0]
-            record[f"{stem}_lower"], record[f"{stem}_upper"] = value or (None, None)
-        elif name == "q_learning":
-            record |= {
-                f"q_{each.name}": getattr(value, each.name, None) for each in fields(QLearning)
-            }
-        elif name == "starts":
-            record[name] = value and cells_text(value)
-        elif name == "notes":
-            record[name] = "; ".join(value)
-        elif name == "chain_lengths":
-            record |= {"chains": len(value), "longest_chain": max(value, default=0)}
-        elif name not in ("aliasing_states", "conflicts") and not name.startswith("controller_"):
-            record[name] = value
-    return record

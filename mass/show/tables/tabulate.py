@@ -13,12 +13,10 @@ from mass.experiments.statistics.ranking import Rank
 from mass.experiments.store import Stored, gather, labelled_results
 from mass.measures.pomdps import POMDPProfile
 from mass.measures.profile import Profile
-from mass.show.tables.by_metric import scoreboard_text
-from mass.show.tables.estimates import estimates_text
-from mass.show.tables.mean_ranks import ranks_text
+from mass.show.tables.by_metric import metric_text, sweep_text
+from mass.show.tables.comparisons import estimates_text, ranks_text
 from mass.show.tables.profiles import profiles_text
 from mass.show.tables.results import results_text
-from mass.show.tables.sweeps import sweep_text
 from mass.show.tables.table import with_raw_latex
 from mass.utils.iterables import as_list
 
@@ -52,15 +50,15 @@ def tabulate(
     rows = as_list(profiles)
     if rows and all(isinstance(row, Result | Score | str | PathLike) for row in rows):
         text = _of_results(rows, format, metric, sweep, rename)
-        return (
-            with_raw_latex(text, (rename or {}).values())
-            if raw_latex and format == "latex"
-            else text
-        )
+        if raw_latex and rename and format == "latex":
+            return with_raw_latex(text, rename.values())
+        return text
     if metric is not None or sweep or rename:
         raise MazeError("a metric, a sweep or new names apply only to the results of an evaluation")
-    if rows and isinstance(rows[0], Estimate | Rank):
-        return (ranks_text if isinstance(rows[0], Rank) else estimates_text)(rows, format)
+    if rows and isinstance(rows[0], Rank):
+        return ranks_text(rows, format)
+    if rows and isinstance(rows[0], Estimate):
+        return estimates_text(rows, format)
     return profiles_text(rows, format)
 
 
@@ -71,11 +69,11 @@ def _of_results(
     sweep: bool,
     rename: Mapping[str, str] | None,
 ) -> str:
-    if metric is None and not sweep:
-        return results_text(
-            labelled_results(sources, rename) if rename else gather(sources), format
-        )
+    if metric is None and not sweep and not rename:
+        return results_text(gather(sources), format)
     results = labelled_results(sources, rename)
-    return (sweep_text if sweep else scoreboard_text)(
-        results, chosen_metric(results, metric), format
-    )
+    if sweep:
+        return sweep_text(results, chosen_metric(results, metric), format)
+    if metric is not None:
+        return metric_text(results, chosen_metric(results, metric), format)
+    return results_text(results, format)

@@ -1,18 +1,18 @@
 """How hard a maze is, and why, for a reader who knows neither paper."""
 
 from collections.abc import Iterator
+from enum import IntEnum
 from typing import Final, NamedTuple
 
 from mass.measures.profile import Profile
 from mass.measures.q_learning import TRIALS
-from mass.show.tables.table import Column, Table
+from mass.show.tables import cells
+from mass.show.tables.table import Cell, Table, figures, words
 from mass.show.wording import phrases
 from mass.show.wording.phrases import counted, steps
-from mass.show.wording.sentence import conflicting_cells, memory_clause
 
 _HARD_GAP: Final = 1.1
 _POOR_PSI: Final = 2
-ORDER: Final = ("easy", "moderate", "hard", "unsolvable")
 GRADING: Final = (
     "A maze is called hard if the best deterministic policy without memory never arrives from "
     f"some start, or if the best policy found without memory takes {_HARD_GAP:g} times the "
@@ -31,28 +31,125 @@ _CONSEQUENCES: Final = {
 }
 
 
+class Level(IntEnum):
+    EASY = 0
+    MODERATE = 1
+    HARD = 2
+    UNSOLVABLE = 3
+
+
 class Grade(NamedTuple):
-    word: str
+    level: Level
     reason: str
+    is_sure: bool = True
+
+    @property
+    def word(self) -> str:
+        return f"{'' if self.is_sure else 'probably '}{self.level.name}".capitalize()
+
+
+class _Agent(NamedTuple):
+    kind: str
+    steps: Cell
+    stuck_starts: int | None = None
+
+
+def verdict(profile: Profile) -> str:
+    """Why the maze is hard, or is not, in one sentence."""
+    look_alikes = "no two cells look alike"
+    if conflicting := _conflicting_cells(profile):
+        look_alikes = f"{conflicting:,} look-alike cells need different moves"
+    elif aliased := profile.aliasing_number:
+        look_alikes = f"{aliased:,} cells have look-alikes, and any two share a best move"
+    if profile.is_noisy:
+        look_alikes = f"noise apart, {look_alikes}"
+    clauses = [look_alikes, _without_memory(profile), _with_memory(profile)]
+    sentence = "; ".join(filter(None, clauses))
+    return sentence[0].upper() + sentence[1:] + "."
+
+
+def _conflicting_cells(profile: Profile) -> int:
+    """Those that need a different move from a look-alike."""
+    return profile.cells_by_type["II"] + profile.cells_by_type["III"]
+
+
+def _against_optimum(profile: Profile) -> str:
+    return f" against the optimum's {cells.phi_star(profile)}" if profile.phi_star_bounds else ""
+
+
+def _without_memory(profile: Profile) -> str | None:
+    if profile.memory_gap == 1 or profile.memoryless_steps == (profile.phi_star or profile.phi):
+        return "no memory is needed to be optimal"
+    optimum = _against_optimum(profile)
+    deterministic = _deterministic(profile)
+    mean = profile.stochastic_memoryless_steps
+    if mean is None or mean == _deterministic_steps(profile):
+        if profile.memoryless_stuck_found:
+            optimum = ""
+        return deterministic and f"without memory {deterministic}{optimum}"
+    stochastic = f"the best stochastic policy found takes {steps(mean)} steps{optimum}"
+    if cost := phrases.enemy_cost(profile):
+        stochastic += f" ({cost})"
+    if profile.is_noisy:
+        return f"with the noise and without memory, {stochastic}"
+    return f"without memory {stochastic}, and {deterministic}"
+
+
+def _deterministic_steps(profile: Profile) -> float | None:
+    """Those of the best policy found without memory."""
+    return profile.memoryless_bounds[1] if profile.memoryless_bounds else None
+
+
+def _deterministic(profile: Profile) -> str | None:
+    if (mean := _deterministic_steps(profile)) is None:
+        return None
+    policy = "the best deterministic policy"
+    if profile.memoryless_steps is None:
+        policy += " found"
+    if stuck := profile.memoryless_stuck_found:
+        return f"{policy} never arrives from {stuck:,} of {profile.start_count:,} starts"
+    return f"{policy} takes {steps(mean)} steps"
+
+
+def _with_memory(profile: Profile) -> str:
+    """How much memory is enough, if that was measured."""
+    if profile.solvable is False:
+        return "no memory is enough to be sure of the food, since enemies are unseen"
+    to_arrive = _enough_bits(profile.memory_states_to_solve_bounds)
+    to_be_optimal = _enough_bits(profile.memory_states_to_be_optimal_bounds)
+    if to_arrive and to_arrive == to_be_optimal:
+        return f"{to_arrive}, even to be optimal"
+    aims = {"arrive": to_arrive, "be optimal": to_be_optimal}
+    return ", and ".join(f"{enough} to {aim}" for aim, enough in aims.items() if enough)
+
+
+def _enough_bits(states: tuple[int, int | None] | None) -> str | None:
+    """None if no memory is needed, or no amount is known to be enough."""
+    bits = (states[1] - 1).bit_length() if states and states[1] else 0
+    if not bits:
+        return None
+    return "one bit is enough" if bits == 1 else f"{bits} bits are enough"
 
 
 def grade(profile: Profile) -> Grade:
     """By the rule that `GRADING` states."""
     if profile.solvable is False:
-        return Grade("Unsolvable", "no agent can be sure of the food, since it cannot see enemies")
+        reason = "no agent can be sure of the food, since it cannot see enemies"
+        return Grade(Level.UNSOLVABLE, reason)
     if stuck := profile.memoryless_stuck_found:
         is_proven = profile.memoryless_steps is not None
         return Grade(
-            "Hard" if is_proven else "Probably hard",
+            Level.HARD,
             f"without memory, the best deterministic policy{'' if is_proven else ' found'} never "
             f"reaches food from {stuck:,} of {counted(profile.start_count, 'start')}"
             + _with_coins(profile),
+            is_proven,
         )
     gap = _least_gap(profile)
     if gap is not None and gap >= _HARD_GAP:
         about = f"{gap:.2f}" if profile.phi_star else f"at least {gap - 0.005:.2f}"
         return Grade(
-            "Hard",
+            Level.HARD,
             f"the best policy found without memory takes {about} times the steps of the best "
             "policy with it",
         )
@@ -62,30 +159,27 @@ def grade(profile: Profile) -> Grade:
     if gap is not None and round(gap, 2) > 1:
         memory = "memory saves few steps"
     if profile.psi is None or profile.psi_range is None:
-        return Grade("Probably easy", f"{memory}, but no learner was tried on it")
-    doubt = gap is not None and gap > 1 and profile.phi_star is None
+        return Grade(Level.EASY, f"{memory}, but no learner was tried on it", is_sure=False)
+    is_sure = gap is None or gap <= 1 or profile.phi_star is not None
     if profile.psi >= _POOR_PSI:
-        word = "Probably moderate" if doubt else "Moderate"
-        return Grade(word, f"{memory}, yet Q-learning fails to find a good policy")
+        reason = f"{memory}, yet Q-learning fails to find a good policy"
+        return Grade(Level.MODERATE, reason, is_sure)
     runs = " in its median run, though not in all" if profile.psi_range[1] >= _POOR_PSI else ""
-    word = "Probably easy" if doubt else "Easy"
-    return Grade(word, f"{memory}, and Q-learning finds a good policy{runs}")
+    return Grade(Level.EASY, f"{memory}, and Q-learning finds a good policy{runs}", is_sure)
 
 
 def _with_coins(profile: Profile) -> str:
     """A clause on the stochastic policy, if one was found that beats the deterministic."""
-    mean, fixed = profile.stochastic_memoryless_steps, profile.memoryless_bounds
-    if not (mean and fixed and mean < fixed[1]):
+    mean = profile.stochastic_memoryless_steps
+    if not mean or mean >= (_deterministic_steps(profile) or 0):
         return ""
-    optimum = phrases.against_optimum(profile)
+    optimum = _against_optimum(profile)
     return f". The best found that tosses coins takes {steps(mean)} steps{optimum}"
 
 
 def _least_gap(profile: Profile) -> float | None:
     """The memory gap, or the least that it can be if φ* is known only within bounds."""
-    found = profile.stochastic_memoryless_steps
-    if not found and profile.memoryless_bounds:
-        found = profile.memoryless_bounds[1]
+    found = profile.stochastic_memoryless_steps or _deterministic_steps(profile)
     if not (found and profile.phi_star_bounds) or profile.hidden_enemies:
         return None
     return profile.memory_gap or found / profile.phi_star_bounds[1]
@@ -93,9 +187,12 @@ def _least_gap(profile: Profile) -> float | None:
 
 def _grade_by_aliasing(profile: Profile) -> Grade:
     apart = "noise apart, " if profile.is_noisy else ""
-    if conflicting_cells(profile):
-        return Grade("Probably hard", f"{apart}cells that look alike need different moves")
-    return Grade("Probably easy", f"{apart}no two cells that look alike need different moves")
+    if _conflicting_cells(profile):
+        return Grade(
+            Level.HARD, f"{apart}cells that look alike need different moves", is_sure=False
+        )
+    reason = f"{apart}no two cells that look alike need different moves"
+    return Grade(Level.EASY, reason, is_sure=False)
 
 
 def explanation(profile: Profile) -> list[str]:
@@ -106,8 +203,8 @@ def explanation(profile: Profile) -> list[str]:
 def _task(profile: Profile) -> Iterator[str]:
     start = "any empty cell"
     if profile.starts:
-        start = f"one of {len(profile.starts):,} chosen cells"
-        start = start if len(profile.starts) > 1 else "one chosen cell"
+        count = len(profile.starts)
+        start = f"one of {count:,} chosen cells" if count > 1 else "one chosen cell"
     yield f"An agent starts in {start}, and must reach food in as few steps as it can."
     yield f"It is never told where it is. Its observation, or percept, is {_sight(profile.sensor)}."
     if profile.is_noisy:
@@ -138,7 +235,7 @@ def _look_alikes(profile: Profile) -> Iterator[str]:
         f"{profile.aliasing_number:,} of the {profile.empty_cells:,} empty cells look just like "
         "some other, which is called aliasing."
     )
-    if conflicting := conflicting_cells(profile):
+    if conflicting := _conflicting_cells(profile):
         which = "All" if conflicting == profile.aliasing_number else f"{conflicting:,}"
         yield f"{which} of those need a different move from a look-alike."
     yield _CONSEQUENCES[profile.aliasing_type]
@@ -146,42 +243,38 @@ def _look_alikes(profile: Profile) -> Iterator[str]:
 
 def steps_table(profile: Profile, stuck_in_median_run: int | None) -> Table:
     """The mean steps to food of one kind of agent after another, from the best informed."""
-    rows = list(_kinds_of_agent(profile, stuck_in_median_run))
-    headings = "an agent that", "mean steps to food", "starts that never arrive"
+    agents = list(_kinds_of_agent(profile, stuck_in_median_run))
+    means = (each.steps._replace(capped=bool(each.stuck_starts)) for each in agents)
     columns = [
-        Column(heading, cells, heading != headings[0])
-        for heading, cells in zip(headings, zip(*rows, strict=True), strict=True)
+        words("an agent that", (e.kind for e in agents)),
+        figures("mean steps to food", means),
     ]
-    has_stuck = any(columns[2].cells)
-    return Table(columns if has_stuck else columns[:2], list(_steps_notes(profile, has_stuck)))
+    stuck = [each.stuck_starts for each in agents]
+    if any(stuck):
+        shares = (Cell(each, ",", out_of=profile.start_count) if each else "" for each in stuck)
+        columns.append(figures("starts that never arrive", shares))
+    return Table(columns, list(_steps_notes(profile, any(stuck))))
 
 
-def _kinds_of_agent(profile: Profile, q_stuck: int | None) -> Iterator[tuple[str, str, str]]:
-    def never(stuck: int | None) -> str:
-        return f"{stuck:,} of {profile.start_count:,}" if stuck else ""
-
-    def capped(stuck: int | None) -> str:
-        return "†" if stuck else ""
-
+def _kinds_of_agent(profile: Profile, q_stuck: int | None) -> Iterator[_Agent]:
     if profile.is_noisy:
-        yield "knows where it is, if there were no noise (φ)", steps(profile.phi), ""
+        yield _Agent("knows where it is, if there were no noise (φ)", Cell(profile.phi, steps))
     if profile.informed_steps:
         symbol = "" if profile.is_noisy else " (φ)"
-        yield f"knows where it is{symbol}", steps(profile.informed_steps), ""
+        yield _Agent(f"knows where it is{symbol}", Cell(profile.informed_steps, steps))
     if profile.phi_star_bounds:
-        yield "remembers all it has seen: the optimum (φ*)", phrases.phi_star(profile), ""
-    if profile.stochastic_memoryless_steps:
-        yield "has no memory, but may toss coins: the best found", phrases.stochastic(profile), ""
-    if profile.memoryless_bounds:
-        stuck = profile.memoryless_stuck_found
+        yield _Agent("remembers all it has seen: the optimum (φ*)", cells.phi_star(profile))
+    if mean := profile.stochastic_memoryless_steps:
+        yield _Agent("has no memory, but may toss coins: the best found", Cell(mean, steps))
+    if mean := _deterministic_steps(profile):
         best = "the best found" if profile.memoryless_steps is None else "the best"
-        mean = capped(stuck) + steps(profile.memoryless_bounds[1])
-        yield f"has no memory, and is deterministic: {best}", mean, never(stuck)
+        kind = f"has no memory, and is deterministic: {best}"
+        yield _Agent(kind, Cell(mean, steps), profile.memoryless_stuck_found)
     if profile.phi_q and profile.q_learning:
         runs = profile.q_learning.runs
         which = "one run" if runs == 1 else f"the median of {runs:,} runs"
-        mean = capped(q_stuck) + steps(profile.phi_q)
-        yield f"has no memory, and learns by Q-learning: {which}", mean, never(q_stuck)
+        kind = f"has no memory, and learns by Q-learning: {which}"
+        yield _Agent(kind, Cell(profile.phi_q, steps), q_stuck)
 
 
 def _steps_notes(profile: Profile, has_marks: bool) -> Iterator[str]:
@@ -213,12 +306,10 @@ def _steps_notes(profile: Profile, has_marks: bool) -> Iterator[str]:
 def _all_runs(profile: Profile, stuck_share: float) -> str:
     low, high = map(phrases.ratio, profile.psi_range or ())
     psi = f"ψ is {low}" if low == high else f"ψ ranges from {low} to {high}"
-    return psi + (
-        f", and {phrases.share(stuck_share)} of starts never arrive" if stuck_share else ""
-    )
+    return f"{psi}, and {phrases.share(stuck_share)} of starts never arrive" if stuck_share else psi
 
 
 def memory_needed(profile: Profile) -> str | None:
     """A sentence, if the memory was measured."""
-    clause = memory_clause(profile) if profile.solvable is not False else None
+    clause = _with_memory(profile) if profile.solvable is not False else None
     return f"As for memory, {clause}." if clause else None

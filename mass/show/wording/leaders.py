@@ -1,20 +1,22 @@
 """Who is best on each task of an evaluation, and how sure that is."""
 
 from collections.abc import Iterator, Sequence
-from math import floor, isclose
+from math import floor
 from typing import Final, NamedTuple
 
-from mass.experiments.metrics import DIRECTIONS
+from mass.experiments.metrics import is_capped, is_sampled
 from mass.experiments.results import Result, by_task
 from mass.experiments.statistics.comparison import Estimate, estimates_on_task
 from mass.experiments.statistics.estimation import CREDIBLE, ROUNDING
-from mass.show.tables.by_metric import cell_text, mark_notes, marks_of
-from mass.show.tables.estimates import interval_text
-from mass.show.tables.table import Column, Table
-from mass.show.wording import phrases
-from mass.show.wording.phrases import NOT_COMPUTED, counted, listed
+from mass.experiments.statistics.ranking import best_by
+from mass.show.tables import cells
+from mass.show.tables.by_metric import mark_notes
+from mass.show.tables.comparisons import interval
+from mass.show.tables.table import Cell, Table, figures, words
+from mass.show.wording.phrases import counted, listed
 from mass.utils.iterables import grouped
 
+_NEARLY_CERTAIN: Final = 0.99
 _MOST_NAMED: Final = 6  # tasks or agents in one sentence
 
 
@@ -44,16 +46,12 @@ def leads_of(results: Sequence[Result]) -> list[Lead]:
 def _lead(results: Sequence[Result]) -> Lead | None:
     usual = [each.main_metric for each in results]
     metric = "reward" if len(set(usual)) > 1 else usual[0]  # Not every agent has knowledge.
-
-    def score(result: Result) -> float:
-        return float(DIRECTIONS[metric] * getattr(result, metric).mean)
-
-    ranked = sorted((each for each in results if getattr(each, metric)), key=score, reverse=True)
-    if not ranked:
+    best = sorted(best_by(metric, results), key=lambda each: each.agent)
+    if not best:
         return None
-    best = [each for each in ranked if isclose(score(each), score(ranked[0]), rel_tol=ROUNDING)]
-    best.sort(key=lambda each: each.agent)
-    rival = next(iter(ranked[len(best) :]), None)
+    leading = {each.agent for each in best}
+    rivals = best_by(metric, [each for each in results if each.agent not in leading])
+    rival = rivals[0] if rivals else None
     # Of agents that tie, the one whose runs differ most has the least certain lead.
     least_sure = max(best, key=lambda each: getattr(each, metric).sd or 0)
     estimates = estimates_on_task([least_sure, rival] if rival else [least_sure], metric)
@@ -92,10 +90,10 @@ def _sureness(leads: Sequence[Lead]) -> Iterator[str]:
         return "" if len(some) == len(leads) else f" on {_tasks(some)}"
 
     if sure:
-        least = _chance_text(min(each.chance or 0 for each in sure))
-        least = (
-            least.replace(">", "over ") if len(sure) == 1 or ">" in least else f"{least} or more"
-        )
+        chance = min(each.chance or 0 for each in sure)
+        least = _chance_text(chance) + (" or more" if len(sure) > 1 else "")
+        if chance > _NEARLY_CERTAIN:
+            least = f"over {_NEARLY_CERTAIN}"
         yield f"The lead over the next best is clear{on(sure)} (probability {least})."
     if doubtful:
         chances = sorted(each.chance or 0 for each in doubtful)
@@ -112,65 +110,49 @@ def _against_optimum(leads: Sequence[Lead]) -> str:
     if len(means) < len(leads):
         return ""
     text = " to ".join(dict.fromkeys(f"{each:.2f}" for each in (means[0], means[-1])))
-    marks = "".join(marks_of(each.best[0], each.metric) for each in leads)
-    capped = ", with walks that never arrive counted at the cap" if "†" in marks else ""
-    sampled = "about " if "≈" in marks else ""
+    has_capped = any(is_capped(each.best[0], each.metric) for each in leads)
+    capped = ", with walks that never arrive counted at the cap" if has_capped else ""
+    sampled = "about " if any(is_sampled(each.best[0], each.metric) for each in leads) else ""
     return f"Steps to food are {sampled}{text} times the optimum's{capped}."
 
 
 def _chance_text(chance: float) -> str:
     """Rounded down, and never 1, since no number of runs makes a lead certain."""
-    return ">0.99" if chance > 0.99 else f"{floor(100 * chance + ROUNDING) / 100:.2f}"
+    if chance > _NEARLY_CERTAIN:
+        return f">{_NEARLY_CERTAIN}"
+    return f"{floor(100 * chance + ROUNDING) / 100:.2f}"
 
 
 def leaders_table(leads: Sequence[Lead]) -> Table:
-    estimates = [each.estimate for each in leads if each.estimate]
     metrics = list(dict.fromkeys(each.metric for each in leads))
+    intervals = (each.estimate and interval(each.estimate, "all runs equal") for each in leads)
+    rival_means = (cells.mean_of(each.rival, each.metric) if each.rival else "" for each in leads)
     columns = [
-        Column("task", [each.task for each in leads], False),
-        Column("best agent", [" = ".join(each.agents) for each in leads], False),
-        Column("measure", [each.metric if len(metrics) > 1 else "" for each in leads], False),
-        Column("its mean", [cell_text(each.best[0], each.metric) for each in leads]),
-        Column("95% interval", [_interval(each.estimate) for each in leads]),
-        Column("optimum", [_optimum(each) for each in leads]),
-        Column("next best", [each.rival.agent if each.rival else "" for each in leads], False),
-        Column(
-            "that one's mean",
-            [cell_text(each.rival, each.metric) if each.rival else "" for each in leads],
-        ),
-        Column(
-            "probability",
-            [NOT_COMPUTED if e.chance is None else _chance_text(e.chance) for e in leads],
-            order=[each.chance for each in leads],
-        ),
+        words("task", (each.task for each in leads)),
+        words("best agent", (" = ".join(each.agents) for each in leads)),
+        words("measure", (each.metric if len(metrics) > 1 else "" for each in leads)),
+        figures("its mean", (cells.mean_of(each.best[0], each.metric) for each in leads)),
+        figures("95% interval", intervals),
+        figures("optimum", map(_optimum, leads)),
+        words("next best", (each.rival.agent if each.rival else "" for each in leads)),
+        figures("that one's mean", rival_means),
+        figures("probability", (Cell(each.chance, _chance_text) for each in leads)),
     ]
     shown = [result for each in leads for result in (each.best[0], each.rival) if result]
     notes = ["Mean ± standard deviation of the runs."]
     if any(len(each.best) > 1 for each in leads):
         notes.append("= joins agents whose means are equal.")
     notes += dict.fromkeys(note for metric in metrics for note in mark_notes(shown, metric))
-    return Table(
-        [each for each in columns if set(each.cells) - {"", NOT_COMPUTED}],
-        [*notes, *_method(estimates)],
-    )
-
-
-def _interval(estimate: Estimate | None) -> str:
-    if estimate is None:
-        return NOT_COMPUTED
-    return interval_text(estimate) or "all runs equal"
-
-
-def _optimum(lead: Lead) -> str:
-    if lead.metric == "value":
-        return phrases.value_bounds(lead.best[0].optimal_value_bounds)
-    return phrases.phi_star(lead.best[0])
-
-
-def _method(estimates: Sequence[Estimate]) -> Iterator[str]:
-    if estimates:
-        yield (
+    if any(each.estimate for each in leads):
+        notes.append(
             "Intervals and probabilities are Bayesian, as mass compare gives them. They are of a "
             "Student-t model, which discounts outlying runs, or of a bootstrap where many runs are "
             "tied. Both know only the runs that were made: a few runs that agree look certain."
         )
+    return Table([each for each in columns if not each.is_empty], notes)
+
+
+def _optimum(lead: Lead) -> Cell:
+    if lead.metric == "value":
+        return cells.value_bounds(lead.best[0].optimal_value_bounds)
+    return cells.phi_star(lead.best[0])

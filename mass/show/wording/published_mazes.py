@@ -4,17 +4,17 @@ Their figures are those that `mass reproduce published-mazes` stored.
 """
 
 import csv
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib.resources import files
 from typing import Final, NamedTuple
 
 from mass.maze.maze import Maze
 from mass.maze.sources import load_builtin
 from mass.measures.profile import Profile
-from mass.show.tables.profiles import flat_profile
-from mass.show.tables.table import Column, Record, Table
+from mass.show.tables.flat import flat
+from mass.show.tables.table import Cell, Record, Table, figures, words
 from mass.show.wording.glossary import CONFLICTS, DETOUR, DISTANCE, GAP, PSI
-from mass.show.wording.phrases import NOT_COMPUTED, ratio, share, steps
+from mass.show.wording.phrases import ratio, share, steps
 
 # Each measure is the sum of some fields, perhaps over another.
 _FIELDS: Final = {
@@ -24,6 +24,7 @@ _FIELDS: Final = {
     CONFLICTS: (["cells_II", "cells_III"], "empty_cells"),
     DISTANCE: (["phi"], None),
 }
+_STYLES: Final[dict[str, Callable[[float], str]]] = {CONFLICTS: share, PSI: ratio}
 _Q_PROTOCOL: Final = ("q_alpha", "q_gamma", "q_trials", "q_stuck_cap")
 
 
@@ -39,8 +40,9 @@ class Standing(NamedTuple):
         """Figures that are shown alike count as equal."""
         own, count = figure_text(self.measure, self.value), len(self.published)
         others = [v for v in self.published.values() if figure_text(self.measure, v) != own]
-        below, equal = sum(value < self.value for value in others), count - len(others)
-        if count in (below, len(others) - below):
+        below = sum(value < self.value for value in others)
+        equal = count - len(others)
+        if not equal and below in (0, count):
             return f"{'higher' if below else 'lower'} than in all {count}"
         if not below:
             return f"the lowest, as in {equal} of the {count}"
@@ -71,7 +73,7 @@ def measures_of(record: Record) -> dict[str, float]:
 
 def standings(profile: Profile, published: Sequence[Record]) -> Iterator[Standing]:
     """ψ is left out if it was taken in another way than theirs, since it would not compare."""
-    own = flat_profile(profile)
+    own = flat(profile)
     theirs = {record["name"]: measures_of(record) for record in published}
     for measure, value in measures_of(own).items():
         if measure != PSI or all(own[key] == float(published[0][key]) for key in _Q_PROTOCOL):
@@ -80,20 +82,18 @@ def standings(profile: Profile, published: Sequence[Record]) -> Iterator[Standin
 
 
 def figure_text(measure: str, value: float) -> str:
-    if measure == CONFLICTS:
-        return share(value)
-    return ratio(value) if measure == PSI else steps(value)
+    return _STYLES.get(measure, steps)(value)
 
 
 def standing_table(name: str, found: Sequence[Standing]) -> Table:
     """The maze in bold among the published ones, hardest first by the first measure."""
     first = found[0]
-    names = sorted(first.published, key=lambda each: -first.published[each])
+    others = sorted(first.published, key=lambda each: -first.published[each])
     row = sum(value > first.value for value in first.published.values())
-    columns = [Column("maze", [*names[:row], name, *names[row:]], False, bold={row})]
+    columns = [words("maze", [*others[:row], Cell(name, best=True), *others[row:]])]
     for each in found:
-        values = list(map(each.published.get, names))
-        values.insert(row, each.value)
-        cells = [NOT_COMPUTED if v is None else figure_text(each.measure, v) for v in values]
-        columns.append(Column(each.measure, cells, order=values, bold={row}))
+        style = _STYLES.get(each.measure, steps)
+        cells = [Cell(each.published.get(other), style) for other in others]
+        cells.insert(row, Cell(each.value, style, best=True))
+        columns.append(figures(each.measure, cells))
     return Table(columns)

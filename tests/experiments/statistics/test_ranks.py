@@ -3,6 +3,7 @@ Multiple Data Sets", JMLR 7 (2006), Tables 5 and 6.
 """
 
 import json
+import re
 from dataclasses import replace
 from math import sqrt
 from pathlib import Path
@@ -13,8 +14,8 @@ from scipy.stats import friedmanchisquare
 
 import mass
 from mass.experiments.results import Run, summarise
-from mass.experiments.statistics.friedman import friedman, ranks_of
-from mass.show.tables.mean_ranks import cliques, critical_difference_diagram
+from mass.experiments.statistics.ranking import friedman, ranks_of
+from mass.show.charts.ranks import cliques, critical_difference_diagram
 
 METHODS = ("C4.5", "C4.5+m", "C4.5+cf", "C4.5+m+cf")
 # The AUC in thousandths, on 14 data sets. The paper ranks the two figures of 975 apart, by digits
@@ -27,12 +28,12 @@ AUC = np.array([
 ])  # fmt: skip
 
 
-def results_with(rewards, agents=METHODS):
+def results_with(table, agents=METHODS, metric="reward"):
     [real] = mass.evaluate("woods1", "random", runs=1, trials=1)
     return [
-        summarise(replace(real, task=f"task {task}", agent=agent), [Run(run=0, reward=reward)])
-        for task, row in enumerate(rewards)
-        for agent, reward in zip(agents, row, strict=True)
+        summarise(replace(real, task=f"task {task}", agent=agent), [Run(run=0, **{metric: x})])
+        for task, row in enumerate(table)
+        for agent, x in zip(agents, row, strict=True)
     ]
 
 
@@ -79,6 +80,29 @@ def test_a_task_that_an_agent_lacks_is_left_out_and_counted():
     assert "Left out: 1 task" in mass.tabulate(ranks)
     with pytest.raises(mass.MazeError, match="two tasks or more"):
         mass.compare(results[:3], "reward", across_tasks=True)
+
+
+def page_text(results, path, monkeypatch):
+    monkeypatch.setattr("mass.show.pages.figures.chart_sections", lambda results: ())
+    mass.report(results, path)
+    return re.sub(r"<[^>]*>", " ", path.read_text("utf-8"))
+
+
+@pytest.mark.parametrize(
+    ("steps", "ranks", "best"),
+    [((2.901, 2.904), ["1.00", "2.00"], "a"), ((2.9, 2.9 + 1e-12), ["1.50", "1.50"], "ab")],
+)
+def test_tables_comparisons_and_pages_rank_alike(steps, ranks, best, tmp_path, monkeypatch):
+    # No agent has the measure on the last task, so it counts in no mean rank.
+    results = results_with([steps, steps, (None, None)], "ab", "correctness")
+    compared = mass.compare(results, "correctness", across_tasks=True)
+    assert [f"{each.mean_rank:.2f}" for each in compared] == ranks
+    _, _, first, _, _, last, *_ = mass.tabulate(results, metric="correctness").splitlines()
+    assert last.split() == ["mean", "rank", *ranks]
+    assert first.split()[-2:] == ["*2.90" if agent in best else "2.90" for agent in "ab"]
+    page = page_text(results, tmp_path / "page.html", monkeypatch)
+    assert re.search(rf"\ba +{ranks[0]} +none\s+b +{ranks[1]} +none", page)
+    assert re.search(rf"task 0 +{' = '.join(best)} +2\.90", page)
 
 
 def test_the_command_ranks_and_draws(run):

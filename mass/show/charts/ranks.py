@@ -1,0 +1,77 @@
+"""The critical-difference diagram of agents' mean ranks."""
+
+from collections.abc import Sequence
+from math import ceil
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from mass.experiments.statistics.ranking import Rank
+from mass.show.charts.common import LINE_COLOURS, add_footnote, agent_label
+from mass.show.tables.comparisons import p_text
+from mass.utils.iterables import grouped
+
+
+def critical_difference_diagram(ranks: Sequence[Rank], width: float | None = None) -> Figure:
+    """Mean ranks along a line. A bar joins agents that the tests do not tell apart."""
+    groups = grouped(ranks, lambda each: each.metric).values()
+    width = width or 7.5
+    # Long names on both sides would leave no room for the scale.
+    name_inches = 0.07 * max(len(each.agent) + len(" (1.00)") for each in ranks)
+    sides = 2 if 3 * name_inches < width else 1
+    heights = [1.6 + 0.5 * len(group) / sides for group in groups]
+    figure = Figure(figsize=(width, sum(heights) + 0.4), layout="constrained")
+    panels = figure.subplots(len(groups), squeeze=False, height_ratios=heights)[:, 0]
+    for panel, group in zip(panels, groups, strict=True):
+        _draw(panel, group, sides)
+    add_footnote(
+        figure, ["A bar joins agents that do not differ significantly.", *ranks[0].conditions]
+    )
+    return figure
+
+
+def cliques(ranks: Sequence[Rank]) -> list[tuple[int, int]]:
+    """The longest stretches of the ranking, by first and last place, in which none differ."""
+    found: list[tuple[int, int]] = []
+    for first, rank in enumerate(ranks):
+        alike = {gap.agent for gap in rank.versus if not gap.significant}
+        last = max((n for n, other in enumerate(ranks) if other.agent in alike), default=first)
+        is_within_the_last = bool(found) and last <= found[-1][1]
+        if last > first and not is_within_the_last:
+            found.append((first, last))
+    return found
+
+
+def _draw(panel: Axes, ranks: Sequence[Rank], sides: int) -> None:
+    count, first, bars = len(ranks), ranks[0], cliques(ranks)
+    for row, (start, end) in enumerate(bars, 1):
+        ends = ranks[start].mean_rank - 0.03, ranks[end].mean_rank + 0.03
+        panel.plot(ends, [0.5 * row] * 2, color=LINE_COLOURS[1], lw=4, zorder=3, clip_on=False)
+    top, rows = 0.5 * len(bars) + 1, ceil(count / sides)
+    for place, rank in enumerate(ranks):
+        on_left = place < rows
+        edge, depth = (1, top + place) if on_left else (count, top + count - 1 - place)
+        at = rank.mean_rank
+        panel.plot([at, at, edge], [0, depth, depth], color="black", lw=0.9, clip_on=False)
+        panel.annotate(
+            f"{agent_label(rank.agent)} ({at:.2f})",
+            (edge, depth),
+            (-5 if on_left else 5, 0),
+            textcoords="offset points",
+            ha="right" if on_left else "left",
+            va="center",
+            fontsize=9,
+            parse_math=False,
+        )
+    reach = min(1 + first.critical_difference, count)
+    panel.plot([1, reach], [top + rows] * 2, color=LINE_COLOURS[0], marker="|", clip_on=False)
+    beyond = ",\nlonger than the scale" if 1 + first.critical_difference > count else ""
+    label = f"critical difference {first.critical_difference:.2f}{beyond}"
+    panel.text(1, top + rows + 0.3, label, va="top", fontsize=9, color=LINE_COLOURS[0])
+    panel.set(xlim=(1, count), ylim=(top + rows + 1, 0), yticks=[])
+    panel.set_xticks(range(1, count + 1, 1 + count // 15))
+    panel.xaxis.tick_top()
+    panel.spines[["left", "right", "bottom"]].set_visible(False)
+    measure = first.metric.replace("_", " ")
+    title = f"mean rank by {measure}\n{first.tasks} tasks, Friedman's {p_text(first.p_value)}"
+    panel.set_title(title, fontsize=10, loc="center" if sides == 2 else "right")

@@ -1,0 +1,101 @@
+"""The measures that are shown in several places, as cells. Each estimate and bound is marked."""
+
+from math import ceil, floor, log10
+from typing import Final
+
+from mass.experiments.metrics import is_capped, is_sampled
+from mass.experiments.results import Result
+from mass.measures.profile import Profile
+from mass.show.tables.table import Cell
+from mass.show.wording.phrases import MANY_STEPS, ratio, steps
+
+Bounds = tuple[float, float]
+
+_PLACES: Final = {  # of a measure's mean; the rest are whole
+    "correctness": 2,
+    "online_steps": 2,
+    "rules": 1,
+    "reward": 1,
+    "trial_seconds": 6,
+    "knowledge": 3,
+    "generalisation": 3,
+    "cut_share": 3,
+    "value": 3,
+}
+_MOST_PLACES: Final = 12
+
+
+def mean_of(result: Result, metric: str) -> Cell:
+    """With the standard deviation, and the number of runs if not all have the measure."""
+    if not (spread := getattr(result, metric)):
+        return Cell()
+    places = _PLACES.get(metric, 0)
+    runs = len(result.values(metric))
+    return Cell(
+        spread.mean,
+        f".{places}f",
+        error=spread.sd if round(spread.sd or 0, places) else None,
+        remark=str(runs) if runs < result.runs else "",
+        sampled=is_sampled(result, metric),
+        capped=is_capped(result, metric),
+    )
+
+
+def phi_prime(profile: Profile) -> Cell:
+    if not profile.phi_prime_samples or profile.phi_prime_error is None:
+        return Cell(profile.phi_prime, ".2f")
+    error = ceil(100 * profile.phi_prime_error) / 100
+    return Cell(profile.phi_prime, ".2f", error=error, sampled=True)
+
+
+def phi_star(of: Profile | Result) -> Cell:
+    return step_bounds(of.phi_star_bounds) if of.phi_star is None else Cell(of.phi_star, steps)
+
+
+def psi_range(profile: Profile) -> Cell:
+    extremes = profile.psi_range
+    return Cell(None, ratio, bounds=extremes, between="–", order=extremes[1] if extremes else None)
+
+
+def step_bounds(bounds: Bounds | None) -> Cell:
+    if bounds is None:
+        return Cell()
+    lower, upper = bounds
+    if lower == upper:
+        return Cell(lower, steps)
+    if upper < MANY_STEPS:
+        return Cell(None, ".2f", bounds=_rounded_outwards(bounds, 2))
+    return Cell(None, ",.0f", bounds=_rounded_outwards(bounds, 0))
+
+
+def whole_bounds(bounds: tuple[int, int | None] | None) -> Cell:
+    if bounds and bounds[0] == bounds[1]:
+        return Cell(bounds[0], ",")
+    return Cell(None, ",", bounds=bounds)
+
+
+def value(amount: float | None) -> Cell:
+    """An expected reward: to three places, or more if it is small."""
+    return Cell(amount, f".{_places(amount or 0)}f")
+
+
+def value_bounds(bounds: Bounds | None) -> Cell:
+    """One figure if both round to it."""
+    if bounds is None:
+        return Cell()
+    lower, upper = map(value, bounds)
+    if str(lower) == str(upper):
+        return lower
+    places = _places(max(map(abs, bounds)))
+    return Cell(None, f".{places}f", bounds=_rounded_outwards(bounds, places))
+
+
+def _places(amount: float) -> int:
+    return min(max(3, 2 - floor(log10(abs(amount) or 1))), _MOST_PLACES)
+
+
+def _rounded_outwards(bounds: Bounds, places: int) -> Bounds:
+    """So that they still hold as they are printed."""
+    lower, upper = bounds
+    unit = 10**places
+    return floor(unit * lower) / unit, ceil(unit * upper) / unit
