@@ -11,9 +11,9 @@ import mass
 from mass.learners.catalogue import BUILT_IN
 from mass.papers.catalogue import ITEMS
 from mass.papers.leaderboard.entries import stored_entries
+from mass.show.pages.published import measures_of, published_records
 from mass.show.tables.flat import flat
 from mass.show.wording.glossary import PSI
-from mass.show.wording.published_mazes import measures_of, published_records
 
 ROOT = Path(__file__).parents[1]
 REPORTS = ROOT / "reports"

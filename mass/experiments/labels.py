@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import count
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, Final, Protocol, Self
+from typing import TYPE_CHECKING, Any, Final, Self
 
 from mass.errors import MazeError, hint
 from mass.experiments.facts import TaskFacts
@@ -15,23 +15,17 @@ from mass.problem.conditions import unusual
 from mass.utils.iterables import grouped
 from mass.utils.labels import base_name, settings_in, value_text
 
+if TYPE_CHECKING:
+    from mass.experiments.statistics.comparison import Estimate
+
 Traits = Mapping[str, Any]
 
 _MOST_LISTED: Final = 8  # tasks in one note
 _HASH_DIGITS: Final = 6
 _NONE_MEANS: Final = {"starts": "all", "explore_cap": "usual"}
 # Mazes differ in these by their nature, as they do in their layout.
-_PART_OF_A_MAZE: Final = frozenset({"sensor", "starts", "corners", "cap"})
+_PART_OF_A_MAZE: Final = frozenset({"toroidal", "moves", "sensor", "starts", "corners", "cap"})
 _NATIVE_SENSORS: Final = (None, "4", "8")
-
-
-class OnATask(Protocol):
-    """A result, or an estimate."""
-
-    @property
-    def task(self) -> str: ...
-    @property
-    def conditions(self) -> Traits: ...
 
 
 class Label(str):
@@ -158,7 +152,9 @@ def by_conditions(results: Sequence[Result]) -> dict[Label, list[Result]]:
     return grouped(results, lambda each: Label.of("").adding(_picked(each.conditions, keys)))
 
 
-def condition_notes(results: Iterable[OnATask], *, with_cap: bool = True) -> Iterator[str]:
+def condition_notes(
+    results: Iterable["Result | Estimate"], *, with_cap: bool = True
+) -> Iterator[str]:
     """Sentences that give the conditions of the tasks, where their labels do not."""
     conditions = {each.task: each.conditions for each in results}
 

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, Final, NamedTuple
 
 from mass.errors import MazeError
-from mass.papers import latent
 from mass.papers.agentp import literature, measures, new_mazes, trends
 from mass.papers.agentp.inference import inference
 from mass.papers.anticipatory import acs_and_macs, stored_results_of
 from mass.papers.classifier_systems import baselines
 from mass.papers.exhibit import Exhibit
+from mass.papers.latent import curves_of, figure_11, table_3
 from mass.papers.leaderboard.page import leaderboard
 from mass.papers.studies import Studies, built_in
 from mass.show.tables.profiles import profile_table, profiles_text
@@ -73,12 +74,12 @@ ITEMS: Final = (
     Item("agentp", "Figure 17", "convergence against steps to food", trends.figure_17),
     Item("agentp", "Figure 18", "rules against Q-learning's steps", trends.figure_18),
     Item("agentp", "Reading", "the one nearest to Tables 10, 11 and 16, an inference", inference),
-    Item("alcs", "Table 3", "latent learning after the last trial", latent.table_3),
-    Item("alcs", "Figure 7", "latent learning of Corridor", latent.curves_of("corridor")),
-    Item("alcs", "Figure 8", "latent learning of Grid", latent.curves_of("grid")),
-    Item("alcs", "Figure 9", "latent learning of the real multiplexer", latent.curves_of("rmpx")),
-    Item("alcs", "Figure 10", "latent learning of Simple Maze", latent.curves_of("simple-maze")),
-    Item("alcs", "Figure 11", "the four measures at a glance", latent.figure_11),
+    Item("alcs", "Table 3", "latent learning after the last trial", table_3),
+    Item("alcs", "Figure 7", "latent learning of Corridor", partial(curves_of, "corridor")),
+    Item("alcs", "Figure 8", "latent learning of Grid", partial(curves_of, "grid")),
+    Item("alcs", "Figure 9", "latent learning of the real multiplexer", partial(curves_of, "rmpx")),
+    Item("alcs", "Figure 10", "latent learning of Simple Maze", partial(curves_of, "simple-maze")),
+    Item("alcs", "Figure 11", "the four measures at a glance", figure_11),
     Item("anticipatory", "ACS", "in full and with sequences, and MACS", acs_and_macs),
     *(
         Item(

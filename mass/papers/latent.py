@@ -1,6 +1,6 @@
 """Kozlowski and Unold's study of latent learning: Table 3, and Figures 7 to 11."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Final
 
 from mass.defaults import ENVIRONMENTS, PUBLISHED_AGENTS
@@ -65,18 +65,15 @@ def _pair(printed: str, ours: Estimate) -> Pair:
     return pair.because(_REASONS.get((ours.task, ours.agent), ""))
 
 
-def curves_of(task: str) -> Callable[[Studies], Exhibit]:
-    def exhibit(studies: Studies) -> Exhibit:
-        results = [result for result in studies.latent if result.task == task]
-        chart = latent_learning(results, styles_of(PUBLISHED_AGENTS))
-        assert chart
-        return side_by_side(
-            f"The paper gives the ends of its curves in Table 3. {_method(studies)}",
-            {"After the last trial": _pairs(studies, task)},
-            {"": chart},
-        )
-
-    return exhibit
+def curves_of(task: str, studies: Studies) -> Exhibit:
+    results = [result for result in studies.latent if result.task == task]
+    chart = latent_learning(results, styles_of(PUBLISHED_AGENTS))
+    assert chart
+    return side_by_side(
+        f"The paper gives the ends of its curves in Table 3. {_method(studies)}",
+        {"After the last trial": _pairs(studies, task)},
+        {"": chart},
+    )
 
 
 def figure_11(studies: Studies) -> Exhibit:
@@ -85,22 +82,17 @@ def figure_11(studies: Studies) -> Exhibit:
         printed[row["task"]] |= {(row["agent"], key): float(row[key]) for key in _MEASURES}
     estimates = {(e.task, e.agent, e.metric): e.estimate for e in studies.latent_estimates}
 
-    def everywhere(holds: Callable[[str], bool]) -> Pair:
-        count = sum(map(holds, ENVIRONMENTS))
-        return claim(count == len(ENVIRONMENTS), f"in {count} of {len(ENVIRONMENTS)} environments")
-
-    def leads(agent: str, measure: str) -> Pair:
-        return everywhere(
-            lambda task: agent == max(PUBLISHED_AGENTS, key=lambda a: estimates[task, a, measure])
-        )
-
-    def generalises(task: str) -> bool:
-        with_ga, without = (estimates[task, a, "generalisation"] for a in ("acs2-ga", "acs2"))
-        return with_ga >= without
+    def leads(agent: str, measure: str, among: Sequence[str] = PUBLISHED_AGENTS) -> Pair:
+        """Whether it has the highest estimate everywhere. In a tie, the first of `among` has."""
+        highest = [max(among, key=lambda a: estimates[task, a, measure]) for task in ENVIRONMENTS]
+        count = highest.count(agent)
+        return claim(count == len(highest), f"in {count} of {len(highest)} environments")
 
     found = {
         "ACS has the most general population": leads("acs", "generalisation"),
-        "The genetic algorithm raises ACS2's generalisation, or leaves it": everywhere(generalises),
+        "The genetic algorithm raises ACS2's generalisation, or leaves it": leads(
+            "acs2-ga", "generalisation", among=("acs2-ga", "acs2")
+        ),
         "YACS is the slowest": leads("yacs", "trial_seconds").because(
             "Time belongs to the code as much as to the algorithm, and ours indexes its match sets."
         ),

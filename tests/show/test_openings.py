@@ -9,9 +9,9 @@ import pytest
 
 import mass
 from mass.experiments.results import Run, summarise
+from mass.show.pages.published import Standing
 from mass.show.tables.profiles import profile_table
 from mass.show.wording import difficulty, glossary
-from mass.show.wording.published_mazes import Standing
 from tests.samples import HOSTILE, T_MAZE
 
 
@@ -24,7 +24,7 @@ def words_of(path):
 @pytest.fixture
 def words(tmp_path, monkeypatch):
     """The text of a report. A page of results is made without its charts, which are slow."""
-    monkeypatch.setattr("mass.show.pages.figures.chart_sections", lambda results: ())
+    monkeypatch.setattr("mass.show.pages.result_charts.chart_sections", lambda results: ())
 
     def made(subject, **settings):
         mass.report(subject, tmp_path / "page.html", force=True, **settings)

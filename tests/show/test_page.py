@@ -288,7 +288,7 @@ def test_curves_that_coincide_can_be_told_apart(open_report, results):
 
 
 def test_shares_sort_as_numbers(open_report, results, monkeypatch):
-    monkeypatch.setattr("mass.show.pages.figures.chart_sections", lambda results: ())
+    monkeypatch.setattr("mass.show.pages.result_charts.chart_sections", lambda results: ())
     solved = {"none": 10, "I": 9, "II": 4, "III": 8}
     page = open_report(
         summarise(

@@ -44,7 +44,7 @@ def test_a_page_saves_numbers_as_numbers_and_leaves_text_as_it_is(tmp_path):
         Cell(),
     ]
     table = Table([words("row", "abcde"), figures("x", cells)])
-    content = {"title": "", "mazes": None, "pomdp_meanings": {}, "notes": (), "refusals": ()}
+    content = {"title": "", "mazes": None, "notes": (), "refusals": ()}
     write_page("set", content | {"pomdps": table}, tmp_path / "page.html", force=False)
     files = re.search("data-files='(.*?)'>", (tmp_path / "page.html").read_text("utf-8"))[1]
     assert json.loads(unescape(files))["csv"] == {

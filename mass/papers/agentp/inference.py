@@ -151,7 +151,7 @@ def _beside(usual: Pairs, inferred: Pairs) -> Pairs:
 
 def _findings(results: Sequence[Result]) -> Pairs:
     quicker = (pair for (_, key), pair in convergence_pairs(results).items() if key == QUICKER)
-    slower = [bool(pair.agrees) for pair in quicker if pair.published == next(iter(MODES.values()))]
+    slower = [bool(pair.agrees) for pair in quicker if pair.published == "Self-Adjusting"]
     hard = [result for result in results if result.task in mazes_of("agentp-table-10")]
     adjusting, gradual = (sum(r.optimal_runs or 0 for r in select(hard, agent)) for agent in MODES)
     found = {

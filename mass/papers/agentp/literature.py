@@ -148,11 +148,15 @@ def _lower(table: str, measure: str, results: Sequence[Result], column: str, rea
             for row in published.table(table)
             if row["maze"] == maze
         )
-        theirs = (first if one < other else second) if means_differ(one, other) else _NEITHER
+        theirs = _NEITHER
+        if means_differ(one, other):
+            theirs = first if one < other else second
         pairs[maze, column] = Pair(theirs)
         if contrast := contrasts.get(maze):
             low, high = contrast.interval
-            ours = first if high < 0 else second if low > 0 else _NEITHER
+            ours = _NEITHER
+            if not low <= 0 <= high:
+                ours = first if high < 0 else second
             chance = f"P {contrast.beats:.2f}" if low < high else ""
             pair = Pair(theirs, Cell(ours, remark=chance), theirs == ours, "the same mode")
             is_hard = maze in mazes_of("agentp-table-10")

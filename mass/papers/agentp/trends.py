@@ -33,12 +33,10 @@ def _means(results: Sequence[Result], measure: str) -> dict[str, float]:
 
 
 def figure_16(studies: Studies) -> Exhibit:
-    samples = {
-        agent: [
-            list(_means(select(studies.alias, agent, t), "convergence").values()) for t in _TYPES
-        ]
-        for agent in MODES
-    }
+    def trials(agent: str, kind: str) -> list[float]:
+        return list(_means(select(studies.alias, agent, kind), "convergence").values())
+
+    samples = {agent: [trials(agent, kind) for kind in _TYPES] for agent in MODES}
     summary = {
         (type_name(kind), MODES[agent]): unpublished(mean(each), ".0f", error=stdev(each))
         for agent, own in samples.items()
@@ -58,6 +56,7 @@ def _on_types(samples: Mapping[str, list[list[float]]], seed: int) -> dict[str, 
     quicker = [mean(a) < mean(g) for a, g in zip(adjusting, gradual, strict=True)]
     varied = [stdev(a) < stdev(g) for a, g in zip(adjusting, gradual, strict=True)]
     easiest = [mean(own[0]) < min(map(mean, own[1:])) for own in (adjusting, gradual)]
+    _, on_ii, on_iii = map(mean, gradual)
     found = {
         "Self-Adjusting is the quicker on every type": claim_of_all(quicker, "types").because(
             _NOT_SLOWER
@@ -65,8 +64,7 @@ def _on_types(samples: Mapping[str, list[list[float]]], seed: int) -> dict[str, 
         "Gradual varies more on every type": claim_of_all(varied, "types").because(_NOT_SLOWER),
         "Both are quickest on type I": claim_of_all(easiest, "modes"),
         "Gradual is slower on type III than on type II": claim(
-            mean(gradual[2]) > mean(gradual[1]),
-            f"{mean(gradual[2]):.0f} against {mean(gradual[1]):.0f} trials",
+            on_iii > on_ii, f"{on_iii:.0f} against {on_ii:.0f} trials"
         ),
     }
     rng = stream(seed, Use.ESTIMATION)

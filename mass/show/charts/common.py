@@ -1,7 +1,7 @@
 """What all charts share."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from io import BytesIO
 from itertools import cycle
 from math import ceil
@@ -68,9 +68,9 @@ def _saved(figure: Figure, style: dict[str, Any], **options: Any) -> bytes:
 
 
 def grid_of(
-    count: int, most_columns: int, panel: tuple[float, float], width: float | None
-) -> tuple[Figure, int, int]:
-    """A figure for so many panels of about that size, with its rows and columns."""
+    count: int, most_columns: int, panel: tuple[float, float], width: float | None, **kind: Any
+) -> tuple[Figure, Iterator[Axes]]:
+    """A figure for so many panels of about that size, and the panels, added as they are taken."""
     fitting = max(1, int(1.4 * width / panel[0])) if width else most_columns
     rows = ceil(count / min(most_columns, fitting))
     columns = ceil(count / rows)
@@ -78,7 +78,8 @@ def grid_of(
         size = width, min(1, width / columns / panel[0]) * panel[1] * rows + 1.3
     else:
         size = max(panel[0] * columns + 0.5, 7.5), max(panel[1] * rows + 1, 4.2)
-    return Figure(figsize=size, layout="constrained"), rows, columns
+    figure = Figure(figsize=size, layout="constrained")
+    return figure, (figure.add_subplot(rows, columns, n + 1, **kind) for n in range(count))
 
 
 def tidy(panel: Axes) -> Axes:

@@ -314,7 +314,8 @@ def _aligned(runs: Sequence[tuple[Any, Reals]]) -> tuple[Reals, Reals]:
 
 def _draw_band(panel: Axes, trials: Reals, rows: Reals, styles: Styles, agent: str) -> None:
     """Each agent has its markers at other places, so that curves that coincide all show."""
-    index, (low, high) = list(styles).index(agent), np.percentile(rows, [10, 90], axis=0)
+    index = list(styles).index(agent)
+    low, high = np.percentile(rows, [10, 90], axis=0)
     style: dict[str, Any] = {"marker": _MARKERS[index % len(_MARKERS)], "markersize": 4}
     style |= styles[agent]
     if len(trials) > 1:
@@ -327,5 +328,5 @@ def _draw_band(panel: Axes, trials: Reals, rows: Reals, styles: Styles, agent: s
 def _panels(
     count: int, width: float | None, most_columns: int = 4, height: float = 2.7
 ) -> tuple[Figure, list[Axes]]:
-    figure, rows, columns = grid_of(count, most_columns, (3, height), width)
-    return figure, [tidy(figure.add_subplot(rows, columns, n + 1)) for n in range(count)]
+    figure, panels = grid_of(count, most_columns, (3, height), width)
+    return figure, list(map(tidy, panels))

@@ -36,9 +36,9 @@ def radar_of(
     """From each task's values by agent and measure. Each is scaled to the largest of any agent."""
     if len(tasks) > _MOST_RADARS:
         raise MazeError(f"a radar plot holds up to {_MOST_RADARS} tasks, not {len(tasks)}")
-    figure, rows, columns = grid_of(len(tasks), ceil(len(tasks) ** 0.5), (4.4, 3.9), width)
+    figure, panels = grid_of(len(tasks), ceil(len(tasks) ** 0.5), (4.4, 3.9), width, polar=True)
     styles = styles_of(agent for each in tasks.values() for agent, _ in each)
-    for number, (task, values) in enumerate(tasks.items(), 1):
+    for panel, (task, values) in zip(panels, tasks.items(), strict=True):
         agents, metrics = (list(dict.fromkeys(each)) for each in zip(*values, strict=True))
         if len(metrics) < 3:
             raise MazeError(f"a radar plot needs three measures, and {task} has {len(metrics)}")
@@ -46,7 +46,6 @@ def radar_of(
         table -= np.minimum(np.nanmin(table, axis=0), 0)  # Rewards can be negative.
         table /= np.where((largest := np.nanmax(table, axis=0)) > 0, largest, 1)
         angles = np.linspace(0, 2 * np.pi, len(metrics) + 1) + np.pi / 2 - np.pi / len(metrics)
-        panel = figure.add_subplot(rows, columns, number, projection="polar")
         for agent, row in zip(agents, table, strict=True):
             panel.plot(angles, np.append(row, row[0]), marker=".", **styles[agent])  # type: ignore[arg-type]
         panel.set_xticks(angles[:-1] % (2 * np.pi), map(_label, metrics), fontsize=9)

@@ -35,11 +35,10 @@ def sweep_chart(
         groups = grouped((point for point in points if point.values), _heat_map_title)
     if len(groups) > _MOST_PANELS:
         raise MazeError(f"a sweep's chart holds up to {_MOST_PANELS} panels, not {len(groups)}")
-    figure, rows, columns = grid_of(len(groups), 3, (3.8, 3.2), width)
+    figure, panels = grid_of(len(groups), 3, (3.8, 3.2), width)
     label = _measure_label(points, metric, with_marks=not has_lines)
     styles = styles_of(each.agent for each in points)
-    for number, (title, group) in enumerate(groups.items(), 1):
-        panel = figure.add_subplot(rows, columns, number)
+    for panel, (title, group) in zip(panels, groups.items(), strict=True):
         lines = (shortened(line, 40) for line in title)
         panel.set_title("\n".join(lines), fontsize=10, parse_math=False)
         if has_lines:

@@ -8,6 +8,9 @@ import jinja2
 
 from mass.defaults import VERSION
 from mass.show.tables.table import Cell, Column, Definitions, Table, csv_line, latex_lines
+from mass.show.wording import glossary
+from mass.show.wording.difficulty import GRADING
+from mass.show.wording.statements import statement_table
 from mass.utils.escaping import for_csv, printable
 from mass.utils.files import write
 
@@ -21,8 +24,10 @@ def write_page(name: str, content: Mapping[str, object], path: Path, force: bool
         lstrip_blocks=True,
     )
     templates.filters |= {"printable": printable, "typeset": _typeset, "files": _files}
+    templates.filters["statement_table"] = statement_table
+    templates.globals |= {"glossary": glossary, "GRADING": GRADING, "version": VERSION}
     templates.tests["definitions"] = lambda note: isinstance(note, Definitions)
-    page = templates.get_template(f"{name}.html").render(content, version=VERSION)
+    page = templates.get_template(f"{name}.html").render(content)
     write(path, page, force=force)
 
 

@@ -16,16 +16,15 @@ from mass.measures.memoryless import best_memoryless
 from mass.measures.profile import Profile
 from mass.measures.q_learning import Protocol, Run, median_run, protocol_for
 from mass.measures.stochastic import best_stochastic_memoryless
-from mass.show.charts.published import standing_chart
 from mass.show.maps import maps
 from mass.show.maps.board import LONGEST_SIDE
 from mass.show.maps.layout import figure
 from mass.show.maps.picture import Picture
 from mass.show.maps.svg import svg_text
-from mass.show.wording import difficulty, glossary
+from mass.show.pages.published import beside_published
+from mass.show.wording import difficulty
 from mass.show.wording.phrases import reading
-from mass.show.wording.published_mazes import published_records, standing_table, standings
-from mass.show.wording.statements import statement_table, statements
+from mass.show.wording.statements import statements
 
 MOST_CELLS_TO_POINT_AT: Final = 300_000
 _MAP_ROOM: Final = 1100
@@ -45,13 +44,13 @@ class _Trained(NamedTuple):
 
 def maze_content(maze: Maze, profile: Profile, effort: float) -> dict[str, object]:
     world = solvable_world(maze, reachable_only=True)
-    trained, stuck = _median_q_learner(world, profile, effort), None
+    trained = _median_q_learner(world, profile, effort)
+    stuck = None
     if trained:
         steps = at_starts(world, trained.run.steps)
         stuck = int(np.count_nonzero(steps == trained.protocol.stuck_cap))
     pictures = _pictures(maze, world, profile, effort, trained) if is_drawable(maze) else ()
     figures = ((picture, figure(picture, _MAP_ROOM, named=False)) for picture in pictures)
-    groups = statements(profile)
     return {
         "title": maze.name,
         "source": maze.source,
@@ -60,23 +59,12 @@ def maze_content(maze: Maze, profile: Profile, effort: float) -> dict[str, objec
         "is_noisy": profile.is_noisy,
         "notes": maze.notes,
         "grade": difficulty.grade(profile),
-        "grading": difficulty.GRADING,
         "explanation": difficulty.explanation(profile),
         "steps": difficulty.steps_table(profile, stuck),
         "memory": difficulty.memory_needed(profile),
-        "beside": _beside_published(maze, profile),
-        "groups": groups,
-        "measures": statement_table(groups),
-        "meanings": glossary.MEASURES,
-        "maps": [
-            {
-                "name": picture.map,
-                "svg": svg_text(drawn.scene, picture.title),
-                "at": drawn,
-                "caption": glossary.MAPS[picture.map],
-            }
-            for picture, drawn in figures
-        ],
+        "beside": beside_published(maze, profile),
+        "groups": statements(profile),
+        "maps": [(each.map, svg_text(drawn.scene, each.title), drawn) for each, drawn in figures],
         "cells": _cell_data(maze, world) if maze.cells.size <= MOST_CELLS_TO_POINT_AT else None,
         "symbols": {SYMBOLS[kind]: KIND_NAMES[kind] for kind in kinds_shown(maze)},
         "most_cells": MOST_CELLS_TO_POINT_AT,
@@ -85,22 +73,6 @@ def maze_content(maze: Maze, profile: Profile, effort: float) -> dict[str, objec
 
 def is_drawable(maze: Maze) -> bool:
     return bool(max(maze.cells.shape) <= LONGEST_SIDE)
-
-
-def _beside_published(maze: Maze, profile: Profile) -> dict[str, object]:
-    published = published_records(other_than=maze)
-    found = list(standings(profile, published))
-    chart = standing_chart(maze.name, found)
-    return {
-        "count": len(published),
-        "is_published": len(published) < len(published_records()),
-        "standings": found,
-        "lacks_psi": profile.psi is not None
-        and all(each.measure != glossary.PSI for each in found),
-        "chart": svg_text(chart, "beside the published mazes"),
-        "table": standing_table(maze.name, found),
-        "meanings": glossary.STANDINGS,
-    }
 
 
 def _median_q_learner(world: World, profile: Profile, effort: float) -> _Trained | None:
@@ -134,11 +106,8 @@ def _cell_data(maze: Maze, world: World) -> dict[str, object]:
         "best": world.best,
         "type": cell_types(world),
     }
-    return {
-        **{
-            key: b64encode(maps.on_grid(maze, world, grids[key]).tobytes()).decode()
-            for key in grids
-        },
+    encoded = {k: b64encode(maps.on_grid(maze, world, v).tobytes()) for k, v in grids.items()}
+    return {key: text.decode() for key, text in encoded.items()} | {
         "rows": maze.cells.shape[0],
         "columns": maze.cells.shape[1],
         "toroidal": maze.toroidal,

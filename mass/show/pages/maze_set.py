@@ -17,13 +17,13 @@ from mass.show.maps.picture import Picture, keys_of
 from mass.show.maps.shapes import Scene
 from mass.show.maps.svg import svg_text
 from mass.show.pages.maze import is_drawable
+from mass.show.pages.published import figure_text, measures_of
 from mass.show.tables.flat import flat
 from mass.show.tables.pomdps import pomdp_table
 from mass.show.tables.profiles import profile_table
 from mass.show.tables.table import Cell, Table, words
 from mass.show.wording import difficulty, glossary
 from mass.show.wording.phrases import counted, listed, type_name
-from mass.show.wording.published_mazes import figure_text, measures_of
 
 MOST_ON_SHOW: Final = 5000
 _MOST_AS_PATHS: Final = 1000  # cells of a picture; a bitmap of more is the smaller
@@ -52,7 +52,6 @@ def set_content(entries: Sequence[Entry]) -> dict[str, object]:
         "title": " and ".join(counted(count, kind) for kind, count in counts.items() if count),
         "mazes": _of_mazes(mazes) if mazes else None,
         "pomdps": pomdp_table(pomdps) if pomdps else None,
-        "pomdp_meanings": glossary.POMDP_COLUMNS,
         "notes": [f"{each.profile.name}: {note}" for each in entries for note in each.maze.notes],
     }
 
@@ -80,7 +79,6 @@ def _of_mazes(mazes: Sequence[Entry]) -> dict[str, object]:
         ),
         "types": _types(profiles),
         "hardest": list(_hardest(profiles)),
-        "grading": difficulty.GRADING,
         "verdicts": [f"{each.word}: {each.reason}." for each in grades],
         "learning": next((each.q_learning for each in profiles if each.q_learning), None),
         "chart": inline_svg(chart),
@@ -109,15 +107,15 @@ def _types(profiles: Sequence[Profile]) -> str:
     )
 
 
-def _hardest(profiles: Sequence[Profile]) -> Iterator[tuple[str, str, list[tuple[int, str, str]]]]:
-    """For each measure: its name, its meaning, and the place, name and figure of the highest."""
+def _hardest(profiles: Sequence[Profile]) -> Iterator[tuple[str, list[tuple[int, str, str]]]]:
+    """For each measure: its name, and the place, name and figure of the highest."""
     measures = [measures_of(flat(each)) for each in profiles]
     for measure in (glossary.GAP, glossary.PSI, glossary.DISTANCE):
         values = {index: each[measure] for index, each in enumerate(measures) if measure in each}
         if len({figure_text(measure, value) for value in values.values()}) > 1:
             highest = sorted(values, key=lambda index: -values[index])[:_HARDEST]
             named = [(n, profiles[n].name, figure_text(measure, values[n])) for n in highest]
-            yield measure, glossary.STANDINGS[measure], named
+            yield measure, named
 
 
 def _tile(picture: Picture) -> str:

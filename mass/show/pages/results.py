@@ -21,10 +21,10 @@ from mass.experiments.store import (
 )
 from mass.problem.conditions import unusual
 from mass.show.pages.html import write_page
+from mass.show.pages.leaders import leaders_table, leads_of, who_is_best
 from mass.show.tables.comparisons import rank_table
 from mass.show.tables.results import result_tables, training_text
 from mass.show.wording import glossary
-from mass.show.wording.leaders import findings, leaders_table, leads_of
 from mass.show.wording.phrases import counted, listed, span
 
 _MOST_NAMED: Final = 8  # in a sentence on what is missing
@@ -56,7 +56,7 @@ def results_among(sources: Sequence[object]) -> Gathered | None:
 
 
 def write_results(gathered: Gathered, path: Path, force: bool) -> None:
-    from mass.show.pages.figures import agent_keys, chart_sections, rank_diagram
+    from mass.show.pages.result_charts import agent_keys, chart_sections, rank_diagram
 
     results = gathered.results
     agents = {each.agent for each in results}
@@ -67,7 +67,7 @@ def write_results(gathered: Gathered, path: Path, force: bool) -> None:
     content = {
         "title": f"{counted(len(agents), 'agent')} on {counted(len(by_task(results)), 'task')}",
         "judged_by": list(map(_judged_by, dict.fromkeys(each.metric for each in leads))),
-        "findings": list(findings(leads)),
+        "findings": list(who_is_best(leads)),
         "overall": _overall(ranks) if ranks else None,
         "conditions": list(_conditions(results)),
         "refusals": gathered.refusals,
@@ -76,8 +76,6 @@ def write_results(gathered: Gathered, path: Path, force: bool) -> None:
         "ranking": rank_table(ranks) if ranks else None,
         "diagram": rank_diagram(ranks) if ranks else None,
         "tables": result_tables(results),
-        "meanings": glossary.RESULT_COLUMNS,
-        "leader_meanings": glossary.LEADER_COLUMNS,
         "agents": agent_keys(results),
         "sections": list(chart_sections(results)),
         "settings": dict.fromkeys(_settings(results)),

@@ -20,7 +20,8 @@ from mass.utils.iterables import as_list
 if TYPE_CHECKING:
     import pandas
 
-_SERIES: Final = ("curve", "exploit_steps")  # of a run
+_OF_A_SETTING: Final = {each.name for each in fields(Setting)}
+_OF_A_RUN: Final = [f.name for f in fields(Run) if f.name not in ("curve", "exploit_steps")]
 
 
 def to_frame(items: Any, *, runs: bool = False) -> "pandas.DataFrame":
@@ -53,20 +54,16 @@ def to_frame(items: Any, *, runs: bool = False) -> "pandas.DataFrame":
 
 def _rows(item: object, runs: bool) -> Iterable[dict[str, Any]]:
     if isinstance(item, Result) and runs:
-        return (_fields(item, Setting) | _fields(run, Run) for run in item.history)
+        setting: dict[str, Any] = {}
+        for name, value in item.to_dict().items():
+            if name in _OF_A_SETTING:
+                setting |= columns_of(name, value)
+        return (setting | row for run in item.history for row in _rows(run, runs))
     if isinstance(item, Run):
-        return [_fields(item, Run)]
+        return [{name: getattr(item, name) for name in _OF_A_RUN}]
     if isinstance(item, Result | Profile | POMDPProfile | Estimate | Rank | Score):
         return [flat(item)]
     raise MazeError(f"to_frame takes profiles, results, runs or estimates, not {brief(item)}")
-
-
-def _fields(item: object, kind: type[Setting | Run]) -> dict[str, Any]:
-    row: dict[str, Any] = {}
-    for each in fields(kind):
-        if each.name not in _SERIES:
-            row |= columns_of(each.name, getattr(item, each.name))
-    return row
 
 
 def _scalars(row: Mapping[str, Any]) -> dict[str, Any]:

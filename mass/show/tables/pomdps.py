@@ -6,9 +6,9 @@ from typing import Final
 from mass.measures.pomdps import POMDPProfile
 from mass.show.tables.cells import value, value_bounds
 from mass.show.tables.table import Cell, Table, figures, words
-from mass.show.wording.glossary import POMDP_COLUMNS, POMDP_MEASURES, in_brief
+from mass.show.wording.glossary import POMDP_COLUMNS, in_brief
 from mass.show.wording.phrases import LEFT_OUT, MAY_BE_NARROWED, NOT_COMPUTED, counted
-from mass.show.wording.statements import Statement, count, statement_table
+from mass.show.wording.statements import Statement, count
 from mass.utils.iterables import grouped
 
 _SIZES: Final = ("states", "actions", "observations")
@@ -91,13 +91,10 @@ def pomdp_table(profiles: Sequence[POMDPProfile]) -> Table:
 
 
 def page_content(profile: POMDPProfile) -> dict[str, object]:
-    groups = statements(profile)
     return {
         "title": profile.name,
         "notes": profile.notes,
         "verdict": verdict(profile),
-        "groups": groups,
-        "measures": statement_table(groups),
-        "meanings": POMDP_MEASURES,
+        "groups": statements(profile),
         "conflicts": conflict_table(profile, _CONFLICTS_ON_A_PAGE, _NAMES_ON_A_PAGE),
     }

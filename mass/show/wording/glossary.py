@@ -9,87 +9,16 @@ from typing import Final
 from mass.experiments.convergence import BAND, WINDOW
 from mass.show.tables.table import Definitions
 
-PSI, GAP, DETOUR = "learning complexity ψ", "memory gap", "cost of look-alikes"
-CONFLICTS, DISTANCE = "conflicting cells", "mean distance φ"
+PSI: Final = "learning complexity ψ"
+GAP: Final = "memory gap"
+DETOUR: Final = "cost of look-alikes"
+CONFLICTS: Final = "conflicting cells"
+DISTANCE: Final = "mean distance φ"
 
-_PHI = (
-    "Mean steps to food. They are the fewest that an agent needs if it knows where it is, averaged "
-    "over the starts."
-)
-_PHI_STAR = (
-    "Least steps of any agent with these percepts. This is the optimum, as a mean over the starts, "
-    "however much the agent remembers."
-)
-_PHI_PRIME = (
-    "Alias-expected steps. This is the papers' yardstick: the mean steps of an agent that knows "
-    "the map and, until it is sure where it is, assumes the look-alike nearest to food. It is "
-    "never below φ*."
-)
-_PSI = (
-    "The steps of a trained Q-learner without memory, over those of the shortest routes. 1 is "
-    "perfect. A large value mostly counts starts from which it never arrives."
-)
-_GAP = (
-    "The steps of the best policy found without memory, over the optimum's. At 1, memory saves "
-    "nothing."
-)
-_DENSITY = "Obstacles as a share of the maze's area, less half of any surrounding wall."
-_TYPES = (
-    "The worst kind of look-alikes in the maze. Pseudo: the same best move and the same distance "
-    "to food. I: the same move, different distances. II: different moves, different distances. "
-    "III: different moves, the same distance."
-)
-_VALENCY = "The most cells that give one and the same percept."
-_ALIASED = "Cells that look like another. That is, they give the same percept."
-_FARTHEST = "Most steps to food. They are those of the shortest route from the farthest start."
-_STOCHASTIC = (
-    "Steps of the best memoryless policy found with a chance of each move for each percept. Such a "
-    "policy tosses coins, which can break a loop."
-)
-_DETERMINISTIC = (
-    "The mean steps of the best policy that always makes the same move on the same percept."
-)
-_LOST = "The starts from which that deterministic policy never reaches food."
 _STUCK = (
     "The share of starts from which the trained Q-learner never reaches food, over all its runs "
     "together."
 )
-_INFORMED = "The fewest expected steps, under the noise, of an agent that knows where it is."
-_TO_ARRIVE = "The fewest memory states of a deterministic agent that always arrives."
-_TO_BE_OPTIMAL = "The fewest memory states of a deterministic agent whose mean steps are φ*."
-_BITS = "Littman's bits. They are the bits of memory that are needed to be optimal."
-_CLASS = "Wilson's. It is 1 if an agent can be optimal without memory, and otherwise 2."
-_GENERALISATION = (
-    "What the chosen sensor costs, against seeing every neighbour. Beneficial: it adds harmless "
-    "look-alikes at most. Mixed: it adds type I. Over-general: it adds type II or III."
-)
-_SMALLEST_SENSOR = (
-    "The fewest neighbours that add no type II or III aliasing. An agent that saw only these "
-    "would confuse no further cells that need different moves."
-)
-_DISCOUNT = "What a reward is multiplied by for each step that it is delayed."
-_CONFLICTING_STATES = "States that can look alike, although no one action is best in all of them."
-_INFORMED_VALUE = (
-    "The value of the start to an agent that knows the state. A value is an expected discounted "
-    "reward."
-)
-_OPTIMAL_VALUE = (
-    "The most reward that any policy can expect, or proven bounds on it. The policy has only the "
-    "observations, but may remember them all."
-)
-_MEMORYLESS_VALUE = (
-    "The value of the best stochastic policy found that has no memory. It acts on the latest "
-    "observation alone."
-)
-
-STANDINGS: Final = {
-    GAP: _GAP,
-    PSI: _PSI,
-    DETOUR: "The optimum's steps, over those of an agent that knows where it is. At 1, finding "
-    "out where one is costs nothing.",
-    CONFLICTS: "The share of empty cells that look like another which needs a different move.",
-    DISTANCE: _PHI + " Distant food is slow to find by exploring.",
-}
 
 # By the names in `statements.py`.
 MEASURES: Final = {
@@ -99,37 +28,55 @@ MEASURES: Final = {
     "starts": "The cells in which a trial (an episode) can begin.",
     "obstacles": "Inner walls and partitions, and half of any surrounding wall, as the papers "
     "count them. So it need not be the number of wall cells on the map.",
-    "density": _DENSITY,
+    "density": "Obstacles as a share of the maze's area, less half of any surrounding wall.",
     "possible moves": "Pairs of an empty cell and a move that leads onto an empty cell or food.",
-    "type": _TYPES,
-    "aliasing cells": _ALIASED,
+    "type": "The worst kind of look-alikes in the maze. Pseudo: the same best move and the same "
+    "distance to food. I: the same move, different distances. II: different moves, different "
+    "distances. III: different moves, the same distance.",
+    "aliasing cells": "Cells that look like another. That is, they give the same percept.",
     "aliasing states": "Percepts that two or more cells give. Each has a number on the first map.",
-    "highest valency": _VALENCY,
+    "highest valency": "The most cells that give one and the same percept.",
     "predictive mismatch": "Look-alike cells in a group where one move can lead to different "
     "percepts. A learner that predicts its next percept can notice these.",
     "chains": "Groups of two or more aliasing cells that lie next to one another, so that an agent "
     "can be unsure where it is for several steps.",
     "communicating cells": "Look-alikes that can be entered from one and the same cell, so that "
     "remembering the last percept does not tell them apart.",
-    "generalisation": _GENERALISATION,
-    "fewest neighbours": _SMALLEST_SENSOR,
-    "mean distance": _PHI,
-    "max steps": _FARTHEST,
-    "best expected": _INFORMED,
-    "true optimum": _PHI_STAR,
+    "generalisation": "What the chosen sensor costs, against seeing every neighbour. Beneficial: "
+    "it adds harmless look-alikes at most. Mixed: it adds type I. Over-general: it adds type II or "
+    "III.",
+    "fewest neighbours": "The fewest neighbours that add no type II or III aliasing. An agent that "
+    "saw only these would confuse no further cells that need different moves.",
+    "mean distance": "Mean steps to food. They are the fewest that an agent needs if it knows "
+    "where it is, averaged over the starts.",
+    "max steps": "Most steps to food. They are those of the shortest route from the farthest "
+    "start.",
+    "best expected": "The fewest expected steps, under the noise, of an agent that knows where it "
+    "is.",
+    "true optimum": "Least steps of any agent with these percepts. This is the optimum, as a mean "
+    "over the starts, however much the agent remembers.",
     "the other measures": "These are defined only for a maze without noise.",
-    "alias-expected": _PHI_PRIME,
-    "stochastic memoryless": _STOCHASTIC,
-    "memory gap": _GAP,
-    "deterministic memoryless": _DETERMINISTIC,
-    "its stuck starts": _LOST,
-    "states to arrive": _TO_ARRIVE,
-    "states to be optimal": _TO_BE_OPTIMAL,
-    "bits to be optimal": _BITS,
-    "Wilson's class": _CLASS.removeprefix("Wilson's. "),
+    "alias-expected": "Alias-expected steps. This is the papers' yardstick: the mean steps of an "
+    "agent that knows the map and, until it is sure where it is, assumes the look-alike nearest to "
+    "food. It is never below φ*.",
+    "stochastic memoryless": "Steps of the best memoryless policy found with a chance of each move "
+    "for each percept. Such a policy tosses coins, which can break a loop.",
+    "memory gap": "The steps of the best policy found without memory, over the optimum's. At 1, "
+    "memory saves nothing.",
+    "deterministic memoryless": "The mean steps of the best policy that always makes the same move "
+    "on the same percept.",
+    "its stuck starts": "The starts from which that deterministic policy never reaches food.",
+    "states to arrive": "The fewest memory states of a deterministic agent that always arrives.",
+    "states to be optimal": "The fewest memory states of a deterministic agent whose mean steps "
+    "are φ*.",
+    "bits to be optimal": "Littman's bits. They are the bits of memory that are needed to be "
+    "optimal.",
+    "Wilson's class": "It is 1 if an agent can be optimal without memory, and otherwise 2.",
     "steps once trained": "The mean steps to food of a tabular Q-learner over percepts, acting "
     "greedily after its training.",
-    "learning complexity": _PSI,
+    "learning complexity": "The steps of a trained Q-learner without memory, over those of the "
+    "shortest routes. 1 is perfect. A large value mostly counts starts from which it never "
+    "arrives.",
     "stuck starts": _STUCK + " The maps show one run, which may have more or fewer.",
     "training trials": "The episodes in each run. α is the learning rate and γ the discount.",
 }
@@ -139,46 +86,60 @@ POMDP_MEASURES: Final = {
     "states": "The situations that the world can be in. The agent is not told which.",
     "actions": "What the agent can choose among at each step.",
     "observations": "What the agent can be shown after an action.",
-    "discount": _DISCOUNT,
-    "conflicting states": _CONFLICTING_STATES,
-    "informed": _INFORMED_VALUE,
-    "optimum": _OPTIMAL_VALUE,
-    "memoryless": _MEMORYLESS_VALUE,
+    "discount": "What a reward is multiplied by for each step that it is delayed.",
+    "conflicting states": "States that can look alike, although no one action is best in all of "
+    "them.",
+    "informed": "The value of the start to an agent that knows the state. A value is an expected "
+    "discounted reward.",
+    "optimum": "The most reward that any policy can expect, or proven bounds on it. The policy has "
+    "only the observations, but may remember them all.",
+    "memoryless": "The value of the best stochastic policy found that has no memory. It acts on "
+    "the latest observation alone.",
 }
 
-# The rest are by the headings of tables.
+# Each of the …_COLUMNS is by the headings of a table.
 MAZE_COLUMNS: Final = {
     "size": "Width by height, with any surrounding wall.",
     "empty": MEASURES["empty cells"],
     "left out": "Cells that cannot reach food.",
-    "δ": "Density. " + _DENSITY,
-    "φ": _PHI,
-    "max": _FARTHEST,
-    "type": _TYPES,
-    "aliased": _ALIASED,
-    "ν": "Highest valency. " + _VALENCY,
-    "φ′": _PHI_PRIME,
-    "φ*": _PHI_STAR,
-    "informed": _INFORMED,
-    "stochastic": _STOCHASTIC,
-    "gap": _GAP,
-    "deterministic": _DETERMINISTIC,
-    "lost": _LOST,
-    "to arrive": _TO_ARRIVE,
-    "to be optimal": _TO_BE_OPTIMAL,
-    "h": _BITS,
-    "class": _CLASS,
-    "generalisation": _GENERALISATION,
-    "smallest sensor": _SMALLEST_SENSOR,
-    "ψ": "Learning complexity, in the median run. " + _PSI,
+    "δ": "Density. " + MEASURES["density"],
+    "φ": MEASURES["mean distance"],
+    "max": MEASURES["max steps"],
+    "type": MEASURES["type"],
+    "aliased": MEASURES["aliasing cells"],
+    "ν": "Highest valency. " + MEASURES["highest valency"],
+    "φ′": MEASURES["alias-expected"],
+    "φ*": MEASURES["true optimum"],
+    "informed": MEASURES["best expected"],
+    "stochastic": MEASURES["stochastic memoryless"],
+    "gap": MEASURES["memory gap"],
+    "deterministic": MEASURES["deterministic memoryless"],
+    "lost": MEASURES["its stuck starts"],
+    "to arrive": MEASURES["states to arrive"],
+    "to be optimal": MEASURES["states to be optimal"],
+    "h": MEASURES["bits to be optimal"],
+    "class": "Wilson's. " + MEASURES["Wilson's class"],
+    "generalisation": MEASURES["generalisation"],
+    "smallest sensor": MEASURES["fewest neighbours"],
+    "ψ": "Learning complexity, in the median run. " + MEASURES["learning complexity"],
     "range": "The lowest and the highest ψ of the runs.",
     "stuck": _STUCK,
     "read as": "The file's format, whether the edges wrap (toroidal) or not (flat), and the moves.",
 }
 
 POMDP_COLUMNS: Final = POMDP_MEASURES | {
-    "γ": "Discount. " + _DISCOUNT,
-    "conflicts": _CONFLICTING_STATES,
+    "γ": "Discount. " + POMDP_MEASURES["discount"],
+    "conflicts": POMDP_MEASURES["conflicting states"],
+}
+
+# The measures by which a maze is set beside the published ones.
+STANDINGS: Final = {
+    GAP: MEASURES["memory gap"],
+    PSI: MEASURES["learning complexity"],
+    DETOUR: "The optimum's steps, over those of an agent that knows where it is. At 1, finding "
+    "out where one is costs nothing.",
+    CONFLICTS: "The share of empty cells that look like another which needs a different move.",
+    DISTANCE: MEASURES["mean distance"] + " Distant food is slow to find by exploring.",
 }
 
 METRICS: Final = {
@@ -192,14 +153,14 @@ RESULT_COLUMNS: Final = {
     "c": "Mean steps to food with learning frozen. This is called correctness, and is taken once "
     "training is over. Lower is better.",
     "online": "Mean steps of the last trials, still learning.",
-    "φ′": _PHI_PRIME,
-    "φ*": _PHI_STAR,
-    "informed": _INFORMED + " Meeting an enemy counts as the cap.",
+    "φ′": MEASURES["alias-expected"],
+    "φ*": MEASURES["true optimum"],
+    "informed": MEASURES["best expected"] + " Meeting an enemy counts as the cap.",
     "optimal": "Runs with c at most φ′. That is the papers' test of success.",
     "solved": "Runs with c at most φ′, or what AgentP scores with a perfect map.",
     "c/φ*": "Those steps over the optimum's. 1 is perfect.",
-    "optimum": _OPTIMAL_VALUE,
-    "memoryless": _MEMORYLESS_VALUE,
+    "optimum": POMDP_MEASURES["optimum"],
+    "memoryless": POMDP_MEASURES["memoryless"],
     "value": "Expected discounted reward with learning frozen. Higher is better.",
     "cut": "The share of the frozen policy's walks that were stopped at the cap. Each counts as "
     "that many steps, or earns no more reward.",

@@ -83,7 +83,7 @@ def test_a_task_that_an_agent_lacks_is_left_out_and_counted():
 
 
 def page_text(results, path, monkeypatch):
-    monkeypatch.setattr("mass.show.pages.figures.chart_sections", lambda results: ())
+    monkeypatch.setattr("mass.show.pages.result_charts.chart_sections", lambda results: ())
     mass.report(results, path)
     return re.sub(r"<[^>]*>", " ", path.read_text("utf-8"))
 

@@ -59,7 +59,7 @@ def _lead(results: Sequence[Result]) -> Lead | None:
     return Lead(metric, best, rival, own, own.versus[0].beats if own and own.versus else None)
 
 
-def findings(leads: Sequence[Lead]) -> Iterator[tuple[str, str]]:
+def who_is_best(leads: Sequence[Lead]) -> Iterator[tuple[str, str]]:
     """For each agent or tie that is best somewhere, from the most often: who, and the rest."""
     groups = grouped(leads, lambda lead: (lead.agents, lead.rival is None))
     for (agents, unrivalled), own in sorted(groups.items(), key=lambda item: -len(item[1])):

@@ -1,20 +1,27 @@
-"""The published mazes as a yardstick: the measures by which a maze is set beside them.
+"""The part of a maze's page that sets it beside the published mazes, in a table and a chart.
 
-Their figures are those that `mass reproduce published-mazes` stored.
+Their figures are those that `mass reproduce published-mazes` stored. The chart is drawn as the maps
+are, so that the page does not wait for matplotlib.
 """
 
 import csv
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib.resources import files
+from math import log
 from typing import Final, NamedTuple
 
 from mass.maze.maze import Maze
 from mass.maze.sources import load_builtin
 from mass.measures.profile import Profile
+from mass.show.maps.palette import FAINT, INK, PAPER, RULE
+from mass.show.maps.shapes import Disc, Label, Line, Polygon, Scene, Shape, shortened, text_width
+from mass.show.maps.svg import svg_text
 from mass.show.tables.flat import flat
 from mass.show.tables.table import Cell, Record, Table, figures, words
 from mass.show.wording.glossary import CONFLICTS, DETOUR, DISTANCE, GAP, PSI
 from mass.show.wording.phrases import ratio, share, steps
+from mass.utils.escaping import printable
 
 # Each measure is the sum of some fields, perhaps over another.
 _FIELDS: Final = {
@@ -26,6 +33,10 @@ _FIELDS: Final = {
 }
 _STYLES: Final[dict[str, Callable[[float], str]]] = {CONFLICTS: share, PSI: ratio}
 _Q_PROTOCOL: Final = ("q_alpha", "q_gamma", "q_trials", "q_stuck_cap")
+_WIDTH, _MARGIN, _KEY, _STRIP = 410, 12, 30, 84
+_AXIS, _PILE = 52, 28  # how far down a strip its line is, and how high dots may pile on it
+_DOT: Final = 3
+_OWN, _OTHERS = "#d1005d", "#7a7a7a"
 
 
 class Standing(NamedTuple):
@@ -47,6 +58,20 @@ class Standing(NamedTuple):
         if not below:
             return f"the lowest, as in {equal} of the {count}"
         return f"higher than in {below} of {count}" + (f", equal in {equal}" if equal else "")
+
+
+def beside_published(maze: Maze, profile: Profile) -> dict[str, object]:
+    published = published_records(other_than=maze)
+    found = list(_standings(profile, published))
+    chart = _chart(maze.name, found)
+    return {
+        "count": len(published),
+        "is_published": len(published) < len(published_records()),
+        "standings": found,
+        "lacks_psi": profile.psi is not None and PSI not in {each.measure for each in found},
+        "chart": svg_text(chart, "beside the published mazes"),
+        "table": _table(maze.name, found),
+    }
 
 
 def published_records(other_than: Maze | None = None) -> list[Record]:
@@ -71,7 +96,7 @@ def measures_of(record: Record) -> dict[str, float]:
     }
 
 
-def standings(profile: Profile, published: Sequence[Record]) -> Iterator[Standing]:
+def _standings(profile: Profile, published: Sequence[Record]) -> Iterator[Standing]:
     """ψ is left out if it was taken in another way than theirs, since it would not compare."""
     own = flat(profile)
     theirs = {record["name"]: measures_of(record) for record in published}
@@ -85,7 +110,7 @@ def figure_text(measure: str, value: float) -> str:
     return _STYLES.get(measure, steps)(value)
 
 
-def standing_table(name: str, found: Sequence[Standing]) -> Table:
+def _table(name: str, found: Sequence[Standing]) -> Table:
     """The maze in bold among the published ones, hardest first by the first measure."""
     first = found[0]
     others = sorted(first.published, key=lambda each: -first.published[each])
@@ -97,3 +122,51 @@ def standing_table(name: str, found: Sequence[Standing]) -> Table:
         cells.insert(row, Cell(each.value, style, best=True))
         columns.append(figures(each.measure, cells))
     return Table(columns)
+
+
+def _chart(name: str, found: Sequence[Standing]) -> Scene:
+    key: list[Shape] = [
+        Disc((_MARGIN + 4, 14), _DOT, _OTHERS),
+        Label((_MARGIN + 14, 14), "a published maze", 12, anchor="start"),
+        _diamond(160, 14, 7, _OWN),
+        Label((172, 14), shortened(printable(name), 12, _WIDTH - 180), 12, anchor="start"),
+    ]
+    strips = [
+        ((0, _KEY + row * _STRIP), Scene(_WIDTH, _STRIP, [*_strip(each)]))
+        for row, each in enumerate(found)
+    ]
+    return Scene(_WIDTH, _KEY + len(found) * _STRIP, key, strips)
+
+
+def _strip(standing: Standing) -> Iterator[Shape]:
+    measure, value, published = standing
+    low, high = min(value, *published.values()), max(value, *published.values())
+    scale = float if measure == CONFLICTS else log
+    left, right = _MARGIN + 6, _WIDTH - _MARGIN - 6
+
+    def x_of(figure: float) -> float:
+        return left + (right - left) * (scale(figure) - scale(low)) / (scale(high) - scale(low))
+
+    title = f"{measure} {figure_text(measure, value)}"
+    yield Label((_MARGIN, 10), title, 12, INK, "start", bold=True)
+    room = _WIDTH - 2 * _MARGIN - text_width(title, 12, True) - 8
+    fits = text_width(standing.place, 11) <= room
+    yield Label((_WIDTH - _MARGIN, 10 if fits else 24), standing.place, 11, FAINT, "end")
+    yield Line((left, _AXIS), (right, _AXIS), RULE, 1)
+    piles = Counter(round((x_of(each) - left) / (2 * _DOT)) for each in published.values())
+    for place, count in piles.items():
+        for height in range(count):
+            rise = height * min(2 * _DOT, _PILE / count)
+            yield Disc((left + 2 * _DOT * place, _AXIS - rise), _DOT, _OTHERS)
+    yield _diamond(x_of(value), _AXIS, 9, PAPER)
+    yield _diamond(x_of(value), _AXIS, 7, _OWN)
+    hardest = max(published, key=published.__getitem__)
+    end = figure_text(measure, high) + (f" ({hardest})" if published[hardest] == high else "")
+    yield Label((_MARGIN, _AXIS + 16), figure_text(measure, low), 11, FAINT, "start")
+    yield Label((_WIDTH - _MARGIN, _AXIS + 16), end, 11, FAINT, "end")
+    if scale is log:
+        yield Label((_WIDTH / 2, _AXIS + 16), "log scale", 10, FAINT)
+
+
+def _diamond(x: float, y: float, radius: float, fill: str) -> Polygon:
+    return Polygon([(x, y - radius), (x + radius, y), (x, y + radius), (x - radius, y)], fill)
