@@ -10,6 +10,7 @@ from mass.errors import MazeError
 from mass.papers import agreement, published
 from mass.papers.catalogue import ITEMS, choose
 from mass.papers.studies import Studies
+from mass.show.tables.table import Cell
 
 
 def figures(path):
@@ -37,10 +38,8 @@ def test_each_criterion_can_pass_and_fail():
     assert agreement.means_differ((10, 0, 50), (11, 0, 50))
     # All of four against none is 2/70 likely by chance, and all of three 2/20.
     assert [agreement.like_share(n, n, 0, n).agrees for n in (3, 4)] == [True, False]
-    assert [agreement.within("100", x, 0, 0.1, share=True).agrees for x in (91, 89)] == [
-        True,
-        False,
-    ]
+    near, far = (agreement.within("100", Cell(x), 0.1, share=True) for x in (91, 89))
+    assert (near.agrees, far.agrees) == (True, False)
     assert [agreement.among_runs(x, 5, (4, 6)).agrees for x in ("6.1", "6.2")] == [True, False]
     assert agreement.same("", 3).agrees is None
 
