@@ -149,7 +149,7 @@ def by_conditions(results: Sequence[Result]) -> dict[Label, list[Result]]:
         varied.add("sensor")
     ignored = _PART_OF_A_MAZE - varied
     keys = [key for key in differing([each.conditions for each in results]) if key not in ignored]
-    return grouped(results, lambda each: Label.of("").adding(_picked(each.conditions, keys)))
+    return grouped(results, lambda each: Label.of("").adding(_picked(_known(each.conditions), keys)))
 
 
 def condition_notes(
@@ -214,7 +214,8 @@ def files_apart(names: Sequence[str], paths: Sequence[str | None]) -> list[str]:
 
 def task_traits(task: TaskFacts) -> dict[str, Any]:
     """Its settings and conditions, but for the cap, which often follows from them."""
-    return {k: v for k, v in (task.task_settings | task.conditions).items() if k != "cap"}
+    traits = task.task_settings | _known(task.conditions)
+    return {key: value for key, value in traits.items() if key != "cap"}
 
 
 def differing(traits: Sequence[Traits]) -> list[str]:
@@ -245,7 +246,13 @@ def _told_apart(
 
 
 def _picked(traits: Traits, keys: Iterable[str]) -> Traits:
-    return {key: _NONE_MEANS.get(key) if traits.get(key) is None else traits[key] for key in keys}
+    present = (key for key in keys if key in traits)
+    return {key: _NONE_MEANS.get(key) if traits[key] is None else traits[key] for key in present}
+
+
+def _known(traits: Traits) -> dict[str, Any]:
+    """Without those that do not apply or were not recorded, which no label shows."""
+    return {key: value for key, value in traits.items() if value is not None or key in _NONE_MEANS}
 
 
 def _in_folders(folders: Sequence[str], name: str) -> str:
@@ -257,16 +264,16 @@ def _protocol(result: Result) -> Traits:
 
 
 def _cap(result: Result) -> Traits:
-    return {"cap": result.conditions.get("cap")}
+    return _known({"cap": result.conditions.get("cap")})
 
 
 def _code(result: Result) -> Traits:
-    return {"code": _brief(result.code_hash)}
+    return _digests(code=result.code_hash)
 
 
 def _content(result: Result) -> Traits:
-    return {"hash": _brief(result.task_hash), "environment": _brief(result.environment_hash)}
+    return _digests(hash=result.task_hash, environment=result.environment_hash)
 
 
-def _brief(digest: str | None) -> str | None:
-    return digest and digest[:_HASH_DIGITS]
+def _digests(**digests: str | None) -> Traits:
+    return {key: digest[:_HASH_DIGITS] for key, digest in digests.items() if digest}

@@ -76,6 +76,7 @@ def test_a_condition_that_no_table_knows_is_shown_too():
     )
     assert "With wind 1." in mass.tabulate(windy)
     assert names([windy, stormy], "task") == ["woods101[wind=1]", "woods101[wind=9]"]
+    assert names([plain, windy], "task") == ["woods101", "woods101[wind=1]"]
     assert mass.tabulate([windy, stormy], sweep=True).split()[:3] == ["task", "agent", "wind"]
     apart = [windy, replace(stormy, task="other")]
     assert "With wind 9: other." in mass.tabulate(apart)
