@@ -149,7 +149,8 @@ def by_conditions(results: Sequence[Result]) -> dict[Label, list[Result]]:
         varied.add("sensor")
     ignored = _PART_OF_A_MAZE - varied
     keys = [key for key in differing([each.conditions for each in results]) if key not in ignored]
-    return grouped(results, lambda each: Label.of("").adding(_picked(_known(each.conditions), keys)))
+    unnamed = Label.of("")
+    return grouped(results, lambda each: unnamed.adding(_picked(_known(each.conditions), keys)))
 
 
 def condition_notes(
