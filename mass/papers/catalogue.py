@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Final, NamedTuple
+from functools import partial
+from typing import Any, Final, NamedTuple
 
 from mass.errors import MazeError
-from mass.papers import built_in_mazes, latent
 from mass.papers.agentp import literature, measures, new_mazes, trends
 from mass.papers.agentp.inference import inference
 from mass.papers.anticipatory import acs_and_macs, stored_results_of
 from mass.papers.classifier_systems import baselines
 from mass.papers.exhibit import Exhibit
+from mass.papers.latent import curves_of, figure_11, table_3
 from mass.papers.leaderboard.page import leaderboard
-from mass.papers.studies import Studies
+from mass.papers.studies import Studies, built_in
+from mass.show.tables.profiles import profile_table, profiles_text
 
 GROUPS: Final = {
     "agentp": "Zatuchna and Bagnall, Learning Mazes with Aliasing States (2009)",
@@ -38,6 +40,20 @@ class Item(NamedTuple):
         return f"{self.label}: {self.subject}"
 
 
+def _every_measure(studies: Studies) -> Exhibit:
+    return _of_built_in_mazes(studies, "As mass analyze gives them.")
+
+
+def _memory_needed(studies: Studies) -> Exhibit:
+    introduction = "As mass analyze --memory --q-runs 0 gives them."
+    return _of_built_in_mazes(studies, introduction, q_runs=0, memory=True)
+
+
+def _of_built_in_mazes(studies: Studies, introduction: str, **options: Any) -> Exhibit:
+    profiles = studies.profiles(built_in(), **options)
+    return Exhibit(introduction, {"": profile_table(profiles)}, profiles_text(profiles, "csv"))
+
+
 ITEMS: Final = (
     Item("agentp", "Table 7", "the mazes of the classifier-system literature", measures.table_7),
     Item("agentp", "Table 8", "AgentP beside other classifier systems", literature.table_8),
@@ -58,12 +74,12 @@ ITEMS: Final = (
     Item("agentp", "Figure 17", "convergence against steps to food", trends.figure_17),
     Item("agentp", "Figure 18", "rules against Q-learning's steps", trends.figure_18),
     Item("agentp", "Reading", "the one nearest to Tables 10, 11 and 16, an inference", inference),
-    Item("alcs", "Table 3", "latent learning after the last trial", latent.table_3),
-    Item("alcs", "Figure 7", "latent learning of Corridor", latent.curves_of("corridor")),
-    Item("alcs", "Figure 8", "latent learning of Grid", latent.curves_of("grid")),
-    Item("alcs", "Figure 9", "latent learning of the real multiplexer", latent.curves_of("rmpx")),
-    Item("alcs", "Figure 10", "latent learning of Simple Maze", latent.curves_of("simple-maze")),
-    Item("alcs", "Figure 11", "the four measures at a glance", latent.figure_11),
+    Item("alcs", "Table 3", "latent learning after the last trial", table_3),
+    Item("alcs", "Figure 7", "latent learning of Corridor", partial(curves_of, "corridor")),
+    Item("alcs", "Figure 8", "latent learning of Grid", partial(curves_of, "grid")),
+    Item("alcs", "Figure 9", "latent learning of the real multiplexer", partial(curves_of, "rmpx")),
+    Item("alcs", "Figure 10", "latent learning of Simple Maze", partial(curves_of, "simple-maze")),
+    Item("alcs", "Figure 11", "the four measures at a glance", figure_11),
     Item("anticipatory", "ACS", "in full and with sequences, and MACS", acs_and_macs),
     *(
         Item(
@@ -71,8 +87,8 @@ ITEMS: Final = (
         )
         for name in ("BACS", "PEPACS", "BEACS")
     ),
-    Item("", "Published mazes", "every measure of each", built_in_mazes.every_measure),
-    Item("", "Memory", "the internal states that each maze needs", built_in_mazes.memory_needed),
+    Item("", "Published mazes", "every measure of each", _every_measure),
+    Item("", "Memory", "the internal states that each maze needs", _memory_needed),
     Item("", "Baselines", "ZCS and XCS beside their authors' results", baselines),
     Item("", "Leaderboard", "every learner on every built-in maze", leaderboard),
 )
@@ -106,8 +122,10 @@ def _words_for(item: Item) -> tuple[str, ...]:
 
 
 def _named(word: str) -> list[Item]:
-    if not (word and (match := _NAME.fullmatch(word))):
-        return [item for item in ITEMS if word and word in _words_for(item)]
+    if not word:
+        return []
+    if not (match := _NAME.fullmatch(word)):
+        return [item for item in ITEMS if word in _words_for(item)]
     paper, kind, number = match.groups()
     label = f"{'Figure' if (kind or '').startswith('f') else 'Table'} {number}"
     return [i for i in ITEMS if paper in (None, i.paper) and (not number or i.label == label)]
