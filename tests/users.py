@@ -2,6 +2,7 @@
 
 import os
 import random
+import subprocess
 import sys
 import threading
 import time
@@ -88,6 +89,27 @@ class Interrupting(Fixed):
 class Hanging(Fixed):
     def start(self):
         time.sleep(1000)
+
+
+class Spawning(Hanging):
+    def start(self):
+        self.helper = subprocess.Popen(["sleep", "1000"])
+        print("spawned")
+        super().start()
+
+
+class Needy(Fixed):
+    """Fails for a reason that is outside its code."""
+
+    def start(self):
+        os.environ["NEEDED"]
+
+
+class Unloadable:
+    """It can be pickled, but not unpickled."""
+
+    def __reduce__(self):
+        return int, ("nothing",)
 
 
 class Meddling(Fixed):

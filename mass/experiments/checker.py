@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 from mass.defaults import CHECK_SECONDS
 from mass.errors import MazeError, blaming
 from mass.experiments.design import AgentSource, Study
-from mass.experiments.pool import packed_agent
+from mass.experiments.pool import check_sendable, in_own_process
 from mass.experiments.protocol import Protocol, Resources
 from mass.experiments.run import run
 from mass.experiments.tasks import Task
 from mass.learners.agent import Agent
 from mass.learners.user.plain import CHANGED_BY_MEASURING
-from mass.utils.processes import Died, in_child
+from mass.utils.processes import Died
 
 Outcome = TypeVar("Outcome")
 
@@ -72,7 +72,7 @@ def safely(agent: Agent, work: Callable[[], Outcome], time_limit: float | None) 
             raise MazeError(explain(error)) from error
 
     with blaming(agent.name):
-        outcome = explained() if agent.built_in else in_child(explained, time_limit)
+        outcome = explained() if agent.built_in else in_own_process(agent, explained, time_limit)
         if isinstance(outcome, Died):
             raise MazeError(f"its process {outcome.cause}")
     return outcome
@@ -91,7 +91,7 @@ def _faults(task: Task, agent: Agent) -> Iterator[str]:
     yield from first.notes
     if run(task, agent, replace(often, every=_TRIALS), 0)[1].steps != first.steps:
         yield CHANGED_BY_MEASURING
-    packed_agent(agent)  # Raises if it could not be sent to a cluster.
+    check_sendable(agent)
 
 
 def explain(error: BaseException) -> str:

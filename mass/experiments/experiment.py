@@ -3,22 +3,23 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
-from hashlib import sha256
 from itertools import chain, count
 from pathlib import Path
 from typing import Final
 
 from mass.errors import MazeError, check_count
-from mass.experiments.pool import Finished, Job, execute
+from mass.experiments.key import RunKey
+from mass.experiments.pool import Job, Made, Pool
 from mass.experiments.protocol import Protocol, Resources
 from mass.experiments.results import Result, Results, Run, Setting, summarise
 from mass.experiments.store import Store, opened
 from mass.experiments.tasks import Task
+from mass.experiments.versions import disagreements, in_version, present_version, version_of
 from mass.learners.agent import Agent
 from mass.utils.keywords import plain
 
 Pair = tuple[int, int]  # a task and an agent, by their places
-Watcher = Callable[[Iterator[tuple[Job, Run]], int], Iterable[tuple[Job, Run]]]
+Watcher = Callable[[Iterator[Made], int], Iterable[Made]]
 
 _MOST_RUNS: Final = 1_000_000  # in all
 
@@ -36,6 +37,10 @@ class Experiment:
         check_count("runs", self.runs, 1, _MOST_RUNS // (len(self.tasks) * len(self.agents)))
         object.__setattr__(self, "tasks", _named_apart(self.tasks))
 
+    def check(self, resources: Resources) -> None:
+        """Refuse now whatever would keep its runs from being made."""
+        Pool(self.tasks, self.agents, self.protocol, resources).check()
+
     def conduct(
         self,
         resources: Resources,
@@ -44,52 +49,75 @@ class Experiment:
         force: bool = False,
         watch: Watcher = lambda finished, total: finished,
     ) -> list[Result]:
-        """Make the runs that the folder does not hold yet, storing each as it finishes."""
-        settings = {
-            (t, a): setting_of(task, agent, self.protocol)
-            for t, task in enumerate(self.tasks)
-            for a, agent in enumerate(self.agents)
+        """Make the runs that the folder does not hold yet, storing each as it finishes.
+
+        With `force` it is emptied first, but only once all has been checked.
+        """
+        if folder and force:
+            self.check(resources)
+        pool = Pool(self.tasks, self.agents, self.protocol, resources)
+        plan = _Plan(self)
+        asked = [(plan.setting(pair), self.runs) for pair in plan.distinct]
+        numbers = range(self.runs)
+        runs: dict[Pair, list[Run]] = {pair: [] for pair in plan.distinct}
+        with opened(folder, asked, force) if folder else nullcontext() as store:
+            jobs = plan.resume(store) if store else plan.jobs()
+            with closing(pool.make(jobs)) as finished:
+                for made in watch(finished, len(jobs)):
+                    pair = made.job.task, made.job.agent
+                    plan.note_code(made)
+                    if store:
+                        store.add(plan.setting(pair), made.run)
+                    else:
+                        runs[pair].append(made.run)
+            if store:
+                store.reconcile()
+                runs = {pair: list(store.runs(plan.setting(pair), numbers)) for pair in runs}
+                store.put_in_order([plan.setting(pair) for pair in runs])
+        return Results(summarise(plan.setting(pair), runs[of]) for pair, of in plan.made_as.items())
+
+
+class _Plan:
+    """The settings of an experiment, which follow what is known of the user's code."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self._agents = experiment.agents
+        self._numbers = range(experiment.runs)
+        self._settings = {
+            (t, a): setting_of(task, agent, experiment.protocol)
+            for t, task in enumerate(experiment.tasks)
+            for a, agent in enumerate(experiment.agents)
         }
         # Two names may stand for the same runs, which are then made once.
-        firsts = {setting.address: at for at, setting in reversed(settings.items())}
-        distinct = {at: settings[at] for at in sorted(firsts.values())}
-        runs: dict[Pair, list[Run]] = {at: [] for at in distinct}
-        asked, numbers = [(each, self.runs) for each in distinct.values()], range(self.runs)
-        with opened(folder, asked, force) if folder else nullcontext() as store:
-            jobs = []
-            for at, setting in distinct.items():
-                if store:
-                    self._take_over_format_1(store, at, setting, resources)
-                done = store.finished(setting) if store else ()
-                jobs += [Job(*at, number) for number in numbers if number not in done]
-            if store and jobs:
-                store.expect(len(jobs))
-            with closing(self._execute(jobs, resources)) as finished:
-                for job, run in watch(finished, len(jobs)):
-                    if store:
-                        store.add(settings[job[:2]], run)
-                    else:
-                        runs[job[:2]].append(run)
-            if store:
-                runs = {at: list(store.runs(each, numbers)) for at, each in distinct.items()}
-                store.put_in_order(list(distinct.values()))
-        return Results(summarise(each, runs[firsts[each.address]]) for each in settings.values())
+        firsts: dict[RunKey, Pair] = {}
+        self.made_as = {
+            pair: firsts.setdefault(setting.address, pair)
+            for pair, setting in self._settings.items()
+        }
+        self.distinct = list(firsts.values())
+        self._versions = {each.code_hash: version_of(each) for each in self._settings.values()}
 
-    def _execute(self, jobs: Sequence[Job], resources: Resources) -> Finished:
-        return execute(self.tasks, self.agents, self.protocol, jobs, resources)
+    def setting(self, pair: Pair) -> Setting:
+        setting = self._settings[pair]
+        return in_version(setting, self._versions[setting.code_hash])
 
-    def _take_over_format_1(
-        self, store: Store, at: Pair, setting: Setting, resources: Resources
-    ) -> None:
-        """Format 1 did not record what a Gymnasium environment does. Its runs are taken as this
-        environment's only if one of them, made again, comes out the same.
-        """
-        old = replace(setting, environment_hash=None)
-        if old != setting and not store.finished(setting) and (numbers := store.finished(old)):
-            [stored] = store.runs(old, [min(numbers)])
-            [(_, again)] = self._execute([Job(*at, stored.run)], resources)
-            if all(again.curve.get(key) == stored.curve.get(key) for key in ("steps", "reward")):
-                store.readdress(old, setting)
+    def jobs(self) -> list[Job]:
+        return [Job(*pair, number) for pair in self.distinct for number in self._numbers]
+
+    def resume(self, store: Store) -> list[Job]:
+        """The jobs that the store lacks, or that failed."""
+        for code in {each.code_hash: each.code for each in self._agents if each.code}.values():
+            self._versions[code.digest] = present_version(code, store.settings())
+        wanted = {pair: self.setting(pair) for pair in self.distinct}
+        store.expect(wanted.values(), self._numbers)
+        finished = {pair: store.finished(setting) for pair, setting in wanted.items()}
+        return [job for job in self.jobs() if job.run not in finished[job.task, job.agent]]
+
+    def note_code(self, made: Made) -> None:
+        version = self._versions[self._agents[made.job.agent].code_hash]
+        if edited := disagreements(version, made.unforeseen):
+            raise MazeError(f"{edited[0]} was edited while the runs were being made; begin again")
+        version.update(made.unforeseen)
 
 
 def setting_of(task: Task, agent: Agent, protocol: Protocol) -> Setting:
@@ -104,17 +132,11 @@ def setting_of(task: Task, agent: Agent, protocol: Protocol) -> Setting:
         count_explore=protocol.counts_both_on(task),
         explore_cap=None if protocol.explore_cap == task.explore_cap else protocol.explore_cap,
         settings=plain({**agent.defaults, **agent.given}),
-        code_hash=agent.code_hash or _revision(task, agent),
+        revision=agent.revision,
+        code_hash=agent.code_hash,
         **agent.needs,
         **vars(task.facts),
     )
-
-
-def _revision(task: Task, agent: Agent) -> str | None:
-    spec, revision = task.eval_spec or task.value_spec, agent.learner_class.revision_under_noise
-    if not revision or (spec and spec.pomdp.is_deterministic):
-        return None
-    return sha256(revision.encode()).hexdigest()
 
 
 def _named_apart(tasks: Sequence[Task]) -> list[Task]:

@@ -3,16 +3,14 @@
 Each run of a user's agent has a process to itself, so that it can neither harm nor help another.
 """
 
-import sys
-from collections.abc import Generator, Iterable, Sequence
-from contextlib import closing
-from functools import cache
+import pickle
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import chdir, closing
+from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
-from types import ModuleType
-from typing import Any, Final, NamedTuple
-
-import cloudpickle
+from typing import Any, Final, NamedTuple, TypeVar
 
 from mass.defaults import VERSION
 from mass.errors import MazeError
@@ -21,8 +19,11 @@ from mass.experiments.results import Run
 from mass.experiments.run import attempt
 from mass.experiments.tasks import Task
 from mass.learners.agent import Agent
-from mass.utils.fingerprints import is_users
-from mass.utils.processes import Died, Request, in_child, in_children, packed
+from mass.learners.user.sources import Importer
+from mass.utils.iterables import grouped
+from mass.utils.processes import Died, Parcel, Request, in_children, start_method
+
+Outcome = TypeVar("Outcome")
 
 _MOST_QUEUED: Final = 2000  # on a cluster
 _CONNECT_SECONDS: Final = 10
@@ -32,120 +33,150 @@ _WORKER_DIED: Final = "a worker process died, through a crash in the agent or wa
 class Job(NamedTuple):
     task: int
     agent: int
-    run: int
+    run: int | None  # None to load the task and the agent, and make no run
 
 
-Finished = Generator[tuple[Job, Run], None, None]
+class Made(NamedTuple):
+    job: Job
+    run: Run
+    unforeseen: dict[str, str]  # the digests of the user's files that only a run could show
 
 
-def execute(
-    tasks: Sequence[Task],
-    agents: Sequence[Agent],
-    protocol: Protocol,
-    jobs: Sequence[Job],
-    resources: Resources,
-) -> Finished:
-    """The runs, as they finish."""
+@dataclass(frozen=True)
+class Pool:
+    tasks: Sequence[Task]
+    agents: Sequence[Agent]
+    protocol: Protocol
+    resources: Resources
 
-    def work(job: Job) -> Run:
-        return attempt(tasks[job.task], agents[job.agent], protocol, job.run)
+    def check(self) -> None:
+        """Refuse now whatever would keep the runs from being made, by loading each part of them."""
+        jobs = [Job(0, agent, None) for agent in range(len(self.agents))]
+        jobs += [Job(task, 0, None) for task in range(1, len(self.tasks))]
+        with closing(self._outcomes(jobs)) as outcomes:
+            for job, outcome in outcomes:
+                if isinstance(outcome, Died):
+                    raise MazeError(f"{self.agents[job.agent].name}: its process {outcome.cause}")
 
-    if jobs and resources.scheduler:
-        yield from _on_cluster(
-            _calls(tasks, agents, protocol, jobs, resources), resources.scheduler
-        )
-        return
-    compiled = [job for job in jobs if agents[job.agent].built_in]
-    requests = [
-        Request(job, True, resources.time_limit) for job in jobs if not agents[job.agent].built_in
-    ]
-    if resources.jobs == 1:
-        yield from ((job, work(job)) for job in compiled)
-    else:
-        # Kernels are loaded or compiled once, here, and not in every child.
-        for agent, task in {job.agent: job.task for job in compiled}.items():
-            attempt(tasks[task], agents[agent], Protocol(trials=1), 0)
-        requests = [Request(job, isolated=False) for job in compiled] + requests
-    if requests:
-        with closing(in_children(work, requests, min(resources.jobs, len(requests)))) as finished:
-            yield from ((job, _as_run(outcome, protocol, job.run)) for job, outcome in finished)
+    def make(self, jobs: Sequence[Job]) -> Generator[Made, None, None]:
+        """The runs, as they finish."""
+        with closing(self._outcomes(jobs)) as outcomes:
+            for job, outcome in outcomes:
+                if isinstance(outcome, Died):
+                    error = f"its process {outcome.cause}"
+                    outcome = Run(run=job.run or 0, seed=self.protocol.seed, error=error), {}
+                yield Made(job, *outcome)
+
+    def _outcomes(self, jobs: Sequence[Job]) -> Generator[tuple[Job, Any], None, None]:
+        if jobs and self.resources.scheduler:
+            yield from _on_cluster(self._cluster_requests(jobs), self.resources.scheduler)
+            return
+        by_code = grouped(jobs, lambda job: self.agents[job.agent].code_hash)
+        if self.resources.jobs == 1:
+            prepare = self._preparer(built_in := by_code.pop(None, []), None)
+            yield from ((job, prepare(job)()) for job in built_in)
+        elif None in by_code:
+            start_method(preload=__name__)  # The fork server starts up meanwhile.
+            self._compile(by_code[None])
+        requests = []
+        for group in by_code.values():
+            agent = self.agents[group[0].agent]
+            prepare = self._preparer(group, Importer(agent.code) if agent.code else None)
+            parcel: Parcel[Any] = Parcel(prepare, agent.name)
+            requests += [self._request(parcel, job) for job in group]
+        yield from in_children(requests, self.resources.jobs, preload=__name__)
+
+    def _cluster_requests(self, jobs: Iterable[Job]) -> Iterator[Request[Job, Any]]:
+        importers = [Importer(a.code, remote=True) if a.code else None for a in self.agents]
+        for job in jobs:
+            prepare = self._preparer([job], importers[job.agent])
+            yield self._request(Parcel(prepare, self.agents[job.agent].name), job)
+
+    def _compile(self, jobs: Iterable[Job]) -> None:
+        """Once, here, and not in every worker."""
+        for agent, task in {job.agent: job.task for job in jobs}.items():
+            attempt(self.tasks[task], self.agents[agent], Protocol(trials=1), 0)
+
+    def _preparer(self, jobs: Sequence[Job], importer: Importer | None) -> "_Preparer":
+        tasks = {job.task: self._task_parcels[job.task] for job in jobs}
+        agents = {job.agent: self._agent_parcels[job.agent] for job in jobs}
+        return _Preparer(tasks, agents, self.protocol, importer)
+
+    def _request(self, prepare: Parcel[Any], job: Job) -> Request[Job, Any]:
+        if self.agents[job.agent].built_in or job.run is None:
+            return Request(prepare, job, isolated=False)
+        return Request(prepare, job, isolated=True, seconds=self.resources.time_limit)
+
+    @cached_property
+    def _task_parcels(self) -> list[Parcel[Task]]:
+        return [Parcel(task, task.name) for task in self.tasks]
+
+    @cached_property
+    def _agent_parcels(self) -> list[Parcel[Agent]]:
+        return [Parcel(agent, agent.name) for agent in self.agents]
 
 
-def _as_run(outcome: Run | Died, protocol: Protocol, number: int) -> Run:
-    if isinstance(outcome, Died):
-        return Run(run=number, seed=protocol.seed, error=f"its process {outcome.cause}")
+def in_own_process(
+    agent: Agent, work: Callable[[], Outcome], time_limit: float | None
+) -> Outcome | Died:
+    """Do work that involves a user's agent."""
+    assert agent.code
+    prepare = partial(_unpacked, Importer(agent.code), Parcel(work, "it"))
+    return _answer(Request(Parcel(prepare, "it"), None, isolated=False, seconds=time_limit))
+
+
+def check_sendable(agent: Agent) -> None:
+    """Refuse an agent that could not go to a cluster."""
+    _ = Parcel(agent, "it").pickled
+
+
+class _Preparer(NamedTuple):
+    """Wherever a job is to be done, it loads what the job needs, and gives the call to make."""
+
+    tasks: Mapping[int, Parcel[Task]]
+    agents: Mapping[int, Parcel[Agent]]
+    protocol: Protocol
+    importer: Importer | None  # for a user's agent
+
+    def __call__(self, job: Job) -> Callable[[], tuple[Run, dict[str, str]] | None]:
+        agent = _unpacked(self.importer, self.agents[job.agent])
+        task = self.tasks[job.task].contents
+
+        def call() -> tuple[Run, dict[str, str]] | None:
+            if job.run is None:
+                return None
+            run = attempt(task, agent, self.protocol, job.run)
+            return run, self.importer.unforeseen() if self.importer else {}
+
+        return call
+
+
+def _unpacked(importer: Importer | None, parcel: Parcel[Outcome], _: None = None) -> Outcome:
+    if importer is None:
+        return parcel.contents
+    with chdir(Path.cwd()):  # It comes back, wherever the user's modules go as they are imported.
+        importer.install()
+        return parcel.contents
+
+
+def _answer(request: Request[Any, Outcome]) -> Outcome | Died:
+    [(_, outcome)] = in_children([request], 1, preload=__name__)
     return outcome
 
 
-class _Call(NamedTuple):
-    """A job for a cluster. Task and agent are bytes, or dask would make their arrays read-only."""
-
-    job: Job
-    task: bytes
-    agent: bytes
-    protocol: Protocol
-    isolated: bool
-    time_limit: float | None
-
-
-def _calls(
-    tasks: Sequence[Task],
-    agents: Sequence[Agent],
-    protocol: Protocol,
-    jobs: Sequence[Job],
-    resources: Resources,
-) -> Iterable[_Call]:
-    packed_task = cache(lambda index: packed(tasks[index], tasks[index].name))
-    packed_agents = [packed_agent(agent) for agent in agents]
-    limit = resources.time_limit
-    for job in jobs:
-        isolated = not agents[job.agent].built_in
-        yield _Call(job, packed_task(job.task), packed_agents[job.agent], protocol, isolated, limit)
-
-
-def _work(version: str, call: _Call) -> tuple[Job, Run]:
-    def work() -> Run:
-        try:
-            task, agent = cloudpickle.loads(call.task), cloudpickle.loads(call.agent)
-        except Exception as error:
-            raise MazeError(f"a worker cannot load the agent or the task: {error}") from None
-        return attempt(task, agent, call.protocol, call.job.run)
-
+def _on_dask_worker(version: str, pickled: bytes, job: Job, seconds: float | None) -> Any:
+    """The work comes as bytes, or dask would make its arrays read-only."""
     if version != VERSION:
         raise MazeError(f"a worker has MASS {VERSION}, and this is {version}")
-    outcome = in_child(work, call.time_limit) if call.isolated else work()
-    return call.job, _as_run(outcome, call.protocol, call.job.run)
+    prepare = pickle.loads(pickled)
+    if prepare.importer is None:
+        return job, prepare(job)()
+    return job, _answer(Request(Parcel(prepare, "the agent"), job, isolated=False, seconds=seconds))
 
 
-def packed_agent(agent: Agent) -> bytes:
-    """A user's class travels whole, with the files beside it, since a worker may not have them."""
-    modules = [] if agent.built_in else _modules_beside(agent.kind)
-    for module in modules:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        return packed(agent, agent.name)
-    finally:
-        for module in modules:
-            cloudpickle.unregister_pickle_by_value(module)
-
-
-def _modules_beside(kind: type) -> list[ModuleType]:
-    """The user's own imported modules, from the folder of a class's file or package."""
-    top = getattr(sys.modules.get(kind.__module__.partition(".")[0]), "__file__", None)
-    if not is_users(kind.__module__):
-        return []
-    folder = Path(top).parents[Path(top).stem == "__init__"] if top else Path.cwd()
-    return [
-        module
-        for name, module in list(sys.modules.items())
-        if isinstance(file := getattr(module, "__file__", None), str)
-        and getattr(module, "__name__", None) == name
-        and is_users(name)
-        and (name == kind.__module__ or Path(file).is_relative_to(folder))
-    ]
-
-
-def _on_cluster(calls: Iterable[_Call], address: str) -> Finished:
+def _on_cluster(
+    requests: Iterable[Request[Job, Any]], address: str
+) -> Generator[tuple[Job, Any], None, None]:
     try:
         from distributed import Client, KilledWorker, as_completed
     except ImportError:
@@ -155,7 +186,8 @@ def _on_cluster(calls: Iterable[_Call], address: str) -> Finished:
     except (OSError, ValueError) as error:
         raise MazeError(f"no dask scheduler answers at {address}") from error
     with client:
-        futures: Any = (client.submit(_work, VERSION, call, pure=False) for call in calls)
+        submit = partial(client.submit, _on_dask_worker, VERSION, pure=False)
+        futures = (submit(each.prepare.pickled, each.item, each.seconds) for each in requests)
         waiting = as_completed(islice(futures, _MOST_QUEUED), loop=client.loop)
         for future in waiting:
             try:

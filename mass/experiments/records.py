@@ -1,109 +1,86 @@
-"""A run as a line of `runs.jsonl`: its setting, its measures, and last its long series."""
+"""A run as a line of `runs.jsonl`: its setting, its measures, and last its long series.
+
+msgspec checks a whole line, but builds only the fields that are asked for. That is twenty times as
+fast as `json`, since most of a line is its series, and most readers never need those.
+"""
 
 import json
-import re
 import zlib
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
-from typing import Any, Final
+from typing import Any, Final, NamedTuple, TypedDict
+
+import msgspec
+from msgspec import Raw
+from msgspec.json import Decoder
 
 from mass.errors import MazeError, blaming
+from mass.experiments import migrate
+from mass.experiments.migrate import FORMAT_VERSION, Record
 from mass.experiments.results import Run, Setting
-from mass.experiments.tasks import checkpoint_gap
-from mass.learners.catalogue import ADDED_SETTINGS
-from mass.maze.noise import Noise
-from mass.problem.conditions import conditions_of
-from mass.utils.labels import base_name
 
-FORMAT_VERSION: Final = 2
-
-_RUN, _CURVE = b',"run":', b',"curve":{'
 _SETTING: Final = tuple(each.name for each in fields(Setting))
-_MEASURES: Final = tuple(
-    each.name for each in fields(Run) if each.name not in ("seed", "curve", "exploit_steps")
-)
+_SERIES: Final = ("curve", "exploit_steps")
+_MEASURES: Final = tuple(each.name for each in fields(Run) if each.name not in ("seed", *_SERIES))
+
+
+def _decoder(parsed: Iterable[str], unparsed: Iterable[str] = ()) -> Decoder[Record]:
+    """One that gives a dict of those fields alone."""
+    kinds = dict.fromkeys(parsed, Any) | dict.fromkeys(unparsed, Raw)
+    return Decoder(TypedDict("Fields", kinds, total=False))  # type: ignore[operator]
+
+
+_HEADING: Final = _decoder(("format_version", *_SETTING, "run", "error"))
+_RUN: Final = _decoder(_MEASURES, _SERIES)
+_UNPARSED: Final = Decoder(dict[str, Raw])
+
+
+class Heading(NamedTuple):
+    """Which run a line holds."""
+
+    setting: bytes  # as JSON, to be read once for all the lines that share it
+    number: int
+    failed: bool
 
 
 def line_of(setting: Setting, run: Run) -> bytes:
-    row = {key: getattr(run, key) for key in _MEASURES}
+    row = _fields_of(setting) | {key: getattr(run, key) for key in _MEASURES}
     row["curve"] = {
         key: [int(value) if value == int(value) else value for value in values]
         for key, values in run.curve.items()
     }
-    return head_of(setting) + b"," + _text(row | {"exploit_steps": list(run.exploit_steps)})[1:]
+    row["exploit_steps"] = list(run.exploit_steps)
+    return _json(row) + b"\n"
 
 
-def head_of(setting: Setting) -> bytes:
-    """How the lines of a setting begin."""
-    row = {key: getattr(setting, key) for key in _SETTING}
-    return _text({"format_version": FORMAT_VERSION} | row)[: -len("}\n")]
+def rewritten(lines: Iterable[bytes], setting: Setting) -> Iterator[bytes]:
+    """The same runs under this setting, in the present format."""
+    head = {key: Raw(_json(value)) for key, value in _fields_of(setting).items()}
+    for line in lines:
+        row = head | _decode(_UNPARSED, line) | head  # These fields come first, and prevail.
+        yield msgspec.json.encode(row) + b"\n"
 
 
-def split(line: bytes) -> tuple[bytes, bytes, bytes]:
-    """The head, the measures and the series of a line, found without parsing it."""
-    series = line.rfind(_CURVE)
-    measures = line.rfind(_RUN, 0, series)
-    if series < 0 or measures < 0:  # Another program has laid it out anew.
-        row = json.loads(line)
-        last = [key for key in (*_MEASURES, "curve", "exploit_steps") if key in row]
-        if not {"run", "curve"} <= row.keys() or not isinstance(row["curve"], dict):
-            raise ValueError
-        return split(_text({key: row[key] for key in (*(row.keys() - last), *last)}))
-    return line[:measures], line[measures:series], line[series:]
+def heading_of(line: bytes) -> Heading:
+    row = _decode(_HEADING, line)
+    number = int(row.pop("run"))
+    failed = row.pop("error", None) is not None
+    return Heading(msgspec.json.encode(row), number, failed)
 
 
-def setting_from(head: bytes, experiment: Mapping[str, Any]) -> Setting:
-    """`experiment` is the folder's description, which holds a part of each setting in format 1."""
-    row = _with_tuples(json.loads(head + b"}"))
-    check_version(row)
-    if row["format_version"] == 1:
-        given = row["task_settings"]
-        noise = Noise(**{key: given[key] for key in Noise._fields if key in given})
-        usual_gap = checkpoint_gap(row["trials"], row["aliasing_type"] is not None)
-        row["conditions"] = conditions_of(noise, row["walk_cap"])  # The sensor was not recorded.
-        row["conditions"]["corners"] = "cut" if row["aliasing_type"] else None
-        row["every"] = experiment["every"] or usual_gap
-        row["until_converged"] = experiment["until_converged"]
-        row["code_hash"] = experiment["agents"][row["agent"]]["code_hash"]
-    row.setdefault("task_kind", _kind_of(row))
-    for key, value in ADDED_SETTINGS.get(base_name(row["agent"]), {}).items():
-        row["settings"].setdefault(key, value)
+def setting_from(heading: Heading, description: Record) -> Setting:
+    """`description` is the folder's `experiment.json`."""
+    row = _with_tuples(migrate.setting(json.loads(heading.setting), description))
     return Setting(**{key: row[key] for key in _SETTING if key in row})
 
 
-def _kind_of(row: Mapping[str, Any]) -> str:
-    if "low" in row["task_settings"]:
-        return "gymnasium"
-    if row["aliasing_type"] is not None:
-        return "maze"
-    if row.get("discount") is not None:
-        return "pomdp"
-    return "multiplexer" if row["walk_cap"] is None else "gridworld"
-
-
-def number_in(measures: bytes) -> int:
-    return int(measures[len(_RUN) :].partition(b",")[0])
-
-
-def was_cut_short(measures: bytes) -> bool:
-    """Whether the run's process died or was stopped, as it might not be another time."""
-    return b',"error":"its process ' in measures
-
-
 def run_from(line: bytes, seed: int) -> Run:
-    _, measures, series = split(line)
-    row, packed = _with_tuples(json.loads(b"{%b}" % measures[1:])), zlib.compress(series, 1)
-    known = {key: row[key] for key in _MEASURES if key in row}
-    return Run(seed=seed, curve=_Curve(packed), exploit_steps=_Steps(packed), **known)
-
-
-def check_version(stored: Mapping[str, Any]) -> None:
-    if stored["format_version"] not in range(1, FORMAT_VERSION + 1):
-        raise MazeError(
-            f"format_version {stored['format_version']!r} needs a later release of MASS"
-        )
+    row = _with_tuples(_decode(_RUN, line))
+    series = {"curve": row.pop("curve"), "exploit_steps": row.pop("exploit_steps", [])}
+    packed = zlib.compress(msgspec.json.encode(series), 1)
+    return Run(seed=seed, curve=_Curve(packed), exploit_steps=_Steps(packed), **row)
 
 
 @contextmanager
@@ -113,57 +90,66 @@ def reading(place: str) -> Iterator[None]:
             yield
         except MazeError:
             raise
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
             raise MazeError("is damaged, or was not written by mass evaluate") from None
 
 
-class _Packed:
-    """A run's series, kept compressed and parsed at each use. Most readers never need them."""
+class _Series(msgspec.Struct):
+    curve: dict[str, Raw]
+    exploit_steps: Raw
+
+
+def _unpacked(packed: bytes) -> _Series:
+    with reading("a stored curve"):
+        return msgspec.json.decode(zlib.decompress(packed), type=_Series)
+
+
+def _numbers(text: Raw, typecode: str) -> "array[Any]":
+    with reading("a stored curve"):
+        return array(typecode, msgspec.json.decode(text))
+
+
+class _Curve(Mapping[str, Sequence[float]]):
+    """A stored run's curve. It stays compressed, so that a large folder fits in memory."""
 
     __slots__ = ("_packed",)
 
     def __init__(self, packed: bytes) -> None:
         self._packed = packed
 
-    def _series(self, name: str) -> list[Any] | None:
-        """One of them, without parsing the rest."""
-        pattern = rb'"%b":\s*(\[[^]]*])' % re.escape(name.encode())
-        found = re.search(pattern, zlib.decompress(self._packed))
-        with reading("a stored curve"):
-            return json.loads(found[1]) if found else None
-
-
-class _Curve(_Packed, Mapping[str, Sequence[float]]):
-    __slots__ = ()
-
     def __getitem__(self, key: str) -> Sequence[float]:
-        if key == "exploit_steps" or (values := self._series(key)) is None:
-            raise KeyError(key)
-        with reading("a stored curve"):
-            return array("d", values)
+        return _numbers(_unpacked(self._packed).curve[key], "d")
 
     def __iter__(self) -> Iterator[str]:
-        names = re.findall(rb'"(\w+)":\s*\[', zlib.decompress(self._packed))
-        return (name.decode() for name in names if name != b"exploit_steps")
+        return iter(_unpacked(self._packed).curve)
 
     def __len__(self) -> int:
-        return len([*iter(self)])
+        return len(_unpacked(self._packed).curve)
 
     def __repr__(self) -> str:
         return repr(dict(self))
 
 
-class _Steps(_Packed, Sequence[int]):
-    __slots__ = ()
+class _Steps(Sequence[int]):
+    """Its exploit steps, likewise. They are kept unpacked once they are read one at a time."""
+
+    __slots__ = ("_kept", "_packed")
+
+    def __init__(self, packed: bytes) -> None:
+        self._packed = packed
+        self._kept: array[int] | None = None
 
     def __getitem__(self, index: Any) -> Any:
-        return (self._series("exploit_steps") or [])[index]
+        if isinstance(index, slice):
+            return self._all()[index].tolist()
+        self._kept = self._all()
+        return self._kept[index]
 
     def __iter__(self) -> Iterator[int]:
-        yield from self[:]
+        return iter(self._all())
 
     def __len__(self) -> int:
-        return len(self[:])
+        return len(self._all())
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Iterable) and list(self) == list(other)
@@ -171,10 +157,29 @@ class _Steps(_Packed, Sequence[int]):
     def __repr__(self) -> str:
         return repr(self[:])
 
+    def _all(self) -> "array[int]":
+        if self._kept is None:
+            return _numbers(_unpacked(self._packed).exploit_steps, "i")
+        return self._kept
 
-def _with_tuples(row: dict[str, Any]) -> dict[str, Any]:
+
+def _decode(decoder: Decoder[Any], line: bytes) -> Record:
+    try:
+        row: Record = decoder.decode(line)
+    except msgspec.DecodeError:  # It refuses the lone surrogates of a name that is not UTF-8.
+        text = json.dumps(json.loads(line), ensure_ascii=False)
+        row = decoder.decode(text.encode(errors="replace"))
+    return row
+
+
+def _fields_of(setting: Setting) -> Record:
+    first = {"format_version": FORMAT_VERSION, "task": setting.task, "agent": setting.agent}
+    return first | {key: getattr(setting, key) for key in _SETTING}
+
+
+def _with_tuples(row: Record) -> Record:
     return {key: tuple(value) if isinstance(value, list) else value for key, value in row.items()}
 
 
-def _text(row: Mapping[str, Any]) -> bytes:
-    return json.dumps(row, allow_nan=False, separators=(",", ":")).encode() + b"\n"
+def _json(value: object) -> bytes:
+    return json.dumps(value, allow_nan=False, separators=(",", ":")).encode()

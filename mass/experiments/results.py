@@ -1,12 +1,12 @@
 """What is kept of a run, and the summary of a task's runs by one agent."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from statistics import mean, stdev
 from typing import Any, Final
 
 from mass.experiments.facts import TaskFacts
+from mass.experiments.key import AgentKey, ProtocolKey, RunKey, TaskKey, frozen
 from mass.problem.conditions import unusual
 from mass.utils.escaping import printable
 from mass.utils.iterables import grouped
@@ -17,10 +17,7 @@ MEASURES: Final = (
     *("generalisation", "reward", "steps", "steps_to_final_policy", "trial_seconds"),
     *("value", "online_steps"),
 )
-PROTOCOL: Final = (
-    *("trials", "every", "until_converged", "final_trials", "explore_only"),
-    *("count_explore", "explore_cap"),
-)
+PROTOCOL: Final = ProtocolKey._fields
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,39 +25,41 @@ class Setting(TaskFacts):
     """The task, the agent and the protocol. A figure that does not apply is None."""
 
     agent: str
-    seed: int
-    trials: int
     settings: dict[str, Any]  # the agent's, with its defaults
-    every: int | None = None  # trials between checkpoints
-    until_converged: bool = False
+    revision: int | None = None  # of a built-in learner
     code_hash: str | None = None  # of a user's agent
-    final_trials: int = 0  # exploit trials alone, after `trials`
-    explore_only: bool = False
+    code_parts: dict[str, str] = field(default_factory=dict)  # see `versions`
     trials_needed: int = 0  # as the agent states
     final_trials_needed: int = 0
+    seed: int
+    trials: int
+    every: int | None = None  # trials between checkpoints
+    until_converged: bool = False
+    final_trials: int = 0  # exploit trials alone, after `trials`
+    explore_only: bool = False
     count_explore: bool = False  # whether `trials`, `every` and convergence count explore trials
     explore_cap: int | None = None  # if it is not the task's own
 
     @property
-    def task_key(self) -> str:
+    def task_key(self) -> TaskKey:
         """Equal for the same task under the same conditions."""
-        hashes = self.task_hash, self.environment_hash
-        return _key(self.task, *hashes, self.task_settings, self.walk_cap)
+        settings = frozen(self.task_settings)
+        return TaskKey(self.task, self.task_hash, self.environment_hash, settings, self.walk_cap)
 
     @property
-    def agent_key(self) -> str:
+    def agent_key(self) -> AgentKey:
         """Equal for the same agent with the same settings, however they were given."""
-        return _key(base_name(self.agent), self.settings, self.code_hash)
+        return AgentKey(base_name(self.agent), frozen(self.settings), self.revision, self.code_hash)
 
     @property
-    def key(self) -> str:
+    def key(self) -> tuple[TaskKey, AgentKey, ProtocolKey]:
         """Equal for runs that can be pooled: those that differ only in seed or number."""
-        return self.task_key + self.agent_key + _key(*(getattr(self, key) for key in PROTOCOL))
+        protocol = ProtocolKey(*(getattr(self, name) for name in PROTOCOL))
+        return self.task_key, self.agent_key, protocol
 
     @property
-    def address(self) -> tuple[str, int]:
-        """With its number, all that makes a run."""
-        return self.key, self.seed
+    def address(self) -> RunKey:
+        return RunKey(*self.key, self.seed)
 
     @property
     def is_scored(self) -> bool:
@@ -153,10 +152,10 @@ class Result(Setting):
     steps: Spread | None
     steps_to_final_policy: Spread | None
     trial_seconds: Spread | None = field(compare=False)
-    notes: tuple[str, ...]
-    seeds: tuple[int, ...] = ()  # of its runs; `seed` is the first
     value: Spread | None = None
     online_steps: Spread | None = None
+    notes: tuple[str, ...]
+    seeds: tuple[int, ...] = ()  # of its runs; `seed` is the first
     history: tuple[Run, ...]
 
     def __repr__(self) -> str:
@@ -190,9 +189,9 @@ class Result(Setting):
 
     def to_dict(self) -> dict[str, Any]:
         """Its object in the JSON output."""
-        values = {each.name: getattr(self, each.name) for each in fields(self)[:-1]}
-        values = {key: list(v) if isinstance(v, tuple) else v for key, v in values.items()}
-        return {key: asdict(v) if isinstance(v, Spread) else v for key, v in values.items()}
+        names = ["task", "agent", *(each.name for each in fields(self))]
+        hidden = ("code_parts", "history")
+        return {name: _as_json(getattr(self, name)) for name in names if name not in hidden}
 
 
 def summarise(setting: Setting, runs: Iterable[Run]) -> Result:
@@ -226,10 +225,6 @@ def summarise(setting: Setting, runs: Iterable[Run]) -> Result:
     )
 
 
-def _key(*parts: object) -> str:
-    return json.dumps(parts, sort_keys=True)
-
-
 class Results(list[Result]):
     """A list of results, which Jupyter shows as a table."""
 
@@ -246,6 +241,12 @@ def by_task(results: Iterable[Result]) -> dict[str, list[Result]]:
 def shortfalls(results: Iterable[Result]) -> list[str]:
     """A sentence for each agent whose runs were shorter than it needs."""
     return list(dict.fromkeys(f"{r.agent} {r.shortfall}." for r in results if r.shortfall))
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, Spread):
+        return asdict(value)
+    return list(value) if isinstance(value, tuple) else value
 
 
 def _values(runs: Iterable[Run], measure: str) -> list[float]:

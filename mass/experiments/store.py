@@ -1,6 +1,6 @@
 """A folder of results: `runs.jsonl` has a line for each run, and `experiment.json` sums them up.
 
-Runs are found by their address, so a folder can hold any mixture of them.
+Runs are found by their key, so a folder can hold any mixture of them.
 """
 
 import json
@@ -11,15 +11,18 @@ from itertools import chain
 from operator import attrgetter
 from os import PathLike
 from pathlib import Path
-from typing import Any, BinaryIO, Final
+from typing import Any, BinaryIO, Final, Literal, NamedTuple
 
 from mass.defaults import VERSION
 from mass.errors import MazeError, blaming
-from mass.experiments import records
+from mass.experiments import migrate, records
 from mass.experiments.gathering import agents_apart, pooled, renamed, tasks_apart
-from mass.experiments.records import FORMAT_VERSION, reading
+from mass.experiments.key import RunKey
+from mass.experiments.migrate import FORMAT_VERSION
+from mass.experiments.records import reading
 from mass.experiments.results import PROTOCOL, Result, Results, Run, Setting, summarise
 from mass.experiments.scores import Score, results_of
+from mass.experiments.versions import reconciled
 from mass.utils.files import check_folder, check_output, locked, remove_drafts, write, writing
 from mass.utils.iterables import grouped
 from mass.utils.ledger import NOT_OURS, Ledger
@@ -32,50 +35,61 @@ _REFUSED: Final = "refused"  # in `experiment.json`: why each source that has no
 Stored = Result | Score | str | PathLike[str]
 
 
+class _Line(NamedTuple):
+    offset: int
+    length: int
+    failed: bool
+
+
 @dataclass
 class _Entry:
-    """The stored runs of one address."""
+    """The stored runs of one key."""
 
     setting: Setting
-    lines: dict[int, tuple[int, int]] = field(default_factory=dict)  # by number: offset and length
-    cut_short: set[int] = field(default_factory=set)
-    is_earlier: bool = False  # whether the folder had it when it was opened
+    is_earlier: bool  # whether the folder had it when it was opened
+    lines: dict[int, _Line] = field(default_factory=dict)  # the latest, for each run's number
 
 
 class Store:
     """An index of a folder's runs, which are read only when they are asked for."""
 
     def __init__(self, folder: Path, log: BinaryIO) -> None:
-        self._folder, self._log, self._experiment = folder, log, _read_experiment(folder)
-        self._entries: dict[tuple[str, int], _Entry] = {}
+        self._folder = folder
+        self._log = log
+        self._experiment = _read_experiment(folder)
+        self._entries: dict[RunKey, _Entry] = {}
         self.length = 0  # of the whole lines
-        by_head: dict[bytes, _Entry] = {}
+        by_text: dict[bytes, _Entry] = {}
         log.seek(0)
         for number, line in enumerate(log, 1):
             if not line.endswith(b"\n"):  # A kill cut it short.
                 break
             try:
                 if not line.isspace():
-                    head, measures, _ = records.split(line)
-                    if head not in by_head:
-                        by_head[head] = self._entry(records.setting_from(head, self._experiment))
-                        by_head[head].is_earlier = True
-                    self._note(by_head[head], measures, len(line))
+                    heading = records.heading_of(line)
+                    if not (entry := by_text.get(heading.setting)):
+                        setting = records.setting_from(heading, self._experiment)
+                        entry = by_text[heading.setting] = self._entry(setting, is_earlier=True)
+                    entry.lines[heading.number] = _Line(self.length, len(line), heading.failed)
             except Exception:
                 with reading(f"{RUNS}, line {number}"):  # Entered only now, since that is slow.
                     raise
             self.length += len(line)
+        with reading(RUNS):
+            self.reconcile()
+
+    def settings(self) -> list[Setting]:
+        return [entry.setting for entry in self._entries.values()]
 
     def finished(self, setting: Setting) -> set[int]:
-        """The numbers of the runs that need not be made again."""
-        entry = self._entries.get(setting.address)
-        return entry.lines.keys() - entry.cut_short if entry else set()
+        """The numbers of the runs that need not be made again: those that did not fail."""
+        return {number for number, line in self._lines(setting).items() if not line.failed}
 
     def runs(self, setting: Setting, numbers: Iterable[int] | None = None) -> Iterator[Run]:
-        lines = self._entries[setting.address].lines
+        lines = self._lines(setting)
         for number in lines if numbers is None else numbers:
             with reading(f"{RUNS}, run {number} of {setting.agent} on {setting.task}"):
-                run = records.run_from(self._line(*lines[number]), setting.seed)
+                run = records.run_from(self._read(lines[number]), setting.seed)
             yield run
 
     def results(self) -> list[Result]:
@@ -83,24 +97,32 @@ class Store:
         return [summarise(entry.setting, self.runs(entry.setting)) for entry in entries]
 
     def count(self) -> int:
-        return sum(len(self.finished(entry.setting)) for entry in self._entries.values())
+        return sum(len(entry.lines) for entry in self._entries.values())
 
-    def expect(self, more: int) -> None:
-        """Record that so many runs are to come, so that a reader can tell if they never did."""
-        _write_experiment(self._folder, self._experiment | {_PLANNED: self.count() + more})
+    def expect(self, settings: Iterable[Setting], numbers: range) -> None:
+        """Record that these runs are to come, so that a reader can tell if they never did."""
+        more = sum(len(set(numbers) - self._lines(setting).keys()) for setting in settings)
+        if more:
+            _write_experiment(self._folder, self._experiment | {_PLANNED: self.count() + more})
 
     def add(self, setting: Setting, run: Run) -> None:
         line = records.line_of(setting, run)
         with blaming(str(self._folder / RUNS)):
             self._log.write(line)
             self._log.flush()
-        self._note(self._entry(setting), records.split(line)[1], len(line))
+        entry = self._entry(setting, is_earlier=False)
+        entry.lines[run.run] = _Line(self.length, len(line), failed=run.error is not None)
         self.length += len(line)
 
-    def readdress(self, old: Setting, new: Setting) -> None:
-        """Take the runs of one setting as those of another."""
-        self._entries[new.address] = entry = self._entries.pop(old.address)
-        entry.setting = new
+    def reconcile(self) -> None:
+        """Bring together the runs of each version of a user's code."""
+        entries = list(self._entries.values())
+        settings = reconciled(self.settings())
+        self._entries = {}
+        for entry, setting in zip(entries, settings, strict=True):
+            lines = self._entry(setting, entry.is_earlier).lines
+            for number, line in entry.lines.items():
+                lines[number] = max(line, lines.get(number, line))  # the later in the file
 
     def put_in_order(self, asked: Sequence[Setting]) -> None:
         """Write the files anew, in an order that does not depend on when each run was made.
@@ -112,47 +134,45 @@ class Store:
         entries = self._in_order(asked)
         with writing(self._folder / RUNS, force=True) as stream:
             for entry in entries:
-                head = records.head_of(entry.setting)
-                for _, place in sorted(entry.lines.items()):
-                    stream.write(head + b"".join(records.split(self._line(*place))[1:]))
+                lines = (self._read(entry.lines[number]) for number in sorted(entry.lines))
+                stream.writelines(records.rewritten(lines, entry.setting))
             self._log.close()  # Windows cannot replace an open file.
         held = [(entry.setting, len(entry.lines)) for entry in entries]
         _describe(self._folder, held, self._experiment.get(_REFUSED))
 
-    def _entry(self, setting: Setting) -> _Entry:
-        return self._entries.setdefault(setting.address, _Entry(setting))
+    def _entry(self, setting: Setting, is_earlier: bool) -> _Entry:
+        return self._entries.setdefault(setting.address, _Entry(setting, is_earlier))
 
-    def _note(self, entry: _Entry, measures: bytes, length: int) -> None:
-        number = records.number_in(measures)
-        entry.lines[number] = self.length, length
-        entry.cut_short.discard(number)
-        if records.was_cut_short(measures):
-            entry.cut_short.add(number)
+    def _lines(self, setting: Setting) -> dict[int, _Line]:
+        entry = self._entries.get(setting.address)
+        return entry.lines if entry else {}
 
-    def _line(self, offset: int, length: int) -> bytes:
-        self._log.seek(offset)
-        return self._log.read(length)
+    def _read(self, line: _Line) -> bytes:
+        self._log.seek(line.offset)
+        return self._log.read(line.length)
 
     def _in_order(self, asked: Sequence[Setting]) -> list[_Entry]:
-        """Task by task. Those listed before come first, unless all are asked for again."""
-        earlier = [entry.setting for entry in self._entries.values() if entry.is_earlier]
-        ranks = {}
-        for kind in ("task", "agent"):
-            key_of = attrgetter(f"{kind}_key")
-            wanted = dict.fromkeys(map(key_of, asked))
-            keys: dict[str, list[str]] = {name: [] for name in self._experiment[f"{kind}s"]}
-            for setting in (*earlier, *asked):
-                keys.setdefault(getattr(setting, kind), []).append(key_of(setting))
-            held = dict.fromkeys(chain(*keys.values()))
-            ranks[kind] = {
-                k: n for n, k in enumerate(wanted if held.keys() == wanted.keys() else held)
-            }
+        """Task by task, and then agent by agent."""
+        tasks = self._ranks("task", asked)
+        agents = self._ranks("agent", asked)
 
-        def place(entry: _Entry) -> tuple[Any, ...]:
-            each = entry.setting
-            return ranks["task"][each.task_key], ranks["agent"][each.agent_key], *each.address
+        def place(entry: _Entry) -> tuple[int, int, str, int]:
+            key = entry.setting.address
+            return tasks[key.task], agents[key.agent], repr(key.protocol), key.seed
 
         return sorted(self._entries.values(), key=place)
+
+    def _ranks(self, kind: Literal["task", "agent"], asked: Sequence[Setting]) -> dict[object, int]:
+        """Those that the folder listed before come first, unless all are asked for again."""
+        key_of = attrgetter(f"{kind}_key")
+        earlier = [entry.setting for entry in self._entries.values() if entry.is_earlier]
+        by_name: dict[str, list[object]] = {name: [] for name in self._experiment[f"{kind}s"]}
+        for setting in (*earlier, *asked):
+            by_name.setdefault(getattr(setting, kind), []).append(key_of(setting))
+        held = dict.fromkeys(chain(*by_name.values()))
+        wanted = dict.fromkeys(map(key_of, asked))
+        order = wanted if wanted.keys() == held.keys() else held
+        return {key: rank for rank, key in enumerate(order)}
 
 
 @contextmanager
@@ -164,7 +184,9 @@ def opened(folder: Path, asked: Sequence[tuple[Setting, int]], force: bool) -> I
         with blaming(str(folder)):
             remove_drafts(folder)
             _check_ours(folder)
-            _record_old_charts(folder)
+            with suppress(MazeError), reading(EXPERIMENT):
+                stored = json.loads((folder / EXPERIMENT).read_bytes())
+                Ledger(folder).adopt(migrate.unrecorded_charts(stored))
             if force or not holds_results(folder):
                 (folder / RUNS).unlink(missing_ok=True)
                 Ledger(folder).remove_all()
@@ -222,7 +244,7 @@ def gather(sources: Stored | Iterable[Stored]) -> list[Result]:
     kept = (each for each in listed if not isinstance(each, Score))
     found = ([each] if isinstance(each, Result) else load_results(each) for each in kept)
     scored = results_of(each for each in listed if isinstance(each, Score))
-    return agents_apart(pooled(chain(*found, scored)))
+    return agents_apart(pooled(reconciled([*chain(*found), *scored])))
 
 
 def labelled_results(
@@ -237,11 +259,7 @@ def unfinished_notes(sources: Iterable[Stored]) -> list[str]:
     notes = []
     for folder in _folders_among(sources):
         with blaming(str(folder)):
-            experiment = _read_experiment(folder)
-            planned = experiment.get(_PLANNED, 0)
-            if not planned and experiment["format_version"] == 1:
-                planned = experiment["runs"] * len(experiment["tasks"]) * len(experiment["agents"])
-            if planned:
+            if planned := _read_experiment(folder).get(_PLANNED):
                 with (folder / RUNS).open("rb") as log:
                     missing = planned - Store(folder, log).count()
                 if missing > 0:
@@ -288,16 +306,6 @@ def _check_ours(folder: Path) -> None:
                 raise MazeError(f"{name} {NOT_OURS}")
 
 
-def _record_old_charts(folder: Path) -> None:
-    """Format 1 kept no record of its charts, so they are known by the names that it gave them."""
-    with suppress(MazeError, FileNotFoundError):
-        if (experiment := _read_experiment(folder))["format_version"] == 1:
-            latent = (
-                f"latent-{name}" for each in enumerate(experiment["tasks"], 1) for name in each
-            )
-            Ledger(folder).adopt(f"{CHARTS}/{name}.png" for name in ("curves", "types", *latent))
-
-
 def _describe(folder: Path, held: Sequence[tuple[Setting, int]], refused: object = None) -> None:
     """From each setting and its number of runs. A figure that they do not share is null."""
 
@@ -317,7 +325,9 @@ def _describe(folder: Path, held: Sequence[tuple[Setting, int]], refused: object
     for key in ("seed", *PROTOCOL):
         description[key] = shared(getattr(setting, key) for setting, _ in held)
     description["tasks"] = by_name("task", settings="task_settings", hash="task_hash")
-    description["agents"] = by_name("agent", settings="settings", code_hash="code_hash")
+    description["agents"] = by_name(
+        "agent", settings="settings", revision="revision", code_hash="code_hash"
+    )
     _write_experiment(folder, description | {_REFUSED: refused})
 
 
@@ -328,6 +338,5 @@ def _write_experiment(folder: Path, experiment: Mapping[str, Any]) -> None:
 
 def _read_experiment(folder: Path) -> dict[str, Any]:
     with reading(EXPERIMENT):
-        experiment: dict[str, Any] = json.loads((folder / EXPERIMENT).read_bytes())
-        records.check_version(experiment)
+        experiment = migrate.description(json.loads((folder / EXPERIMENT).read_bytes()))
         return experiment | {key: dict(experiment[key]) for key in ("tasks", "agents")}

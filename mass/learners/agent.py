@@ -3,8 +3,6 @@
 import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from hashlib import sha256
 from pkgutil import resolve_name
 from typing import Any
 
@@ -16,8 +14,8 @@ from mass.learners.core.learner import Learner
 from mass.learners.presets import PRESET, preset_of
 from mass.learners.user.classes import faults_of_shape, import_class
 from mass.learners.user.plain import PlainLearner
+from mass.learners.user.sources import UserCode, code_of
 from mass.pomdp.spaces import Spaces
-from mass.utils.fingerprints import code_of, is_users
 from mass.utils.keywords import keywords_of, share_out
 from mass.utils.labels import base_name, settings_in
 
@@ -28,8 +26,12 @@ class Agent:
 
     name: str  # with any settings of its own, as acs2[beta=0.05]
     kind: type  # a built-in learner's class, or the user's own
-    built_in: bool
+    code: UserCode | None = field(default=None, repr=False)  # that of a user's class
     given: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def built_in(self) -> bool:
+        return self.code is None
 
     @property
     def defaults(self) -> dict[str, Any]:
@@ -72,20 +74,13 @@ class Agent:
                 agent.learner(Spaces(["wait"], [[0]], 1), np.random.default_rng(0))
         return agent
 
-    @cached_property
+    @property
+    def revision(self) -> int | None:
+        return self.learner_class.revision if self.built_in else None
+
+    @property
     def code_hash(self) -> str | None:
-        """Of a user's class and its bases, so that runs of two versions are not mixed."""
-        if self.built_in:
-            return None
-        digest = sha256()
-        for kind in self.kind.__mro__:
-            # A script is edited for other reasons too, so there only the class counts.
-            module = None if kind.__module__ == "__main__" else inspect.getmodule(kind)
-            try:
-                digest.update(inspect.getsource(module or kind).encode())
-            except (OSError, TypeError):  # It is built in, or was typed at a prompt.
-                digest.update(code_of(kind).encode() if is_users(kind.__module__) else b"")
-        return digest.hexdigest()
+        return self.code.digest if self.code else None
 
 
 def agent_from(source: str | type) -> Agent:
@@ -99,11 +94,11 @@ def agent_from(source: str | type) -> Agent:
         if source.lower() not in BUILT_IN:
             raise MazeError(f"no agent {source!r}{hint(source, [*BUILT_IN, 'module:Class'])}")
         kind = resolve_name(f"mass.learners.{BUILT_IN[source.lower()][0]}")
-        return Agent(source.lower(), kind, built_in=True)
+        return Agent(source.lower(), kind)
     if not isinstance(source, str | type):
         raise MazeError(f"give the class {type(source).__name__} itself: each run makes its own")
     kind = import_class(source) if isinstance(source, str) else source
     name = source if isinstance(source, str) else kind.__name__
     if faults := list(faults_of_shape(kind)):
         raise MazeError(f"{name} is not an agent: {'; '.join(faults)}")
-    return Agent(name, kind, built_in=False)
+    return Agent(name, kind, code_of(kind, as_in_memory=isinstance(source, type)))

@@ -30,11 +30,3 @@ BUILT_IN: Final[dict[str, tuple[str, dict[str, Any]]]] = {
     "xcsmh": ("xcs.xcs:XCSM", XCSMH),
     "random": ("random_walker:RandomWalker", {}),
 }
-
-# Settings that runs were once stored without, at the values that those runs were made with.
-_ADDED_TO_AGENTP: Final = {"move_arrows": True, "elimination": True, "bumps": False}
-ADDED_SETTINGS: Final[dict[str, dict[str, Any]]] = {
-    "agentp-self-adjusting": _ADDED_TO_AGENTP,
-    "agentp-gradual": _ADDED_TO_AGENTP
-    | {"whole_trail": True, "withdraw_contradicted": True, "keep_valency": True},
-}

@@ -1,10 +1,11 @@
 """Files that appear whole or not at all."""
 
+import errno
 import filecmp
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -71,21 +72,42 @@ def locked(folder: Path) -> Iterator[None]:
     """Make the folder, and keep other processes from writing to it."""
     from filelock import FileLock, Timeout, UnixFileLock
 
-    lock = FileLock(folder / ".lock")
+    path = folder / ".lock"
+    lock = FileLock(path)
     # filelock warns where there is no flock, and goes on with a lock of another kind.
     with blaming(str(folder)), catch_warnings(action="ignore", category=UserWarning):
         folder.mkdir(parents=True, exist_ok=True)
         try:
             lock.acquire(timeout=0)
         except Timeout:
-            raise MazeError("another process is writing here") from None
+            raise MazeError(_why_held(path)) from None
+        except OSError as error:
+            if error.errno not in (errno.ENOLCK, errno.EOPNOTSUPP):
+                raise
+            raise MazeError(
+                f"its file system cannot lock {path} ({error.strerror}); name a folder on a "
+                "local disk, or have this one mounted with locks"
+            ) from None
     try:
         yield
     finally:
         # Removed while it is held. filelock notices if a rival has opened the removed file.
         if isinstance(lock, UnixFileLock):
-            Path(lock.lock_file).unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
         lock.release()
+
+
+def _why_held(lock_file: Path) -> str:
+    """Where there is no flock, the file itself is the lock, and names its holder. A holder that
+    is killed on another host leaves it for good.
+    """
+    with suppress(OSError):
+        if lock_file.stat().st_size:
+            return (
+                "another process is writing here, or was killed on another host and left its "
+                f"lock; if none is running, delete {lock_file}"
+            )
+    return "another process is writing here"
 
 
 def check_folder(folder: Path, marker: str, force: bool) -> None:

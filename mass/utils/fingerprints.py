@@ -1,6 +1,5 @@
 """A digest of a Python object's data and code, to tell whether it has changed."""
 
-import inspect
 import logging
 import site
 import sys
@@ -11,12 +10,14 @@ from contextlib import suppress
 from functools import cache, partial
 from hashlib import sha256
 from itertools import chain, islice
+from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, Final
 
 import numpy as np
 
 ATOMS: Final = frozenset({int, float, bool, str, bytes, type(None), np.float64, np.int64})
+PACKAGE: Final = Path(__file__).resolve().parents[1]
 _DEEPEST: Final = 10
 _MOST_PARTS: Final = 20_000
 
@@ -63,21 +64,21 @@ def is_users(module_name: str | None) -> bool:
     if package == "mass" or package in sys.stdlib_module_names:
         return False
     file = getattr(sys.modules.get(module_name or ""), "__file__", None)
-    return not (isinstance(file, str) and file.startswith(_library_folders()))
+    return not isinstance(file, str) or is_users_file(file)
 
 
 @cache
-def _library_folders() -> tuple[str, ...]:
-    own = map(sysconfig.get_path, ("purelib", "platlib", "stdlib"))
-    return *own, *site.getsitepackages(), site.getusersitepackages()
+def is_users_file(path: str) -> bool:
+    """The same, of a file or a folder."""
+    resolved = Path(path).resolve()
+    is_installed = "site-packages" in resolved.parts
+    return not is_installed and not any(map(resolved.is_relative_to, _library_folders()))
 
 
-def code_of(kind: type) -> str:
-    """A digest of the methods that a class defines, for when its source cannot be found."""
-    methods = (getattr(each, "__func__", each) for each in vars(kind).values())
-    return fingerprint(
-        [(each.__code__, each.__defaults__) for each in methods if inspect.isfunction(each)]
-    )
+@cache
+def _library_folders() -> list[Path]:
+    own = map(sysconfig.get_path, ("purelib", "platlib", "stdlib", "platstdlib"))
+    return [Path(folder).resolve() for folder in (*own, *site.getsitepackages(), str(PACKAGE))]
 
 
 def _parts(thing: Any) -> Iterable[object]:

@@ -1,40 +1,44 @@
 """Work in child processes, where a crash, a hang or a change of state harms nothing else.
 
-On Linux a child is a fork, which starts in milliseconds with the kernels already loaded. Elsewhere
-it is a new interpreter.
+A fork loses every thread but one, so a library that keeps threads, as JAX does, hangs in it. The
+caller may have used such a library, and so its work is pickled and sent to a *worker*: on Linux a
+child of multiprocessing's fork server, and elsewhere a new interpreter. A worker that still has
+one thread forks for each isolated request. Any other answers one such request, and is replaced.
 """
 
 import ctypes
 import faulthandler
+import gc
+import multiprocessing
 import os
 import pickle
 import signal
-import subprocess
 import sys
 import threading
 import time
-import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from queue import Queue
-from typing import IO, Any, Final, Generic, NamedTuple, TypeVar
+from contextlib import closing, contextmanager, nullcontext, suppress
+from functools import cached_property, partial
+from math import inf
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Final, Generic, NamedTuple, TypeVar
 
 import cloudpickle
 import numpy as np
 
 from mass.errors import MazeError
-from mass.utils.interrupts import if_interrupted
+from mass.utils.fingerprints import PACKAGE, is_users_file
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+Contents = TypeVar("Contents")
 
 CAN_FORK = sys.platform == "linux"
-_PR_SET_PDEATHSIG: Final = 1
-_SERVE: Final = (
-    "import sys; sys.path[:] = sys.argv[1:]; import mass.utils.processes as p; p._main()"
-)
-_starting = threading.Lock()  # so that no child inherits the far end of another's pipe
+_THREADED_LIBRARIES: Final = ("jax", "tensorflow", "cupy")
+_POLL_SECONDS: Final = 0.05
+_starting = threading.Lock()
 
 
 class Died(NamedTuple):
@@ -43,78 +47,110 @@ class Died(NamedTuple):
     cause: str  # what it did, as "exited with status 3"
 
 
-class Request(NamedTuple, Generic[Item]):
+class Parcel(Generic[Contents]):
+    """Something for another process. It is pickled once, and unpickled when it is first used."""
+
+    def __init__(self, contents: Contents, name: str) -> None:
+        self.contents = contents
+        self.name = name  # for messages
+
+    @cached_property
+    def contents(self) -> Contents:
+        try:
+            contents: Contents = pickle.loads(self.pickled)
+        except (Exception, SystemExit) as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise MazeError(f"another process cannot load {self.name}: {cause}") from None
+        return contents
+
+    @cached_property
+    def pickled(self) -> bytes:
+        try:
+            return bytes(cloudpickle.dumps(self.contents))
+        except MazeError:  # It is about a parcel inside this one.
+            raise
+        except Exception as error:
+            raise MazeError(f"{self.name} cannot be sent to another process: {error}") from error
+
+    @cached_property
+    def needs_fork(self) -> bool:
+        """Whether it cannot be pickled, so that only a fork of this process can have it."""
+        try:
+            return not self.pickled
+        except MazeError:
+            if not can_fork():
+                raise
+            return True
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"name": self.name, "pickled": self.pickled}
+
+
+class Request(NamedTuple, Generic[Item, Outcome]):
+    """Requests with the same `prepare` can share a worker, and so whatever that imports."""
+
+    prepare: Parcel[Callable[[Item], Callable[[], Outcome]]]  # gives the call to make for an item
     item: Item
-    isolated: bool = True  # whether it gets a process that serves nothing else
+    isolated: bool = True  # whether the call gets a process that makes no other
     seconds: float | None = None
 
 
-def in_child(work: Callable[[], Outcome], seconds: float | None = None) -> Outcome | Died:
-    """Make one call in a process of its own."""
-    [(_, outcome)] = in_children(lambda _: work(), [Request(None, True, seconds)], 1)
+def in_children(
+    requests: Iterable[Request[Item, Outcome]], processes: int, preload: str
+) -> Generator[tuple[Item, Outcome | Died], None, None]:
+    """Each item with its outcome, as they finish. A MazeError in a child is raised here.
+
+    `preload` names a module that the fork server is to import once for all workers.
+    """
+    waiting = iter(requests)
+    children: list[_Child] = []
+
+    def give_next(idle: _Child | None) -> None:
+        request = next(waiting, None)
+        if idle and request and idle.can_take(request):
+            idle.ask(request)
+            return
+        if idle:
+            children.remove(idle)
+            idle.close()
+        if request:
+            method = "fork" if request.prepare.needs_fork else start_method(preload)
+            children.append(_Child(request, method))
+
+    try:
+        for _ in range(processes):
+            give_next(None)
+        while children:
+            child, outcome = _next_outcome(children)
+            item = child.request.item
+            give_next(child)
+            yield item, outcome
+    finally:
+        for child in children:
+            child.close()
+
+
+def in_fork(call: Callable[[], Outcome]) -> Outcome | Died:
+    """Make one call in a copy of this process."""
+    request = Request(Parcel(lambda _: call, "the work"), None, isolated=False)
+    with closing(_Child(request, "fork")) as child:
+        outcome: Outcome | Died = _next_outcome([child])[1]
     return outcome
 
 
-def in_children(
-    work: Callable[[Item], Outcome], requests: Iterable[Request[Item]], processes: int
-) -> Generator[tuple[Item, Outcome | Died], None, None]:
-    """Each item with its outcome, as they finish. A MazeError in a child is raised here."""
-    waiting, taking, stopped = iter(requests), threading.Lock(), threading.Event()
-    children, finished = set[_Child](), Queue[Any]()
-
-    def supervise() -> None:
-        # A fork is made from this new thread, since one that has used OpenMP would hang in it.
-        child: _Child | None = None
-        try:
-            while not stopped.is_set():
-                with taking:
-                    request = next(waiting, None)
-                if request is None:
-                    break
-                if child and (request.isolated or child.is_spent):
-                    children.discard(child)
-                    child.close()
-                    child = None
-                child = child or _Child(work)
-                children.add(child)
-                if not stopped.is_set():
-                    finished.put((request.item, child.call(request)))
-        finally:
-            if child:
-                child.close()
-
-    def stop() -> None:
-        stopped.set()
-        for child in list(children):
-            child.kill()
-
-    with ThreadPoolExecutor(processes) as threads, if_interrupted(stop):
-        try:
-            for _ in range(processes):
-                threads.submit(supervise).add_done_callback(finished.put)
-            while processes:
-                if isinstance(message := finished.get(), tuple):
-                    yield message
-                else:
-                    message.result()
-                    processes -= 1
-        finally:
-            stop()
-
-
-def packed(thing: object, name: str) -> bytes:
-    """Pickled for another process. The name is for the message if it cannot be."""
-    try:
-        return bytes(cloudpickle.dumps(thing))
-    except Exception as error:
-        raise MazeError(f"{name} cannot be sent to another process: {error}") from error
+def can_fork() -> bool:
+    """Whether `in_fork` can be used: on Linux, unless a library that would hang there is in use."""
+    cuda = sys.modules.get("torch.cuda")
+    may_hang = any(name in sys.modules for name in _THREADED_LIBRARIES)
+    return CAN_FORK and not may_hang and not (cuda and cuda.is_initialized())
 
 
 @contextmanager
 def printing_to_stderr() -> Iterator[None]:
     """Keep whatever is printed inside the block, even from C, off standard output."""
     _flush()
-    kept, stream = os.dup(1), sys.stdout
+    kept = os.dup(1)
+    stream = sys.stdout
     try:
         os.dup2(2, 1)
         sys.stdout = sys.stderr
@@ -126,151 +162,262 @@ def printing_to_stderr() -> Iterator[None]:
         os.close(kept)
 
 
+# In the parent.
+
+
 class _Child:
-    """A process that answers requests, used by one thread. Any thread may kill it."""
+    """A process that answers one request at a time."""
 
-    def __init__(self, work: Callable[[Any], Any]) -> None:
-        self.is_spent, self._timed_out = False, False
-        self._status: int | None = None
-        self._spawned: subprocess.Popen[bytes] | None = None
-        self._requests: Any
-        self._answers: Any
-        if not CAN_FORK:
-            self._spawn(work)
-            return
-        with _starting, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            (asked, asking), (answered, answering), parent = os.pipe(), os.pipe(), os.getpid()
-            self._pid = os.fork()
-            for end in (asked, answering) if self._pid else (asking, answered):
-                os.close(end)
-        if not self._pid:
-            _serve(lambda: work, os.fdopen(asked, "rb"), os.fdopen(answering, "wb"), parent)
-        self._requests, self._answers = os.fdopen(asking, "wb"), os.fdopen(answered, "rb")
+    def __init__(self, request: Request[Any, Any], method: str) -> None:
+        context: Any = multiprocessing.get_context(method)
+        self.connection, far_end = context.Pipe()
+        lifeline, self._lifeline = context.Pipe(duplex=False)
+        if method == "fork":
+            target = partial(_as_fork, request.prepare, self._lifeline, _thread_count() > 1)
+        else:
+            target = partial(_as_worker, dict(os.environ), gc.get_threshold())
+        self._process = context.Process(target=target, args=(far_end, lifeline))
+        with _free_to_start(method), far_end, lifeline:
+            self._process.start()
+        self.ask(request)
 
-    def _spawn(self, work: Callable[[Any], Any]) -> None:
-        sent = packed(work, "the work")
-        command = [sys.executable, "-c", _SERVE, *sys.path]
-        self._spawned = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self._pid = self._spawned.pid
-        self._requests, self._answers = self._spawned.stdin, self._spawned.stdout
-        self._requests.write(sent)
+    def can_take(self, request: Request[Any, Any]) -> bool:
+        return not self._is_spent and request.prepare is self.request.prepare
 
-    def call(self, request: Request[Any]) -> Any:
-        self.is_spent, timer = request.isolated, None
+    def ask(self, request: Request[Any, Any]) -> None:
+        self.request = request
+        self._deadline = inf
+        self._is_spent = False
+        with suppress(OSError):  # It has died, as `outcomes` will find.
+            self.connection.send((request.item, request.isolated))
+
+    def outcomes(self, has_news: bool) -> Iterator[Any]:
+        """Attend to it. This gives its outcome, if it has one by now."""
         try:
-            pickle.dump(request.item, self._requests)
-            self._requests.flush()
-            if request.seconds is not None:
-                self._answers.peek(1)  # The clock starts once the child has.
-                timer = threading.Timer(request.seconds, self._time_out)
-                timer.start()
-            self._answers.read(1)
-            outcome = pickle.load(self._answers)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            self.is_spent = True
-            return Died(self._cause(request.seconds))
-        finally:
-            if timer:
-                timer.cancel()
-        if isinstance(outcome, MazeError):
-            raise outcome
-        return outcome
-
-    def kill(self) -> None:
-        """End it, and any process that it started."""
-        if self._status is None and self._spawned:
-            self._spawned.kill()
-        elif self._status is None:
-            for send in (os.killpg, os.kill):
-                with suppress(ProcessLookupError):
-                    send(self._pid, signal.SIGKILL)
+            if has_news:
+                yield from self._receive()
+            elif time.monotonic() > self._deadline:
+                self._end()
+                yield Died(f"was stopped at the time limit of {self.request.seconds:g} s")
+            elif not self._process.is_alive() and not self.connection.poll():
+                yield self._end()  # A process that it started is holding the pipe open.
+        except (EOFError, OSError):
+            yield self._end()
 
     def close(self) -> None:
         self._end()
-        for stream in (self._requests, self._answers):
-            with suppress(OSError):
-                stream.close()
+        self._process.close()
+        self.connection.close()
+        self._lifeline.close()
 
-    def _end(self) -> int:
-        self.kill()
-        if self._status is None:
-            self._status = self._wait()
-        return self._status
+    def _receive(self) -> Iterator[Any]:
+        match self.connection.recv():
+            case "send the work", None:
+                self.connection.send(self.request.prepare)
+            case "begun", is_last:
+                self._is_spent = is_last
+                self._deadline = time.monotonic() + (self.request.seconds or inf)
+            case "refused", message:
+                raise MazeError(message)
+            case "done", outcome:
+                yield outcome
 
-    def _wait(self) -> int:
-        if self._spawned:
-            return self._spawned.wait()
-        return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
-
-    def _time_out(self) -> None:
-        self._timed_out = True
-        self.kill()
-
-    def _cause(self, seconds: float | None) -> str:
-        status = self._end()
-        if self._timed_out:
-            return f"was stopped at the time limit of {seconds:g} s"
+    def _end(self) -> Died:
+        """End it and any process that it started, and say how it ended."""
+        self._is_spent = True
+        if sys.platform != "win32":
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.kill()
+        self._process.join()
+        status = self._process.exitcode
         if status >= 0:
-            return f"exited with status {status}"
-        if -status == signal.SIGKILL:
-            return "was killed, perhaps for want of memory"
-        return f"crashed with signal {-status} ({signal.strsignal(-status)})"
+            return Died(f"exited with status {status}")
+        if -status == getattr(signal, "SIGKILL", None):
+            return Died("was killed, perhaps for want of memory")
+        return Died(f"crashed with signal {-status} ({signal.strsignal(-status)})")
 
 
-def _main() -> None:
-    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    _serve(lambda: pickle.load(requests), requests, answers, os.getppid())
+def _next_outcome(children: list[_Child]) -> tuple[_Child, Any]:
+    while True:
+        ready = wait([child.connection for child in children], _POLL_SECONDS)
+        for child in children:
+            for outcome in child.outcomes(child.connection in ready):
+                children.remove(child)  # To the back, so that a quick one starves no other.
+                children.append(child)
+                return child, outcome
 
 
-def _serve(load: Callable[[], Any], requests: IO[bytes], answers: IO[bytes], parent: int) -> None:
-    """Answer requests, and exit. A fork must not return, or it would unwind its parent's work."""
+def start_method(preload: str) -> str:
+    """multiprocessing's way of making workers. This starts the fork server, if there can be one."""
+    if not CAN_FORK:
+        return "spawn"
+    from multiprocessing import forkserver, resource_tracker
+
+    forkserver.set_forkserver_preload([preload])
+    with _free_to_start("forkserver"), suppress(OSError):  # as when its socket's path is too long
+        resource_tracker.ensure_running()
+        # Ctrl-C would end it with a traceback, if it came while it was importing.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            forkserver.ensure_running()
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        return "forkserver"
+    return "spawn"
+
+
+@contextmanager
+def _free_to_start(method: str) -> Iterator[None]:
+    """Lift what multiprocessing asks of the calling program, and leave that program as it was."""
+    this = multiprocessing.current_process()
+    is_daemon = this.daemon
+    with nullcontext() if method == "fork" else _hiding_the_program():
+        this.daemon = False  # as a dask worker is, and a daemon may have no children
+        try:
+            yield
+        finally:
+            this.daemon = is_daemon
+
+
+@contextmanager
+def _hiding_the_program() -> Iterator[None]:
+    """So that a new interpreter does not run the user's script again, and finds this MASS, but no
+    file of the user's that has the name of a library.
+    """
+    folders = [Path(entry).resolve() for entry in sys.path]
+    path = [str(p) for p in folders if p == PACKAGE.parent or not is_users_file(str(p))]
+    variables = {"PYTHONSAFEPATH": "1", "PYTHONPATH": os.pathsep.join(path)}
+    with _starting:
+        kept = {name: os.environ[name] for name in variables if name in os.environ}
+        main = sys.modules["__main__"]
+        method = multiprocessing.get_start_method(allow_none=True)
+        try:
+            os.environ.update(variables)
+            sys.modules["__main__"] = ModuleType("__main__")
+            yield
+        finally:
+            sys.modules["__main__"] = main
+            multiprocessing.set_start_method(method, force=True)
+            for name in variables:
+                os.environ.pop(name, None)
+            os.environ.update(kept)
+
+
+# In the child.
+
+
+def _as_worker(
+    environment: dict[str, str],
+    gc_threshold: tuple[int, int, int],
+    connection: Connection,
+    lifeline: Connection,
+) -> None:
+    os.environ.clear()  # The server's is as the parent's was when it began.
+    os.environ.update(environment)
+    gc.freeze()
+    gc.set_threshold(*gc_threshold)
+    _inherited = _detach(lifeline)
+    _serve(connection, None)
+
+
+def _as_fork(
+    prepare: Parcel[Any],
+    parents_end: Connection,
+    had_threads: bool,
+    connection: Connection,
+    lifeline: Connection,
+) -> None:
+    parents_end.close()
+    _inherited = _detach(lifeline)
+    if had_threads:  # If they were OpenMP's, it would wait for them for ever in this thread.
+        thread = threading.Thread(target=_serve, args=(connection, prepare))
+        thread.start()
+        thread.join()
+    else:
+        _serve(connection, prepare)
+
+
+def _serve(connection: Connection, prepare: Parcel[Any] | None) -> None:
+    """Answer requests until the parent ends this process."""
     try:
-        _inherited = sys.stdout, sys.stderr  # Freeing them would flush the parent's output again.
-        _detach(parent)
-        work = load()
         while True:
-            item = pickle.load(requests)
-            answers.write(b"!")
-            answers.flush()
+            item, isolated = connection.recv()
+            if prepare is None:  # It is sent only now, so that the parent never waits for a start.
+                connection.send(("send the work", None))
+                prepare = connection.recv()
             try:
-                outcome = work(item)
+                call = prepare.contents(item)
+                forks = isolated and _has_one_thread()
+                connection.send(("begun", isolated and not forks))
+                answer = "done", in_fork(call) if forks else call()
             except MazeError as error:
-                outcome = error
+                answer = "refused", str(error)
             _flush()
-            pickle.dump(outcome, answers)
-            answers.flush()
-    except EOFError:
-        pass
+            connection.send(answer)
     except BaseException as error:
-        sys.excepthook(type(error), error, error.__traceback__)
+        if not isinstance(error, EOFError | ConnectionError):
+            sys.excepthook(type(error), error, error.__traceback__)
     finally:
         os._exit(1)
 
 
-def _detach(parent: int) -> None:
-    """Leave Ctrl-C, standard input and standard output to the parent, and do not outlive it."""
+def _detach(lifeline: Connection) -> object:
+    """Leave Ctrl-C and standard input and output to the parent, and do not outlive it.
 
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
+    It gives the old streams. Keep them, since freeing them would write the parent's output again.
+    """
     signal.set_wakeup_fd(-1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     faulthandler.disable()
-    if sys.platform == "linux":
-        os.setpgid(0, 0)
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-        if os.getppid() != parent:
-            os._exit(1)
-    elif os.name == "posix":
-        threading.Thread(target=watch, daemon=True).start()
+    _die_with(lifeline)
+    multiprocessing.set_start_method(None, force=True)  # The work may choose its own.
+    np.random.seed()  # noqa: NPY002 - or every fork would draw the same numbers from it
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    # New streams, since another thread may have held the old ones' locks at the fork.
+    streams = sys.stdout, sys.stderr
     sys.stdout = sys.stderr = os.fdopen(2, "w", 1, "utf-8", "backslashreplace", closefd=False)
-    np.random.seed()  # noqa: NPY002 - or every fork would draw the same numbers from it
+    return streams
+
+
+def _die_with(lifeline: Connection) -> None:
+    """End when the parent's end of this pipe closes, as it does however the parent ends."""
+
+    def watch() -> None:
+        wait([lifeline])
+        os._exit(1)
+
+    if sys.platform != "win32":
+        os.setpgid(0, 0)
+    if sys.platform == "linux":  # The kernel can kill the whole group, with no thread to watch.
+        import fcntl
+
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
+        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+        if lifeline.poll():
+            os._exit(1)
+    else:
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _has_one_thread() -> bool:
+    """Whether a fork would lose nothing. OpenBLAS starts its threads again when it needs them."""
+    if not CAN_FORK or threading.active_count() > 1:
+        return False
+    if _thread_count() > 1:
+        from threadpoolctl import ThreadpoolController
+
+        for library in ThreadpoolController().select(internal_api="openblas").lib_controllers:
+            with suppress(AttributeError):
+                library.dynlib.blas_thread_shutdown_()
+    return _thread_count() == 1
+
+
+def _thread_count() -> int:
+    """With those that libraries have started, which Python does not know of."""
+    return len(list(Path("/proc/self/task").glob("*")))
 
 
 def _flush() -> None:

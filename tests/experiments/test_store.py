@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -17,9 +18,11 @@ from distributed import Client, LocalCluster
 import mass
 from mass.experiments.results import summarise
 from mass.experiments.run import attempt
+from mass.learners.agent import agent_from
 from tests import users
 
 ROOT = Path(__file__).parents[2]
+DATA = ROOT / "tests" / "data"
 AGENTS = ["q-learning", "tests.users:Learner"]
 STUDY = {"runs": 12, "trials": 20, "settings": {"pause": 0.08}}
 COMMAND = [
@@ -85,17 +88,19 @@ def test_pandas_reads_the_runs_in_one_line(unbroken):
 
 
 def test_results_of_format_1_open_whole():
-    [result] = mass.load_results(ROOT / "tests" / "data" / "results-v1")
+    [result] = mass.load_results(DATA / "results-v1")
     assert (result.task, result.agent, result.runs) == ("woods101", "agentp-gradual", 2)
     assert (result.correctness.mean, result.rules.mean, result.phi_star) == (2.9, 27, 2.9)
     assert list(result.history[1].curve["trial"]) == [10, 20, 30]
 
 
-def test_results_of_format_2_open_whole():
-    plain, noisy = mass.load_results(ROOT / "tests" / "data" / "results-v2")
+@pytest.mark.parametrize("sample", ["results-v2", "results-v3"])
+def test_results_of_later_formats_open_whole(sample):
+    plain, noisy = mass.load_results(DATA / sample)
+    assert (plain.task_kind, plain.revision) == ("maze", 1)
     assert (plain.agent, plain.runs, plain.phi_star) == ("q-learning[alpha=0.5]", 2, 2.9)
     assert (noisy.conditions["effector_noise"], noisy.conditions["cap"]) == (0.2, 30)
-    lines = (ROOT / "tests" / "data" / "results-v2" / "runs.jsonl").read_text().splitlines()
+    lines = (DATA / sample / "runs.jsonl").read_text().splitlines()
     for run, row in zip((*plain.history, *noisy.history), map(json.loads, lines), strict=True):
         assert {key: list(values) for key, values in run.curve.items()} == row["curve"]
         assert (run.exploit_steps, run.correctness) == (row["exploit_steps"], row["correctness"])
@@ -113,20 +118,128 @@ def test_results_of_format_2_open_whole():
     ],
 )
 def test_a_folder_of_format_1_is_extended(tmp_path, made, sample, study):
-    folder = shutil.copytree(ROOT / "tests" / "data" / sample, tmp_path / "old")
+    folder = shutil.copytree(DATA / sample, tmp_path / "old")
     before = mass.load_results(folder)
     extended = mass.evaluate(**study, runs=3, output=folder)
-    # One run of a Gymnasium environment is made again, to see that it has not changed.
-    assert made == [0 for each in before if each.task_kind == "gymnasium"] + [2] * len(before)
+    # Format 1 did not record what a Gymnasium environment does, so those runs are kept apart.
+    apart = [each for each in before if each.task_kind == "gymnasium"]
+    assert made == [0, 1] * len(apart) + [2] * len(before)
     assert [each.history[:2] for each in extended] == [each.history for each in before]
-    assert extended == mass.load_results(folder)
+    assert apart + extended == mass.load_results(folder)
     for old, fresh in zip(extended, mass.evaluate(**study, runs=3), strict=True):
         # Format 1 did not record the online steps.
         first = (replace(run, online_steps=None, online_capped=False) for run in fresh.history[:2])
         assert old == summarise(fresh, (*first, fresh.history[2]))
-    assert list(pd.read_json(folder / "runs.jsonl", lines=True).run) == [0, 1, 2] * len(before)
+    runs = pd.read_json(folder / "runs.jsonl", lines=True)
+    assert list(runs.run) == [0, 1] * len(apart) + [0, 1, 2] * len(before)
+    assert set(runs.format_version) == {3}
     assert "Left out: " in mass.plot(folder, "exploit-steps").get_supxlabel()
     assert "=null" not in mass.tabulate([*before, *extended], metric="reward")
+
+
+@pytest.mark.parametrize("sample", ["results-v2", "results-v3"])
+def test_a_folder_of_a_later_format_is_extended(tmp_path, made, sample):
+    folder = shutil.copytree(DATA / sample, tmp_path / "old")
+    before = mass.load_results(folder)
+    study = {"trials": 20, "cap": 30, "sweep": {"effector_noise": [0, 0.2]}, "output": folder}
+    extended = mass.evaluate("woods101", "q-learning[alpha=0.5]", runs=3, **study)
+    assert made == [2, 2]
+    assert [each.history[:2] for each in extended] == [each.history for each in before]
+    assert extended == mass.load_results(folder)
+
+
+@pytest.mark.parametrize("sample", ["results-v1", "results-v1-mixed", "results-v2"])
+def test_reading_an_old_folder_writes_nothing(tmp_path, sample):
+    folder = shutil.copytree(DATA / sample, tmp_path / "old")
+    before = {path: path.stat().st_mtime_ns for path in (folder, *folder.iterdir())}
+    assert "unfinished" not in mass.tabulate(folder)
+    assert {path: path.stat().st_mtime_ns for path in (folder, *folder.iterdir())} == before
+
+
+def edited_sample(folder, edit):
+    """The sample of format 2, with some fields of each line changed."""
+    shutil.copytree(DATA / "results-v2", folder)
+    lines = map(json.loads, (folder / "runs.jsonl").read_text().splitlines())
+    (folder / "runs.jsonl").write_text("".join(f"{json.dumps(row | edit(row))}\n" for row in lines))
+    return mass.load_results(folder)
+
+
+@pytest.mark.parametrize(("cap", "in_protocol"), [(100, 100), (120, None)])
+def test_an_explore_cap_moves_from_an_old_task_to_its_protocol(tmp_path, made, cap, in_protocol):
+    def edit(row):
+        return {"task_settings": row["task_settings"] | {"explore_cap": cap}}
+
+    plain, _ = edited_sample(tmp_path / "old", edit)
+    assert (plain.task_settings, plain.explore_cap) == ({}, in_protocol)
+    study = {"runs": 2, "trials": 20, "cap": 30, "explore_cap": cap, "output": tmp_path / "old"}
+    mass.evaluate("woods101", plain.agent, **study)
+    assert made == []
+
+
+@pytest.mark.parametrize(("code_hash", "revisions"), [(None, [1, 0]), ("5e", [1, 1])])
+def test_old_runs_of_the_cartographer_under_noise_have_their_revision(
+    tmp_path, code_hash, revisions
+):
+    def edit(row):
+        return {"agent": "cartographer", "code_hash": code_hash if row["task_settings"] else None}
+
+    results = edited_sample(tmp_path / "old", edit)
+    assert [(each.revision, each.code_hash) for each in results] == [(n, None) for n in revisions]
+
+
+def test_a_line_is_read_whatever_its_layout_and_its_text(tmp_path):
+    note = 'a "run":7,"curve":{ of \udcff'
+    plain, _ = edited_sample(tmp_path / "old", lambda row: {"notes": [note], "mine": {"run": 9}})
+    assert [run.run for run in plain.history] == [0, 1]
+    assert plain.notes == (note[:-1] + "?",)
+    log = tmp_path / "old" / "runs.jsonl"
+    log.write_text(log.read_text().replace("[30, 8,", "[30,, 8,"))
+    with pytest.raises(mass.MazeError, match="line 1: is damaged"):
+        mass.load_results(log.parent)
+
+
+def test_exploit_steps_are_unpacked_once_to_be_read_one_by_one(monkeypatch):
+    steps = mass.load_results(DATA / "results-v3")[0].history[0].exploit_steps
+    whole, first = list(steps), steps[0]
+    monkeypatch.delattr("zlib.decompress")
+    assert [first, *(steps[index] for index in range(1, len(steps)))] == whole
+
+
+def test_a_new_revision_of_a_learner_gets_new_runs(tmp_path, made, monkeypatch):
+    study = {"tasks": "woods1", "agents": "random", "runs": 1, "trials": 1, "output": tmp_path}
+    [old] = mass.evaluate(**study)
+    monkeypatch.setattr(agent_from("random").kind, "revision", old.revision + 1)
+    mass.evaluate(**study)
+    assert made == [0, 0]
+    assert len({agent for _, agent, _ in rows(tmp_path)}) == 2
+
+
+def test_a_run_that_raised_is_made_again(tmp_path, monkeypatch):
+    study = {"tasks": "woods1", "agents": users.Needy, "runs": 2, "trials": 1, "output": tmp_path}
+    assert mass.evaluate(**study)[0].failed_runs == 2
+    monkeypatch.setenv("NEEDED", "1")
+    assert mass.evaluate(**study)[0].failed_runs == 0
+    assert lines_in(tmp_path) == 2
+
+
+@pytest.mark.parametrize("fault", ["no dask", "no scheduler", "cannot be sent", "cannot load"])
+def test_force_removes_nothing_until_all_is_checked(tmp_path, monkeypatch, fault):
+    study = {"tasks": "woods1", "agents": "random", "runs": 1, "trials": 1, "output": tmp_path}
+    mass.evaluate(**study)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+
+    class Burdened(users.Fixed):
+        burden = threading.Lock() if fault == "cannot be sent" else users.Unloadable()
+
+    if fault == "no dask":
+        monkeypatch.setitem(sys.modules, "distributed", None)
+    if fault == "cannot be sent":
+        monkeypatch.setattr("mass.utils.processes.CAN_FORK", False)
+    change = {"agents": Burdened} if "cannot" in fault else {"scheduler": "nonsense://"}
+    cause = {"no dask": "cluster extra", "no scheduler": "no dask scheduler"}.get(fault, fault)
+    with pytest.raises(mass.MazeError, match=cause):
+        mass.evaluate(**study | change, force=True)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 @needs_signals
@@ -279,16 +392,23 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(tmp_path, un
             os.kill(victim, signal.SIGKILL)
             assert lines_in(tmp_path) < 24
         assert process.returncode == 0
-        check_an_agent_that_imports_a_file_beside_it(tmp_path / "own", cluster.scheduler_address)
+        check_an_agent_that_imports_files_beside_it(tmp_path / "own", cluster.scheduler_address)
     assert stored(tmp_path) == stored(unbroken)
 
 
-def check_an_agent_that_imports_a_file_beside_it(folder, address):
+def check_an_agent_that_imports_files_beside_it(folder, address):
     folder.mkdir()
     (folder / "beside.py").write_text("import os\n" + inspect.getsource(users.Fixed))
+    (folder / "parts").mkdir()
+    (folder / "parts" / "late.py").write_text("from . import later\n")
+    (folder / "parts" / "later.py").write_text("")
+    (folder / "move_2.py").write_text("MOVE = 2\n")
     (folder / "mine.py").write_text(
-        "import os, beside\n"
-        "class Mine(beside.Fixed): pass\n"
+        "import importlib, os, beside\n"
+        "class Mine(beside.Fixed):\n"
+        "    def start(self):\n"
+        "        import parts.late\n"
+        "        self.move = importlib.import_module(f'move_{self.move}').MOVE\n"
         "class Crashing(Mine):\n    def start(self): os.abort()\n"
     )
     command = [sys.executable, "-m", "mass", "evaluate", "woods1", "--runs", "2", "--trials", "1"]

@@ -2,12 +2,15 @@
 
 import json
 import re
+import signal
 import subprocess
 import sys
+import threading
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from threadpoolctl import ThreadpoolController
 
@@ -95,6 +98,62 @@ def test_printing_and_changing_folder_spoil_neither_the_json_nor_the_output(tmp_
 def test_an_agent_that_cannot_be_copied_is_measured_all_the_same(agent):
     assert evaluated(agent).history == evaluated(users.Learner).history
     mass.check_agent(agent)
+
+
+# As with JAX, a thread that starts on import does the work, and a fork would wait for it for ever.
+THREADED = """
+from concurrent.futures import ThreadPoolExecutor
+from tests.users import Fixed
+
+device = ThreadPoolExecutor(1)
+device.submit(int).result()
+
+class Agent(Fixed):
+    def act(self, percept, explore):
+        return device.submit(int, 2).result()
+"""
+
+
+def test_an_agent_may_depend_on_threads_that_its_module_starts(run):
+    Path("threaded.py").write_text(THREADED)
+    short = ("woods100", "--agent", "threaded:Agent", "--trials", 1, "--time-limit", 20)
+    evaluation = run("evaluate", *short, "--runs", 2, "--format", "json")
+    assert json.loads(evaluation.stdout)[0]["failed_runs"] == 0
+    assert run("train", *short).exit_code == 0
+    sys.modules["threaded"].device.shutdown()
+
+
+@needs_fork
+def test_beside_a_library_that_hangs_in_a_fork_an_agent_is_not_measured_in_one(monkeypatch):
+    monkeypatch.setitem(sys.modules, "jax", sys)
+    monkeypatch.delattr("os.fork")
+    assert mass.train("woods1", users.Learner, trials=1).result.correctness
+    with pytest.raises(mass.MazeError, match="give it a frozen_policy"):
+        mass.train("woods1", users.Locked, trials=1)
+
+
+@needs_fork
+def test_a_class_that_cannot_be_pickled_runs_in_a_fork():
+    lock = threading.Lock()
+
+    class Careful(users.Learner):
+        def start(self):
+            assert not lock.locked()
+
+    assert evaluated(Careful).history == evaluated(users.Learner).history
+
+
+@needs_fork
+@pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
+def test_no_process_outlives_the_command(stop):
+    command = [sys.executable, "-m", "mass", "evaluate", "woods1", "--runs", "1"]
+    command += ["--agent", "tests.users:Spawning"]
+    with subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE, text=True) as process:
+        assert "spawned\n" in process.stderr
+        family = psutil.Process(process.pid).children(recursive=True)
+        assert "sleep" in [each.name() for each in family]
+        process.send_signal(getattr(signal, stop))
+        assert "Traceback" not in process.communicate(timeout=20)[1]  # Each holds the pipe open.
 
 
 def test_a_frozen_policy_has_memory_and_may_give_probabilities():

@@ -15,7 +15,6 @@ class Cartographer(Succession):
     """It plans on a map that it builds: an exact one while that fits, then one of chances."""
 
     has_map = True
-    revision_under_noise = "hidden Markov model"
 
     def __init__(
         self,

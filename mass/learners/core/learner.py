@@ -34,9 +34,8 @@ class Learner(ABC):
     """A measure that does not apply to a learner is None. Measuring changes nothing."""
 
     has_map: ClassVar[bool] = False  # whether it has `learnt_map`
-    # Names its method where the world is not deterministic, if that has changed since the first
-    # release. Stored runs of the old method are then not pooled with new ones.
-    revision_under_noise: ClassVar[str] = ""
+    # Raised whenever a change alters its runs, so that stored ones are neither reused nor pooled.
+    revision: ClassVar[int] = 1
     # The length of run that it needs on the published mazes. The output says if a run was shorter.
     trials_needed: ClassVar[int] = 0
     final_trials_needed: ClassVar[int] = 0

@@ -26,7 +26,8 @@ def copy_of(agent: object, memo: dict[int, Any]) -> Any:
 def survives_copying(agent: object) -> bool:
     """Whether it is safe to copy. This is tried in a fork, since it can abort the process.
 
-    The copy of a native object may share memory with the original, and corrupt it later.
+    The copy of a native object may share memory with the original, and corrupt it later. Where
+    there can be no fork, copying is the only way, and so is taken to be safe.
     """
 
     def attempt() -> bool:
@@ -41,7 +42,7 @@ def survives_copying(agent: object) -> bool:
             return False
         return not any(map(_is_native, set(map(type, memo.values()))))
 
-    return not processes.CAN_FORK or processes.in_child(attempt) is True
+    return not processes.can_fork() or processes.in_fork(attempt) is True
 
 
 def _is_native(kind: type) -> bool:

@@ -127,12 +127,12 @@ class PlainLearner(Learner):
         """Take a measure of an agent that draws from `rng` in place of its own generator."""
         if self._has_policy:
             return self._in_place(measure, rng)
-        if self._is_copyable:
+        if self._is_copyable or not processes.can_fork():
             memo: dict[int, Any] = {id(self._rng): rng}
             try:
                 copied = copy_of(self.agent, memo)
             except Exception as error:
-                if not processes.CAN_FORK:
+                if not processes.can_fork():
                     cause = f"copy.deepcopy fails on it ({error}); give it a frozen_policy method"
                     raise MazeError(cause) from error
             else:
@@ -169,7 +169,7 @@ class PlainLearner(Learner):
             except BaseException as error:
                 raise MazeError(traceback.format_exception_only(error)[0].strip()) from None
 
-        outcome = processes.in_child(work)
+        outcome = processes.in_fork(work)
         if isinstance(outcome, processes.Died):
             raise MazeError(f"the process that was measuring it {outcome.cause}")
         value, rng.bit_generator.state = outcome

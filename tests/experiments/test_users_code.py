@@ -1,0 +1,139 @@
+"""Stored runs are used again only while all the user's code that made them is unchanged."""
+
+import inspect
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import mass
+from tests import users
+
+EAST = "#####\n#..F#\n#####\n"  # c is 1.5 by move 2, and the cap of 50 by move 6
+FIXED = inspect.getsource(users.Fixed)
+STUDY = {"trials": 1, "output": "out"}
+
+
+def agent_that_returns(expression, before=""):
+    method = f"    def act(self, percept, explore):\n        {expression}\n"
+    return f"{before}\n{FIXED}\nclass Agent(Fixed):\n{method}"
+
+
+@pytest.fixture
+def evaluate(run):
+    """As a new command would, with none of the user's modules imported yet."""
+    Path("east.txt").write_text(EAST)
+
+    def evaluated(agent="mine:Agent", runs=2, **options):
+        for source in Path().glob("*.py"):
+            sys.modules.pop(source.stem, None)
+        [result] = mass.evaluate("east.txt", agent, runs=runs, **STUDY | options)
+        assert result.failed_runs == 0, result.history[0].error
+        return result
+
+    return evaluated
+
+
+def labels():
+    return [each["agent"] for each in json.loads(mass.tabulate("out", "json", metric="steps"))]
+
+
+def stored():
+    return Path("out/runs.jsonl").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        agent_that_returns("return MOVE", "from helper import MOVE"),
+        agent_that_returns("import helper; return helper.MOVE"),
+        agent_that_returns("return __import__('HELPER'.lower()).MOVE"),
+    ],
+    ids=["at the top", "in a method", "by a computed name"],
+)
+def test_an_edited_helper_gets_new_runs_and_undoing_that_finds_the_old(evaluate, source):
+    Path("mine.py").write_text(source)
+    Path("helper.py").write_text("MOVE = 2")
+    first = evaluate()
+    Path("helper.py").write_text("MOVE = 6")
+    assert (first.correctness.mean, evaluate(runs=3).correctness.mean) == (1.5, 50)
+    assert [each.runs for each in mass.load_results("out")] == [2, 3]
+    assert [label.partition("=")[0] for label in set(labels())] == ["mine:Agent[code"] * 2
+    before = stored()
+    Path("helper.py").write_text("MOVE = 2")
+    Path("unrelated.py").write_text("MOVE = 4")
+    assert evaluate() == first
+    assert stored() == before
+
+
+def test_runs_that_load_different_modules_are_pooled_until_one_is_edited(evaluate):
+    choosing = "    def start(self):\n        __import__(f'part_{self.part}')\n"
+    making = "    def __init__(self, actions, rng):\n        self.part = rng.integers(2**30) % 4\n"
+    Path("mine.py").write_text(agent_that_returns("return 2") + choosing + making)
+    for number in range(4):
+        Path(f"part_{number}.py").write_text("A = 1")
+    few, many = evaluate(runs=1), evaluate(runs=6)
+    elsewhere = evaluate(runs=1, seed=1, output="other")
+    assert few.code_parts.items() < many.code_parts.items()
+    assert [each.runs for each in mass.load_results("out")] == [6]
+    assert list(mass.to_frame(["out", "other", elsewhere])["runs"]) == [7]
+    Path(min(many.code_parts.keys() - few.code_parts.keys())).write_text("A = 2")
+    evaluate(runs=1)
+    assert [each.runs for each in mass.load_results("out")] == [6, 1]
+
+
+def test_a_run_imports_the_text_that_was_digested(evaluate):
+    editing = "open('helper.py', 'w').write('MOVE = 6'); import helper; return helper.MOVE"
+    Path("mine.py").write_text(agent_that_returns(editing))
+    Path("helper.py").write_text("MOVE = 2")
+    assert evaluate().correctness.mean == 1.5
+
+
+def test_a_class_typed_at_a_prompt_is_known_by_its_code_and_the_values_that_it_uses(evaluate):
+    def typed(cell):
+        namespace = {"__name__": "__main__"}
+        exec(agent_that_returns("return [turn() for _ in 'a'][0]", cell), namespace)
+        return evaluate(namespace["Agent"])
+
+    first = typed("MOVE = 2\ndef turn(): return MOVE")
+    assert typed("\n\nMOVE = 2; move = act = 1\ndef turn(): return MOVE") == first
+    assert typed("MOVE = 6\ndef turn(): return MOVE").correctness.mean == 50
+    assert typed("MOVE = 2\ndef turn(): return MOVE + 4").correctness.mean == 50
+    assert len(set(labels())) == 3
+
+
+def test_a_constant_that_the_program_assigns_reaches_the_runs_and_their_key(evaluate):
+    Path("mine.py").write_text(agent_that_returns("return MOVE", "MOVE = 2"))
+    first = evaluate()
+    mine = sys.modules["mine"]
+    mine.MOVE = 6
+    [second] = mass.evaluate("east.txt", mine.Agent, runs=1, **STUDY)
+    assert second.correctness.mean == 50
+    assert second.code_hash != first.code_hash
+
+
+def test_a_script_needs_no_guard_and_its_constants_count(tmp_path):
+    script = agent_that_returns("return min(MOVES)", "import mass, sys\nMOVES = {MOVE, 7}")
+    script += "[result] = mass.evaluate('east.txt', Agent, runs=RUNS, trials=1, output='out')\n"
+    script += "print(result.correctness.mean)"
+    (tmp_path / "east.txt").write_text(EAST)
+    (tmp_path / "numbers.py").write_text("raise ImportError")  # in the folder, but not on the path
+    (tmp_path / "code").mkdir()
+    printed = []
+    for move, runs in (("2", "1"), ("2", "2"), ("6", "1")):
+        text = script.replace("{MOVE,", f"{{{move},").replace("RUNS", runs)
+        (tmp_path / "code" / "script.py").write_text(text)
+        command = [sys.executable, "-W", "error", "code/script.py"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        printed.append(done.stdout + done.stderr)
+    assert printed == ["1.5\n", "1.5\n", "50.0\n"]
+    assert [each.runs for each in mass.load_results(tmp_path / "out")] == [2, 1]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_a_module_that_evaluates_its_own_agent_as_it_is_imported(evaluate):
+    ending = "import mass\n[result] = mass.evaluate('east.txt', Agent, runs=1, trials=1)\n"
+    Path("mine.py").write_text(agent_that_returns("return 2") + ending)
+    assert evaluate().correctness == sys.modules["mine"].result.correctness
