@@ -9,6 +9,7 @@ one thread forks for each isolated request. Any other answers one such request, 
 import ctypes
 import faulthandler
 import gc
+import marshal
 import multiprocessing
 import os
 import pickle
@@ -19,10 +20,11 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import cached_property, partial
+from io import BytesIO
 from math import inf
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any, Final, Generic, NamedTuple, TypeVar
 
 import cloudpickle
@@ -47,6 +49,15 @@ class Died(NamedTuple):
     cause: str  # what it did, as "exited with status 3"
 
 
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """It keeps the name of a script in its code, where cloudpickle would leave tracebacks none."""
+
+    def reducer_override(self, thing: object) -> Any:
+        if isinstance(thing, CodeType):
+            return marshal.loads, (marshal.dumps(thing),)
+        return super().reducer_override(thing)
+
+
 class Parcel(Generic[Contents]):
     """Something for another process. It is pickled once, and unpickled when it is first used."""
 
@@ -66,7 +77,8 @@ class Parcel(Generic[Contents]):
     @cached_property
     def pickled(self) -> bytes:
         try:
-            return bytes(cloudpickle.dumps(self.contents))
+            _Pickler(stream := BytesIO()).dump(self.contents)
+            return stream.getvalue()
         except MazeError:  # It is about a parcel inside this one.
             raise
         except Exception as error:

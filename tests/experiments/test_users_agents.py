@@ -57,6 +57,15 @@ def test_a_run_that_goes_wrong_says_how_and_stops_no_other(agent, cause):
     assert cause in bad.history[1].error
 
 
+def test_a_fault_in_a_class_that_is_sent_whole_is_placed_in_its_file():
+    class Faulty(users.Fixed):
+        def start(self):
+            raise OSError
+
+    with pytest.raises(mass.MazeError, match=r"start raised OSError \(test_users_agents.py, line"):
+        mass.check_agent(Faulty)
+
+
 def test_a_run_past_the_time_limit_fails_and_is_tried_again(tmp_path):
     study = {"runs": 1, "settings": {"pause": 1.0}, "output": tmp_path}
     stopped = evaluated(users.Learner, **study, time_limit=0.1)
@@ -221,10 +230,10 @@ def test_the_quick_copy_shares_and_parts_what_a_deep_copy_does():
 
 @needs_fork
 def test_a_fork_keeps_the_agents_limit_on_openmp_threads():
-    import xcsf  # noqa: F401 - loads OpenMP
-
     class Limited(users.Locked):
         def __init__(self, actions, rng):
+            import xcsf  # noqa: F401 - loads OpenMP
+
             super().__init__(actions, rng)
             self.openmp = ThreadpoolController().select(user_api="openmp")
             self.openmp.limit(limits=7)

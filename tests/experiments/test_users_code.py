@@ -136,4 +136,4 @@ def test_a_script_needs_no_guard_and_its_constants_count(tmp_path):
 def test_a_module_that_evaluates_its_own_agent_as_it_is_imported(evaluate):
     ending = "import mass\n[result] = mass.evaluate('east.txt', Agent, runs=1, trials=1)\n"
     Path("mine.py").write_text(agent_that_returns("return 2") + ending)
-    assert evaluate().correctness == sys.modules["mine"].result.correctness
+    assert evaluate().correctness.mean == sys.modules["mine"].result.correctness.mean == 1.5
