@@ -110,8 +110,11 @@ class _Plan:
             self._versions[code.digest] = present_version(code, store.settings())
         wanted = {pair: self.setting(pair) for pair in self.distinct}
         store.expect(wanted.values(), self._numbers)
-        finished = {pair: store.finished(setting) for pair, setting in wanted.items()}
-        return [job for job in self.jobs() if job.run not in finished[job.task, job.agent]]
+        jobs = []
+        for pair, setting in wanted.items():
+            finished = store.finished(setting)
+            jobs += [Job(*pair, number) for number in self._numbers if number not in finished]
+        return jobs
 
     def note_code(self, made: Made) -> None:
         version = self._versions[self._agents[made.job.agent].code_hash]

@@ -25,6 +25,7 @@ from mass.utils.processes import Died, Parcel, Request, in_children, start_metho
 
 Outcome = TypeVar("Outcome")
 
+_PRELOAD: Final = "mass.experiments.preload"
 _MOST_QUEUED: Final = 2000  # on a cluster
 _CONNECT_SECONDS: Final = 10
 _WORKER_DIED: Final = "a worker process died, through a crash in the agent or want of memory"
@@ -71,20 +72,21 @@ class Pool:
         if jobs and self.resources.scheduler:
             yield from _on_cluster(self._cluster_requests(jobs), self.resources.scheduler)
             return
-        by_code = grouped(jobs, lambda job: self.agents[job.agent].code_hash)
+        hashes = [agent.code_hash for agent in self.agents]
+        by_code = grouped(jobs, lambda job: hashes[job.agent])
         if self.resources.jobs == 1:
             prepare = self._preparer(built_in := by_code.pop(None, []), None)
             yield from ((job, prepare(job)()) for job in built_in)
         elif None in by_code:
-            start_method(preload=__name__)  # The fork server starts up meanwhile.
+            start_method(_PRELOAD)  # The fork server starts up meanwhile.
             self._compile(by_code[None])
-        requests = []
+        requests: list[Request[Job, Any]] = []
         for group in by_code.values():
             agent = self.agents[group[0].agent]
             prepare = self._preparer(group, Importer(agent.code) if agent.code else None)
             parcel: Parcel[Any] = Parcel(prepare, agent.name)
             requests += [self._request(parcel, job) for job in group]
-        yield from in_children(requests, self.resources.jobs, preload=__name__)
+        yield from in_children(requests, self.resources.jobs, _PRELOAD)
 
     def _cluster_requests(self, jobs: Iterable[Job]) -> Iterator[Request[Job, Any]]:
         importers = [Importer(a.code, remote=True) if a.code else None for a in self.agents]
@@ -98,8 +100,8 @@ class Pool:
             attempt(self.tasks[task], self.agents[agent], Protocol(trials=1), 0)
 
     def _preparer(self, jobs: Sequence[Job], importer: Importer | None) -> "_Preparer":
-        tasks = {job.task: self._task_parcels[job.task] for job in jobs}
-        agents = {job.agent: self._agent_parcels[job.agent] for job in jobs}
+        tasks = {task: self._task_parcels[task] for task in {job.task for job in jobs}}
+        agents = {agent: self._agent_parcels[agent] for agent in {job.agent for job in jobs}}
         return _Preparer(tasks, agents, self.protocol, importer)
 
     def _request(self, prepare: Parcel[Any], job: Job) -> Request[Job, Any]:
@@ -160,7 +162,7 @@ def _unpacked(importer: Importer | None, parcel: Parcel[Outcome], _: None = None
 
 
 def _answer(request: Request[Any, Outcome]) -> Outcome | Died:
-    [(_, outcome)] = in_children([request], 1, preload=__name__)
+    [(_, outcome)] = in_children([request], 1, _PRELOAD)
     return outcome
 
 

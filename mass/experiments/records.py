@@ -10,10 +10,10 @@ from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
-from typing import Any, Final, NamedTuple, TypedDict
+from typing import Any, Final, NamedTuple
 
 import msgspec
-from msgspec import Raw
+from msgspec import UNSET, Raw, defstruct
 from msgspec.json import Decoder
 
 from mass.errors import MazeError, blaming
@@ -24,16 +24,23 @@ from mass.experiments.results import Run, Setting
 _SETTING: Final = tuple(each.name for each in fields(Setting))
 _SERIES: Final = ("curve", "exploit_steps")
 _MEASURES: Final = tuple(each.name for each in fields(Run) if each.name not in ("seed", *_SERIES))
+_SCALARS: Final = tuple(name for name in _MEASURES if name != "notes")
 
-
-def _decoder(parsed: Iterable[str], unparsed: Iterable[str] = ()) -> Decoder[Record]:
-    """One that gives a dict of those fields alone."""
-    kinds = dict.fromkeys(parsed, Any) | dict.fromkeys(unparsed, Raw)
-    return Decoder(TypedDict("Fields", kinds, total=False))  # type: ignore[operator]
-
-
-_HEADING: Final = _decoder(("format_version", *_SETTING, "run", "error"))
-_RUN: Final = _decoder(_MEASURES, _SERIES)
+# Each builds only the fields that it names. One of the type `Raw` is left as JSON.
+_HEADING: Final = Decoder(
+    defstruct(
+        "Heading",
+        [("run", int), ("error", Any, None)]
+        + [(name, Raw, UNSET) for name in ("format_version", *_SETTING)],
+    )
+)
+_RUN: Final = Decoder(
+    defstruct(
+        "Run",
+        [("curve", Raw), ("exploit_steps", Raw, Raw(b"[]")), ("notes", tuple[str, ...], ())]
+        + [(each.name, Any, each.default) for each in fields(Run) if each.name in _SCALARS],
+    )
+)
 _UNPARSED: Final = Decoder(dict[str, Raw])
 
 
@@ -58,27 +65,33 @@ def line_of(setting: Setting, run: Run) -> bytes:
 def rewritten(lines: Iterable[bytes], setting: Setting) -> Iterator[bytes]:
     """The same runs under this setting, in the present format."""
     head = {key: Raw(_json(value)) for key, value in _fields_of(setting).items()}
+    up_to_date = msgspec.json.encode(head).removesuffix(b"}") + b","
     for line in lines:
-        row = head | _decode(_UNPARSED, line) | head  # These fields come first, and prevail.
-        yield msgspec.json.encode(row) + b"\n"
+        if line.startswith(up_to_date):
+            yield line
+        else:
+            row = head | _decode(_UNPARSED, line) | head  # These fields come first, and prevail.
+            yield msgspec.json.encode(row) + b"\n"
 
 
 def heading_of(line: bytes) -> Heading:
     row = _decode(_HEADING, line)
-    number = int(row.pop("run"))
-    failed = row.pop("error", None) is not None
+    number = row.run
+    failed = row.error is not None
+    row.run = row.error = UNSET
     return Heading(msgspec.json.encode(row), number, failed)
 
 
 def setting_from(heading: Heading, description: Record) -> Setting:
     """`description` is the folder's `experiment.json`."""
-    row = _with_tuples(migrate.setting(json.loads(heading.setting), description))
+    row = migrate.setting(json.loads(heading.setting), description)
+    row = {key: tuple(value) if isinstance(value, list) else value for key, value in row.items()}
     return Setting(**{key: row[key] for key in _SETTING if key in row})
 
 
 def run_from(line: bytes, seed: int) -> Run:
-    row = _with_tuples(_decode(_RUN, line))
-    series = {"curve": row.pop("curve"), "exploit_steps": row.pop("exploit_steps", [])}
+    row = msgspec.structs.asdict(_decode(_RUN, line))
+    series = {name: row.pop(name) for name in _SERIES}
     packed = zlib.compress(msgspec.json.encode(series), 1)
     return Run(seed=seed, curve=_Curve(packed), exploit_steps=_Steps(packed), **row)
 
@@ -163,22 +176,17 @@ class _Steps(Sequence[int]):
         return self._kept
 
 
-def _decode(decoder: Decoder[Any], line: bytes) -> Record:
+def _decode(decoder: Decoder[Any], line: bytes) -> Any:
     try:
-        row: Record = decoder.decode(line)
+        return decoder.decode(line)
     except msgspec.DecodeError:  # It refuses the lone surrogates of a name that is not UTF-8.
         text = json.dumps(json.loads(line), ensure_ascii=False)
-        row = decoder.decode(text.encode(errors="replace"))
-    return row
+        return decoder.decode(text.encode(errors="replace"))
 
 
 def _fields_of(setting: Setting) -> Record:
     first = {"format_version": FORMAT_VERSION, "task": setting.task, "agent": setting.agent}
     return first | {key: getattr(setting, key) for key in _SETTING}
-
-
-def _with_tuples(row: Record) -> Record:
-    return {key: tuple(value) if isinstance(value, list) else value for key, value in row.items()}
 
 
 def _json(value: object) -> bytes:

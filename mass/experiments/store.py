@@ -31,6 +31,7 @@ EXPERIMENT, RUNS = "experiment.json", "runs.jsonl"
 CHARTS: Final = "charts"
 _PLANNED: Final = "planned_runs"  # in `experiment.json`, until the folder has them all
 _REFUSED: Final = "refused"  # in `experiment.json`: why each source that has no runs was refused
+_BUFFER: Final = 2**16  # bytes. With the usual one, reading takes five times as long.
 
 Stored = Result | Score | str | PathLike[str]
 
@@ -101,7 +102,9 @@ class Store:
 
     def expect(self, settings: Iterable[Setting], numbers: range) -> None:
         """Record that these runs are to come, so that a reader can tell if they never did."""
-        more = sum(len(set(numbers) - self._lines(setting).keys()) for setting in settings)
+        more = sum(
+            number not in lines for lines in map(self._lines, settings) for number in numbers
+        )
         if more:
             _write_experiment(self._folder, self._experiment | {_PLANNED: self.count() + more})
 
@@ -191,7 +194,7 @@ def opened(folder: Path, asked: Sequence[tuple[Setting, int]], force: bool) -> I
                 (folder / RUNS).unlink(missing_ok=True)
                 Ledger(folder).remove_all()
                 _describe(folder, asked)
-            log = (folder / RUNS).open("a+b")
+            log = (folder / RUNS).open("a+b", _BUFFER)
         with log:
             with blaming(str(folder)):
                 store = Store(folder, log)
@@ -232,7 +235,7 @@ def load_results(folder: str | PathLike[str]) -> list[Result]:
     with blaming(str(folder)):
         if not holds_results(folder):
             raise MazeError(f"holds no results: there is no {EXPERIMENT}")
-        with suppress(FileNotFoundError), (folder / RUNS).open("rb") as log:
+        with suppress(FileNotFoundError), (folder / RUNS).open("rb", _BUFFER) as log:
             if results := Store(folder, log).results():
                 return Results(pooled(results))
         raise MazeError("holds no finished run yet")
@@ -260,7 +263,7 @@ def unfinished_notes(sources: Iterable[Stored]) -> list[str]:
     for folder in _folders_among(sources):
         with blaming(str(folder)):
             if planned := _read_experiment(folder).get(_PLANNED):
-                with (folder / RUNS).open("rb") as log:
+                with (folder / RUNS).open("rb", _BUFFER) as log:
                     missing = planned - Store(folder, log).count()
                 if missing > 0:
                     notes.append(

@@ -327,7 +327,6 @@ def _as_worker(
 ) -> None:
     os.environ.clear()  # The server's is as the parent's was when it began.
     os.environ.update(environment)
-    gc.freeze()
     gc.set_threshold(*gc_threshold)
     _inherited = _detach(lifeline)
     _serve(connection, None)
