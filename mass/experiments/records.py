@@ -24,21 +24,29 @@ from mass.experiments.results import Run, Setting
 _SETTING: Final = tuple(each.name for each in fields(Setting))
 _SERIES: Final = ("curve", "exploit_steps")
 _MEASURES: Final = tuple(each.name for each in fields(Run) if each.name not in ("seed", *_SERIES))
-_SCALARS: Final = tuple(name for name in _MEASURES if name != "notes")
+_SCALARS: Final = tuple(name for name in _MEASURES if name not in ("run", "notes"))
 
 # Each builds only the fields that it names. One of the type `Raw` is left as JSON.
 _HEADING: Final = Decoder(
     defstruct(
         "Heading",
-        [("run", int), ("error", Any, None)]
-        + [(name, Raw, UNSET) for name in ("format_version", *_SETTING)],
+        [
+            ("run", int),
+            ("error", Any, None),
+            *((name, Raw, UNSET) for name in ("format_version", *_SETTING)),
+        ],
     )
 )
 _RUN: Final = Decoder(
     defstruct(
         "Run",
-        [("curve", Raw), ("exploit_steps", Raw, Raw(b"[]")), ("notes", tuple[str, ...], ())]
-        + [(each.name, Any, each.default) for each in fields(Run) if each.name in _SCALARS],
+        [
+            ("curve", Raw),
+            ("exploit_steps", Raw, Raw(b"[]")),
+            ("run", int, 0),
+            ("notes", tuple[str, ...], ()),
+            *((each.name, Any, each.default) for each in fields(Run) if each.name in _SCALARS),
+        ],
     )
 )
 _UNPARSED: Final = Decoder(dict[str, Raw])

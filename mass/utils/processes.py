@@ -189,9 +189,13 @@ class _Child:
         else:
             target = partial(_as_worker, dict(os.environ), gc.get_threshold())
         self._process = context.Process(target=target, args=(far_end, lifeline))
-        with _free_to_start(method), far_end, lifeline:
-            self._process.start()
-        self.ask(request)
+        try:
+            with _free_to_start(method), far_end, lifeline:
+                self._process.start()
+            self.ask(request)
+        except BaseException:
+            self._lifeline.close()  # which ends it, if it has begun
+            raise
 
     def can_take(self, request: Request[Any, Any]) -> bool:
         return not self._is_spent and request.prepare is self.request.prepare

@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 
@@ -105,13 +106,19 @@ def test_a_class_typed_at_a_prompt_is_known_by_its_code_and_the_values_that_it_u
 
 
 def test_a_constant_that_the_program_assigns_reaches_the_runs_and_their_key(evaluate):
-    Path("mine.py").write_text(agent_that_returns("return MOVE", "MOVE = 2"))
+    source = agent_that_returns("return TURN + MOVES[0]", "from helper import MOVES\nTURN = 0")
+    Path("mine.py").write_text(source)
+    Path("helper.py").write_text("MOVES = [2]")
     first = evaluate()
     mine = sys.modules["mine"]
-    mine.MOVE = 6
+    mine.TURN = 5
+    sys.modules["helper"].MOVES[0] = -3
+    [same] = mass.evaluate("east.txt", mine.Agent, runs=1, **STUDY)
+    assert same.correctness.mean == 1.5
+    mine.TURN = 9
     [second] = mass.evaluate("east.txt", mine.Agent, runs=1, **STUDY)
     assert second.correctness.mean == 50
-    assert second.code_hash != first.code_hash
+    assert len({first.code_hash, same.code_hash, second.code_hash}) == 3
 
 
 def test_a_script_needs_no_guard_and_its_constants_count(tmp_path):
@@ -137,3 +144,21 @@ def test_a_module_that_evaluates_its_own_agent_as_it_is_imported(evaluate):
     ending = "import mass\n[result] = mass.evaluate('east.txt', Agent, runs=1, trials=1)\n"
     Path("mine.py").write_text(agent_that_returns("return 2") + ending)
     assert evaluate().correctness.mean == sys.modules["mine"].result.correctness.mean == 1.5
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_a_module_that_has_no_file_is_known_by_what_it_holds(evaluate, monkeypatch):
+    monkeypatch.setitem(sys.modules, "made", made := ModuleType("made"))
+    exec(agent_that_returns("return MOVE", "MOVE = 2"), vars(made))
+    assert evaluate(made.Agent).correctness.mean == 1.5
+    made.MOVE = 6
+    assert evaluate(made.Agent).correctness.mean == 50
+
+
+def test_the_leaderboard_notices_an_edited_helper(run):
+    Path("mine.py").write_text(agent_that_returns("import helper; return helper.MOVE"))
+    for move in (2, 4):
+        Path("helper.py").write_text(f"MOVE = {move}")
+        short = ("--runs", 1, "--trials", 1, "-o", "out")
+        assert run("leaderboard", "woods100", "--agent", "mine:Agent", *short).exit_code == 0
+    assert len(set(labels())) == 2

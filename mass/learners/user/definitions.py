@@ -58,9 +58,9 @@ class Definitions:
         if type(thing) is np.ndarray and not thing.dtype.hasobject:
             return str(thing.dtype), thing.shape, sha256(thing.tobytes()).hexdigest()
         if isinstance(thing, ModuleType):
-            if thing.__name__ not in sys.modules:  # It was loaded by hand, and is sent whole.
-                return [(key, value) for key, value in vars(thing).items() if key[:2] != "__"]
             self.modules.add(thing.__name__)
+            if is_only_in_memory(thing.__name__):
+                return [(key, value) for key, value in vars(thing).items() if key[:2] != "__"]
             return [thing.__name__]
         if _can_be_imported(thing):
             self.modules.add(thing.__module__)
@@ -98,11 +98,17 @@ class Definitions:
                 self.names.add(name)
 
 
+def is_only_in_memory(module: str) -> bool:
+    """Whether it is the script, or was made by hand, so that no other process can import it."""
+    package = module.partition(".")[0]
+    return package == "__main__" or not getattr(sys.modules.get(package), "__spec__", None)
+
+
 def _can_be_imported(thing: Any) -> bool:
     with suppress(Exception):  # An object of the user's may raise anything for an attribute.
         module = sys.modules[thing.__module__]
         found = reduce(getattr, thing.__qualname__.split("."), module)
-        return found is thing and module.__name__ != "__main__"
+        return found is thing and not is_only_in_memory(thing.__module__)
     return False
 
 

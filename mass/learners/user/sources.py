@@ -12,18 +12,16 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import reduce
 from hashlib import sha256
-from importlib import import_module, invalidate_caches
+from importlib import invalidate_caches
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import find_spec, resolve_name, spec_from_file_location
 from pathlib import Path
 from types import CodeType
 from typing import Any, Final, NamedTuple
 
-import numpy as np
-
-from mass.learners.user.definitions import Definitions
+from mass.learners.user.constants import Constants, assign, changed_constants
+from mass.learners.user.definitions import Definitions, is_only_in_memory
 from mass.utils.fingerprints import is_users_file
 
 _IMPORTS_BY_NAME: Final = ("import_module", "__import__")
@@ -32,6 +30,7 @@ _IMPORTS_BY_NAME: Final = ("import_module", "__import__")
 class Source(NamedTuple):
     """A module's file."""
 
+    module: str
     path: str
     text: bytes
     folders: list[str] | None  # of a package's modules
@@ -44,7 +43,7 @@ class UserCode:
     digest: str
     folder: Path  # that of its module, or the working one
     sources: dict[str, Source]  # by module
-    assigned: dict[tuple[str, ...], Any]  # constants that the program has changed, by their names
+    constants: Constants
     imports_by_name: bool  # whether it may compute the name of a module
     fault: str | None  # why no other process can import it
 
@@ -58,20 +57,47 @@ class UserCode:
 
 
 def code_of(kind: type, *, as_in_memory: bool) -> UserCode:
-    """With `as_in_memory`, it includes what the program has assigned to its modules' constants."""
+    """With `as_in_memory`, it includes the constants that the program has changed."""
     invalidate_caches()
     definitions = Definitions(kind)
-    package = kind.__module__.partition(".")[0]  # It counts even if it is installed.
-    bases = {base.__module__ for base in kind.__mro__} - {"__main__"}
-    bases = {name for name in bases if name.partition(".")[0] not in sys.stdlib_module_names}
+    package = kind.__module__.partition(".")[0]
+    bases = {base.__module__ for base in kind.__mro__ if not _is_pythons(base.__module__)}
+    sources, trees = _followed(definitions.modules | bases, package)
+    constants = changed_constants(trees) if as_in_memory else {}
+    installed = {name: _source_of(name, lambda *_: True) for name in bases - sources.keys()}
+    texts = sorted((name, each.text) for name, each in (sources | installed).items() if each)
+    imported = {name for module, tree in trees.items() for name in _imports(tree, sources[module])}
+    imported |= definitions.modules | bases
+    script = _script() if "__main__" in imported else None  # Then any of it may be in use.
+    whole = definitions.digest, texts, constants, script and script.read_bytes()
+    return UserCode(
+        digest=Definitions(whole).digest,
+        folder=_folder_of(sources.get(package)),
+        sources=sources,
+        constants=constants,
+        imports_by_name=any(
+            word in definitions.names or any(word.encode() in s.text for s in sources.values())
+            for word in _IMPORTS_BY_NAME
+        ),
+        fault=_fault(imported, sources),
+    )
+
+
+def _followed(
+    modules: Iterable[str], package: str
+) -> tuple[dict[str, Source], dict[str, ast.Module]]:
+    """Those of these modules that are the user's, and all that they lead to, with their syntax.
+
+    `package` is the agent's own, which counts as the user's even if it is installed.
+    """
 
     def is_own(name: str, path: str) -> bool:
-        is_in_package = name.partition(".")[0] == package != "mass"
-        return is_users_file(path) or is_in_package
+        return is_users_file(path) or (name.partition(".")[0] == package and package != "mass")
 
-    trees: dict[str, ast.Module] = {}
     sources: dict[str, Source] = {}
-    waiting, seen = [*definitions.modules, *bases], {""}
+    trees: dict[str, ast.Module] = {}
+    waiting = list(modules)
+    seen = {"", "__main__"}
     while waiting:
         if (name := waiting.pop()) in seen:
             continue
@@ -81,24 +107,8 @@ def code_of(kind: type, *, as_in_memory: bool) -> UserCode:
             sources[name] = source
             with suppress(SyntaxError, ValueError):  # A run that imports it will say so.
                 trees[name] = ast.parse(source.text)
-                waiting += _imports_in(trees[name], name, source)
-    installed = [_source_of(name, lambda *_: True) for name in sorted(bases - sources.keys())]
-    texts = {name: _digest(sources[name].text) for name in sorted(sources)}
-    assigned: dict[tuple[str, ...], Any] = {}
-    for name in sorted(trees.keys() & sys.modules.keys()) if as_in_memory else ():
-        assigned.update(_assigned(trees[name].body, sys.modules[name], (name,)))
-    whole = definitions.digest, texts, [each.text for each in installed if each], assigned
-    return UserCode(
-        digest=Definitions(whole).digest,
-        folder=_folder_of(sources.get(package)),
-        sources=sources,
-        assigned=assigned,
-        imports_by_name=any(
-            word in definitions.names or any(word.encode() in s.text for s in sources.values())
-            for word in _IMPORTS_BY_NAME
-        ),
-        fault=_fault(seen),
-    )
+                waiting += _imports(trees[name], source)
+    return sources, trees
 
 
 class Importer:
@@ -120,29 +130,27 @@ class Importer:
         if self in sys.meta_path:
             return
         sys.meta_path.insert(0, self)
-        for (module, *owners, name), value in self._code.assigned.items():
-            setattr(reduce(getattr, owners, import_module(module)), name, value)
+        assign(self._code.constants)
 
     def unforeseen(self) -> dict[str, str]:
         """The digest of each such file, by its path from the agent's folder."""
         return {
             _relative(source.path, self._code.folder): _digest(source.text)
             for name, source in self._loaded.items()
-            if name not in self._code.sources and source.text
+            if name not in self._code.sources
         }
 
     def find_spec(self, name: str, path: Sequence[str] | None, _: Any = None) -> ModuleSpec | None:
         source = self._sources.get(name)
         if not source and name not in sys.builtin_module_names:
-            source = _read(name, PathFinder.find_spec(name, path), _is_users)
-            if source and not source.text:  # Another finder may have more than a bare folder.
-                return None
+            spec = PathFinder.find_spec(name, path)
+            source = _read(name, spec, _is_users) if spec and spec.has_location else None
         if not source:
             return None
         self._loaded[name] = source
         if not source.path.endswith(".py"):  # It is compiled, so it must come from its file.
             return None
-        loader = _Loader(name, source)
+        loader = _Loader(source)
         return spec_from_file_location(
             name, source.path, loader=loader, submodule_search_locations=source.folders
         )
@@ -151,8 +159,8 @@ class Importer:
 class _Loader(SourceFileLoader):
     """It uses no cached bytecode, which misses an edit that is made within a second."""
 
-    def __init__(self, name: str, source: Source) -> None:
-        super().__init__(name, source.path)
+    def __init__(self, source: Source) -> None:
+        super().__init__(source.module, source.path)
         self._text = source.text
 
     def get_data(self, path: str) -> bytes:
@@ -191,15 +199,15 @@ def _read(
     folders = None if locations is None else list(locations)
     if spec.has_location and spec.origin and is_wanted(name, spec.origin):
         with suppress(OSError):
-            return Source(spec.origin, Path(spec.origin).read_bytes(), folders)
+            return Source(name, spec.origin, Path(spec.origin).read_bytes(), folders)
     elif not spec.origin and folders and is_wanted(name, folders[0]):  # a namespace package
-        return Source(str(Path(folders[0], "__init__.py")), b"", folders)
+        return Source(name, str(Path(folders[0], "__init__.py")), b"", folders)
     return None
 
 
-def _imports_in(tree: ast.Module, name: str, source: Source) -> Iterator[str]:
+def _imports(tree: ast.Module, source: Source) -> Iterator[str]:
     """The modules that it may import, at the top or inside a function."""
-    package = name.rpartition(".")[0] if source.folders is None else name
+    package = source.module.rpartition(".")[0] if source.folders is None else source.module
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
@@ -217,41 +225,30 @@ def _modules_in(folders: Sequence[str], prefix: str) -> Iterator[str]:
             yield from _modules_in(source.folders or [], f"{module.name}.")
 
 
-def _assigned(
-    body: Iterable[ast.stmt], owner: object, names: tuple[str, ...]
-) -> Iterator[tuple[tuple[str, ...], Any]]:
-    """The constants of a module or a class that hold other plain values than its text gives."""
-    held = getattr(owner, "__dict__", {})
-    for statement in body:
-        match statement:
-            case ast.ClassDef(name=name) if name in held:
-                yield from _assigned(statement.body, held[name], (*names, name))
-            case (
-                ast.Assign(targets=[ast.Name(id=name)], value=written)
-                | ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as written)
-            ) if name in held:
-                value = held[name].item() if isinstance(held[name], np.generic) else held[name]
-                with suppress(ValueError, SyntaxError, TypeError):  # It is no plain value.
-                    if ast.literal_eval(written) != ast.literal_eval(repr(value)):
-                        yield (*names, name), value
-
-
-def _fault(modules: set[str]) -> str | None:
-    if "__main__" in modules:
-        return "it imports __main__"
+def _fault(modules: set[str], sources: dict[str, Source]) -> str | None:
+    for name in sorted({each.partition(".")[0] for each in modules} & sys.modules.keys()):
+        if is_only_in_memory(name):
+            return f"it needs the module {name}, which only this process has"
     for frame, _ in traceback.walk_stack(None):
-        name = frame.f_globals.get("__name__")
-        if frame.f_code.co_name == "<module>" and name in modules and name in sys.modules:
-            return f"importing {name} would make these runs again"
+        if frame.f_code.co_name == "<module>" and frame.f_globals.get("__name__") in sources:
+            return f"importing {frame.f_globals['__name__']} would make these runs again"
     return None
+
+
+def _is_pythons(module: str) -> bool:
+    return module == "__main__" or module.partition(".")[0] in sys.stdlib_module_names
 
 
 def _folder_of(top: Source | None) -> Path:
     if top is None:
-        script = getattr(sys.modules["__main__"], "__file__", None)
-        return Path(script).resolve().parent if script and is_users_file(script) else Path.cwd()
+        return script.parent if (script := _script()) else Path.cwd()
     folder = Path(top.path).parent
     return folder if top.folders is None else folder.parent
+
+
+def _script() -> Path | None:
+    file = getattr(sys.modules["__main__"], "__file__", None)
+    return Path(file).resolve() if file and is_users_file(file) and Path(file).is_file() else None
 
 
 def _relative(path: str, folder: Path) -> str:
