@@ -19,7 +19,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from io import BytesIO
 from math import inf
 from multiprocessing.connection import Connection, wait
@@ -39,6 +39,7 @@ Contents = TypeVar("Contents")
 
 CAN_FORK = sys.platform == "linux"
 _THREADED_LIBRARIES: Final = ("jax", "tensorflow", "cupy")
+_CACHED_FUNCTION: Final[Any] = type(lru_cache(int))
 _POLL_SECONDS: Final = 0.05
 _starting = threading.Lock()
 
@@ -50,12 +51,22 @@ class Died(NamedTuple):
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """It keeps the name of a script in its code, where cloudpickle would leave tracebacks none."""
+    """It does better than cloudpickle by two things that a script defines."""
 
-    def reducer_override(self, thing: object) -> Any:
-        if isinstance(thing, CodeType):
+    def reducer_override(self, thing: Any) -> Any:
+        if isinstance(thing, CodeType):  # With the name of its file, for tracebacks.
             return marshal.loads, (marshal.dumps(thing),)
+        if type(thing) is _CACHED_FUNCTION and thing.__module__ == "__main__":
+            return _cached, (thing.__wrapped__, thing.cache_parameters())
         return super().reducer_override(thing)
+
+
+def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> object:
+    return lru_cache(**parameters)(function)
+
+
+class _LoadError(MazeError):
+    """A parcel was pickled, but cannot be unpickled."""
 
 
 class Parcel(Generic[Contents]):
@@ -71,7 +82,7 @@ class Parcel(Generic[Contents]):
             contents: Contents = pickle.loads(self.pickled)
         except (Exception, SystemExit) as error:
             cause = f"{type(error).__name__}: {error}"
-            raise MazeError(f"another process cannot load {self.name}: {cause}") from None
+            raise _LoadError(f"another process cannot load {self.name}: {cause}") from None
         return contents
 
     @cached_property
@@ -86,7 +97,7 @@ class Parcel(Generic[Contents]):
 
     @cached_property
     def needs_fork(self) -> bool:
-        """Whether it cannot be pickled, so that only a fork of this process can have it."""
+        """Whether it cannot be sent, so that only a fork of this process can have it."""
         try:
             return not self.pickled
         except MazeError:
@@ -181,10 +192,14 @@ class _Child:
     """A process that answers one request at a time."""
 
     def __init__(self, request: Request[Any, Any], method: str) -> None:
+        self._start(request, method)
+
+    def _start(self, request: Request[Any, Any], method: str) -> None:
+        self._is_fork = method == "fork"
         context: Any = multiprocessing.get_context(method)
         self.connection, far_end = context.Pipe()
         lifeline, self._lifeline = context.Pipe(duplex=False)
-        if method == "fork":
+        if self._is_fork:
             target = partial(_as_fork, request.prepare, self._lifeline, _thread_count() > 1)
         else:
             target = partial(_as_worker, dict(os.environ), gc.get_threshold())
@@ -221,6 +236,8 @@ class _Child:
             yield self._end()
 
     def close(self) -> None:
+        if self.connection.closed:
+            return
         self._end()
         self._process.close()
         self.connection.close()
@@ -233,8 +250,12 @@ class _Child:
             case "begun", is_last:
                 self._is_spent = is_last
                 self._deadline = time.monotonic() + (self.request.seconds or inf)
-            case "refused", message:
-                raise MazeError(message)
+            case "refused", _LoadError() if can_fork() and not self._is_fork:
+                self.request.prepare.needs_fork = True  # A fork has it without loading it.
+                self.close()
+                self._start(self.request, "fork")
+            case "refused", error:
+                raise error
             case "done", outcome:
                 yield outcome
 
@@ -367,7 +388,7 @@ def _serve(connection: Connection, prepare: Parcel[Any] | None) -> None:
                 connection.send(("begun", isolated and not forks))
                 answer = "done", in_fork(call) if forks else call()
             except MazeError as error:
-                answer = "refused", str(error)
+                answer = "refused", error
             _flush()
             connection.send(answer)
     except BaseException as error:

@@ -142,12 +142,11 @@ def test_beside_a_library_that_hangs_in_a_fork_an_agent_is_not_measured_in_one(m
 
 
 @needs_fork
-def test_a_class_that_cannot_be_pickled_runs_in_a_fork():
-    lock = threading.Lock()
-
+@pytest.mark.parametrize("burden", [threading.Lock(), users.Unloadable()], ids=["out", "in"])
+def test_a_class_that_cannot_be_sent_runs_in_a_fork(burden):
     class Careful(users.Learner):
         def start(self):
-            assert not lock.locked()
+            assert burden
 
     assert evaluated(Careful).history == evaluated(users.Learner).history
 

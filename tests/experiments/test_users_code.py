@@ -92,7 +92,7 @@ def test_a_run_imports_the_text_that_was_digested(evaluate):
     assert evaluate().correctness.mean == 1.5
 
 
-def test_a_class_typed_at_a_prompt_is_known_by_its_code_and_the_values_that_it_uses(evaluate):
+def test_a_class_typed_at_a_prompt_is_known_by_all_that_it_uses(evaluate, monkeypatch):
     def typed(cell):
         namespace = {"__name__": "__main__"}
         exec(agent_that_returns("return [turn() for _ in 'a'][0]", cell), namespace)
@@ -103,6 +103,9 @@ def test_a_class_typed_at_a_prompt_is_known_by_its_code_and_the_values_that_it_u
     assert typed("MOVE = 6\ndef turn(): return MOVE").correctness.mean == 50
     assert typed("MOVE = 2\ndef turn(): return MOVE + 4").correctness.mean == 50
     assert len(set(labels())) == 3
+    monkeypatch.setattr("mass.utils.processes.can_fork", lambda: False)
+    cached = "import functools\n@functools.cache\ndef turn(n=2): return n and 1 + turn(n - 1)"
+    assert typed(cached).correctness.mean == 1.5
 
 
 def test_a_constant_that_the_program_assigns_reaches_the_runs_and_their_key(evaluate):
