@@ -20,8 +20,10 @@ from mass.experiments.run import attempt
 from mass.experiments.tasks import Task
 from mass.learners.agent import Agent
 from mass.learners.user.sources import Importer
+from mass.utils.forking import start_method
 from mass.utils.iterables import grouped
-from mass.utils.processes import Died, Parcel, Request, in_children, start_method
+from mass.utils.parcels import Parcel
+from mass.utils.processes import Died, Request, in_children
 
 Outcome = TypeVar("Outcome")
 

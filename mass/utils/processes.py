@@ -7,106 +7,34 @@ one thread forks for each isolated request. Any other answers one such request, 
 """
 
 import ctypes
-import faulthandler
 import gc
-import marshal
 import multiprocessing
 import os
-import pickle
 import signal
 import sys
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
-from functools import cached_property, lru_cache, partial
-from io import BytesIO
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 from math import inf
 from multiprocessing.connection import Connection, wait
-from pathlib import Path
-from types import CodeType, ModuleType
 from typing import Any, Final, Generic, NamedTuple, TypeVar
 
-import cloudpickle
-import numpy as np
-
 from mass.errors import MazeError
-from mass.utils.fingerprints import PACKAGE, is_users_file
+from mass.utils import forking
+from mass.utils.parcels import LoadError, Parcel
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
-Contents = TypeVar("Contents")
 
-CAN_FORK = sys.platform == "linux"
-_THREADED_LIBRARIES: Final = ("jax", "tensorflow", "cupy")
-_CACHED_FUNCTION: Final[Any] = type(lru_cache(int))
 _POLL_SECONDS: Final = 0.05
-_starting = threading.Lock()
 
 
 class Died(NamedTuple):
     """In place of an outcome: the child ended without giving one."""
 
     cause: str  # what it did, as "exited with status 3"
-
-
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """It does better than cloudpickle by two things that a script defines."""
-
-    def reducer_override(self, thing: Any) -> Any:
-        if isinstance(thing, CodeType):  # With the name of its file, for tracebacks.
-            return marshal.loads, (marshal.dumps(thing),)
-        if type(thing) is _CACHED_FUNCTION and thing.__module__ == "__main__":
-            return _cached, (thing.__wrapped__, thing.cache_parameters())
-        return super().reducer_override(thing)
-
-
-def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> object:
-    return lru_cache(**parameters)(function)
-
-
-class _LoadError(MazeError):
-    """A parcel was pickled, but cannot be unpickled."""
-
-
-class Parcel(Generic[Contents]):
-    """Something for another process. It is pickled once, and unpickled when it is first used."""
-
-    def __init__(self, contents: Contents, name: str) -> None:
-        self.contents = contents
-        self.name = name  # for messages
-
-    @cached_property
-    def contents(self) -> Contents:
-        try:
-            contents: Contents = pickle.loads(self.pickled)
-        except (Exception, SystemExit) as error:
-            cause = f"{type(error).__name__}: {error}"
-            raise _LoadError(f"another process cannot load {self.name}: {cause}") from None
-        return contents
-
-    @cached_property
-    def pickled(self) -> bytes:
-        try:
-            _Pickler(stream := BytesIO()).dump(self.contents)
-            return stream.getvalue()
-        except MazeError:  # It is about a parcel inside this one.
-            raise
-        except Exception as error:
-            raise MazeError(f"{self.name} cannot be sent to another process: {error}") from error
-
-    @cached_property
-    def needs_fork(self) -> bool:
-        """Whether it cannot be sent, so that only a fork of this process can have it."""
-        try:
-            return not self.pickled
-        except MazeError:
-            if not can_fork():
-                raise
-            return True
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"name": self.name, "pickled": self.pickled}
 
 
 class Request(NamedTuple, Generic[Item, Outcome]):
@@ -137,7 +65,7 @@ def in_children(
             children.remove(idle)
             idle.close()
         if request:
-            method = "fork" if request.prepare.needs_fork else start_method(preload)
+            method = "fork" if request.prepare.needs_fork else forking.start_method(preload)
             children.append(_Child(request, method))
 
     try:
@@ -159,13 +87,6 @@ def in_fork(call: Callable[[], Outcome]) -> Outcome | Died:
     with closing(_Child(request, "fork")) as child:
         outcome: Outcome | Died = _next_outcome([child])[1]
     return outcome
-
-
-def can_fork() -> bool:
-    """Whether `in_fork` can be used: on Linux, unless a library that would hang there is in use."""
-    cuda = sys.modules.get("torch.cuda")
-    may_hang = any(name in sys.modules for name in _THREADED_LIBRARIES)
-    return CAN_FORK and not may_hang and not (cuda and cuda.is_initialized())
 
 
 @contextmanager
@@ -200,12 +121,12 @@ class _Child:
         self.connection, far_end = context.Pipe()
         lifeline, self._lifeline = context.Pipe(duplex=False)
         if self._is_fork:
-            target = partial(_as_fork, request.prepare, self._lifeline, _thread_count() > 1)
+            target = partial(_as_fork, request.prepare, self._lifeline, forking.thread_count() > 1)
         else:
             target = partial(_as_worker, dict(os.environ), gc.get_threshold())
         self._process = context.Process(target=target, args=(far_end, lifeline))
         try:
-            with _free_to_start(method), far_end, lifeline:
+            with forking.free_to_start(method), far_end, lifeline:
                 self._process.start()
             self.ask(request)
         except BaseException:
@@ -250,7 +171,7 @@ class _Child:
             case "begun", is_last:
                 self._is_spent = is_last
                 self._deadline = time.monotonic() + (self.request.seconds or inf)
-            case "refused", _LoadError() if can_fork() and not self._is_fork:
+            case "refused", LoadError() if forking.can_fork() and not self._is_fork:
                 self.request.prepare.needs_fork = True  # A fork has it without loading it.
                 self.close()
                 self._start(self.request, "fork")
@@ -285,62 +206,6 @@ def _next_outcome(children: list[_Child]) -> tuple[_Child, Any]:
                 return child, outcome
 
 
-def start_method(preload: str) -> str:
-    """multiprocessing's way of making workers. This starts the fork server, if there can be one."""
-    if not CAN_FORK:
-        return "spawn"
-    from multiprocessing import forkserver, resource_tracker
-
-    forkserver.set_forkserver_preload([preload])
-    with _free_to_start("forkserver"), suppress(OSError):  # as when its socket's path is too long
-        resource_tracker.ensure_running()
-        # Ctrl-C would end it with a traceback, if it came while it was importing.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        try:
-            forkserver.ensure_running()
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        return "forkserver"
-    return "spawn"
-
-
-@contextmanager
-def _free_to_start(method: str) -> Iterator[None]:
-    """Lift what multiprocessing asks of the calling program, and leave that program as it was."""
-    this = multiprocessing.current_process()
-    is_daemon = this.daemon
-    with nullcontext() if method == "fork" else _hiding_the_program():
-        this.daemon = False  # as a dask worker is, and a daemon may have no children
-        try:
-            yield
-        finally:
-            this.daemon = is_daemon
-
-
-@contextmanager
-def _hiding_the_program() -> Iterator[None]:
-    """So that a new interpreter does not run the user's script again, and finds this MASS, but no
-    file of the user's that has the name of a library.
-    """
-    folders = [Path(entry).resolve() for entry in sys.path]
-    path = [str(p) for p in folders if p == PACKAGE.parent or not is_users_file(str(p))]
-    variables = {"PYTHONSAFEPATH": "1", "PYTHONPATH": os.pathsep.join(path)}
-    with _starting:
-        kept = {name: os.environ[name] for name in variables if name in os.environ}
-        main = sys.modules["__main__"]
-        method = multiprocessing.get_start_method(allow_none=True)
-        try:
-            os.environ.update(variables)
-            sys.modules["__main__"] = ModuleType("__main__")
-            yield
-        finally:
-            sys.modules["__main__"] = main
-            multiprocessing.set_start_method(method, force=True)
-            for name in variables:
-                os.environ.pop(name, None)
-            os.environ.update(kept)
-
-
 # In the child.
 
 
@@ -353,7 +218,7 @@ def _as_worker(
     os.environ.clear()  # The server's is as the parent's was when it began.
     os.environ.update(environment)
     gc.set_threshold(*gc_threshold)
-    _inherited = _detach(lifeline)
+    _inherited = forking.detach(lifeline)
     _serve(connection, None)
 
 
@@ -365,7 +230,7 @@ def _as_fork(
     lifeline: Connection,
 ) -> None:
     parents_end.close()
-    _inherited = _detach(lifeline)
+    _inherited = forking.detach(lifeline)
     if had_threads:  # If they were OpenMP's, it would wait for them for ever in this thread.
         thread = threading.Thread(target=_serve, args=(connection, prepare))
         thread.start()
@@ -384,7 +249,7 @@ def _serve(connection: Connection, prepare: Parcel[Any] | None) -> None:
                 prepare = connection.recv()
             try:
                 call = prepare.contents(item)
-                forks = isolated and _has_one_thread()
+                forks = isolated and forking.has_one_thread()
                 connection.send(("begun", isolated and not forks))
                 answer = "done", in_fork(call) if forks else call()
             except MazeError as error:
@@ -396,64 +261,6 @@ def _serve(connection: Connection, prepare: Parcel[Any] | None) -> None:
             sys.excepthook(type(error), error, error.__traceback__)
     finally:
         os._exit(1)
-
-
-def _detach(lifeline: Connection) -> object:
-    """Leave Ctrl-C and standard input and output to the parent, and do not outlive it.
-
-    It gives the old streams. Keep them, since freeing them would write the parent's output again.
-    """
-    signal.set_wakeup_fd(-1)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    faulthandler.disable()
-    _die_with(lifeline)
-    multiprocessing.set_start_method(None, force=True)  # The work may choose its own.
-    np.random.seed()  # noqa: NPY002 - or every fork would draw the same numbers from it
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    streams = sys.stdout, sys.stderr
-    sys.stdout = sys.stderr = os.fdopen(2, "w", 1, "utf-8", "backslashreplace", closefd=False)
-    return streams
-
-
-def _die_with(lifeline: Connection) -> None:
-    """End when the parent's end of this pipe closes, as it does however the parent ends."""
-
-    def watch() -> None:
-        wait([lifeline])
-        os._exit(1)
-
-    if sys.platform != "win32":
-        os.setpgid(0, 0)
-    if sys.platform == "linux":  # The kernel can kill the whole group, with no thread to watch.
-        import fcntl
-
-        fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
-        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
-        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
-        if lifeline.poll():
-            os._exit(1)
-    else:
-        threading.Thread(target=watch, daemon=True).start()
-
-
-def _has_one_thread() -> bool:
-    """Whether a fork would lose nothing. OpenBLAS starts its threads again when it needs them."""
-    if not CAN_FORK or threading.active_count() > 1:
-        return False
-    if _thread_count() > 1:
-        from threadpoolctl import ThreadpoolController
-
-        for library in ThreadpoolController().select(internal_api="openblas").lib_controllers:
-            with suppress(AttributeError):
-                library.dynlib.blas_thread_shutdown_()
-    return _thread_count() == 1
-
-
-def _thread_count() -> int:
-    """With those that libraries have started, which Python does not know of."""
-    return len(list(Path("/proc/self/task").glob("*")))
 
 
 def _flush() -> None:

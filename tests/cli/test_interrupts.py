@@ -1,5 +1,6 @@
 """Ctrl-C, as a real signal to a real process."""
 
+import inspect
 import os
 import signal
 import subprocess
@@ -9,6 +10,7 @@ import time
 import pytest
 
 import mass
+from tests import users
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
 
@@ -67,6 +69,14 @@ def test_evaluate_keeps_its_runs(tmp_path, delay, jobs, number):
     assert said.splitlines()[1:] == ["mass: stopped; d keeps the runs, and this command resumes"]
     [kept] = mass.load_results(tmp_path / "d")
     assert (kept.runs > 0, kept.failed_runs) == (True, 0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs the fork server")
+def test_while_the_fork_server_starts(tmp_path):
+    (tmp_path / "mine.py").write_text(inspect.getsource(users.Fixed))
+    study = ("evaluate", "woods1", "--agent", "mine:Fixed", "--runs", 9999)
+    said = interrupted(tmp_path, "multiprocessing.forkserver.connect_to_new_process", *study)
+    assert said.splitlines()[1:] == ["mass: stopped"]
 
 
 def test_inside_a_long_kernel(tmp_path):

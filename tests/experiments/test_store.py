@@ -233,7 +233,7 @@ def test_force_removes_nothing_until_all_is_checked(tmp_path, monkeypatch, fault
 
     if fault == "no dask":
         monkeypatch.setitem(sys.modules, "distributed", None)
-    monkeypatch.setattr("mass.utils.processes.can_fork", lambda: False)
+    monkeypatch.setattr("mass.utils.forking.can_fork", lambda: False)
     change = {"agents": Burdened} if "cannot" in fault else {"scheduler": "nonsense://"}
     cause = {"no dask": "cluster extra", "no scheduler": "no dask scheduler"}.get(fault, fault)
     with pytest.raises(mass.MazeError, match=cause):

@@ -16,12 +16,12 @@ from threadpoolctl import ThreadpoolController
 
 import mass
 from mass.learners.user.copying import copy_of
-from mass.utils import processes
+from mass.utils import forking
 from tests import users
 
 ROOT = Path(__file__).parents[2]
 SHORT = {"runs": 3, "trials": 20}
-needs_fork = pytest.mark.skipif(not processes.CAN_FORK, reason="needs fork")
+needs_fork = pytest.mark.skipif(not forking.CAN_FORK, reason="needs fork")
 
 
 def evaluated(agent, **options):
@@ -37,7 +37,7 @@ def test_a_class_attribute_does_not_pass_from_run_to_run(jobs):
 
 def test_without_fork_a_run_has_a_new_interpreter(monkeypatch):
     forked = evaluated(users.Learner, runs=1)
-    monkeypatch.setattr(processes, "CAN_FORK", False)
+    monkeypatch.setattr(forking, "CAN_FORK", False)
     assert evaluated(users.Sharing, runs=1).history == forked.history
 
 

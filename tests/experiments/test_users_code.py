@@ -103,7 +103,7 @@ def test_a_class_typed_at_a_prompt_is_known_by_all_that_it_uses(evaluate, monkey
     assert typed("MOVE = 6\ndef turn(): return MOVE").correctness.mean == 50
     assert typed("MOVE = 2\ndef turn(): return MOVE + 4").correctness.mean == 50
     assert len(set(labels())) == 3
-    monkeypatch.setattr("mass.utils.processes.can_fork", lambda: False)
+    monkeypatch.setattr("mass.utils.forking.can_fork", lambda: False)
     cached = "import functools\n@functools.cache\ndef turn(n=2): return n and 1 + turn(n - 1)"
     assert typed(cached).correctness.mean == 1.5
 

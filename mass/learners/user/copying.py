@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from mass.utils import processes
+from mass.utils import forking, processes
 from mass.utils.fingerprints import ATOMS
 
 
@@ -42,7 +42,7 @@ def survives_copying(agent: object) -> bool:
             return False
         return not any(map(_is_native, set(map(type, memo.values()))))
 
-    return not processes.can_fork() or processes.in_fork(attempt) is True
+    return not forking.can_fork() or processes.in_fork(attempt) is True
 
 
 def _is_native(kind: type) -> bool:

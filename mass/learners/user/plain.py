@@ -20,7 +20,7 @@ from mass.learners.user.classes import takes_truncated
 from mass.learners.user.copying import copy_of, survives_copying
 from mass.pomdp.sampling import EnvState, Outcome, PythonEnv, Simulator
 from mass.pomdp.spaces import Percept
-from mass.utils import processes
+from mass.utils import forking, processes
 from mass.utils.fingerprints import fingerprint
 
 Value = TypeVar("Value")
@@ -127,12 +127,12 @@ class PlainLearner(Learner):
         """Take a measure of an agent that draws from `rng` in place of its own generator."""
         if self._has_policy:
             return self._in_place(measure, rng)
-        if self._is_copyable or not processes.can_fork():
+        if self._is_copyable or not forking.can_fork():
             memo: dict[int, Any] = {id(self._rng): rng}
             try:
                 copied = copy_of(self.agent, memo)
             except Exception as error:
-                if not processes.can_fork():
+                if not forking.can_fork():
                     cause = f"copy.deepcopy fails on it ({error}); give it a frozen_policy method"
                     raise MazeError(cause) from error
             else:
