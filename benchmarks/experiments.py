@@ -13,7 +13,7 @@ from typing import Any
 
 import mass
 from benchmarks.measuring import Result, command
-from mass.experiments.design import Study
+from mass.experiments.design import Design
 from mass.experiments.protocol import Protocol
 from mass.experiments.records import line_of
 from mass.experiments.run import attempt
@@ -58,8 +58,8 @@ def run() -> Iterator[Result]:
 
 def _measuring_over_learning(maze: str, number: int) -> float:
     """A run's time outside its trials, over the time inside them, with the usual checkpoints."""
-    study, protocol = Study(maze, Tabular), Protocol()
-    [task], [agent] = study.tasks(), study.agents
+    design, protocol = Design(maze, Tabular), Protocol()
+    [task], [agent] = design.tasks(), design.agents
     began = time.perf_counter()
     made = attempt(task, agent, protocol, number)
     whole = time.perf_counter() - began

@@ -2,7 +2,7 @@
 
 from typing import Final, Literal
 
-from mass.errors import check_count, check_range
+from mass.errors import check_range
 
 VERSION: Final = "0.2.0"
 
@@ -53,14 +53,6 @@ LEAST_EFFORT: Final = 1e-6
 MOST_EFFORT: Final = 10.0
 
 
-def check_seed(seed: object) -> None:
-    check_count("seed", seed, 0, 2**63)
-
-
 def check_width(inches: float | None) -> None:
     if inches is not None:
         check_range(3, 30, width=inches)
-
-
-def check_noise(effector_noise: float, detector_noise: float, slip: str = "any") -> None:  # TEMP
-    check_range(0, 1, detector_noise=detector_noise)

@@ -98,6 +98,8 @@ def leaderboard(
             for agent in design.agents:
                 protocol = leaderboard_protocol(agent, asked)
                 experiments.append(Experiment(tasks, [agent], protocol, runs))
+        for experiment in experiments if force else ():  # before the first empties the folder
+            experiment.check(resources)
         results: list[Result] = []
         for name in dict.fromkeys(policies or ()):
             results += scored(name, chosen, asked.seed)

@@ -203,7 +203,7 @@ def compare(
     if output:
         from mass.show.charts.common import save_chart
         from mass.show.charts.radar import radar
-        from mass.show.tables.mean_ranks import critical_difference_diagram
+        from mass.show.charts.ranks import critical_difference_diagram
 
         draw = critical_difference_diagram if across_tasks else radar
         save_chart(draw(rows, width), output, force=force)

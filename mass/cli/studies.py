@@ -99,7 +99,7 @@ def _exception_in(traceback: str) -> str:
 
 
 def say_what_went_wrong(results: Sequence["Result"], folder: Path | None) -> None:
-    from mass.experiments.gathering import tasks_apart
+    from mass.experiments.labels import tasks_apart
 
     for agent, shortfall in dict.fromkeys((each.agent, each.shortfall) for each in results):
         note(agent, filter(None, [shortfall]))

@@ -3,10 +3,7 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 
-from mass.experiments.labels import agents_apart, renamed, tasks_apart
 from mass.experiments.results import Result, Run, summarise
-
-__all__ = ["agents_apart", "pooled", "renamed", "tasks_apart"]
 
 
 @dataclass

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Final, Self
 from mass.errors import MazeError, hint
 from mass.experiments.facts import TaskFacts
 from mass.experiments.results import PROTOCOL, Result
-from mass.problem.conditions import unusual
+from mass.problem.conditions import MAZE_RULES, unusual
 from mass.utils.iterables import grouped
 from mass.utils.labels import base_name, settings_in, value_text
 
@@ -24,7 +24,7 @@ _MOST_LISTED: Final = 8  # tasks in one note
 _HASH_DIGITS: Final = 6
 _NONE_MEANS: Final = {"starts": "all", "explore_cap": "usual"}
 # Mazes differ in these by their nature, as they do in their layout.
-_PART_OF_A_MAZE: Final = frozenset({"toroidal", "moves", "sensor", "starts", "corners", "cap"})
+_PART_OF_A_MAZE: Final = frozenset({*MAZE_RULES, "cap"})
 _NATIVE_SENSORS: Final = (None, "4", "8")
 
 
@@ -269,7 +269,7 @@ def _cap(result: Result) -> Traits:
 
 
 def _code(result: Result) -> Traits:
-    return _digests(code=result.code_hash)
+    return {**_known({"revision": result.revision}), **_digests(code=result.code_hash)}
 
 
 def _content(result: Result) -> Traits:

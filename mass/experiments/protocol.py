@@ -132,6 +132,3 @@ class Resources(Parallel):
         super().__post_init__()
         if self.scheduler:
             self.refuse(["jobs"], "does nothing with --scheduler, whose workers make the runs")
-
-    def checked(self) -> "Resources":  # TEMP
-        return self

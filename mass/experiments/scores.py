@@ -6,6 +6,7 @@ from typing import Any
 
 from mass.errors import MazeError
 from mass.experiments.convergence import TOLERANCE
+from mass.experiments.key import TaskKey
 from mass.experiments.results import Result, Run, Setting, summarise
 from mass.utils.escaping import printable
 
@@ -58,7 +59,7 @@ class Score:
 
 def results_of(scores: Iterable[Score]) -> list[Result]:
     """One for each task and agent. A run's scores are its curve, and the latest its measures."""
-    groups: dict[tuple[str, str], dict[int, dict[int, Score]]] = {}
+    groups: dict[tuple[TaskKey, str], dict[int, dict[int, Score]]] = {}
     for each in scores:
         runs = groups.setdefault((each._setting.task_key, each.agent), {})
         if runs.setdefault(each.run, {}).setdefault(each.timestep, each) != each:

@@ -40,10 +40,6 @@ class Task:
         return self.facts.task
 
     @property
-    def chosen_cap(self) -> int | None:  # TEMP
-        return self.problem.conditions.cap
-
-    @property
     def spec(self) -> EvalSpec | None:
         """What a frozen policy is scored on, if the problem's model is known."""
         return spec_of(self.problem) if isinstance(self.problem, FiniteProblem) else None

@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.sparse import csr_array, eye_array, kron
 
-from mass.defaults import check_noise
 from mass.errors import MazeError
 from mass.kernels.arrays import Indices
 from mass.maze.cells import Cell, headings_of, move_names
@@ -45,7 +44,6 @@ def _perceived(maze: Maze, world: World, noise: float, count: int) -> csr_array:
 
 
 def transition_labels(maze: Maze, by: str, detector_noise: float) -> list[str] | list[Cell]:
-    check_noise(0, detector_noise)
     world = world_of(maze)
     count = int(_groups(world, by).max()) + 1
     if by == "cell":

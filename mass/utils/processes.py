@@ -1,40 +1,34 @@
 """Work in child processes, where a crash, a hang or a change of state harms nothing else.
 
-On Linux a child is a fork, which starts in milliseconds with the kernels already loaded. Elsewhere
-it is a new interpreter.
+A fork loses every thread but one, so a library that keeps threads, as JAX does, hangs in it. The
+caller may have used such a library, and so its work is pickled and sent to a *worker*: on Linux a
+child of multiprocessing's fork server, and elsewhere a new interpreter. A worker that still has
+one thread forks for each isolated request. Any other answers one such request, and is replaced.
 """
 
 import ctypes
-import faulthandler
+import gc
+import multiprocessing
 import os
-import pickle
 import signal
-import subprocess
 import sys
 import threading
 import time
-import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from queue import Queue
-from typing import IO, Any, Final, Generic, NamedTuple, TypeVar
-
-import cloudpickle
-import numpy as np
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from math import inf
+from multiprocessing.connection import Connection, wait
+from typing import Any, Final, Generic, NamedTuple, TypeVar
 
 from mass.errors import MazeError
-from mass.utils.interrupts import if_interrupted
+from mass.utils import forking
+from mass.utils.parcels import LoadError, Parcel
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
-CAN_FORK = sys.platform == "linux"
-_PR_SET_PDEATHSIG: Final = 1
-_SERVE: Final = (
-    "import sys; sys.path[:] = sys.argv[1:]; import mass.utils.processes as p; p._main()"
-)
-_starting = threading.Lock()  # so that no child inherits the far end of another's pipe
+_POLL_SECONDS: Final = 0.05
 
 
 class Died(NamedTuple):
@@ -43,78 +37,64 @@ class Died(NamedTuple):
     cause: str  # what it did, as "exited with status 3"
 
 
-class Request(NamedTuple, Generic[Item]):
+class Request(NamedTuple, Generic[Item, Outcome]):
+    """Requests with the same `prepare` can share a worker, and so whatever that imports."""
+
+    prepare: Parcel[Callable[[Item], Callable[[], Outcome]]]  # gives the call to make for an item
     item: Item
-    isolated: bool = True  # whether it gets a process that serves nothing else
+    isolated: bool = True  # whether the call gets a process that makes no other
     seconds: float | None = None
 
 
-def in_child(work: Callable[[], Outcome], seconds: float | None = None) -> Outcome | Died:
-    """Make one call in a process of its own."""
-    [(_, outcome)] = in_children(lambda _: work(), [Request(None, True, seconds)], 1)
-    return outcome
-
-
 def in_children(
-    work: Callable[[Item], Outcome], requests: Iterable[Request[Item]], processes: int
+    requests: Iterable[Request[Item, Outcome]], processes: int, preload: str
 ) -> Generator[tuple[Item, Outcome | Died], None, None]:
-    """Each item with its outcome, as they finish. A MazeError in a child is raised here."""
-    waiting, taking, stopped = iter(requests), threading.Lock(), threading.Event()
-    children, finished = set[_Child](), Queue[Any]()
+    """Each item with its outcome, as they finish. A MazeError in a child is raised here.
 
-    def supervise() -> None:
-        # A fork is made from this new thread, since one that has used OpenMP would hang in it.
-        child: _Child | None = None
-        try:
-            while not stopped.is_set():
-                with taking:
-                    request = next(waiting, None)
-                if request is None:
-                    break
-                if child and (request.isolated or child.is_spent):
-                    children.discard(child)
-                    child.close()
-                    child = None
-                child = child or _Child(work)
-                children.add(child)
-                if not stopped.is_set():
-                    finished.put((request.item, child.call(request)))
-        finally:
-            if child:
-                child.close()
+    `preload` names a module that the fork server is to import once for all workers.
+    """
+    waiting = iter(requests)
+    children: list[_Child] = []
 
-    def stop() -> None:
-        stopped.set()
-        for child in list(children):
-            child.kill()
+    def give_next(idle: _Child | None) -> None:
+        request = next(waiting, None)
+        if idle and request and idle.can_take(request):
+            idle.ask(request)
+            return
+        if idle:
+            children.remove(idle)
+            idle.close()
+        if request:
+            method = "fork" if request.prepare.needs_fork else forking.start_method(preload)
+            children.append(_Child(request, method))
 
-    with ThreadPoolExecutor(processes) as threads, if_interrupted(stop):
-        try:
-            for _ in range(processes):
-                threads.submit(supervise).add_done_callback(finished.put)
-            while processes:
-                if isinstance(message := finished.get(), tuple):
-                    yield message
-                else:
-                    message.result()
-                    processes -= 1
-        finally:
-            stop()
-
-
-def packed(thing: object, name: str) -> bytes:
-    """Pickled for another process. The name is for the message if it cannot be."""
     try:
-        return bytes(cloudpickle.dumps(thing))
-    except Exception as error:
-        raise MazeError(f"{name} cannot be sent to another process: {error}") from error
+        for _ in range(processes):
+            give_next(None)
+        while children:
+            child, outcome = _next_outcome(children)
+            item = child.request.item
+            give_next(child)
+            yield item, outcome
+    finally:
+        for child in children:
+            child.close()
+
+
+def in_fork(call: Callable[[], Outcome]) -> Outcome | Died:
+    """Make one call in a copy of this process."""
+    request = Request(Parcel(lambda _: call, "the work"), None, isolated=False)
+    with closing(_Child(request, "fork")) as child:
+        outcome: Outcome | Died = _next_outcome([child])[1]
+    return outcome
 
 
 @contextmanager
 def printing_to_stderr() -> Iterator[None]:
     """Keep whatever is printed inside the block, even from C, off standard output."""
     _flush()
-    kept, stream = os.dup(1), sys.stdout
+    kept = os.dup(1)
+    stream = sys.stdout
     try:
         os.dup2(2, 1)
         sys.stdout = sys.stderr
@@ -126,151 +106,161 @@ def printing_to_stderr() -> Iterator[None]:
         os.close(kept)
 
 
+# In the parent.
+
+
 class _Child:
-    """A process that answers requests, used by one thread. Any thread may kill it."""
+    """A process that answers one request at a time."""
 
-    def __init__(self, work: Callable[[Any], Any]) -> None:
-        self.is_spent, self._timed_out = False, False
-        self._status: int | None = None
-        self._spawned: subprocess.Popen[bytes] | None = None
-        self._requests: Any
-        self._answers: Any
-        if not CAN_FORK:
-            self._spawn(work)
-            return
-        with _starting, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            (asked, asking), (answered, answering), parent = os.pipe(), os.pipe(), os.getpid()
-            self._pid = os.fork()
-            for end in (asked, answering) if self._pid else (asking, answered):
-                os.close(end)
-        if not self._pid:
-            _serve(lambda: work, os.fdopen(asked, "rb"), os.fdopen(answering, "wb"), parent)
-        self._requests, self._answers = os.fdopen(asking, "wb"), os.fdopen(answered, "rb")
+    def __init__(self, request: Request[Any, Any], method: str) -> None:
+        self._start(request, method)
 
-    def _spawn(self, work: Callable[[Any], Any]) -> None:
-        sent = packed(work, "the work")
-        command = [sys.executable, "-c", _SERVE, *sys.path]
-        self._spawned = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self._pid = self._spawned.pid
-        self._requests, self._answers = self._spawned.stdin, self._spawned.stdout
-        self._requests.write(sent)
-
-    def call(self, request: Request[Any]) -> Any:
-        self.is_spent, timer = request.isolated, None
+    def _start(self, request: Request[Any, Any], method: str) -> None:
+        self._is_fork = method == "fork"
+        context: Any = multiprocessing.get_context(method)
+        self.connection, far_end = context.Pipe()
+        lifeline, self._lifeline = context.Pipe(duplex=False)
+        if self._is_fork:
+            target = partial(_as_fork, request.prepare, self._lifeline, forking.thread_count() > 1)
+        else:
+            target = partial(_as_worker, dict(os.environ), gc.get_threshold())
+        self._process = context.Process(target=target, args=(far_end, lifeline))
         try:
-            pickle.dump(request.item, self._requests)
-            self._requests.flush()
-            if request.seconds is not None:
-                self._answers.peek(1)  # The clock starts once the child has.
-                timer = threading.Timer(request.seconds, self._time_out)
-                timer.start()
-            self._answers.read(1)
-            outcome = pickle.load(self._answers)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            self.is_spent = True
-            return Died(self._cause(request.seconds))
-        finally:
-            if timer:
-                timer.cancel()
-        if isinstance(outcome, MazeError):
-            raise outcome
-        return outcome
+            with forking.free_to_start(method), far_end, lifeline:
+                self._process.start()
+            self.ask(request)
+        except BaseException:
+            self._lifeline.close()  # which ends it, if it has begun
+            raise
 
-    def kill(self) -> None:
-        """End it, and any process that it started."""
-        if self._status is None and self._spawned:
-            self._spawned.kill()
-        elif self._status is None:
-            for send in (os.killpg, os.kill):
-                with suppress(ProcessLookupError):
-                    send(self._pid, signal.SIGKILL)
+    def can_take(self, request: Request[Any, Any]) -> bool:
+        return not self._is_spent and request.prepare is self.request.prepare
+
+    def ask(self, request: Request[Any, Any]) -> None:
+        self.request = request
+        self._deadline = inf
+        self._is_spent = False
+        with suppress(OSError):  # It has died, as `outcomes` will find.
+            self.connection.send((request.item, request.isolated))
+
+    def outcomes(self, has_news: bool) -> Iterator[Any]:
+        """Attend to it. This gives its outcome, if it has one by now."""
+        try:
+            if has_news:
+                yield from self._receive()
+            elif time.monotonic() > self._deadline:
+                self._end()
+                yield Died(f"was stopped at the time limit of {self.request.seconds:g} s")
+            elif not self._process.is_alive() and not self.connection.poll():
+                yield self._end()  # A process that it started is holding the pipe open.
+        except (EOFError, OSError):
+            yield self._end()
 
     def close(self) -> None:
+        if self.connection.closed:
+            return
         self._end()
-        for stream in (self._requests, self._answers):
-            with suppress(OSError):
-                stream.close()
+        self._process.close()
+        self.connection.close()
+        self._lifeline.close()
 
-    def _end(self) -> int:
-        self.kill()
-        if self._status is None:
-            self._status = self._wait()
-        return self._status
+    def _receive(self) -> Iterator[Any]:
+        match self.connection.recv():
+            case "send the work", None:
+                self.connection.send(self.request.prepare)
+            case "begun", is_last:
+                self._is_spent = is_last
+                self._deadline = time.monotonic() + (self.request.seconds or inf)
+            case "refused", LoadError() if forking.can_fork() and not self._is_fork:
+                self.request.prepare.needs_fork = True  # A fork has it without loading it.
+                self.close()
+                self._start(self.request, "fork")
+            case "refused", error:
+                raise error
+            case "done", outcome:
+                yield outcome
 
-    def _wait(self) -> int:
-        if self._spawned:
-            return self._spawned.wait()
-        return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
-
-    def _time_out(self) -> None:
-        self._timed_out = True
-        self.kill()
-
-    def _cause(self, seconds: float | None) -> str:
-        status = self._end()
-        if self._timed_out:
-            return f"was stopped at the time limit of {seconds:g} s"
+    def _end(self) -> Died:
+        """End it and any process that it started, and say how it ended."""
+        self._is_spent = True
+        if sys.platform != "win32":
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.kill()
+        self._process.join()
+        status = self._process.exitcode
         if status >= 0:
-            return f"exited with status {status}"
-        if -status == signal.SIGKILL:
-            return "was killed, perhaps for want of memory"
-        return f"crashed with signal {-status} ({signal.strsignal(-status)})"
+            return Died(f"exited with status {status}")
+        if -status == getattr(signal, "SIGKILL", None):
+            return Died("was killed, perhaps for want of memory")
+        return Died(f"crashed with signal {-status} ({signal.strsignal(-status)})")
 
 
-def _main() -> None:
-    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    _serve(lambda: pickle.load(requests), requests, answers, os.getppid())
+def _next_outcome(children: list[_Child]) -> tuple[_Child, Any]:
+    while True:
+        ready = wait([child.connection for child in children], _POLL_SECONDS)
+        for child in children:
+            for outcome in child.outcomes(child.connection in ready):
+                children.remove(child)  # To the back, so that a quick one starves no other.
+                children.append(child)
+                return child, outcome
 
 
-def _serve(load: Callable[[], Any], requests: IO[bytes], answers: IO[bytes], parent: int) -> None:
-    """Answer requests, and exit. A fork must not return, or it would unwind its parent's work."""
+# In the child.
+
+
+def _as_worker(
+    environment: dict[str, str],
+    gc_threshold: tuple[int, int, int],
+    connection: Connection,
+    lifeline: Connection,
+) -> None:
+    os.environ.clear()  # The server's is as the parent's was when it began.
+    os.environ.update(environment)
+    gc.set_threshold(*gc_threshold)
+    _inherited = forking.detach(lifeline)
+    _serve(connection, None)
+
+
+def _as_fork(
+    prepare: Parcel[Any],
+    parents_end: Connection,
+    had_threads: bool,
+    connection: Connection,
+    lifeline: Connection,
+) -> None:
+    parents_end.close()
+    _inherited = forking.detach(lifeline)
+    if had_threads:  # If they were OpenMP's, it would wait for them for ever in this thread.
+        thread = threading.Thread(target=_serve, args=(connection, prepare))
+        thread.start()
+        thread.join()
+    else:
+        _serve(connection, prepare)
+
+
+def _serve(connection: Connection, prepare: Parcel[Any] | None) -> None:
+    """Answer requests until the parent ends this process."""
     try:
-        _inherited = sys.stdout, sys.stderr  # Freeing them would flush the parent's output again.
-        _detach(parent)
-        work = load()
         while True:
-            item = pickle.load(requests)
-            answers.write(b"!")
-            answers.flush()
+            item, isolated = connection.recv()
+            if prepare is None:  # It is sent only now, so that the parent never waits for a start.
+                connection.send(("send the work", None))
+                prepare = connection.recv()
             try:
-                outcome = work(item)
+                call = prepare.contents(item)
+                forks = isolated and forking.has_one_thread()
+                connection.send(("begun", isolated and not forks))
+                answer = "done", in_fork(call) if forks else call()
             except MazeError as error:
-                outcome = error
+                answer = "refused", error
             _flush()
-            pickle.dump(outcome, answers)
-            answers.flush()
-    except EOFError:
-        pass
+            connection.send(answer)
     except BaseException as error:
-        sys.excepthook(type(error), error, error.__traceback__)
+        if not isinstance(error, EOFError | ConnectionError):
+            sys.excepthook(type(error), error, error.__traceback__)
     finally:
         os._exit(1)
-
-
-def _detach(parent: int) -> None:
-    """Leave Ctrl-C, standard input and standard output to the parent, and do not outlive it."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    signal.set_wakeup_fd(-1)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    faulthandler.disable()
-    if sys.platform == "linux":
-        os.setpgid(0, 0)
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-        if os.getppid() != parent:
-            os._exit(1)
-    elif os.name == "posix":
-        threading.Thread(target=watch, daemon=True).start()
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    # New streams, since another thread may have held the old ones' locks at the fork.
-    sys.stdout = sys.stderr = os.fdopen(2, "w", 1, "utf-8", "backslashreplace", closefd=False)
-    np.random.seed()  # noqa: NPY002 - or every fork would draw the same numbers from it
 
 
 def _flush() -> None:

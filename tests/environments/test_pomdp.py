@@ -9,15 +9,14 @@ from gymnasium.utils.env_checker import check_env
 
 import mass
 from mass.environments.pomdp_env import EnvModel, POMDPEnv, POMDPVectorEnv
-from mass.experiments.tasks import maze_task
 from mass.kernels.compiling import step
 from mass.learners.core.percepts import IN_VIEW, new_percept_table
 from mass.learners.scoring import compiled as scoring
 from mass.learners.scoring.policies import keep_memory
-from mass.maze.noise import Noise
 from mass.pomdp.model import Distributions, deterministic_pomdp, distances, next_states
 from mass.pomdp.sampling import Simulator, env_states
 from mass.pomdp.spaces import Spaces
+from mass.problem.sources import problem_of
 from tests.exporting.pomdp_reader import read_pomdp
 
 SIDEWAYS = {"effector_noise": 2 / 3, "slip": "sideways"}
@@ -43,7 +42,7 @@ def test_a_sideways_slip_is_frozen_lakes(lake, tmp_path):
     cells, matrix = maze.transition_labels("cell"), maze.transition_matrix("cell", **SIDEWAYS)
     mass.export(maze, tmp_path / "lake.POMDP", **SIDEWAYS)
     exported = read_pomdp((tmp_path / "lake.POMDP").read_text()).T
-    pomdp = maze_task(maze, Noise(**SIDEWAYS)).eval_spec.pomdp
+    pomdp = problem_of(maze, SIDEWAYS).pomdp
     for (cell, move), row in table.items():
         expected, state = [row[there] for there in cells], cells.index(cell)
         assert matrix[[4 * state + move]].toarray()[0] == pytest.approx(expected)
@@ -58,7 +57,7 @@ def test_both_samplers_slip_as_frozen_lake_does(lake):
     rng, cells = np.random.default_rng(0), maze.transition_labels("cell")
     env = gymnasium.make("mass:mass/Maze-v0", maze=maze, **SIDEWAYS)
     env.reset(seed=0)
-    pomdp = maze_task(maze, Noise(**SIDEWAYS)).eval_spec.pomdp
+    pomdp = problem_of(maze, SIDEWAYS).pomdp
     simulator, ours, theirs = (
         Simulator(next(env_states(pomdp, rng, [1])), rng),
         Counter(),

@@ -143,7 +143,7 @@ def test_runs_that_are_counted_or_cut_otherwise_are_kept_apart(run):
     results = mass.load_results("out")
     assert [result.runs for result in results] == [1] * 4
     table = mass.tabulate(results, "csv")
-    assert table.splitlines()[0].endswith("online_steps_sd,count_explore,explore_cap")
+    assert {"count_explore", "explore_cap"} <= set(table.splitlines()[0].split(","))
     for label in ("count_explore=true", "explore_cap=9", "explore_cap=usual", "bumps=true"):
         assert label in mass.tabulate("out")
     [counted] = (result for result in results if result.count_explore)

@@ -2,23 +2,26 @@
 
 import json
 import re
+import signal
 import subprocess
 import sys
+import threading
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from threadpoolctl import ThreadpoolController
 
 import mass
 from mass.learners.user.copying import copy_of
-from mass.utils import processes
+from mass.utils import forking
 from tests import users
 
 ROOT = Path(__file__).parents[2]
 SHORT = {"runs": 3, "trials": 20}
-needs_fork = pytest.mark.skipif(not processes.CAN_FORK, reason="needs fork")
+needs_fork = pytest.mark.skipif(not forking.CAN_FORK, reason="needs fork")
 
 
 def evaluated(agent, **options):
@@ -34,7 +37,7 @@ def test_a_class_attribute_does_not_pass_from_run_to_run(jobs):
 
 def test_without_fork_a_run_has_a_new_interpreter(monkeypatch):
     forked = evaluated(users.Learner, runs=1)
-    monkeypatch.setattr(processes, "CAN_FORK", False)
+    monkeypatch.setattr(forking, "CAN_FORK", False)
     assert evaluated(users.Sharing, runs=1).history == forked.history
 
 
@@ -52,6 +55,15 @@ def test_a_run_that_goes_wrong_says_how_and_stops_no_other(agent, cause):
     bad, good = mass.evaluate("woods1", [agent, users.Fixed], runs=2, trials=1)
     assert (bad.failed_runs, good.failed_runs) == (2, 0)
     assert cause in bad.history[1].error
+
+
+def test_a_fault_in_a_class_that_is_sent_whole_is_placed_in_its_file():
+    class Faulty(users.Fixed):
+        def start(self):
+            raise OSError
+
+    with pytest.raises(mass.MazeError, match=r"start raised OSError \(test_users_agents.py, line"):
+        mass.check_agent(Faulty)
 
 
 def test_a_run_past_the_time_limit_fails_and_is_tried_again(tmp_path):
@@ -95,6 +107,61 @@ def test_printing_and_changing_folder_spoil_neither_the_json_nor_the_output(tmp_
 def test_an_agent_that_cannot_be_copied_is_measured_all_the_same(agent):
     assert evaluated(agent).history == evaluated(users.Learner).history
     mass.check_agent(agent)
+
+
+# As with JAX, a thread that starts on import does the work, and a fork would wait for it for ever.
+THREADED = """
+from concurrent.futures import ThreadPoolExecutor
+from tests.users import Fixed
+
+device = ThreadPoolExecutor(1)
+device.submit(int).result()
+
+class Agent(Fixed):
+    def act(self, percept, explore):
+        return device.submit(int, 2).result()
+"""
+
+
+def test_an_agent_may_depend_on_threads_that_its_module_starts(run):
+    Path("threaded.py").write_text(THREADED)
+    short = ("woods100", "--agent", "threaded:Agent", "--trials", 1, "--time-limit", 20)
+    evaluation = run("evaluate", *short, "--runs", 2, "--format", "json")
+    assert json.loads(evaluation.stdout)[0]["failed_runs"] == 0
+    assert run("train", *short).exit_code == 0
+    sys.modules["threaded"].device.shutdown()
+
+
+@needs_fork
+def test_beside_a_library_that_hangs_in_a_fork_an_agent_is_not_measured_in_one(monkeypatch):
+    monkeypatch.setitem(sys.modules, "jax", sys)
+    monkeypatch.delattr("os.fork")
+    assert mass.train("woods1", users.Learner, trials=1).result.correctness
+    with pytest.raises(mass.MazeError, match="give it a frozen_policy"):
+        mass.train("woods1", users.Locked, trials=1)
+
+
+@needs_fork
+@pytest.mark.parametrize("burden", [threading.Lock(), users.Unloadable()], ids=["out", "in"])
+def test_a_class_that_cannot_be_sent_runs_in_a_fork(burden):
+    class Careful(users.Learner):
+        def start(self):
+            assert burden
+
+    assert evaluated(Careful).history == evaluated(users.Learner).history
+
+
+@needs_fork
+@pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
+def test_no_process_outlives_the_command(stop):
+    command = [sys.executable, "-m", "mass", "evaluate", "woods1", "--runs", "1"]
+    command += ["--agent", "tests.users:Spawning"]
+    with subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE, text=True) as process:
+        assert "spawned\n" in process.stderr
+        family = psutil.Process(process.pid).children(recursive=True)
+        assert "sleep" in [each.name() for each in family]
+        process.send_signal(getattr(signal, stop))
+        assert "Traceback" not in process.communicate(timeout=20)[1]  # Each holds the pipe open.
 
 
 def test_a_frozen_policy_has_memory_and_may_give_probabilities():
@@ -162,10 +229,10 @@ def test_the_quick_copy_shares_and_parts_what_a_deep_copy_does():
 
 @needs_fork
 def test_a_fork_keeps_the_agents_limit_on_openmp_threads():
-    import xcsf  # noqa: F401 - loads OpenMP
-
     class Limited(users.Locked):
         def __init__(self, actions, rng):
+            import xcsf  # noqa: F401 - loads OpenMP
+
             super().__init__(actions, rng)
             self.openmp = ThreadpoolController().select(user_api="openmp")
             self.openmp.limit(limits=7)

@@ -176,8 +176,3 @@ def test_where_no_model_is_found_it_says_so_and_goes_on():
     result = run_of(Static(), trials=30, cap=50)
     assert "different percepts, so it went on by Q-learning" in result.notes[1]
     assert result.experience.mean == 0
-
-
-def test_only_runs_under_noise_have_a_new_address():
-    assert run_of("woods100", trials=1).code_hash is None
-    assert run_of("woods100", trials=1, effector_noise=0.1).code_hash

@@ -152,7 +152,7 @@ def test_the_other_environments_take_starts(run):
         run("evaluate", "corridor", "grid", "--start", "0,3", *study).stdout
     )
     assert (corridor["phi"], grid["phi"], grid["task_settings"]["starts"]) == (16, 16, [[0, 3]])
-    assert "starts can be chosen only" in run("evaluate", "rmpx", "--start", "0,3", *study).stderr
+    assert "--start does not apply" in run("evaluate", "rmpx", "--start", "0,3", *study).stderr
 
 
 def test_knowledge_is_of_the_cells_that_trials_reach():

@@ -9,7 +9,7 @@ from hypothesis import assume, given, settings
 import mass
 from mass.maze.noise import NO_NOISE, Noise
 from mass.maze.world import solvable_world
-from mass.measures.stochastic import steps_pomdp
+from mass.pomdp.of_maze import steps_pomdp
 from mass.pomdp.sampling import Simulator, env_states
 from mass.solvers.hsvi import coarsening
 from mass.solvers.hsvi.bounds import NONE

@@ -1,0 +1,261 @@
+"""The user's own files behind an agent: reading them once, and importing them in another process.
+
+A run imports the text that was digested, so an edit that is made meanwhile cannot get into it, and
+a cluster needs no copy of the files.
+"""
+
+import ast
+import os
+import pkgutil
+import sys
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+from importlib import invalidate_caches
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import find_spec, resolve_name, spec_from_file_location
+from pathlib import Path
+from types import CodeType
+from typing import Any, Final, NamedTuple
+
+from mass.learners.user.constants import Constants, assign, changed_constants
+from mass.learners.user.definitions import Definitions, is_only_in_memory
+from mass.utils.fingerprints import is_users_file
+
+_IMPORTS_BY_NAME: Final = ("import_module", "__import__")
+
+
+class Source(NamedTuple):
+    """A module's file."""
+
+    module: str
+    path: str
+    text: bytes
+    folders: list[str] | None  # of a package's modules
+
+
+@dataclass(frozen=True)
+class UserCode:
+    """The code of a user's class: every file of theirs that an `import` in it could lead to."""
+
+    digest: str
+    folder: Path  # that of its module, or the working one
+    sources: dict[str, Source]  # by module
+    constants: Constants
+    imports_by_name: bool  # whether it may compute the name of a module
+    fault: str | None  # why no other process can import it
+
+    def digests_now(self, files: Iterable[str]) -> dict[str, str]:
+        """Of files that `Importer.unforeseen` has named. One that has gone has an empty one."""
+        digests = dict.fromkeys(files, "")
+        for name in digests:
+            with suppress(OSError):
+                digests[name] = _digest((self.folder / name).read_bytes())
+        return digests
+
+
+def code_of(kind: type, *, as_in_memory: bool) -> UserCode:
+    """With `as_in_memory`, it includes the constants that the program has changed."""
+    invalidate_caches()
+    definitions = Definitions(kind)
+    package = kind.__module__.partition(".")[0]
+    bases = {base.__module__ for base in kind.__mro__ if not _is_pythons(base.__module__)}
+    sources, trees = _followed(definitions.modules | bases, package)
+    constants = changed_constants(trees) if as_in_memory else {}
+    installed = {name: _source_of(name, lambda *_: True) for name in bases - sources.keys()}
+    texts = sorted((name, each.text) for name, each in (sources | installed).items() if each)
+    imported = {name for module, tree in trees.items() for name in _imports(tree, sources[module])}
+    imported |= definitions.modules | bases
+    script = _script() if "__main__" in imported else None  # Then any of it may be in use.
+    whole = definitions.digest, texts, constants, script and script.read_bytes()
+    return UserCode(
+        digest=Definitions(whole).digest,
+        folder=_folder_of(sources.get(package)),
+        sources=sources,
+        constants=constants,
+        imports_by_name=any(
+            word in definitions.names or any(word.encode() in s.text for s in sources.values())
+            for word in _IMPORTS_BY_NAME
+        ),
+        fault=_fault(imported, sources),
+    )
+
+
+def _followed(
+    modules: Iterable[str], package: str
+) -> tuple[dict[str, Source], dict[str, ast.Module]]:
+    """Those of these modules that are the user's, and all that they lead to, with their syntax.
+
+    `package` is the agent's own, which counts as the user's even if it is installed.
+    """
+
+    def is_own(name: str, path: str) -> bool:
+        return is_users_file(path) or (name.partition(".")[0] == package and package != "mass")
+
+    sources: dict[str, Source] = {}
+    trees: dict[str, ast.Module] = {}
+    waiting = list(modules)
+    seen = {"", "__main__"}
+    while waiting:
+        if (name := waiting.pop()) in seen:
+            continue
+        seen.add(name)
+        waiting.append(name.rpartition(".")[0])
+        if source := _source_of(name, is_own):
+            sources[name] = source
+            with suppress(SyntaxError, ValueError):  # A run that imports it will say so.
+                trees[name] = ast.parse(source.text)
+                waiting += _imports(trees[name], source)
+    return sources, trees
+
+
+class Importer:
+    """In a run's process, it imports the user's modules, and notes any that were not foreseen."""
+
+    def __init__(self, code: UserCode, *, remote: bool = False) -> None:
+        """Another machine also gets the files nearby, if the code may compute a module's name."""
+        nearby = _modules_in([str(code.folder)], "") if remote and code.imports_by_name else ()
+        self._code = code
+        self._sources = {name: _source_of(name) for name in nearby} | code.sources
+        self._loaded: dict[str, Source] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self._code.fault:
+            raise ImportError(self._code.fault)
+        return vars(self)
+
+    def install(self) -> None:
+        if self in sys.meta_path:
+            return
+        sys.meta_path.insert(0, self)
+        assign(self._code.constants)
+
+    def unforeseen(self) -> dict[str, str]:
+        """The digest of each such file, by its path from the agent's folder."""
+        return {
+            _relative(source.path, self._code.folder): _digest(source.text)
+            for name, source in self._loaded.items()
+            if name not in self._code.sources
+        }
+
+    def find_spec(self, name: str, path: Sequence[str] | None, _: Any = None) -> ModuleSpec | None:
+        source = self._sources.get(name)
+        if not source and name not in sys.builtin_module_names:
+            spec = PathFinder.find_spec(name, path)
+            source = _read(name, spec, _is_users) if spec and spec.has_location else None
+        if not source:
+            return None
+        self._loaded[name] = source
+        if not source.path.endswith(".py"):  # It is compiled, so it must come from its file.
+            return None
+        loader = _Loader(source)
+        return spec_from_file_location(
+            name, source.path, loader=loader, submodule_search_locations=source.folders
+        )
+
+
+class _Loader(SourceFileLoader):
+    """It uses no cached bytecode, which misses an edit that is made within a second."""
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(source.module, source.path)
+        self._text = source.text
+
+    def get_data(self, path: str) -> bytes:
+        return self._text if path == self.path else super().get_data(path)
+
+    def get_code(self, fullname: str) -> CodeType:
+        return compile(self._text, self.path, "exec", dont_inherit=True)
+
+
+def _is_users(name: str, path: str) -> bool:
+    return is_users_file(path)
+
+
+def _source_of(name: str, is_wanted: Callable[[str, str], bool] = _is_users) -> Source | None:
+    with suppress(ImportError, ValueError):
+        return _read(name, _spec_of(name), is_wanted)
+    return None
+
+
+def _spec_of(name: str) -> ModuleSpec | None:
+    """Where a module is, found without importing its packages."""
+    package, _, last = name.rpartition(".")
+    if name in sys.modules or not package:
+        return find_spec(name)
+    spec = _spec_of(package)
+    folders = spec and spec.submodule_search_locations
+    return PathFinder.find_spec(last, list(folders)) if folders else None
+
+
+def _read(
+    name: str, spec: ModuleSpec | None, is_wanted: Callable[[str, str], bool]
+) -> Source | None:
+    if not spec:
+        return None
+    locations = spec.submodule_search_locations
+    folders = None if locations is None else list(locations)
+    if spec.has_location and spec.origin and is_wanted(name, spec.origin):
+        with suppress(OSError):
+            return Source(name, spec.origin, Path(spec.origin).read_bytes(), folders)
+    elif not spec.origin and folders and is_wanted(name, folders[0]):  # a namespace package
+        return Source(name, str(Path(folders[0], "__init__.py")), b"", folders)
+    return None
+
+
+def _imports(tree: ast.Module, source: Source) -> Iterator[str]:
+    """The modules that it may import, at the top or inside a function."""
+    package = source.module.rpartition(".")[0] if source.folders is None else source.module
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            with suppress(ImportError):
+                module = resolve_name("." * node.level + (node.module or ""), package)
+                yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+def _modules_in(folders: Sequence[str], prefix: str) -> Iterator[str]:
+    """`pkgutil.walk_packages` would import each package."""
+    for module in pkgutil.iter_modules(folders, prefix):
+        yield module.name
+        if module.ispkg and (source := _source_of(module.name)):
+            yield from _modules_in(source.folders or [], f"{module.name}.")
+
+
+def _fault(modules: set[str], sources: dict[str, Source]) -> str | None:
+    for name in sorted({each.partition(".")[0] for each in modules} & sys.modules.keys()):
+        if is_only_in_memory(name):
+            return f"it needs the module {name}, which only this process has"
+    for frame, _ in traceback.walk_stack(None):
+        if frame.f_code.co_name == "<module>" and frame.f_globals.get("__name__") in sources:
+            return f"importing {frame.f_globals['__name__']} would make these runs again"
+    return None
+
+
+def _is_pythons(module: str) -> bool:
+    return module == "__main__" or module.partition(".")[0] in sys.stdlib_module_names
+
+
+def _folder_of(top: Source | None) -> Path:
+    if top is None:
+        return script.parent if (script := _script()) else Path.cwd()
+    folder = Path(top.path).parent
+    return folder if top.folders is None else folder.parent
+
+
+def _script() -> Path | None:
+    file = getattr(sys.modules["__main__"], "__file__", None)
+    return Path(file).resolve() if file and is_users_file(file) and Path(file).is_file() else None
+
+
+def _relative(path: str, folder: Path) -> str:
+    with suppress(ValueError):  # They are on different drives.
+        path = os.path.relpath(path, folder)
+    return Path(path).as_posix()
+
+
+def _digest(text: bytes) -> str:
+    return sha256(text).hexdigest()
