@@ -10,6 +10,7 @@ from mass.generation.order import ANY, RANGES, Order, Range
 from mass.maze.cells import MAX_SIDE
 from mass.measures.physical import counted_cells
 from mass.solvers.controllers.bits import MOST_BITS
+from mass.solvers.controllers.formula import check_solver
 
 # The open shares tried in turn when the order says nothing of them. The first comes twice, so that
 # one unlucky search does not shrink a maze.
@@ -45,6 +46,8 @@ def check_feasible(order: Order) -> None:
                 f"the start {row, column} is outside the maze, or on the wall around it"
             )
     open_counts(order)
+    if order.is_by_memory:
+        check_solver("gap" if order.bits == ANY else "bits")
 
 
 def _check_memory(order: Order) -> None:

@@ -5,22 +5,23 @@ Only the allocating variants can make arrays: the rest count no references, whic
 than their work.
 """
 
+import logging
+import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache, cached_property, wraps
 from hashlib import sha256
 from inspect import getfile, unwrap
 from pathlib import Path
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import event  # numba's documented "Event API"
 
-from mass.kernels import interpreting
-from mass.kernels.linking import keep_on_disk, kernel_options, make_callable
+from mass.kernels import interpreting, public_linking
 from mass.utils.interrupts import uninterrupted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -28,6 +29,27 @@ Value = TypeVar("Value")
 
 _ROOT = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"^from mass\.([\w.]+) import", re.MULTILINE)
+
+
+def _chosen_linking() -> ModuleType:
+    """`linking`, or `public_linking` if it is asked for or numba's internals have changed."""
+    if os.environ.get("MASS_PUBLIC_NUMBA", "") not in ("", "0"):
+        return public_linking
+    try:
+        from mass.kernels import linking
+
+        linking.check_internals()
+    except Exception as error:  # A changed numba may fail in any way.
+        logging.getLogger(__name__).warning(
+            f"MASS runs more slowly on numba {numba.__version__} ({error}); "
+            "MASS_PUBLIC_NUMBA=1 hides this note"
+        )
+        return public_linking
+    return linking
+
+
+_linking = _chosen_linking()
+_linking.make_callable(interpreting.check_deadline, lambda: None, allocates=False)
 
 
 def kernel(function: Function, *hooks: Callable[..., Any], allocates: bool = False) -> Function:
@@ -41,13 +63,13 @@ def kernel(function: Function, *hooks: Callable[..., Any], allocates: bool = Fal
     def call(*arguments: Any) -> Any:
         return compiled.call(arguments)
 
-    make_callable(call, function, allocates)
+    _linking.make_callable(call, function, allocates)
     return cast(Function, call)
 
 
 def step(function: Function) -> Function:
     """Let kernels and other steps call a function."""
-    make_callable(function, function, allocates=False)
+    _linking.make_callable(function, function, allocates=False)
     return function
 
 
@@ -56,7 +78,7 @@ def allocating_kernel(function: Function) -> Function:
 
 
 def allocating_step(function: Function) -> Function:
-    make_callable(function, function, allocates=True)
+    _linking.make_callable(function, function, allocates=True)
     return function
 
 
@@ -73,7 +95,9 @@ def inlined(function: Function) -> Function:
 
 class _Kernel:
     def __init__(self, function: Any, hooks: tuple[Any, ...], allocates: bool) -> None:
-        self._function, self._hooks, self._allocates = function, hooks, allocates
+        self._function = function
+        self._hooks = hooks
+        self._allocates = allocates
         self._has_proved_long = False
 
     def call(self, arguments: tuple[Any, ...]) -> Any:
@@ -97,23 +121,18 @@ class _Kernel:
         # numba names its cache after the function, and would run stale code after an edit to a
         # step or constant in another file. A name that changes with those files prevents that.
         own = self._function
-        sources = {Path(getfile(unwrap(each))) for each in (own, *self._hooks)}
+        sources = {Path(getfile(unwrap(each))) for each in (own, *self._hooks, _linking)}
         digest = sha256("".join(sorted(map(fingerprint, sources))).encode()).hexdigest()
         renamed = FunctionType(own.__code__, own.__globals__, closure=own.__closure__)
         renamed.__qualname__ = f"{own.__name__}_{digest[:8]}"
-        options = kernel_options(self._allocates) | {"nogil": True, "error_model": "numpy"}
-        dispatcher = numba.njit(**options)(renamed)
-        with suppress(RuntimeError):  # Nowhere to write: compile in each process instead.
-            keep_on_disk(dispatcher)
-        return dispatcher
+        return _linking.dispatcher_of(renamed, self._allocates)
 
     def _should_compile(self) -> bool:
         return self._has_proved_long or self._was_on_disk or bool(self._dispatcher.signatures)
 
     @cached_property
     def _was_on_disk(self) -> bool:
-        folder, name = self._dispatcher.stats.cache_path, self._dispatcher.__qualname__
-        return bool(folder) and any(Path(folder).glob(f"*{name}*"))
+        return bool(_linking.is_on_disk(self._dispatcher))
 
 
 def _as_numba_gives(result: Any) -> Any:

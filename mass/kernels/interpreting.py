@@ -12,8 +12,6 @@ from math import inf
 from time import thread_time
 from typing import Any, Final, TypeVar, cast
 
-from mass.kernels.linking import make_callable
-
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 ALLOWANCE: Final = 0.7  # seconds, for a process
@@ -68,6 +66,3 @@ def check_deadline() -> None:
     """For the loops of a search, which can be long on a small maze. Compiled, it does nothing."""
     if thread_time() > _deadline.get():
         raise TooLongError
-
-
-make_callable(check_deadline, lambda: None, allocates=False)

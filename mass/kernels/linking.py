@@ -3,14 +3,20 @@
 Left to itself, numba optimises and assembles every function, and again inside each of its callers,
 and copies every array of a tuple at each call. That is half of its time. Here a step is only
 translated, to be optimised once as part of a kernel, and a tuple of arrays goes by reference.
+
+`public_linking.py` takes this module's place if it fails to import, or fails `check_internals`.
 """
 
 import gc
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from graphlib import TopologicalSorter
-from typing import Any
+from inspect import signature
+from pathlib import Path
+from typing import Any, Final
 
+import numba
 from numba import types
 from numba.core import cgutils, compiler, imputils
 from numba.core.caching import FunctionCache
@@ -28,15 +34,57 @@ from numba.extending import (
     register_model,
 )
 
+NEWEST_TESTED: Final = (0, 68)  # pyproject.toml has the same bound
 
-def kernel_options(allocates: bool) -> dict[str, Any]:
-    """The keywords of `numba.njit` for a function that calls steps."""
-    return {"_nrt": allocates, "no_cfunc_wrapper": True, "pipeline_class": _KernelCompiler}
+# What is called or overridden here, and the parameters that each is taken to begin with.
+_RELIED_ON: Final = {
+    compiler.compile_extra: "typingctx targetctx func args return_type flags locals library",
+    compiler.Compiler.__init__: "self typingctx targetctx library",
+    compiler.Compiler.compile_extra: "self func",
+    FunctionCache.load_overload: "self sig target_context",
+    FunctionCache._load_overload: "self sig target_context",
+    FunctionCache._guard_against_spurious_io_errors: "self",
+    JITCodeLibrary.__init__: "self codegen name",
+    JITCodeLibrary.add_ir_module: "self ir_module",
+    JITCodeLibrary.add_linking_library: "self library",
+    JITCodeLibrary.enable_object_caching: "self",
+    JITCodeLibrary.finalize: "self",
+    rtsys.initialize: "ctx",
+}
+_FLAGS_SET: Final = ("no_compile", "no_cpython_wrapper", "no_cfunc_wrapper", "nrt", "enable_ssa")
 
 
-def keep_on_disk(dispatcher: Any) -> None:
-    """Like `cache=True`, but quicker to load. Raises RuntimeError if there is nowhere to write."""
-    dispatcher._cache = _KernelCache(dispatcher.py_func)
+def check_internals() -> None:
+    """Raise ImportError if numba is not as this module expects. It compiles nothing."""
+    if numba.version_info.short > NEWEST_TESTED:
+        raise ImportError("it is newer than any that was tested")
+    for function, names in _RELIED_ON.items():
+        expected = names.split()
+        if list(signature(function).parameters)[: len(expected)] != expected:
+            raise ImportError(f"{function.__qualname__} takes other parameters")
+    has_flags = all(hasattr(compiler.Flags, flag) for flag in _FLAGS_SET)
+    if not (has_flags and hasattr(cpu_target.options, "_nrt")):
+        raise ImportError("its compiler has other options")
+
+
+def dispatcher_of(function: Callable[..., Any], allocates: bool) -> Any:
+    """A kernel that compiles when it is first called, and is kept on disk."""
+    dispatcher = numba.njit(
+        function,
+        nogil=True,
+        error_model="numpy",
+        no_cfunc_wrapper=True,
+        pipeline_class=_KernelCompiler,
+        _nrt=allocates,
+    )
+    with suppress(RuntimeError):  # Nowhere to write: compile in each process instead.
+        dispatcher._cache = _KernelCache(function)
+    return dispatcher
+
+
+def is_on_disk(dispatcher: Any) -> bool:
+    folder = dispatcher.stats.cache_path
+    return bool(folder) and any(Path(folder).glob(f"*{dispatcher.__qualname__}*"))
 
 
 def make_callable(name: Callable[..., Any], function: Callable[..., Any], allocates: bool) -> None:
@@ -65,8 +113,8 @@ def make_callable(name: Callable[..., Any], function: Callable[..., Any], alloca
         def generic(self, arguments: tuple[Any, ...], _: object) -> Any:
             return translated(tuple(map(_parameter_type, arguments))).signature
 
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        result = translated(signature.args)
+    def lower(context: Any, builder: Any, called: Any, arguments: Any) -> Any:
+        result = translated(called.args)
         context.add_linking_libs([result.library])
         return context.call_internal(builder, result.fndesc, result.signature, arguments)
 
@@ -81,12 +129,12 @@ def _parameter_type(argument: Any) -> Any:
 
 
 class _KernelCache(FunctionCache):  # type: ignore[misc]
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def load_overload(self, called: Any, context: Any) -> Any:
         # numba would first import all that it can compile, with scipy.linalg: a third of a short
         # command's time. Compiled code needs only the runtime.
         rtsys.initialize(context)
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+            return self._load_overload(called, context)
 
 
 class _StepLibrary(JITCodeLibrary):  # type: ignore[misc]
@@ -94,7 +142,8 @@ class _StepLibrary(JITCodeLibrary):  # type: ignore[misc]
 
     def __init__(self, codegen: Any, name: str) -> None:
         super().__init__(codegen, name)
-        self.modules, self.callees = list[Any](), list[Any]()
+        self.modules: list[Any] = []
+        self.callees: list[Any] = []
 
     def add_ir_module(self, module: Any) -> None:
         self.modules.append(module)

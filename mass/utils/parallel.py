@@ -1,5 +1,6 @@
 """Work spread over threads, which is enough for kernels since they release the GIL."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,6 +11,13 @@ from mass.errors import check_count
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+
+
+def usable_cores() -> int:
+    """How many cores this process may run on, which on a cluster is fewer than the machine has."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def in_order(

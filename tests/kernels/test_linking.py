@@ -12,7 +12,7 @@ from numba.core import compiler
 from mass.kernels import interpreting
 from mass.kernels.compiling import allocating_kernel, kernel, step
 from mass.kernels.interpreting import interpreted_if_small
-from mass.kernels.linking import kernel_options
+from mass.kernels.linking import check_internals, dispatcher_of
 
 HINT = f"numba {numba.__version__} has changed what mass/kernels/linking.py rests on: "
 
@@ -58,6 +58,10 @@ def example():
     return entry, Outer(Inner(np.arange(1, 4), 10), np.zeros(1, int))
 
 
+def test_the_quick_check_passes():
+    check_internals()
+
+
 def test_a_step_is_translated_once_and_takes_a_reference(translated):
     entry, outer = example()
     kernel(entry)(outer)
@@ -67,9 +71,9 @@ def test_a_step_is_translated_once_and_takes_a_reference(translated):
     assert str(calls[0][0]).startswith("reference to Inner"), HINT + "passing references"
 
 
-def test_steps_are_inlined_and_count_no_references():
+def test_steps_are_inlined_and_count_no_references(translated):
     entry, outer = example()
-    compiled = numba.njit(**kernel_options(allocates=False))(entry)
+    compiled = dispatcher_of(entry, allocates=False)
     compiled(outer)
     functions = compiled.inspect_llvm(compiled.signatures[0]).split("\ndefine ")[1:]
     assert not any("scaled" in text.partition("\n")[0] for text in functions), HINT + "linking"

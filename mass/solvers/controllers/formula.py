@@ -6,17 +6,19 @@ belief if it has to be optimal. Loops are forbidden as the solver proposes them.
 """
 
 import signal
+from importlib.util import find_spec
 from itertools import combinations, product
-from typing import Final
+from typing import Any, Final
 
 import numpy as np
-import pysolvers
-from pysat.solvers import Solver
 
+from mass.errors import MazeError
 from mass.kernels.arrays import Offsets
 from mass.maze.world import UNREACHABLE, World
 from mass.solvers.controllers.controller import ControllerTable, replay
 from mass.solvers.exact.optimal_plans import Options
+
+Solver = Any  # of python-sat, which is imported late since not every platform has it
 
 _MOST_CLAUSES: Final = 3_000_000
 _VARIABLES_A_CONFLICT: Final = 100  # Reading so many of a proposal takes as long as one conflict.
@@ -24,6 +26,15 @@ _VARIABLES_A_CONFLICT: Final = 100  # Reading so many of a proposal takes as lon
 
 class UndecidedError(Exception):
     """The work ran out."""
+
+
+def check_solver(needed_by: str) -> None:
+    """Refuse an option that needs the SAT solver, if that is not installed."""
+    if find_spec("pysat") is None:
+        raise MazeError(
+            f"{needed_by} needs a SAT solver: pip install python-sat (on Windows for Arm, "
+            "which has no build of it, use an x64 Python)"
+        )
 
 
 def safe_options(world: World) -> Options:
@@ -44,9 +55,13 @@ def safe_options(world: World) -> Options:
 
 def find_controller(world: World, options: Options, size: int, work: int) -> ControllerTable | None:
     """A controller of this size that makes only allowed moves and arrives, or None if none does."""
-    if sum(len(to) + 1 for each in options.moves for to in each.values()) * size**2 > _MOST_CLAUSES:
+    check_solver("finding the memory needed")
+    from pysat import solvers
+
+    outcomes = sum(len(to) + 1 for moves in options.moves for to in moves.values())
+    if outcomes * size**2 > _MOST_CLAUSES:
         raise UndecidedError
-    with Solver("cadical195") as solver:
+    with solvers.Solver("cadical195") as solver:
         formula = _Formula(solver, world, options, size)
         solver.append_formula([reached] for reached in formula.reached[options.starts, 0].tolist())
         while (left := work - solver.accum_stats()["conflicts"]) > 0:
@@ -67,6 +82,8 @@ def find_controller(world: World, options: Options, size: int, work: int) -> Con
 
 def _solve(solver: Solver) -> bool | None:
     """Whether the formula can be satisfied, or None if the solver's budget ran out."""
+    import pysolvers
+
     try:
         found: bool | None = solver.solve_limited()
     except pysolvers.error as error:
@@ -84,7 +101,9 @@ def _solve(solver: Solver) -> bool | None:
 
 class _Formula:
     def __init__(self, solver: Solver, world: World, options: Options, size: int) -> None:
-        self._solver, self.variables, states = solver, 0, len(world.percept_key)
+        self._solver = solver
+        self.variables = 0
+        states = len(world.percept_key)
         self._move = self._new(size, states, world.successor.shape[1])
         self._next = self._new(size, states, size)
         self.reached = self._new(len(options.observation), size)
