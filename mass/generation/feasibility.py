@@ -35,8 +35,8 @@ def check_feasible(order: Order) -> None:
             raise MazeError(
                 f"{key} {getattr(order, key)} cannot be met: it is at least {least}{kind}"
             )
-    for key in ("valency", "phi_ratio", "gap") if order.type == "none" else ():
-        if getattr(order, key).least > 1:
+    for key in ("valency", "phi_ratio", "gap"):
+        if order.type == "none" and getattr(order, key).least > 1:
             raise MazeError(f"{key} {getattr(order, key)} cannot be met: it is 1 without aliasing")
     _check_memory(order)
     (width, height), margin = order.size, 0 if order.toroidal else 1
@@ -89,24 +89,25 @@ def open_counts(order: Order) -> list[range]:
             counts = _within(counts, measure, wanted, key)
         if not counts:
             raise MazeError(f"{' with '.join(met)} cannot be met at this size, with this food")
-    if room <= _TINY:
+    if room <= _TINY or order.open != ANY:
         return [counts]
     # The usual share is only a preference: it yields to the order, and then to need.
     preferred = (
         range(max(counts[0], ceil(least * room)), min(counts[-1], floor(most * room)) + 1)
         for least, most in _SHARES
     )
-    return [counts] if order.open != ANY else [each for each in preferred if each]
+    return [each for each in preferred if each]
 
 
 def _within(counts: range, measure: Callable[[int], float], wanted: Range, key: str) -> range:
     """The counts whose measure is wanted. It must rise with the count, so density is negated."""
     least, most = (-wanted.most, -wanted.least) if key == "density" else wanted
-    if least == most and key != "empty_cells" and abs(least) <= 1:  # One share: the nearest count.
+    is_one_share = least == most and key != "empty_cells" and abs(least) <= 1
+    if is_one_share:  # Few shares can be met exactly, so the nearest count will do.
         above = bisect_left(counts, least, key=measure)
         nearest = min(counts[max(0, above - 1) : above + 1], key=lambda n: abs(measure(n) - least))
-        close = abs(measure(nearest) - least) <= measure(nearest + 1) - measure(nearest)
-        return range(nearest, nearest + close)
+        is_close = abs(measure(nearest) - least) <= measure(nearest + 1) - measure(nearest)
+        return range(nearest, nearest + 1) if is_close else range(0)
     return counts[bisect_left(counts, least, key=measure) : bisect_right(counts, most, key=measure)]
 
 

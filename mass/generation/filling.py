@@ -92,14 +92,16 @@ def _fill(order: Order, seed: int, seen: Seen, jobs: int) -> Iterator[Candidate]
     closest = None
     with closing(_rounds(order, seed, jobs)) as rounds:
         for played in rounds:
-            work, empty_rounds = work + played.work, empty_rounds + (not played.found)
+            work += played.work
             if not played.found:
+                empty_rounds += 1
                 closest = closest_to(order, closest, played.closest)
             for candidate, signature in zip(played.found, played.signatures, strict=True):
                 repeats += 1
                 if seen.is_new(signature):
                     yield candidate
-                    found, repeats, empty_rounds, work = found + 1, 0, 0, 0
+                    found += 1
+                    repeats = empty_rounds = work = 0
                     if found == order.count:
                         return
             spent = repeats / _MOST_REPEATS, empty_rounds / _MOST_EMPTY_ROUNDS, work / _MOST_WORK

@@ -6,16 +6,22 @@ import re
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 from shutil import copyfileobj
 from tempfile import TemporaryFile
 from threading import Lock
 from typing import Final, TextIO
 
+from mass.defaults import MAZE_TYPES
 from mass.errors import MazeError, blaming
-from mass.generation import manifest
+from mass.generation.feasibility import density
 from mass.generation.filling import Made, make
-from mass.generation.recipes import Recipe, load_recipe
+from mass.generation.recipes import FORMAT_VERSION, Recipe, load_recipe
+from mass.maze.cells import cells_text
+from mass.maze.world import world_of
+from mass.measures.expected_steps import exact_expected_steps
+from mass.utils.escaping import for_csv
 from mass.utils.files import check_output, locked, remove_drafts, write, writing
 from mass.utils.interrupts import if_interrupted
 from mass.utils.ledger import Ledger
@@ -23,6 +29,16 @@ from mass.utils.ledger import Ledger
 MANIFEST, RECIPE, MARKER = "manifest.csv", "recipe.toml", "INCOMPLETE"
 _UNFINISHED: Final = "This set was still being made. The same command finishes it."
 _MAZE_FILE: Final = re.compile(r"(.+)-(\d{4,})\.txt")
+
+_COLUMNS: Final = (
+    *("file", "name", "width", "height", "toroidal", "moves", "sensor"),
+    *("food", "empty_cells", "density"),
+    *("phi", "max_steps", "aliasing_type", "aliasing_number", "max_valency", "phi_prime"),
+    *("method", "sha256", "recipe", "seed", "format_version"),
+)
+_RULES: Final = ("starts", "corners")  # only in a set that chooses either
+_MEMORY: Final = ("memory_bits", "phi_star", "memory_gap")  # only in a set ordered by them
+_PHI_PRIME_EFFORT: Final = 0.1  # so that one open room does not hold up a set
 
 
 def write_set(recipe: Recipe, folder: Path, jobs: int, force: bool) -> Generator[Made, None, None]:
@@ -46,12 +62,12 @@ def _write_mazes(recipe: Recipe, folder: Path, jobs: int, ledger: Ledger) -> Ite
         TemporaryFile("w+", encoding="utf-8", newline="") as rows,
         closing(make(recipe, jobs)) as mazes,
     ):
-        draft = _DraftManifest(folder / MANIFEST, rows, manifest.columns(recipe))
+        draft = _DraftManifest(folder / MANIFEST, rows, _manifest_columns(recipe))
         try:
             with if_interrupted(draft.publish):
                 for made in mazes:
                     data = str(made.maze).encode()
-                    row = manifest.row(made, data, recipe)
+                    row = _manifest_row(made, data, recipe)
                     ledger.write(f"{made.maze.name}.txt", data)
                     draft.add(row)
                     yield made
@@ -67,12 +83,14 @@ class _DraftManifest:
     """The rows so far. After Ctrl-C, another thread may publish them while this one is busy."""
 
     def __init__(self, path: Path, rows: TextIO, columns: Iterable[str]) -> None:
-        self._path, self._rows, self._lock = path, rows, Lock()
+        self._path = path
+        self._rows = rows
+        self._lock = Lock()
         self._table = csv.writer(rows, lineterminator="\n")
         self._table.writerow(columns)
         self._count = 0
         # Until this run has caught up with an earlier one, the earlier manifest is the fuller.
-        self._least = sum(1 for _ in _manifest_rows(path))
+        self._least = sum(1 for _ in _rows_on_disk(path))
 
     def add(self, row: Iterable[object]) -> None:
         with self._lock:
@@ -100,14 +118,15 @@ def _prepare(folder: Path, recipe: Recipe, force: bool) -> Ledger:
     check_output(folder / MANIFEST)
     ledger = Ledger(folder)
     if earlier:
-        for row in _manifest_rows(folder / MANIFEST):
+        for row in _rows_on_disk(folder / MANIFEST):
             ledger.know(row.get("file") or "", row.get("sha256") or "")
     # Whatever is in the way is named before anything is removed.
     counts = {order.name: order.count for order in recipe.orders}
     for name in _names(folder):
         match = _MAZE_FILE.fullmatch(name)
-        is_wanted = match and not continues and 0 < int(match[2]) <= counts.get(match[1], 0)
-        if is_wanted or (name in (MANIFEST, RECIPE) and not earlier):
+        is_new_maze = match and not continues and 0 < int(match[2]) <= counts.get(match[1], 0)
+        is_new_record = name in (MANIFEST, RECIPE) and not earlier
+        if is_new_maze or is_new_record:
             ledger.check_free(name)
     with blaming(str(folder)):
         remove_drafts(folder)
@@ -117,7 +136,7 @@ def _prepare(folder: Path, recipe: Recipe, force: bool) -> Ledger:
     return ledger
 
 
-def _manifest_rows(path: Path) -> Iterator[dict[str, str]]:
+def _rows_on_disk(path: Path) -> Iterator[dict[str, str]]:
     with (
         suppress(FileNotFoundError, csv.Error),
         path.open(encoding="utf-8", errors="replace") as lines,
@@ -147,3 +166,46 @@ def _continues(folder: Path, earlier: Recipe, recipe: Recipe) -> bool:
 
     beyond = (folder / f"{order.maze_name(order.count + 1)}.txt" for order in recipe.orders)
     return without_counts(earlier) == without_counts(recipe) and not any(map(Path.exists, beyond))
+
+
+def _manifest_columns(recipe: Recipe) -> tuple[str, ...]:
+    rules = _RULES if _has_rules(recipe) else ()
+    return *_COLUMNS, *rules, *(_MEMORY if _has_memory(recipe) else ())
+
+
+def _has_memory(recipe: Recipe) -> bool:
+    return any(order.is_by_memory for order in recipe.orders)
+
+
+def _has_rules(recipe: Recipe) -> bool:
+    return any(order.starts or order.cues or order.corners != "cut" for order in recipe.orders)
+
+
+def _manifest_row(made: Made, data: bytes, recipe: Recipe) -> tuple[object, ...]:
+    """A maze's row, with φ′ left blank unless it is exact. `data` is the maze's file."""
+    maze, order, measures, method, memory = made
+    figures = (memory.bits, memory.phi_star, memory.gap) if memory else (None,) * len(_MEMORY)
+    return (
+        f"{maze.name}.txt",
+        maze.name,
+        *order.size,
+        order.toroidal,
+        order.moves,
+        maze.sensor or order.moves,
+        order.food,
+        measures.open - order.food,
+        density(order, measures.open),
+        measures.phi,
+        measures.max_steps,
+        MAZE_TYPES[measures.type],
+        measures.aliased,
+        measures.valency,
+        exact_expected_steps(world_of(maze), _PHI_PRIME_EFFORT),
+        method,
+        sha256(data).hexdigest(),
+        for_csv(recipe.name),
+        recipe.seed,
+        FORMAT_VERSION,
+        *((cells_text(order.starts), maze.corners) if _has_rules(recipe) else ()),
+        *(figures if _has_memory(recipe) else ()),
+    )

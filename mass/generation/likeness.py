@@ -1,6 +1,8 @@
 """Telling whether a maze has been seen before, however it is turned, mirrored or shifted."""
 
 import sqlite3
+from itertools import product
+from typing import Final
 
 import numpy as np
 
@@ -10,6 +12,9 @@ from mass.kernels.hashing import GOLDEN, HALF
 from mass.maze.cells import FOOD, WALL, Grid
 from mass.maze.maze import Maze
 from mass.maze.world import wrap
+
+# The step between rows, the step between columns, and 1 to read column by column.
+_WAYS_TO_READ: Final = tuple(product((1, -1), (1, -1), (0, 1)))
 
 
 class Seen:
@@ -60,18 +65,18 @@ def _signature(cells: Grid, toroidal: bool) -> int:
     least = 2**63 - 1
     for row in range(rows):
         for column in range(columns):
-            if not (cells[row, column] == FOOD if toroidal else row + column == 0):
+            is_origin = cells[row, column] == FOOD if toroidal else row + column == 0
+            if not is_origin:
                 continue
-            for way in range(8):
-                down, across = 1 - 2 * (way & 1), 1 - (way & 2)
+            for down, across, by_column in _WAYS_TO_READ:
                 first_row = row if toroidal or down > 0 else rows - 1
                 first_column = column if toroidal or across > 0 else columns - 1
-                least = min(least, _digest(cells, first_row, first_column, down, across, way >= 4))
+                least = min(least, _digest(cells, first_row, first_column, down, across, by_column))
     return least + toroidal
 
 
 @step
-def _digest(cells: Grid, row: int, column: int, down: int, across: int, by_column: bool) -> int:
+def _digest(cells: Grid, row: int, column: int, down: int, across: int, by_column: int) -> int:
     """A hash of the cells as read from one place in the given directions, wrapping at the edges."""
     rows, columns = cells.shape
     lines, length = (columns, rows) if by_column else (rows, columns)

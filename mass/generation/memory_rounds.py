@@ -12,7 +12,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from mass.generation.editing import nudge, search
+from mass.generation.carving import nudge, search
 from mass.generation.feasibility import open_counts
 from mass.generation.likeness import signatures
 from mass.generation.order import ANY, Order
@@ -45,6 +45,7 @@ _PROOFS: Final = 4  # that may fail, from one seed
 _REPAIRS: Final = 2000  # edits, for a room to meet the rest of the order
 # The efforts, as `mass.analyze` takes them, for φ*, for the bits and for a first look at the gap.
 _PLANNING, _PROVING, _SCREENING = 0.004, 0.05, 0.01
+_MOST_CARVED_BITS: Final = 3
 # The work, in the units of `rounds.py`, to plan for a cell, find a gap and prove a memory state.
 _CELL_COST, _GAP_COST, _STATE_COST = 200, 200_000, 500_000
 
@@ -58,13 +59,7 @@ class _Tried(NamedTuple):
 def play_memory_round(order: Order, rng: np.random.Generator) -> Round:
     """Find at most one maze: by carving, then from rooms, then with wider open shares."""
     result = Round()
-    usual, *wider = (target_of(order, counts) for counts in open_counts(order))
-    stages = [(usual, False), *((target, False) for target in wider[1:])]
-    if order.bits.least > 0:
-        stages.insert(1, ((wider or [usual])[-1], True))
-    if order.bits.least > 3:
-        del stages[0]
-    for target, in_rooms in stages:
+    for target, in_rooms in _stages(order):
         climb = _Climb(order, target, result, rng)
         seeds = climb.rooms() if in_rooms else draw_or_search(order, target, result, rng)
         if found := climb.from_nearest(islice(seeds, _SEEDS), _WANDERING if in_rooms else 0):
@@ -74,13 +69,27 @@ def play_memory_round(order: Order, rng: np.random.Generator) -> Round:
     return result
 
 
+def _stages(order: Order) -> Iterator[tuple[Target, bool]]:
+    """The targets to try in turn, each with whether to start from rooms."""
+    targets = [target_of(order, counts) for counts in open_counts(order)]
+    if order.bits.least <= _MOST_CARVED_BITS:
+        yield targets[0], False
+    if order.bits.least > 0:
+        yield targets[-1], True
+    for target in targets[2:]:  # The second only repeats the usual share.
+        yield target, False
+
+
 class _Climb:
     """Hill climbing towards an order's bits and gap, among the mazes that meet one target."""
 
     def __init__(
         self, order: Order, target: Target, result: Round, rng: np.random.Generator
     ) -> None:
-        self._order, self._target, self._result, self._rng = order, target, result, rng
+        self._order = order
+        self._target = target
+        self._result = result
+        self._rng = rng
         least, most = max(ceil(order.bits.least), 0), floor(min(order.bits.most, MOST_BITS))
         # The upper quarter is left free, since the fewest states are often a few above the bound.
         self._fewest = 2**least // 2 + 1
@@ -128,7 +137,9 @@ class _Climb:
             tried = self._tried(Candidate(cells, Assessment(*measures.item()), method))
             idle = 0 if tried.miss < current.miss else idle + 1
             if tried.miss <= current.miss:
-                current, is_new, wandering = tried, True, wandering - (tried.miss == 0)
+                current, is_new = tried, True
+                if tried.miss == 0:
+                    wandering -= 1
         if current.miss:
             self._keep_if_closest(current.candidate)
         return None
@@ -140,11 +151,15 @@ class _Climb:
         self._result.work += _CELL_COST * (len(world.successor) + 50)
         if not (plans := optimal_plans(world, _PLANNING * order.effort)):
             return _Tried(inf, candidate, world)
-        memory, miss = Memory(plans[0] / start_count(world)), 0.0
+        total_steps, options = plans
+        memory = Memory(phi_star=total_steps / start_count(world))
+        miss = 0.0
         if order.bits != ANY:
-            sizes = [len(each) for each in conflicting_sets(plans[1])]
+            sizes = [len(each) for each in conflicting_sets(options)]
             memory = memory._replace(least_bits=bits(max(sizes)))
-            miss = max(0, self._fewest - max(sizes)) + sum(max(0, n - self._most) for n in sizes)
+            too_few = max(0, self._fewest - max(sizes))
+            too_many = sum(max(0, size - self._most) for size in sizes)
+            miss = too_few + too_many
         if order.phi_ratio != ANY and not miss:
             phi_prime = exact_expected_steps(world, RATIO_EFFORT * order.effort) or inf
             candidate = candidate._replace(ratio=phi_prime / candidate.measures.phi)
@@ -155,7 +170,7 @@ class _Climb:
             memory = memory._replace(gap=gap)
             miss = _below_one(order.gap.misses(gap) if gap else inf) / 2
         elif order.gap != ANY and miss < 1:
-            miss = (1 + miss) / 2
+            miss = (1 + miss) / 2  # A miss in φ′/φ outweighs any in the gap.
         return _Tried(miss, candidate._replace(memory=memory), world)
 
     def _proven(self, tried: _Tried) -> Candidate | None:

@@ -13,10 +13,10 @@ from mass.maze.cells import Cell, Grid, as_cells, cells_text, corners_named
 from mass.maze.maze import Maze
 from mass.maze.sensors import sensor_named
 
-_MOST_MAZES: Final = 2**63 - 1
-MOST_FOOD: Final = 1000
 RANGES: Final = ("open", "empty_cells", "density", "phi", "valency", "phi_ratio", "bits", "gap")
-MOST_CUES: Final = 6
+_WHOLE_NUMBERS: Final = {"count": 2**63 - 1, "food": 1000, "cues": 6}  # from 1 to this
+_REAL_NUMBERS: Final = {"straightness": (0, 0.99), "effort": (0.01, 100)}
+_NAME: Final = re.compile(r"[a-zA-Z0-9][\w-]{0,80}", re.ASCII)
 MOST_LENGTH: Final = 4000
 _OF_T_MAZES: Final = ("cues", "length", "count", "name")
 
@@ -109,7 +109,7 @@ def _t_maze_order(given: Mapping[str, Any]) -> Order:
     values: dict[str, Any] = {"cues": 1}
     values |= {key: _value(key, value) for key, value in given.items()}
     least, most = values["length"]
-    if not (1 <= least <= most <= MOST_LENGTH and least % 1 == most % 1 == 0):
+    if not (1 <= least <= most <= MOST_LENGTH and least == int(least) and most == int(most)):
         raise MazeError(
             f"length must be a whole number from 1 to {MOST_LENGTH:,}, or a range of them, "
             f"not {brief(given['length'])}"
@@ -130,35 +130,40 @@ def check_keys(settings: Mapping[str, Any], also: Sequence[str] = ()) -> None:
 def _value(key: str, value: Any) -> Any:
     if key in (*RANGES, "length"):
         return _range(key, value)
-    if key == "sensor":
-        return sensor_named(value)
-    if key == "corners":
-        return corners_named(value)
-    if key == "starts":
-        return tuple(sorted(set(as_cells(value, "a start"))))
-    if key == "size":
-        return _size(value)
-    if key == "type":
-        value = {name.lower(): name for name in MAZE_TYPES}.get(str(value).lower(), value)
-    whole, real = _is(value, Integral), _is(value, Real)
-    expected, holds = {
-        "count": (f"a whole number from 1 to {_MOST_MAZES:,}", whole and 1 <= value <= _MOST_MAZES),
-        "name": (
-            "letters, digits, - and _",
-            re.fullmatch(r"[a-zA-Z0-9][\w-]{0,80}", str(value), re.ASCII),
-        ),
-        "type": (f"one of {', '.join(MAZE_TYPES)}", value in MAZE_TYPES),
-        "toroidal": ("true or false", isinstance(value, bool)),
-        "moves": ("4 or 8", whole and value in (4, 8)),
-        "food": (f"a whole number from 1 to {MOST_FOOD}", whole and 1 <= value <= MOST_FOOD),
-        "cues": (f"a whole number from 1 to {MOST_CUES}", whole and 1 <= value <= MOST_CUES),
-        "straightness": ("from 0 to 0.99", real and 0 <= value <= 0.99),
-        "effort": ("from 0.01 to 100", real and 0.01 <= value <= 100),
-    }[key]
-    if not holds:
+    if key in _WHOLE_NUMBERS:
+        most = _WHOLE_NUMBERS[key]
+        limit = f"{most:,}" if key == "count" else most
+        is_valid = _is(value, Integral) and 1 <= value <= most
+        return int(_checked(key, value, is_valid, f"a whole number from 1 to {limit}"))
+    if key in _REAL_NUMBERS:
+        low, high = _REAL_NUMBERS[key]
+        is_valid = _is(value, Real) and low <= value <= high
+        return float(_checked(key, value, is_valid, f"from {low} to {high}"))
+    match key:
+        case "sensor":
+            return sensor_named(value)
+        case "corners":
+            return corners_named(value)
+        case "starts":
+            return tuple(sorted(set(as_cells(value, "a start"))))
+        case "size":
+            return _size(value)
+        case "type":
+            value = {name.lower(): name for name in MAZE_TYPES}.get(str(value).lower(), value)
+            return _checked(key, value, value in MAZE_TYPES, f"one of {', '.join(MAZE_TYPES)}")
+        case "name":
+            return str(
+                _checked(key, value, _NAME.fullmatch(str(value)), "letters, digits, - and _")
+            )
+        case "moves":
+            return int(_checked(key, value, _is(value, Integral) and value in (4, 8), "4 or 8"))
+    return _checked(key, value, isinstance(value, bool), "true or false")
+
+
+def _checked(key: str, value: Any, is_valid: object, expected: str) -> Any:
+    if not is_valid:
         raise MazeError(f"{key} must be {expected}, not {brief(value)}")
-    kind = {"toroidal": bool, "straightness": float, "effort": float, "name": str, "type": str}
-    return kind.get(key, int)(value)
+    return value
 
 
 def _is(value: object, kind: type) -> bool:

@@ -42,17 +42,17 @@ class Recipe:
         return sum(order.count for order in self.orders)
 
     def toml(self, folder: Path) -> str:
-        """For a file in this folder, with every default spelt out. JSON's values are TOML's too."""
+        """For a file in this folder, with every default spelt out."""
         head = {"name": self.name, "seed": self.seed, "format_version": FORMAT_VERSION}
         if self.exclude:
             head["exclude"] = [Path(relpath(p, folder.resolve())).as_posix() for p in self.exclude]
-        tables = (
-            "".join(
-                f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in table.items()
-            )
-            for table in (head, *(order.settings() for order in self.orders))
-        )
-        return "\n[[mazes]]\n".join(tables)
+        tables = head, *(order.settings() for order in self.orders)
+        return "\n[[mazes]]\n".join(map(_toml_table, tables))
+
+
+def _toml_table(table: dict[str, Any]) -> str:
+    """Its keys and values. JSON's values are TOML's too."""
+    return "".join(f"{key} = {json.dumps(table[key], ensure_ascii=False)}\n" for key in table)
 
 
 def recipe_names() -> list[str]:

@@ -8,8 +8,7 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from mass.defaults import MAZE_TYPES
-from mass.generation.carving import draw
-from mass.generation.editing import nudge, search
+from mass.generation.carving import draw, nudge, search
 from mass.generation.feasibility import open_counts
 from mass.generation.likeness import signatures
 from mass.generation.order import ANY, Order
@@ -102,25 +101,20 @@ def _grids(found: Iterable[Candidate]) -> Grid:
 
 def target_of(order: Order, counts: range) -> Target:
     width, height = order.size
+    corners = corners_named(order.corners, order.moves)
     return Target(
-        rules_of(
-            (height, width),
-            order.toroidal,
-            order.moves,
-            order.sensor,
-            corners_named(order.corners, order.moves),
-        ),
-        np.array(order.starts, np.int64).reshape(-1, 2),
-        int(not order.toroidal),
-        order.food,
-        float(order.straightness),
-        counts[0],
-        counts[-1],
-        ANY_TYPE if order.type is None else MAZE_TYPES.index(order.type),
-        float(order.phi.least),
-        float(order.phi.most),
-        float(order.valency.least),
-        float(order.valency.most),
+        rules=rules_of((height, width), order.toroidal, order.moves, order.sensor, corners),
+        starts=np.array(order.starts, np.int64).reshape(-1, 2),
+        margin=0 if order.toroidal else 1,
+        foods=order.food,
+        straightness=float(order.straightness),
+        least_open=counts[0],
+        most_open=counts[-1],
+        type=ANY_TYPE if order.type is None else MAZE_TYPES.index(order.type),
+        least_phi=float(order.phi.least),
+        most_phi=float(order.phi.most),
+        least_valency=float(order.valency.least),
+        most_valency=float(order.valency.most),
     )
 
 
@@ -171,7 +165,8 @@ def _meet_ratio(
     if miss == 0:
         return [candidate for miss, candidate in tried if miss == 0]
     measures = record(ASSESSMENT)
-    for _ in range(int(order.effort * _SEARCH_WORK / cost / 3) if miss < np.inf else 0):
+    edits = int(order.effort * _SEARCH_WORK / cost / 3) if miss < np.inf else 0
+    for _ in range(edits):
         cells = nudge(current.cells, target, measures, rng)
         new_miss, changed = measured(Candidate(cells, Assessment(*measures.item()), "search"))
         if new_miss <= miss:

@@ -49,7 +49,8 @@ def t_maze(cues: int, length: int) -> tuple[Grid, tuple[Cell, ...]]:
         cells[np.add(row, sides), range(1, cues + 1)] = SECOND_WALL
         for turn, side in enumerate(sides):
             column = junction + 2 * turn
-            cells[row - side, column], row = ENEMY, row + side
+            cells[row - side, column] = ENEMY
+            row += side
             if turn < cues - 1:
                 cells[row, column : column + 3] = EMPTY
         cells[row, column] = FOOD
@@ -63,8 +64,10 @@ def _shift_register(maze: Maze, world: World, cues: int) -> ControllerTable:
     for (observation, seen), held in product(enumerate(percepts), range(size)):
         move, following = _EAST, held
         if SECOND_WALL in (seen[_NORTH], seen[_SOUTH]):
-            following = (2 * held + (seen[_SOUTH] == SECOND_WALL)) % size
+            cue = int(seen[_SOUTH] == SECOND_WALL)
+            following = (2 * held + cue) % size
         elif seen[_EAST] != EMPTY:
-            move, following = _SOUTH if 2 * held >= size else _NORTH, 2 * held % size
+            oldest_cue, following = divmod(2 * held, size)
+            move = _SOUTH if oldest_cue else _NORTH
         table[held, observation] = move, following
     return table

@@ -82,10 +82,12 @@ def allocating_step(function: Function) -> Function:
     return function
 
 
-@step
 def by_reference(arrays: Value) -> Value:
     """A tuple of arrays as steps take it. Before a kernel's loop, it saves a copy at each call."""
     return arrays
+
+
+_linking.make_by_reference(by_reference)
 
 
 def inlined(function: Function) -> Function:
@@ -121,7 +123,8 @@ class _Kernel:
         # numba names its cache after the function, and would run stale code after an edit to a
         # step or constant in another file. A name that changes with those files prevents that.
         own = self._function
-        sources = {Path(getfile(unwrap(each))) for each in (own, *self._hooks, _linking)}
+        sources = {Path(getfile(unwrap(each))) for each in (own, *self._hooks)}
+        sources.add(Path(getfile(_linking)))
         digest = sha256("".join(sorted(map(fingerprint, sources))).encode()).hexdigest()
         renamed = FunctionType(own.__code__, own.__globals__, closure=own.__closure__)
         renamed.__qualname__ = f"{own.__name__}_{digest[:8]}"

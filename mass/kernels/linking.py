@@ -122,6 +122,11 @@ def make_callable(name: Callable[..., Any], function: Callable[..., Any], alloca
     lower_builtin(name, types.VarArg(types.Any))(lower)
 
 
+def make_by_reference(identity: Callable[..., Any]) -> None:
+    """A step takes a tuple of arrays by reference, so one that returns it gives the reference."""
+    make_callable(identity, identity, allocates=False)
+
+
 def _parameter_type(argument: Any) -> Any:
     """Integers are widened, or each mix of widths and of constants would be compiled afresh."""
     argument = types.unliteral(argument)

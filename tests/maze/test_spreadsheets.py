@@ -23,6 +23,17 @@ def test_blanks_between_walls_are_empty_cells(separator):
     assert "read the blanks as empty cells" in maze.notes
 
 
+def test_a_separator_inside_quotes_is_part_of_its_cell():
+    text = '"1,0","1,0","1,0"\n"1,0","0,0","9,0"\n"1,0","1,0","1,0"\n'  # decimal commas
+    assert mass.parse(text) == mass.parse("1 1 1\n1 0 9\n1 1 1")
+
+
+@pytest.mark.parametrize("row", ['"{}"', '"{}",,', '"{}'])
+def test_quotes_around_a_whole_row_join_no_cells(row):
+    rows = ["#,#,#,#,#", "#,.,.,.,#", "#,.,#,F,#", "#,#,#,#,#"]
+    assert mass.parse("\n".join(map(row.format, rows))) == CLEAN
+
+
 def test_blanks_on_the_edge_must_be_named():
     text = "#,,#\n,,F\n#,,#\n"
     with pytest.raises(mass.MazeError, match="--empty ' '"):

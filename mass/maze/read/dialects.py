@@ -211,3 +211,26 @@ def dialect_named(name: str) -> Dialect:
     if name.lower() not in DIALECTS:
         raise MazeError(f"no dialect {name!r}{hint(name, DIALECTS)}")
     return DIALECTS[name.lower()]
+
+
+def fitting_dialects(symbols: Set[str]) -> list[Dialect]:
+    """The dialects that these symbols identify. All of them read the symbols the same way."""
+    return [
+        dialect
+        for dialect in DIALECTS.values()
+        if symbols <= dialect.telling and dialect.is_marked_by(symbols)
+    ]
+
+
+def dialect_with_start(symbols: Set[str]) -> Dialect | None:
+    """The first dialect that has all these symbols, a start among them. For a file with no food."""
+    fitting = (each for each in DIALECTS.values() if symbols <= each.telling)
+    return next((each for each in fitting if symbols & set(each.starts)), None)
+
+
+def default_dialect(symbols: Set[str]) -> Dialect:
+    """The dialect whose moves and geometry go to a file that fits none."""
+    for dialect in DIALECTS.values():
+        if symbols & dialect.foods and symbols & {*dialect.starts, *(dialect.marks or ())}:
+            return dialect
+    return NATIVE

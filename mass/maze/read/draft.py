@@ -41,6 +41,10 @@ class Row(NamedTuple):
         return len(self.shape.strip())
 
 
+def filled_rows(rows: list[Row]) -> list[Row]:
+    return [row for row in rows if row.filled_width]
+
+
 @dataclass
 class Page:
     """A text file's rectangle of symbols, before they have a meaning."""
@@ -81,8 +85,8 @@ class Draft:
     header: Header
     notes: list[str]
     # The header or the user may overrule these three.
-    toroidal: bool
-    moves: int
+    toroidal: bool = False
+    moves: int = 8
     corners: str = "cut"
     guessed: bool = False  # whether those three are guesses, since many programs write such files
     partitions: Grid | None = None

@@ -3,7 +3,7 @@
 import re
 
 from mass.errors import MazeError
-from mass.maze.read.table.labels import LIST_OF_CELLS
+from mass.maze.read.text.numbering import LIST_OF_CELLS
 
 _REDRAW = "which are not read; draw it with +---+ and |, or give a picture of it"
 _POMDP_PREAMBLE = re.compile(r"^[ \t]*+(discount|states|actions)[ \t]*+:", re.MULTILINE)
@@ -46,9 +46,8 @@ def check_text(text: str) -> None:
     if len(set(_POMDP_PREAMBLE.findall(opening.lower()))) > 1:
         raise POMDPTextError(text)
     for hints, pattern, what in _TEXTS:
-        if any(map(opening.__contains__, hints)) and re.search(
-            pattern, opening, re.MULTILINE | re.IGNORECASE
-        ):
+        is_possible = any(hint in opening for hint in hints)
+        if is_possible and re.search(pattern, opening, re.MULTILINE | re.IGNORECASE):
             raise MazeError(f"is {what}")
 
 

@@ -72,7 +72,8 @@ def read_header(lines: Iterable[tuple[int, str]]) -> Header:
             continue  # A sentence that begins with the word.
         if key in ("starts", "corners") and _is_remark(key, value):
             continue
-        parsed = _parse(number, key, value)
+        with blaming(f"line {number}"):
+            parsed = _parse(key, value)
         # Of two names the first will do; two geometries would be two different mazes.
         if header.setdefault(key, parsed) != parsed and key not in ("name", "source"):
             raise MazeError(f"line {number}: {key} is given twice, with different values")
@@ -90,7 +91,7 @@ def header_text(maze: Maze, *, with_start: bool = True) -> str:
         "moves": maze.moves,
         "corners": maze.corners if maze.corners != "cut" else "",
         "sensor": maze.sensor,
-        "start": "{},{}".format(*maze.start) if maze.start and with_start else "",
+        "start": cells_text([maze.start]) if maze.start and with_start else "",
         "starts": cells_text(maze.starts or ()),
     }
     return "".join(f"; {key}: {value}\n" for key, value in entries.items() if value)
@@ -108,43 +109,42 @@ def _is_remark(key: str, value: str) -> bool:
     return value.lower() not in _YES_OR_NO and not get_close_matches(value.lower(), _CHOICES[key])
 
 
-def _parse(number: int, key: str, value: str) -> object:
+def _parse(key: str, value: str) -> object:
     if key == "starts":
-        with blaming(f"line {number}"):
-            return "marked" if value.lower() == "marked" else tuple(as_cells(value, "a start"))
+        return "marked" if value.lower() == "marked" else tuple(as_cells(value, "a start"))
     if key == "start":
         if not (match := re.fullmatch(r"\(?\s*(\d{1,9})[\s,;]+(\d{1,9})\s*\)?", value)):
-            raise MazeError(f"line {number}: start must be ROW,COL, not {value[:40]!r}")
+            raise MazeError(f"start must be ROW,COL, not {value[:40]!r}")
         return int(match[1]), int(match[2])
     if key == "sensor":
-        with blaming(f"line {number}"):
-            return sensor_named(value)
+        return sensor_named(value)
     if key not in _CHOICES:
         return value
     if value.lower() not in _CHOICES[key]:
-        first, second, *_ = _CHOICES[key]
-        raise MazeError(f"line {number}: {key} must be {first} or {second}, not {value[:40]!r}")
+        raise MazeError(f"{key} must be {_usual_values(key)}, not {value[:40]!r}")
     return _CHOICES[key][value.lower()]
 
 
 def _check_spelling(number: int, key: str, value: str) -> None:
     """Refuse a misspelt key, which would pass for a comment and change how the maze is read."""
-    meant = _SYNONYMS.get(key) if value.lower() in _ANSWERS else None
+    answer = value.lower()
+    meant = _SYNONYMS.get(key) if answer in _ANSWERS else None
     for each, choices in _CHOICES.items():
-        if value.lower() in choices and get_close_matches(key, [each], cutoff=0.7):
+        if answer in choices and get_close_matches(key, [each], cutoff=0.7):
             meant = each
-    is_rule = value.lower() in _CHOICES["corners"]
-    if ("corner" in key and (is_rule or value.lower() in _YES_OR_NO)) or (
-        "diag" in key and is_rule
-    ):
+    if "corner" in key and answer in (*_CHOICES["corners"], *_YES_OR_NO):
         meant = "corners"
-    is_start = key == "begin" or get_close_matches(key, ["starts"], cutoff=0.7)
-    if (is_start or key.startswith("start")) and _is_cells(value) and not value.isdigit():
-        raise MazeError(f"line {number}: unknown key {key!r}; did you mean starts?")
-    if get_close_matches(key, ["sensor"], cutoff=0.8) and _SENSOR.fullmatch(value):
-        raise MazeError(f"line {number}: unknown key {key!r}; did you mean sensor?")
+    if "diag" in key and answer in _CHOICES["corners"]:
+        meant = "corners"
+    like_starts = get_close_matches(key, ["starts"], cutoff=0.7) or key.startswith("start")
+    if (like_starts or key == "begin") and _is_cells(value) and not value.isdigit():
+        meant = "starts"
+    elif get_close_matches(key, ["sensor"], cutoff=0.8) and _SENSOR.fullmatch(value):
+        meant = "sensor"
     if meant:
-        first, second, *_ = _CHOICES[meant]
-        raise MazeError(
-            f"line {number}: unknown key {key!r}; did you mean {meant}: {first} or {second}?"
-        )
+        values = f": {_usual_values(meant)}" if meant in _CHOICES else ""
+        raise MazeError(f"line {number}: unknown key {key!r}; did you mean {meant}{values}?")
+
+
+def _usual_values(key: str) -> str:
+    return " or ".join(list(_CHOICES[key])[:2])

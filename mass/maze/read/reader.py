@@ -13,7 +13,7 @@ from mass.maze.maze import Maze, chosen_starts
 from mass.maze.read.draft import MAX_BYTES, TOO_MANY_BYTES, Draft
 from mass.maze.read.foreign import check_binary
 from mass.maze.read.options import ReadOptions, check_options, goals, grid_shape, size_text
-from mass.maze.read.text.page import read_text
+from mass.maze.read.text.document import read_text
 from mass.maze.sensors import sensor_named
 
 _NETPBM = re.compile(rb"P[1-6]\s++(?:#.*+\s++)*+\d+\s++\d+\s")  # the one image that may be text
@@ -120,8 +120,8 @@ def _guesses(draft: Draft, options: ReadOptions) -> Iterator[str]:
             yield "read the open edge as walled in; --toroidal wraps it round"
     moves = options.get("moves") or draft.header.get("moves")
     if draft.guessed and moves is None:
-        other = "leaves out" if draft.moves == 8 else "adds"
-        yield f"assumed {draft.moves} moves; --moves {12 - draft.moves} {other} the diagonals"
+        other = "--moves 4 leaves out" if draft.moves == 8 else "--moves 8 adds"
+        yield f"assumed {draft.moves} moves; {other} the diagonals"
     said = options.get("corners") or "corners" in draft.header
     if draft.guessed and draft.corners == "blocked" and moves != 4 and not said:
         yield "assumed that diagonal moves cut no corners; --corners cut lets them"

@@ -7,19 +7,20 @@ import numpy as np
 
 from mass.errors import MazeError
 from mass.maze.cells import EMPTY, ENEMY, FOOD, WALL, Cell, is_walled
-from mass.maze.read.dialects import Dialect, dialect_named, standard
+from mass.maze.read.dialects import (
+    DIALECTS,
+    Dialect,
+    default_dialect,
+    dialect_named,
+    dialect_with_start,
+    fitting_dialects,
+    standard,
+)
 from mass.maze.read.draft import BLANKS_HINT, Draft, Page
 from mass.maze.read.header import Header
 from mass.maze.read.options import ReadOptions, goals, named_kinds
-from mass.maze.read.recognition import (
-    default_dialect,
-    fitting_dialects,
-    nearest_dialect,
-    recognise,
-    recognise_by_start,
-    refusal,
-)
-from mass.maze.read.table.labels import check_no_numbering
+from mass.maze.read.refusals import nearest_dialect, refusal
+from mass.maze.read.text.numbering import check_no_numbering
 
 
 def interpret(page: Page, header: Header, options: ReadOptions) -> Draft:
@@ -28,31 +29,28 @@ def interpret(page: Page, header: Header, options: ReadOptions) -> Draft:
     symbols = set(map(standard, page.symbols))
     stated = options.get("dialect") or page.stated
     # All the symbols count here, named or not, so that naming one cannot change the rules.
-    own = dialect_named(stated) if stated else recognise(page, symbols)
+    own = dialect_named(stated) if stated else _recognise(page, symbols)
     if not own and goals(options):
-        own = recognise_by_start(symbols)
+        own = dialect_with_start(symbols)
     if not own and _blanks_are_open_ground(page, kinds):
         kinds[" "] = EMPTY
         page.notes.append("read the blanks as empty cells")
     if not own and kinds.get(" ") == EMPTY:
-        own = recognise(page, symbols - {" "})
-    rules = own or recognise(page, symbols - {" "}) or default_dialect(symbols)
+        own = _recognise(page, symbols - {" "})
+    rules = own or _recognise(page, symbols - {" "}) or default_dialect(symbols)
     if rules.layout == "bitmap":
         raise MazeError("is text, not a bitmap")
 
+    # The symbols that the user has not named, each with its standard spelling.
     left = {symbol: standard(symbol) for symbol in page.symbols - kinds.keys()}
     if not stated:
         check_no_numbering(page)
     dialect = own or _dialect_of_the_rest(page, left, kinds, options)
     if not dialect.symbols.issuperset(left.values()):
         raise refusal(page, kinds, dialect, options)
-    starts = {symbol for symbol in left if left[symbol] in set(dialect.starts)}
-    if any(kind == FOOD and standard(each) in set(dialect.starts) for each, kind in kinds.items()):
-        # The user's food is the dialect's start, so the file has the two the other way round.
-        starts = {symbol for symbol in left if dialect.kinds.get(left[symbol]) == FOOD}
-    kinds |= {
-        each: EMPTY if each in starts else dialect.kinds.get(left[each], EMPTY) for each in left
-    }
+    starts = _start_symbols(left, kinds, dialect)
+    for symbol, usual in left.items():
+        kinds[symbol] = EMPTY if symbol in starts else dialect.kinds.get(usual, EMPTY)
     flat = b"".join(bytes(map(kinds.__getitem__, row.symbols)) for row in page.rows)
     cells = np.frombuffer(flat, np.uint8).reshape(len(page.rows), -1)
 
@@ -80,12 +78,20 @@ def interpret(page: Page, header: Header, options: ReadOptions) -> Draft:
     )
 
 
+def _recognise(page: Page, symbols: Set[str]) -> Dialect | None:
+    """The dialect that the page's layout suggests, if the symbols fit it; or the first they fit."""
+    if page.likely and symbols <= DIALECTS[page.likely].symbols:
+        return DIALECTS[page.likely]
+    return next(iter(fitting_dialects(symbols)), None)
+
+
 def _named_kinds(symbols: Set[str], options: ReadOptions) -> dict[str, int]:
     def split(text: str) -> list[str]:
         """One symbol of any length, several between commas, or one to a character."""
-        for parts in ([text], text.split(",")):
-            if symbols >= set(parts) and (len(parts) == 1 or "," not in symbols):
-                return parts
+        if text in symbols:
+            return [text]
+        if "," not in symbols and symbols >= set(text.split(",")):
+            return text.split(",")
         return list(text)
 
     exact = named_kinds(options, split)
@@ -111,12 +117,21 @@ def _dialect_of_the_rest(
 ) -> Dialect:
     """The dialect of the symbols that the user has not named."""
     symbols = set(left.values())
-    if dialect := recognise(page, symbols):
+    if dialect := _recognise(page, symbols):
         return dialect
     nearest = nearest_dialect(page, left.keys())
     if WALL in named.values() and symbols <= nearest.symbols and "#" in nearest.needs:
         return nearest
     raise refusal(page, named, nearest, options)
+
+
+def _start_symbols(left: Mapping[str, str], named: Mapping[str, int], dialect: Dialect) -> set[str]:
+    """Which of the symbols that the user has not named mark the start."""
+    starts = set(dialect.starts)
+    if any(kind == FOOD and standard(symbol) in starts for symbol, kind in named.items()):
+        # The user's food is the dialect's start, so the file has the two the other way round.
+        return {symbol for symbol, usual in left.items() if dialect.kinds.get(usual) == FOOD}
+    return {symbol for symbol, usual in left.items() if usual in starts}
 
 
 def _start(page: Page, symbols: Set[str]) -> Cell | None:

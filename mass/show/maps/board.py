@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product, starmap
+from itertools import starmap
 
 import numpy as np
 
@@ -73,7 +73,8 @@ class Board:
             yield Raster(0, 0, self.width, self.height, picture.shades)
             yield from self._contents()
             yield from self._rules()
-            yield from () if walls is None else self._partitions(walls)
+            if walls is not None:
+                yield from self._partitions(walls)
         else:
             shades = picture.shades if walls is None else self._with_partitions(walls)
             yield Raster(0, 0, self.width, self.height, shades)
@@ -81,7 +82,7 @@ class Board:
             yield from self._beacons()
         size = max(self.side, _LEAST_FOR_SIGNS)
         for x, y in starmap(self.centre, picture.maze.starts or ()):
-            yield from start_frame(x - size / 2, y - size / 2, size)
+            yield from glyphs.start_frame(x - size / 2, y - size / 2, size)
 
     def centre(self, row: int, column: int) -> Point:
         return (column + 0.5) * self.side, (row + 0.5) * self.side
@@ -147,34 +148,14 @@ class Board:
         maze = self.picture.maze
         if not maze.toroidal:
             thick = 0 if is_walled(maze.cells) else int(np.clip(self.side / 7, 2, EDGE - 3))
-            yield box(
-                -thick, -thick, self.width + 2 * thick, self.height + 2 * thick, PALETTE[WALL]
-            )
+            size = self.width + 2 * thick, self.height + 2 * thick
+            yield box(-thick, -thick, *size, PALETTE[WALL])
             return
         weight = float(np.clip(max(self.width, self.height) / 450, 1.5, 5))
         gap, width, height = 1 + weight, self.width, self.height
         for y, outward in ((0, -1), (height, 1)):
-            yield from dashes((0, y + outward * gap), (width, y + outward * gap), weight)
+            yield from glyphs.dashes((0, y + outward * gap), (width, y + outward * gap), weight)
             yield from glyphs.arrow((width / 2, y), (width / 2, y + outward * EDGE), 7, INK)
         for x, outward in ((0, -1), (width, 1)):
-            yield from dashes((x + outward * gap, 0), (x + outward * gap, height), weight)
+            yield from glyphs.dashes((x + outward * gap, 0), (x + outward * gap, height), weight)
             yield from glyphs.arrow((x, height / 2), (x + outward * EDGE, height / 2), 7, INK)
-
-
-def start_frame(x: float, y: float, side: float) -> Iterator[Shape]:
-    """The four corners that mark a start: dark on light, so that they show on any shade."""
-    inset, arm, thick = 0.05 * side, 0.24 * side, max(1.2, 0.05 * side)
-    for colour, halo in ((PAPER, thick / 2), (INK, 0)):
-        for across, down in ((arm, thick), (thick, arm)):
-            for left, top in product((inset, side - inset - across), (inset, side - inset - down)):
-                yield box(
-                    x + left - halo, y + top - halo, across + 2 * halo, down + 2 * halo, colour
-                )
-
-
-def dashes(start: Point, end: Point, weight: float = 1.5) -> Iterator[Line]:
-    """The line that marks an edge which wraps."""
-    count = max(2, round(max(end[0] - start[0], end[1] - start[1]) / (6 * weight)))
-    points = np.linspace(start, end, 2 * count).round(1).tolist()
-    for (x1, y1), (x2, y2) in zip(points[::2], points[1::2], strict=True):
-        yield Line((x1, y1), (x2, y2), INK, weight)

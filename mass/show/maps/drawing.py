@@ -69,8 +69,8 @@ class Drawing:
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write a .png, .svg or .txt file. One that holds something else is kept unless `force`."""
         suffix = check_output(Path(path), SUFFIXES)
-        data = self.png() if suffix == ".png" else self.svg() if suffix == ".svg" else self.text()
-        write(Path(path), data, force=force)
+        as_text = self.svg if suffix == ".svg" else self.text
+        write(Path(path), self.png() if suffix == ".png" else as_text(), force=force)
 
     def _scene(self) -> Scene:
         if len(self._pictures) == 1:
@@ -119,12 +119,8 @@ def render(
     # 3 2 1 F 1 2 3 #
     # # # # # # # # #
     """
-    return Drawing(
-        [
-            picture_of(maze, map, reachable_only, seed, q_runs, alpha, gamma)
-            for maze in as_mazes(mazes)
-        ]
-    )
+    settings = reachable_only, seed, q_runs, alpha, gamma
+    return Drawing([picture_of(maze, map, *settings) for maze in as_mazes(mazes)])
 
 
 def picture_of(

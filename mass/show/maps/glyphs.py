@@ -1,8 +1,11 @@
-"""What is drawn inside a cell. Each kind has a shape of its own, so none relies on colour."""
+"""The signs on a board. Each kind has a shape of its own, so none relies on colour."""
 
 from collections.abc import Iterator
+from itertools import product
 from math import hypot
 from typing import Any
+
+import numpy as np
 
 from mass.maze.cells import (
     COLUMN_STEP,
@@ -14,7 +17,7 @@ from mass.maze.cells import (
     SYMBOLS,
     headings_of,
 )
-from mass.show.maps.palette import CUT_OFF, INKS, PALETTE, PAPER, STUCK
+from mass.show.maps.palette import CUT_OFF, INK, INKS, PALETTE, PAPER, STUCK
 from mass.show.maps.picture import Coefficients, coefficient_text
 from mass.show.maps.shapes import Disc, Label, Line, Point, Polygon, Shape, box
 
@@ -40,7 +43,7 @@ def mark(shade: int, centre: Point, side: float) -> Iterator[Shape]:
         yield box(x - side / 2, y - side / 2, side, side, PAPER)
         yield token(shade, centre, side)
         if side >= 16:
-            lower = 0.07 * side * (shade == ENEMY)
+            lower = 0.07 * side if shade == ENEMY else 0
             yield Label((x, y + lower), SYMBOLS[shade], round(0.42 * side), PAPER, bold=True)
 
 
@@ -70,14 +73,16 @@ def arrows(
     If the moves have chances, the likelier have the longer and heavier arrows.
     """
     x, y = centre
-    back, head = (0.3, 0.21 * side) if bits.bit_count() == 1 else (0, 0.16 * side)
+    is_lone = bits.bit_count() == 1
+    back, forth = (0.3, 0.3) if is_lone else (0, 0.46)  # from the middle, in sides
+    head = (0.21 if is_lone else 0.16) * side
     for move in range(moves):
         if bits >> move & 1:
             across, down = _offset(move, moves)
             unit = side / hypot(across, down) ** 0.6
             tail = x - back * unit * across, y - back * unit * down
             scale = 1 if chances is None else 0.3 + 0.7 * float(chances[move] / chances.max())
-            reach = (back or 0.46) * unit * scale
+            reach = forth * unit * scale
             tip = x + reach * across, y + reach * down
             yield from arrow(tail, tip, head * scale**0.7, colour)
 
@@ -85,16 +90,33 @@ def arrows(
 def coefficients(table: Coefficients, state: int, centre: Point, side: float) -> Iterator[Shape]:
     """Each move's value on that move's side of the cell, around the greedy move's arrow."""
     values, third = table.values[state].tolist(), side / 3
+    size = round(third / 3.1, 1)
     greedy = values.index(max(values))
     yield box(centre[0] - side / 2, centre[1] - side / 2, side, side, PAPER)
     for move, (value, shade) in enumerate(zip(values, table.shades[state].tolist(), strict=True)):
         across, down = _offset(move, len(values))
         x, y = centre[0] + across * third, centre[1] + down * third
         yield box(x - third / 2, y - third / 2, third, third, PALETTE[shade])
-        yield Label(
-            (x, y), coefficient_text(value), round(third / 3.1, 1), INKS[shade], bold=move == greedy
-        )
+        yield Label((x, y), coefficient_text(value), size, INKS[shade], bold=move == greedy)
     yield from arrows(1 << greedy, len(values), centre, 1.2 * third, INKS[0])
+
+
+def start_frame(x: float, y: float, side: float) -> Iterator[Shape]:
+    """The four corners that mark a start: dark on light, so that they show on any shade."""
+    inset, arm, thick = 0.05 * side, 0.24 * side, max(1.2, 0.05 * side)
+    for colour, halo in ((PAPER, thick / 2), (INK, 0)):
+        for across, down in ((arm, thick), (thick, arm)):
+            for left, top in product((inset, side - inset - across), (inset, side - inset - down)):
+                corner = x + left - halo, y + top - halo
+                yield box(*corner, across + 2 * halo, down + 2 * halo, colour)
+
+
+def dashes(start: Point, end: Point, weight: float = 1.5) -> Iterator[Line]:
+    """The line that marks an edge which wraps."""
+    count = max(2, round(max(end[0] - start[0], end[1] - start[1]) / (6 * weight)))
+    points = np.linspace(start, end, 2 * count).round(1).tolist()
+    for (x1, y1), (x2, y2) in zip(points[::2], points[1::2], strict=True):
+        yield Line((x1, y1), (x2, y2), INK, weight)
 
 
 def _offset(move: int, moves: int) -> tuple[int, int]:

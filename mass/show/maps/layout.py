@@ -27,23 +27,17 @@ def figure(picture: Picture, room: int = FIGURE_ROOM, *, named: bool = True) -> 
     zoom = max(1, round(max(board.width, board.height) / 1000))
     left = EDGE + ceil(zoom * text_width(str(len(picture.shades) - 1), 10)) + 3
     top = EDGE + 13 * zoom
-    ticks = Scene(0, 0, [*_ticks(board, zoom)])
-    framed = Scene(
-        left + board.width + EDGE,
-        top + board.height + EDGE,
-        [],
-        [((left, top), ticks), ((left, top), Scene(0, 0, [*board.shapes()]))],
-    )
+    layers = [((left, top), Scene(0, 0, [*each])) for each in (_ticks(board, zoom), board.shapes())]
+    framed = Scene(left + board.width + EDGE, top + board.height + EDGE, [], layers)
     width = max(framed.width // zoom, _LEAST_WIDTH)
     heading = _heading(picture, width, 15, named).zoomed(zoom)
     below = [colour_bar(picture.scale, 300)] if picture.scale else []
     below.append(legend(keys_of(picture), width, board.has_arrows))
     if sentences := [text for text in (picture.caption, _remark(board)) if text]:
         below.append(caption(sentences, width))
-    scene = _stacked(
-        [heading, framed, *(each.zoomed(zoom) for each in below)], _GAP * zoom, _MARGIN * zoom
-    )
-    x, y = scene.parts[1][0]
+    below = [each.zoomed(zoom) for each in below]
+    scene = _stacked([heading, framed, *below], _GAP * zoom, _MARGIN * zoom)
+    (x, y), _ = scene.parts[1]
     return Figure(scene, (x + left, y + top), board.side)
 
 
@@ -56,7 +50,8 @@ def contact_sheet(pictures: Sequence[Picture]) -> Scene:
     for first in range(0, len(tiles), columns):
         row = tiles[first : first + columns]
         parts = [((index * (width + _GAP), 0), tile) for index, tile in enumerate(row)]
-        rows.append(Scene(parts[-1][0][0] + width, max(tile.height for tile in row), [], parts))
+        across = len(row) * (width + _GAP) - _GAP
+        rows.append(Scene(across, max(tile.height for tile in row), [], parts))
     keys = sorted({key for picture in pictures for key in keys_of(picture)})
     across = max(rows[0].width, _LEAST_WIDTH)
     below = [legend(keys, across, any(Board.fitting(p, room).has_arrows for p in pictures))]
@@ -81,16 +76,10 @@ def _tile(picture: Picture, room: int) -> Scene:
 def _heading(picture: Picture, width: int, size: int, named: bool) -> Scene:
     lines = [(printable(picture.maze.name), size, True)] if named else []
     lines += [(picture.title, size - 2, False)] if picture.title else []
-    shapes = [
-        Label(
-            (0, 7 + row * (size + 4)),
-            shortened(text, each, width, bold),
-            each,
-            anchor="start",
-            bold=bold,
-        )
-        for row, (text, each, bold) in enumerate(lines)
-    ]
+    shapes = []
+    for row, (text, points, bold) in enumerate(lines):
+        short = shortened(text, points, width, bold)
+        shapes.append(Label((0, 7 + row * (size + 4)), short, points, anchor="start", bold=bold))
     return Scene(width, len(lines) * (size + 4) - 4 if lines else 0, shapes)
 
 

@@ -10,14 +10,7 @@ from mass.learners.core.maps import CellIds, Layout, LearntMap
 from mass.maze.cells import EMPTY
 from mass.maze.maze import Maze
 from mass.maze.world import World, solvable_world, valencies
-from mass.show.maps.maps import (
-    LEAST_DRAWN,
-    likely_moves,
-    on_grid,
-    scaled,
-    shades_on_grid,
-    steps_map,
-)
+from mass.show.maps.maps import LEAST_DRAWN, laid_out, likely_moves, scaled, steps_map
 from mass.show.maps.palette import CUT_OFF, FIRST_TYPE
 from mass.show.maps.picture import Picture, keys_shown
 
@@ -45,24 +38,17 @@ def _id_map(maze: Maze, world: World, ids: list[set[int]], agent: str) -> Pictur
     shared = [holders[pair] > 1 for pair in zip(states, numbers.tolist(), strict=True)]
     verdicts = np.where(numbers == 0, _CONFUSED, np.where(shared, _SHARED, _APART))
     shades = np.where(aliased[states], verdicts, EMPTY).astype(np.uint8)
-    return Picture(
-        maze,
-        "ids",
-        f"IDs given by {agent}",
-        shades_on_grid(maze, world, shades),
-        on_grid(maze, world, numbers),
-        keys=keys_shown(_MEANINGS, shades),
-        caption="IDs count from 1 within each percept.",
-    )
+    picture = laid_out(maze, world, "ids", f"IDs given by {agent}", shades, numbers=numbers)
+    caption = "IDs count from 1 within each percept."
+    return replace(picture, keys=keys_shown(_MEANINGS, shades), caption=caption)
 
 
 def _layout_map(layout: Layout, like: Maze) -> Picture:
     """A map that was laid out from its moves, with the steps to food that it predicts."""
     kinds, known, steps, clashes, _ = layout
     shades, _ = scaled(steps, "")
-    shades = np.where(
-        clashes, _SHARED, np.where(steps > 0, shades, np.where(known, kinds, CUT_OFF))
-    )
+    shades = np.where(steps > 0, shades, np.where(known, kinds, CUT_OFF))
+    shades = np.where(clashes, _SHARED, shades)
     meanings = {CUT_OFF: "not seen", _SHARED: "places that fall on one another"}
     return Picture(
         Maze(kinds, moves=like.moves, name="learnt map"),

@@ -8,7 +8,6 @@ import numpy as np
 
 from mass.maze.cells import WALL
 from mass.show.maps import glyphs
-from mass.show.maps.board import dashes, start_frame
 from mass.show.maps.palette import FAINT, FIRST_LEVEL, PALETTE, PAPER, RULE, STUCK
 from mass.show.maps.picture import PARTITION, START, WRAPS, Key, Scale
 from mass.show.maps.shapes import Label, Line, Raster, Scene, Shape, box, text_width
@@ -26,9 +25,9 @@ def legend(keys: Iterable[Key], width: int, has_arrows: bool = False) -> Scene:
             x, y = 0, y + _ROW
         middle = y + _SWATCH / 2
         if shade == WRAPS:
-            shapes += dashes((x, middle), (x + _SWATCH, middle))
+            shapes += glyphs.dashes((x, middle), (x + _SWATCH, middle))
         elif shade == START:
-            shapes += start_frame(x, y, _SWATCH)
+            shapes += glyphs.start_frame(x, y, _SWATCH)
         elif shade == PARTITION:
             shapes.append(Line((x, middle), (x + _SWATCH, middle), PALETTE[WALL], 4))
         else:

@@ -1,6 +1,7 @@
 """The maps of a maze."""
 
-from typing import TypeVar
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,90 +16,65 @@ from mass.measures.aliasing import CELL_TYPES, TYPE_MEANINGS, cell_types
 from mass.measures.memoryless import Memoryless
 from mass.measures.q_learning import TRIALS, Protocol, Run
 from mass.show.maps.palette import CUT_OFF, FIRST_TYPE, STUCK, on_scale
-from mass.show.maps.picture import Coefficients, Key, Picture, Scale
+from mass.show.maps.picture import Coefficients, Picture, Scale, keys_shown
 from mass.show.maps.shapes import round_strides
 from mass.solvers.hsvi.memoryless import StochasticPolicy
 
-Value = TypeVar("Value", bound=np.generic)
 _DECADES = 6  # of Q-values below the reward that the colours tell apart, at most
 LEAST_DRAWN = 0.02  # A move with less chance than this gets no arrow.
 _ENDLESS = 1000  # A cell that takes this many times the mean steps is drawn as stuck.
+_ALIASING_TITLES = {"distinct": "no aliasing", "pseudo": "pseudo-aliasing"}
+_NOT_PROVEN = "The best found within the work budget; it is not proven."
+_CHANCES = (
+    f"The best policy found. Each move with a chance of {LEAST_DRAWN:.0%} or more is shown; in a "
+    "picture, likelier moves are longer."
+)
 
 
 def steps_map(maze: Maze, world: World) -> Picture:
     distance = world.distance[: len(world.successor)]
     shades, scale = scaled(distance, "steps to food")
     title = f"steps to food, mean {total_distance(world) / start_count(world):.2f}"
-    numbers = on_grid(maze, world, distance)
-    return Picture(maze, "steps", title, shades_on_grid(maze, world, shades), numbers, scale=scale)
+    return replace(laid_out(maze, world, "steps", title, shades, numbers=distance), scale=scale)
 
 
 def policy_map(maze: Maze, world: World) -> Picture:
     shades, scale = scaled(world.distance[: len(world.successor)], "steps to food")
-    arrows = on_grid(maze, world, world.best)
-    return Picture(
-        maze,
-        "policy",
-        "optimal moves",
-        shades_on_grid(maze, world, shades),
-        arrows=arrows,
-        scale=scale,
-    )
+    picture = laid_out(maze, world, "policy", "optimal moves", shades, arrows=world.best)
+    return replace(picture, scale=scale)
 
 
 def aliasing_map(maze: Maze, world: World) -> Picture:
-    types, aliased = cell_types(world), valencies(world) > 1
+    types = cell_types(world)
+    aliased = valencies(world) > 1
     labels = (np.cumsum(aliased) * aliased).astype(np.int32)[world.observation[: len(types)]]
     shades = np.where(types, types + (FIRST_TYPE - 1), EMPTY).astype(np.uint8)
-    present = {
-        code: CELL_TYPES[code] for code in np.flatnonzero(np.bincount(types)).tolist() if code
+    meanings = {
+        shade: f"{'' if name == 'pseudo' else 'type '}{name}: {TYPE_MEANINGS[name]}"
+        for shade, name in enumerate(CELL_TYPES[1:], FIRST_TYPE)
     }
-    keys = [
-        Key(FIRST_TYPE - 1 + code, f"{'type ' if code > 1 else ''}{name}: {TYPE_MEANINGS[name]}")
-        for code, name in present.items()
-    ]
     highest = CELL_TYPES[types.max()]
-    title = {"distinct": "no aliasing", "pseudo": "pseudo-aliasing"}.get(highest)
-    return Picture(
-        maze,
-        "aliasing",
-        title or f"aliasing type {highest}",
-        shades_on_grid(maze, world, shades),
-        on_grid(maze, world, labels),
-        keys=keys,
-    )
+    title = _ALIASING_TITLES.get(highest, f"aliasing type {highest}")
+    keys = keys_shown(meanings, shades)
+    return replace(laid_out(maze, world, "aliasing", title, shades, numbers=labels), keys=keys)
 
 
 def q_steps_map(maze: Maze, world: World, run: Run, protocol: Protocol) -> Picture:
     stuck = run.steps == protocol.stuck_cap
     steps = np.where(stuck, 0, run.steps)
     shades, scale = _scaled_or_stuck(steps, stuck, "steps taken")
-    return Picture(
-        maze,
-        "q-steps",
-        f"Q-learner's steps, {_stuck_starts(world, stuck)}",
-        shades_on_grid(maze, world, shades),
-        on_grid(maze, world, steps),
-        scale=scale,
-        caption=_training(run),
-    )
+    title = f"Q-learner's steps, {_stuck_starts(world, stuck)}"
+    picture = laid_out(maze, world, "q-steps", title, shades, numbers=steps)
+    return replace(picture, scale=scale, caption=_training(run))
 
 
 def memoryless_map(maze: Maze, world: World, best: Memoryless) -> Picture:
     stuck = best.steps == best.cap
     shades, scale = _scaled_or_stuck(np.where(stuck, 0, best.steps), stuck, "steps taken")
     arrows = (1 << best.policy).astype(np.uint8)[world.observation[: len(stuck)]]
-    return Picture(
-        maze,
-        "memoryless",
-        f"deterministic memoryless, {_stuck_starts(world, stuck)}",
-        shades_on_grid(maze, world, shades),
-        arrows=on_grid(maze, world, arrows),
-        scale=scale,
-        caption=""
-        if best.lower == best.mean
-        else "The best found within the work budget; it is not proven.",
-    )
+    title = f"deterministic memoryless, {_stuck_starts(world, stuck)}"
+    picture = laid_out(maze, world, "memoryless", title, shades, arrows=arrows)
+    return replace(picture, scale=scale, caption="" if best.lower == best.mean else _NOT_PROVEN)
 
 
 def stochastic_map(maze: Maze, world: World, best: StochasticPolicy | None) -> Picture:
@@ -109,17 +85,9 @@ def stochastic_map(maze: Maze, world: World, best: StochasticPolicy | None) -> P
     steps = np.where(stuck, 0, best.state_costs).round().astype(np.int32)
     shades, scale = _scaled_or_stuck(steps, stuck, "expected steps")
     chances = best.probability[world.observation[: len(stuck)]].astype(np.float32)
-    return Picture(
-        maze,
-        "stochastic",
-        f"stochastic memoryless, mean {best.cost:.2f}",
-        shades_on_grid(maze, world, shades),
-        arrows=on_grid(maze, world, likely_moves(chances)),
-        chances=on_grid(maze, world, chances),
-        scale=scale,
-        caption=f"The best policy found. Each move with a chance of {LEAST_DRAWN:.0%} or more is "
-        "shown; in a picture, likelier moves are longer.",
-    )
+    title = f"stochastic memoryless, mean {best.cost:.2f}"
+    picture = laid_out(maze, world, "stochastic", title, shades, chances=chances)
+    return replace(picture, scale=scale, caption=_CHANCES)
 
 
 def likely_moves(chances: NDArray[np.float32]) -> NDArray[np.uint8]:
@@ -135,34 +103,43 @@ def q_values_map(maze: Maze, world: World, run: Run) -> Picture:
     if decades.min() < -span:
         ticks[0] = 0, "≤" + ticks[0][1]
     state = world.observation[: len(world.successor)]
-    return Picture(
-        maze,
-        "q-values",
-        "Q-learner's coefficients",
-        shades_on_grid(maze, world, shades.max(axis=1)[state]),
-        arrows=on_grid(maze, world, (1 << run.values.argmax(axis=1)).astype(np.uint8)[state]),
-        coefficients=Coefficients(
-            on_grid(maze, world, state + 1) - 1, run.values, shades, percept_texts(maze, world)
-        ),
+    title = "Q-learner's coefficients"
+    greedy = (1 << run.values.argmax(axis=1)).astype(np.uint8)[state]
+    states = on_grid(maze, world, state + 1) - 1
+    return replace(
+        laid_out(maze, world, "q-values", title, shades.max(axis=1)[state], arrows=greedy),
+        coefficients=Coefficients(states, run.values, shades, percept_texts(maze, world)),
         scale=Scale("Q-value, log scale", ticks),
         caption=f"Arrows are the greedy moves. {_training(run)}",
     )
 
 
-def on_grid(maze: Maze, world: World, values: NDArray[Value]) -> NDArray[Value]:
+def laid_out(
+    maze: Maze,
+    world: World,
+    name: str,
+    title: str,
+    shades: NDArray[np.uint8],
+    *,
+    numbers: NDArray[np.int32] | None = None,
+    arrows: NDArray[np.uint8] | None = None,
+    chances: NDArray[np.float32] | None = None,
+) -> Picture:
+    """A picture from arrays that have an entry for each empty cell that can reach food."""
+    grid = np.where(maze.cells == EMPTY, CUT_OFF, maze.cells).astype(np.uint8)
+    grid.flat[world.position[: len(shades)]] = shades
+    if chances is not None:
+        arrows = likely_moves(chances)
+    given = {"numbers": numbers, "arrows": arrows, "chances": chances}
+    labels = {key: on_grid(maze, world, each) for key, each in given.items() if each is not None}
+    return Picture(maze, name, title, grid, **labels)
+
+
+def on_grid(maze: Maze, world: World, values: NDArray[Any]) -> Any:
     """A value for each empty cell, laid out on the maze's grid with zeros elsewhere."""
     grid = np.zeros((maze.cells.size, *values.shape[1:]), values.dtype)
     grid[world.position[: len(values)]] = values
     return grid.reshape(*maze.cells.shape, *values.shape[1:])
-
-
-def shades_on_grid(
-    maze: Maze, world: World, of_empty_cells: NDArray[np.uint8]
-) -> NDArray[np.uint8]:
-    """The maze's cells, with these shades for the empty ones that can reach food."""
-    shades = np.where(maze.cells == EMPTY, CUT_OFF, maze.cells).astype(np.uint8)
-    shades.flat[world.position[: len(of_empty_cells)]] = of_empty_cells
-    return shades
 
 
 def scaled(steps: NDArray[np.int32], title: str) -> tuple[NDArray[np.uint8], Scale]:

@@ -101,4 +101,6 @@ def coefficient_text(value: float) -> str:
     """A Q-value in at most four characters."""
     if value < 0.01:
         return "<.01"
-    return f"{value:.0f}" if value >= 9.95 else f"{value:.1f}" if value >= 0.995 else f"{value:.2f}"
+    if value < 0.995:
+        return f"{value:.2f}"
+    return f"{value:.1f}" if value < 9.95 else f"{value:.0f}"

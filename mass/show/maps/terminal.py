@@ -38,8 +38,10 @@ def picture_view(picture: Picture, width: int) -> RenderableType:
 def fitting_cell_width(picture: Picture, width: int) -> int:
     """The characters for a cell: enough for labels if they fit, else 1, else 0 if too wide."""
     maze, longest = picture.maze, picture.longest_label()
-    gap = maze.partitions is not None
-    frame = 1 if gap else 2 * maze.toroidal
+    if maze.partitions is not None:
+        gap, frame = 1, 1
+    else:
+        gap, frame = 0, 2 if maze.toroidal else 0
     for cell_width in (longest + 2, longest + 1, 1):
         if maze.cells.shape[1] * (cell_width + gap) + frame <= width:
             return cell_width if maze.cells.size <= _MOST_CELLS else 0
@@ -63,7 +65,8 @@ def draw(picture: Picture, cell_width: int) -> Text:
     for label, shade, after in zip(labels, picture.shades.ravel().tolist(), between, strict=True):
         if label == ".":
             label = "·" if shade == EMPTY else _TYPE_SIGNS.get(shade, " ")
-        text.append(_WALLS.get(shade, "") * cell_width or f"{label:^{cell_width}}", style_of(shade))
+        content = _WALLS[shade] * cell_width if shade in _WALLS else f"{label:^{cell_width}}"
+        text.append(content, style_of(shade))
         text.append(after)
     return text
 

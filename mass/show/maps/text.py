@@ -36,7 +36,12 @@ def label_rows(picture: Picture) -> Iterator[list[str]]:
     """Each cell in a few characters, row by row."""
     signs = [SIGNS.get(shade, ".") for shade in range(256)]
     signs[: len(SYMBOLS)] = SYMBOLS
-    fan = cache(lambda bits: arrows_text(bits, picture.maze.moves))
+
+    @cache
+    def with_arrows(sign: str, bits: int) -> str:
+        arrows = arrows_text(bits, picture.maze.moves)
+        return arrows + sign if sign == SIGNS[STUCK] else arrows or sign
+
     for row, shades in enumerate(picture.shades):
         labels = [signs[shade] for shade in shades.tolist()]
         if picture.numbers is not None:
@@ -44,10 +49,7 @@ def label_rows(picture: Picture) -> Iterator[list[str]]:
             labels = [str(number or sign) for number, sign in zip(numbers, labels, strict=True)]
         elif picture.arrows is not None:
             arrows = picture.arrows[row].tolist()
-            labels = [
-                fan(bits) + (sign if sign == SIGNS[STUCK] else "") or sign
-                for bits, sign in zip(arrows, labels, strict=True)
-            ]
+            labels = list(map(with_arrows, labels, arrows))
         yield labels
 
 
@@ -58,13 +60,10 @@ def coefficient_table(picture: Picture) -> Iterator[str]:
     state, values, _, percepts = picture.coefficients
     states, first = np.unique(state, return_index=True)
     yield ""
-    yield f"{'cell':<9} {'percept':<8}" + "".join(
-        f" {name:>8}" for name in move_names(picture.maze.moves)
-    )
-    for percept, row, index in zip(
-        percepts, values.tolist(), first[states >= 0].tolist(), strict=True
-    ):
-        cell = "{},{}".format(*divmod(index, state.shape[1]))
+    names = move_names(picture.maze.moves)
+    yield f"{'cell':<9} {'percept':<8}" + "".join(f" {name:>8}" for name in names)
+    for percept, row, index in zip(percepts, values.tolist(), first[states >= 0], strict=True):
+        cell = cells_text([divmod(index, state.shape[1])])
         yield f"{cell:<9} {percept:<8}" + "".join(f" {value:8.4g}" for value in row)
 
 

@@ -13,7 +13,7 @@ from mass.maze.maze import Maze
 from mass.maze.world import World, max_steps
 from mass.pomdp.of_maze import maze_pomdp
 from mass.show.maps.layout import figure
-from mass.show.maps.maps import likely_moves, on_grid, shades_on_grid
+from mass.show.maps.maps import laid_out
 from mass.show.maps.palette import FIRST_TYPE, STUCK
 from mass.show.maps.picture import Key, Picture
 from mass.show.maps.png import paint
@@ -64,13 +64,10 @@ def policy_picture(maze: Maze, world: World, policy: Policy, rng: np.random.Gene
                 break
         stuck[start] &= not pomdp.is_goal[cell]
     shares = (made / np.maximum(made.sum(axis=1, keepdims=True), 1)).astype(np.float32)
-    return Picture(
-        maze,
-        "moves",
-        f"moves made, {stuck.sum():,} of {len(pomdp.starts):,} starts stuck",
-        shades_on_grid(maze, world, np.where(stuck, STUCK, EMPTY).astype(np.uint8)),
-        arrows=on_grid(maze, world, likely_moves(shares)),
-        chances=on_grid(maze, world, shares),
+    shades = np.where(stuck, STUCK, EMPTY).astype(np.uint8)
+    title = f"moves made, {stuck.sum():,} of {len(pomdp.starts):,} starts stuck"
+    return replace(
+        laid_out(maze, world, "moves", title, shades, chances=shares),
         caption=f"Sampled: {repeats * len(pomdp.starts):,} walks without noise, cut at {cap} "
         "steps. Where memory or chance decides, a cell has several arrows, the commoner longer.",
     )

@@ -8,8 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mass
-from mass.maze.read.dialects import KNOWN_SYMBOLS
-from mass.maze.read.recognition import fitting_dialects
+from mass.maze.read.dialects import KNOWN_SYMBOLS, fitting_dialects
 
 ROWS = ["######", "#..#F#", "#.#..#", "#....#", "######"]
 CLEAN = "\n".join(ROWS) + "\n"

@@ -30,7 +30,8 @@ Colours = NDArray[np.uint8]  # red, green and blue, on the last axis
 COLOURS: Final = ("#ffffff", "#000000", "#6b4423", "#009e73", "#0072b2", "#d55e00")
 UNKNOWN: Final = 255
 SMALLEST_FIGURE: Final = 24  # pixels along its longer side
-_DARK, _LIGHT, _TINT = 96, 160, 32
+_DARK, MID_GREY, LIGHT = 96, 128, 160
+_TINT = 32  # A colour further than this from grey is neither dark nor light.
 _ROS_UNKNOWN, _ROS_FREE = 205, 254
 _MOST_EXACT = 4  # More unknown colours than this are likely to be blur.
 # How far a figure's colour may lie from a known one, and from one that was named by eye.
@@ -39,19 +40,21 @@ _NEAR, _ROUGHLY = 20, 72
 
 def tint(colours: Colours) -> Grid:
     """How far each colour is from grey."""
-    red, green, blue = np.moveaxis(colours, -1, 0)
-    high, low = np.maximum(np.maximum(red, green), blue), np.minimum(np.minimum(red, green), blue)
-    return np.asarray(high - low)
+    return np.asarray(_across_channels(np.maximum, colours) - _across_channels(np.minimum, colours))
+
+
+def _across_channels(pick: np.ufunc, colours: Colours) -> Grid:
+    """As `pick.reduce`, which is slow along so short an axis."""
+    return np.asarray(pick(pick(colours[..., 0], colours[..., 1]), colours[..., 2]))
 
 
 def shades(colours: Colours) -> Grid:
     """Wall where dark, empty where light, and unknown where coloured or in between."""
-    red, green, blue = np.moveaxis(colours, -1, 0)
-    high, spread = np.maximum(np.maximum(red, green), blue), tint(colours)
+    high, low = _across_channels(np.maximum, colours), _across_channels(np.minimum, colours)
     cells = np.full(high.shape, UNKNOWN, np.uint8)
     cells[high <= _DARK] = WALL
-    cells[high - spread >= _LIGHT] = EMPTY
-    cells[spread > _TINT] = UNKNOWN
+    cells[low >= LIGHT] = EMPTY
+    cells[high - low > _TINT] = UNKNOWN
     return cells
 
 
@@ -118,13 +121,13 @@ def _unknown_colours(
         alike = left & _within(colours, colour, 0 if exact else _NEAR)
         counts[colour], left = int(alike.sum()), left & ~alike
     may_be_blur = exact and max(cells.shape) >= SMALLEST_FIGURE and options.get("cells") is None
-    if len(counts) > (_MOST_EXACT if may_be_blur else MOST_LISTED):
+    if may_be_blur and len(counts) > _MOST_EXACT:
         return MazeError(
             "has many colours, as JPEG blur or an enlargement gives, and no grid of cells was "
             "found in it; crop it to the maze, and give --cells WxH"
-            if may_be_blur
-            else "its cells have too many colours for a plain maze"
         )
+    if len(counts) > MOST_LISTED:
+        return MazeError("its cells have too many colours for a plain maze")
     guess, common = dict(named), [colour for colour, _ in counts.most_common()]
     if not is_wall(cells).any() and counts[common[0]] > 1:
         guess[next(iter(counts)) if first == (0, 0) else common[0]] = WALL

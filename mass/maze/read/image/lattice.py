@@ -6,7 +6,6 @@ are long enough are tested for even spacing.
 """
 
 from collections.abc import Iterator
-from itertools import product
 from math import ceil
 from typing import NamedTuple
 
@@ -19,6 +18,7 @@ Borders = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 _LEAST_PITCH = 2.4  # pixels to a cell
+_SIZE_RATIO = 1.2  # between one size of cell that is tried and the next
 _CONTRASTS = (12, 56)  # Faint grid lines need the first, and the noise in a JPEG the second.
 _DARK_PAPER = 160  # A darker outline is the maze's own wall, not a margin.
 _INK = 24  # darker than the paper by this much
@@ -95,11 +95,8 @@ def boxes(grey: Grid) -> list[Box]:
         return [whole]
     drawn, board = _bounds(ink)._replace(bare=True), _without_ticks(_widest_shape(ink))
     inside = ink[board.top : board.bottom, board.left : board.right]
-    if (
-        board.area > drawn.area / 8
-        and not inside.all()
-        and (_is_framed(inside) or _is_ruled(inside))
-    ):
+    could_be_maze = board.area > drawn.area / 8 and not inside.all()
+    if could_be_maze and (_is_framed(inside) or _is_ruled(inside)):
         return [board._replace(loose=True), whole, drawn]
     return [whole, drawn]
 
@@ -111,9 +108,9 @@ def _widest_shape(ink: Mask) -> Mask:
     labels, _ = ndimage.label(ink, np.ones((3, 3), bool))
     sizes = np.bincount(labels[ink])
     heaviest = [label for label in np.argsort(sizes)[-3:].tolist() if sizes[label]]
-    box, label = max(
-        ((_bounds(labels == each), each) for each in heaviest), key=lambda pair: pair[0].area
-    )
+    bounds = {label: _bounds(labels == label) for label in heaviest}
+    label = max(bounds, key=lambda each: bounds[each].area)
+    box = bounds[label]
     # An entrance and an exit cut the walls in two, so parts that reach into its bounds count too.
     within = labels[box.top : box.bottom, box.left : box.right]
     is_part = (np.bincount(within.ravel(), minlength=len(sizes)) > 0) & (sizes > sizes[label] / 50)
@@ -139,13 +136,8 @@ def _without_ticks(board: Mask) -> Box:
 
 def _is_framed(ink: Mask) -> bool:
     # A few pixels deep, since the outermost may be blur.
-    sides = (
-        ink[:4].any(axis=0),
-        ink[-4:].any(axis=0),
-        ink[:, :4].any(axis=1),
-        ink[:, -4:].any(axis=1),
-    )
-    return bool(np.concatenate(sides).mean() >= _FRAMED)
+    sides = ink[:4], ink[-4:], ink.T[:4], ink.T[-4:]
+    return bool(np.concatenate([side.any(axis=0) for side in sides]).mean() >= _FRAMED)
 
 
 def _is_ruled(ink: Mask) -> bool:
@@ -165,13 +157,11 @@ def lattices(grey: Grid, places: list[Box]) -> Iterator[Lattice]:
         part = grey[box.top : box.bottom, box.left : box.right]
         down, across = _edge_lengths(np.ascontiguousarray(part.T)), _edge_lengths(part)
         views += [(box, *pair) for pair in zip(down, across, strict=True)]
-    steps = np.log(min(grey.shape) / _LEAST_PITCH) / np.log(1.2)
-    sizes = _LEAST_PITCH * 1.2 ** np.arange(int(steps) + 1)[::-1]
-    # A box that leaves out the margin has a head start over one with cells of much the same size.
-    trials = sorted(
-        product(sizes.tolist(), views), key=lambda each: -each[0] * (1.5 if each[1][0].loose else 1)
-    )
-    for size, (box, down_lengths, across_lengths) in trials:
+    steps = np.log(min(grey.shape) / _LEAST_PITCH) / np.log(_SIZE_RATIO)
+    sizes = _LEAST_PITCH * _SIZE_RATIO ** np.arange(int(steps) + 1)[::-1]
+    trials = [(size, *view) for size in sizes.tolist() for view in views]
+    trials.sort(key=lambda trial: _priority(*trial[:2]), reverse=True)
+    for size, box, down_lengths, across_lengths in trials:
         rows, columns = (_fit(each, size, box) for each in (down_lengths, across_lengths))
         if not rows or not columns:
             continue
@@ -184,9 +174,15 @@ def lattices(grey: Grid, places: list[Box]) -> Iterator[Lattice]:
         least = 3 if box.bare or not is_square else 1
         counts = len(rows.borders) - 1, len(columns.borders) - 1
         pitch, stroke = min(rows.pitch, columns.pitch), max(rows.stroke, columns.stroke)
-        if min(counts) >= least and max(counts) > 2 and 2.5 * stroke < pitch < 1.5 * size:
+        has_enough_cells = min(counts) >= least and max(counts) > 2
+        if has_enough_cells and 2.5 * stroke < pitch < 1.5 * size:
             ys, xs = rows.borders + box.top, columns.borders + box.left
             yield Lattice(ys, xs, stroke, rows.chance * columns.chance, box.bare)
+
+
+def _priority(size: float, box: Box) -> float:
+    """A box that leaves out the margin goes before one with cells of much the same size."""
+    return 1.5 * size if box.loose else size
 
 
 def _edge_lengths(grey: Grid) -> NDArray[np.int32]:

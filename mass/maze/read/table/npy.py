@@ -14,8 +14,8 @@ from mass.maze.cells import MAX_CELLS, TOO_MANY_CELLS
 from mass.maze.read.draft import Draft, Row
 from mass.maze.read.options import ReadOptions
 from mass.maze.read.symbols import interpret
+from mass.maze.read.text.document import MAX_LINES, read_text
 from mass.maze.read.text.grid import read_table
-from mass.maze.read.text.page import MAX_LINES, read_text
 from mass.maze.read.text.splitting import symbol_in
 
 _MOST_VALUES = 256
@@ -36,7 +36,8 @@ def read_array(data: bytes, options: ReadOptions) -> Draft:
     if len(values) > _MOST_VALUES:
         raise MazeError(f"is a numpy array of {len(values):,} different values, not kinds of cell")
     symbols = [symbol_in(str(value)) for value in values]
-    table, is_short = np.array(symbols, object), all(len(symbol) == 1 for symbol in symbols)
+    table = np.array(symbols, object)
+    is_short = all(len(symbol) == 1 for symbol in symbols)
     cells = (table[np.searchsorted(values, row)].tolist() for row in grid)
     rows = [Row(line, "".join(row) if is_short else row) for line, row in enumerate(cells, 1)]
     return interpret(read_table(rows, options), {}, options)

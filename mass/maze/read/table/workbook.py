@@ -1,18 +1,20 @@
 """Excel workbooks, with walls typed as text or painted as filled cells."""
 
-import re
 import warnings
 from collections import Counter
 from contextlib import suppress
-from functools import cache
 from io import BytesIO
 from typing import Any
+from xml.etree import ElementTree
 from zipfile import ZipFile
 
 import numpy as np
 from openpyxl import load_workbook
+from openpyxl.cell.read_only import ReadOnlyCell
+from openpyxl.reader.workbook import WorkbookParser
 from openpyxl.styles.colors import COLOR_INDEX
 from openpyxl.worksheet.cell_range import CellRange
+from openpyxl.xml.constants import SHEET_MAIN_NS
 from PIL import ImageColor
 
 from mass.errors import MazeError
@@ -20,13 +22,14 @@ from mass.maze.cells import EMPTY, MAX_CELLS, TOO_MANY_CELLS, WALL, Cell, check_
 from mass.maze.read.draft import MAX_BYTES, TOO_MANY_BYTES, Draft
 from mass.maze.read.image.colours import shades
 from mass.maze.read.options import ReadOptions, named_kinds
-from mass.maze.read.text.page import read_text
+from mass.maze.read.text.document import read_text
 
-# A theme lists each dark colour before its light one, but cells number them the other way round.
-_THEME_ORDER = (1, 0, 3, 2, 4, 5, 6, 7, 8, 9)
-_THEME_COLOUR = re.compile(rb'<a:(?:dk|lt|accent)\d>\s*<a:[^>]*(?:val|lastClr)="([0-9A-Fa-f]{6})"')
-_MERGED = re.compile(rb'<mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
-_UNCOMPUTED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+_BOOK = "xl/workbook.xml"
+# A theme's colours, in the order in which cells number them.
+_THEME_COLOURS = ("lt1", "dk1", "lt2", "dk2", *(f"accent{number}" for number in range(1, 7)))
+_ROW, _FORMULA, _VALUE, _MERGED = (
+    f"{{{SHEET_MAIN_NS}}}{tag}" for tag in ("row", "f", "v", "mergeCell")
+)
 _WHITE = "#ffffff"
 
 
@@ -37,8 +40,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> Draft:
         with warnings.catch_warnings(action="ignore"):
             _check_archive(archive := ZipFile(BytesIO(data)))
             book: Any = load_workbook(BytesIO(data), read_only=True, data_only=True)
-            # A streamed sheet shows neither its merged cells nor its uncomputed formulas.
-            merged = _merged_cells(archive.read(book.active._worksheet_path))
+            merged = _merged_cells(archive, book.active.title)
             texts, fills = _read_sheet(book, notes)
     except MazeError:
         raise
@@ -65,7 +67,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> Draft:
 def _check_archive(archive: ZipFile) -> None:
     """Refuse what is too large or is no workbook."""
     names = archive.namelist()
-    if "xl/workbook.xml" not in names:
+    if _BOOK not in names:
         if "content.xml" in names:
             raise MazeError("is an OpenDocument file; save it as .xlsx or CSV")
         if all(name.endswith(".npy") for name in names):
@@ -75,46 +77,81 @@ def _check_archive(archive: ZipFile) -> None:
         raise MazeError(f"{TOO_MANY_BYTES} unpacked")
 
 
-def _merged_cells(xml: bytes) -> list[CellRange]:
-    """The merged ranges of a sheet. Refuses one whose formulas would be read as blank."""
-    if _UNCOMPUTED.search(xml):
-        raise MazeError("has formulas that were never computed; open it and save it again")
-    return [CellRange(ref.decode()) for ref in _MERGED.findall(xml)]
+def _merged_cells(archive: ZipFile, title: str) -> list[CellRange]:
+    """The merged ranges of a sheet. Refuses one whose formulas would be read as blank.
+
+    openpyxl shows neither in a streamed sheet, and otherwise loads every sheet, however large.
+    """
+    parser = WorkbookParser(archive, _BOOK, keep_links=False)
+    parser.parse()
+    paths = {sheet.name: part.target for sheet, part in parser.find_sheets()}
+    xml = archive.read(paths[title])
+    has_formulas = b"</f>" in xml
+    if not has_formulas and b"mergeCell" not in xml:  # Most sheets need not be parsed twice.
+        return []
+    merged = []
+    for _, element in ElementTree.iterparse(BytesIO(xml)):
+        if element.tag == _MERGED:
+            merged.append(CellRange(element.attrib["ref"]))
+        elif element.tag == _ROW:
+            if has_formulas and any(map(_is_uncomputed, element)):
+                raise MazeError("has formulas that were never computed; open it and save it again")
+            element.clear()
+    return merged
+
+
+def _is_uncomputed(cell: ElementTree.Element) -> bool:
+    return bool(cell.findtext(_FORMULA)) and not cell.findtext(_VALUE)
 
 
 def _read_sheet(book: Any, notes: list[str]) -> tuple[dict[Cell, str], dict[Cell, str]]:
     """The text of each cell in use, and the colour of each that has a fill and no text."""
-    sheet, theme = book.active, _THEME_COLOUR.findall(book.loaded_theme or b"")
+    sheet = book.active
     check_size(sheet.max_row or 0, sheet.max_column or 0)
     sheet.reset_dimensions()  # Some programs state too small a size.
     if len(book.sheetnames) > 1:
         notes.append(f"read the sheet {sheet.title!r}; for another, save the workbook with it open")
-    colour_of = cache(lambda fill: _colour(fill, theme))
     texts, fills, count = {}, {}, 0
+    colours: dict[int, str] = {}  # by the number of the fill, since to hash a fill is slow
     for row in sheet.iter_rows():
-        if (count := count + len(row) + 1) > 2 * MAX_CELLS:
+        count += len(row) + 1
+        if count > 2 * MAX_CELLS:
             raise MazeError(TOO_MANY_CELLS)
-        for cell in (cell for cell in row if cell.fill is not None):
+        for cell in row:
+            if not isinstance(cell, ReadOnlyCell):  # It only pads the row.
+                continue
             place = cell.row, cell.column
             texts[place] = "" if cell.value is None else " ".join(str(cell.value).split())
-            if not texts[place] and (colour := colour_of(cell.fill)) != _WHITE:
-                fills[place] = colour
+            if not texts[place]:
+                fill = cell.style_array.fillId
+                if fill not in colours:
+                    colours[fill] = _colour(cell.fill, book.loaded_theme)
+                if colours[fill] != _WHITE:
+                    fills[place] = colours[fill]
     return texts, fills
 
 
-def _colour(fill: Any, theme: list[bytes]) -> str:
+def _colour(fill: Any, theme: bytes) -> str:
     if fill.fill_type is None:
         return _WHITE
     colour = fill.stop[0].color if fill.fill_type in ("linear", "path") else fill.fgColor
     if colour.type == "theme":
-        digits = theme[_THEME_ORDER[colour.theme]].decode()
+        digits = _theme_colour(theme, colour.theme)
     elif colour.type == "indexed":
         digits = (*COLOR_INDEX[:64], "000000", "ffffff")[colour.indexed]
     else:
         digits = colour.rgb if colour.type == "rgb" else "000000"
-    towards, share = (255 if colour.tint > 0 else 0), abs(colour.tint)
+    towards = 255 if colour.tint > 0 else 0
+    share = abs(colour.tint)
     channels = bytes.fromhex(digits[-6:])
     return "#" + bytes(round(each + (towards - each) * share) for each in channels).hex()
+
+
+def _theme_colour(theme: bytes, number: int) -> str:
+    """Six hex digits. A system colour, such as the window's, is as it was when last saved."""
+    path = f".//{{*}}clrScheme/{{*}}{_THEME_COLOURS[number]}/*"
+    [colour] = ElementTree.fromstring(theme).findall(path)
+    return colour.get("lastClr") or colour.attrib["val"]
 
 
 def _fill_symbols(

@@ -6,9 +6,9 @@ from itertools import islice, pairwise
 
 from mass.errors import MazeError
 from mass.maze.cells import check_size
-from mass.maze.read.draft import BLANKS_HINT, NO_GRID, Line, Page, Row
+from mass.maze.read.draft import BLANKS_HINT, NO_GRID, Line, Page, Row, filled_rows
 from mass.maze.read.options import ReadOptions, named_symbols
-from mass.maze.read.table.labels import check_not_a_list, without_numbering
+from mass.maze.read.text.numbering import check_not_a_list, without_numbering
 from mass.maze.read.text.splitting import SEPARATORS, split_pairs, split_rows
 from mass.maze.read.text.titles import (
     is_heading,
@@ -20,7 +20,7 @@ from mass.maze.read.text.titles import (
 )
 
 _NUMBER = r"(0*[1-9]\d{0,8})"
-# Headers that state the size, as they look with single spaces, and the dialect of each.
+# Headers that state the size: their lines, their text with single spaces, and their dialect.
 _SIZE_HEADERS = (
     (4, re.compile(rf"type \w+\n(?:height|width) {_NUMBER}\n\w+ {_NUMBER}\nmap"), "movingai"),
     (2, re.compile(rf"{_NUMBER}\n{_NUMBER}"), "pyalcs"),
@@ -35,7 +35,7 @@ def read_grid(lines: list[Line], options: ReadOptions) -> Page:
     rows = _without_labels(
         split_pairs(lines, options, page.notes) or split_rows(lines, named), page, options
     )
-    grid = without_titles([row for row in rows if row.filled_width], named, page.notes)
+    grid = without_titles(filled_rows(rows), named, page.notes)
     if page.framed or (" " in named and not _is_closed(grid)):
         page.rows = _with_blanks(rows, grid)
     else:
@@ -87,16 +87,15 @@ def _take_size_header(lines: list[Line], page: Page) -> tuple[list[Line], tuple[
             *header, below = lines_of_text[index : index + length + 1]
             # Above a row of as many numbers, these would be rows of a numeric grid themselves.
             numbers = len(re.findall(r"\d[\d.]*", below.text[:200]))
-            if any(len(each.text) > 200 for each in header) or (
-                numbers and (length > 1 or numbers < 3)
-            ):
+            could_be_rows = numbers > 0 and (length > 1 or numbers < 3)
+            if could_be_rows or any(len(each.text) > 200 for each in header):
                 continue
             words = (" ".join(re.findall(r'[^\s,;"]+', each.text.lower())) for each in header)
             if match := pattern.fullmatch("\n".join(words)):
                 size = int(match[1]), int(match[2])
                 check_size(*size)
                 page.likely = dialect
-                page.stated = dialect if length == 4 else None
+                page.stated = dialect if dialect == "movingai" else None
                 return [each for each in lines if each.number >= below.number], size
         if not is_remark(line.text[:200].strip()):
             break
@@ -164,7 +163,8 @@ def _check_gaps(page: Page) -> None:
     spacing = min((below.line - above.line for above, below in pairwise(rows)), default=1)
     for above, below in pairwise(rows[1:-1]):
         if below.line - above.line > spacing:
-            if len({*above.symbols, *below.symbols, *rows[0].symbols}) == 1:
+            are_all_wall = len({*above.symbols, *below.symbols, *rows[0].symbols}) == 1
+            if are_all_wall:
                 raise MazeError(second_maze(below.line))
             if not any(note.endswith("as one maze") for note in page.notes):
                 page.notes.append(f"read across the gap above line {below.line}, as one maze")

@@ -26,14 +26,14 @@ def is_ruled_table(lines: list[Line]) -> bool:
     texts = [line.text.strip() for line in lines]
     rules = [text for text in texts if text.startswith("+")]
     bars = [text.count("|") for text in texts if text.startswith("|")]
-    is_whole = bool(rules) and not any(" " in text for text in rules)
-    posts = rules[0].count("+") if is_whole else 0
+    if not rules or any(" " in text for text in rules):
+        return False
+    posts = rules[0].count("+")
     return posts > 2 and len(bars) > 1 and 2 * bars.count(posts) > len(bars)
 
 
 def read_drawing(lines: list[Line]) -> Page:
-    lines = [Line(number, text.replace("\xa0", " ").rstrip()) for number, text in lines]
-    lines = [line for line in lines if line.text]
+    lines = [Line(at, text.replace("\xa0", " ").rstrip()) for at, text in lines if text.strip()]
     fences = [index for index, line in enumerate(lines) if _is_fence(line.text)]
     top = lines[fences[0]]
     indent = len(top.text) - len(top.text.lstrip())
@@ -71,8 +71,7 @@ def read_drawing(lines: list[Line]) -> Page:
 
 def _is_fence(text: str) -> bool:
     """A line of posts. One with a slip in it still counts, so that the slip can be pointed at."""
-    posts = re.match(rf"\s*[{_POSTS}][- ]+[{_POSTS}]", text) is not None
-    return posts and "|" not in text
+    return "|" not in text and bool(re.match(rf"\s*[{_POSTS}][- ]+[{_POSTS}]", text))
 
 
 def _read_fence(line: Line, indent: int, pitch: int, columns: int) -> list[bool]:
@@ -115,11 +114,14 @@ def drawing_lines(maze: Maze, rows: Iterable[Iterable[str]], cell_width: int) ->
     if not maze.toroidal:
         east[:, -1] = south[-1] = True
 
+    wall, gap = "-" * cell_width, " " * cell_width
+
     def fence(row: int) -> str:
-        return "+" + "".join(" -"[drawn] * cell_width + "+" for drawn in south[row].tolist())
+        sides = (wall if drawn else gap for drawn in south[row].tolist())
+        return "+" + "+".join(sides) + "+"
 
     yield fence(-1)
     for row, contents in enumerate(rows):
-        bars = [" |"[drawn] for drawn in east[row].tolist()]
+        bars = ["|" if drawn else " " for drawn in east[row].tolist()]
         yield bars[-1] + "".join(inside + bar for inside, bar in zip(contents, bars, strict=True))
         yield fence(row)

@@ -1,10 +1,13 @@
 """Lines into rows of symbols, whatever separates them."""
 
+import csv
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
+from itertools import islice
 
 from mass.errors import MazeError
 from mass.maze.cells import MAX_CELLS, TOO_MANY_CELLS
@@ -17,19 +20,21 @@ from mass.maze.read.text.titles import has_words
 SEPARATORS = "\t;,"
 _QUOTES = "\"'"
 _WHOLE_NUMBER = re.compile(r"(-?\d++)(?:[.,]0*)?(?:e[+-]?0+)?", re.IGNORECASE)
-_ROOM_FOR_TITLES = 100_000
+_MOST_FIELDS = MAX_CELLS + 100_000  # with room for titles
 # A top wall as Minigrid prints it, or in doubled blocks with perhaps a gap.
 _PAIRED_WALL = re.compile(rf"( *+)((?:WG){{3,}}+|[{BLOCKS}]{{2}}(?:[{BLOCKS} A-Z]{{2}})+?)\s*")
+# In symbols of no dialect: a row that ends as it begins, or has three of a kind together.
+_WALL_LIKE = re.compile(r"^(\S).*\1$|(\S)\2\2")
 _QUOTED_CELLS = re.compile(r"""(?:\s*+(?:'.'|".")){2,}+\s*""")
 
 
 def split_rows(lines: list[Line], named: str) -> list[Row]:
     """Every line as a row, titles too. What the user has `named` as a symbol separates nothing."""
     separators = "".join(mark for mark in SEPARATORS if mark not in named)
-    wrapping = separators + "".join(mark for mark in _QUOTES if mark not in named)
+    padding = separators + "".join(mark for mark in _QUOTES if mark not in named)
     # Word processors turn three dots into one character, and spaces into unbreakable ones.
     texts = [unicodedata.normalize("NFKC", line.text) for line in lines]
-    bare = [_unwrapped(text, wrapping) for text in texts]
+    bare = [_unpadded(text, padding) for text in texts]
     symbol_of = cache(symbol_in)
     spaces_are_cells = " " in named or _spaces_are_cells(bare, named)
     rows, cells = [], 0
@@ -40,14 +45,14 @@ def split_rows(lines: list[Line], named: str) -> list[Row]:
         if _QUOTED_CELLS.fullmatch(text):  # As numpy prints them, where one may be a space.
             symbols: Sequence[str] = "".join(re.findall(r"\s*+.(.).", text))
         elif separator:
-            symbols = _split(text, separator, symbol_of)
+            symbols = _symbols(_csv_fields(text, separator), symbol_of)
         elif not spaces_are_cells and " " in inside.strip():
-            symbols = _split(inside, None, symbol_of)
+            symbols = _symbols(inside.split(maxsplit=_MOST_FIELDS), symbol_of)
         else:
             symbols = inside if spaces_are_cells else inside.strip()
         rows.append(Row(line.number, symbols))
         cells += len(symbols)
-        if cells > 2 * MAX_CELLS or (separator and cells > MAX_CELLS + _ROOM_FOR_TITLES):
+        if cells > 2 * MAX_CELLS or (separator and cells > _MOST_FIELDS):
             raise MazeError(TOO_MANY_CELLS)
     return rows
 
@@ -55,7 +60,7 @@ def split_rows(lines: list[Line], named: str) -> list[Row]:
 def split_table(lines: list[Line]) -> list[Row]:
     """Lines with a tab between each two cells."""
     symbol_of = cache(symbol_in)
-    return [Row(number, _split(text, "\t", symbol_of)) for number, text in lines]
+    return [Row(number, _symbols(text.split("\t"), symbol_of)) for number, text in lines]
 
 
 def split_pairs(lines: list[Line], options: ReadOptions, notes: list[str]) -> list[Row] | None:
@@ -64,7 +69,7 @@ def split_pairs(lines: list[Line], options: ReadOptions, notes: list[str]) -> li
     if not top and (options.get("dialect") or "").lower() != "minigrid":
         return None
     indent = len(top[1]) if top else 0
-    if sum(len(line.text) for line in lines) > 2 * (MAX_CELLS + _ROOM_FOR_TITLES):
+    if sum(len(line.text) for line in lines) > 2 * _MOST_FIELDS:
         raise MazeError(TOO_MANY_CELLS)
     pairs = [re.findall("..?", line.text[indent:].rstrip()) for line in lines]
     symbols = {pair: pair.strip() or " " for row in pairs for pair in set(row)}
@@ -82,14 +87,27 @@ def split_pairs(lines: list[Line], options: ReadOptions, notes: list[str]) -> li
     ]
 
 
-def _unwrapped(text: str, wrapping: str) -> str:
+def _unpadded(text: str, padding: str) -> str:
     """A line without the quotes and empty columns that a spreadsheet or a program adds."""
-    inside = text.strip(wrapping + " ")
+    inside = text.strip(padding + " ")
     return text if inside == text.strip(" ") else inside
 
 
-def _split(text: str, separator: str | None, symbol_of: Callable[[str], str]) -> Sequence[str]:
-    symbols = list(map(symbol_of, text.split(separator, MAX_CELLS + _ROOM_FOR_TITLES)))
+def _csv_fields(text: str, separator: str) -> list[str]:
+    """The fields of a line of CSV. Quotes that do not pair up, or hold a whole row, join none."""
+    if text.count(separator) > _MOST_FIELDS:
+        raise MazeError(TOO_MANY_CELLS)
+    if '"' in text:
+        with suppress(csv.Error):
+            fields = next(csv.reader([text], delimiter=separator, strict=True))
+            first_two_filled = list(islice(filter(str.strip, fields), 2))
+            if len(first_two_filled) == 2:
+                return fields
+    return text.split(separator)
+
+
+def _symbols(fields: list[str], symbol_of: Callable[[str], str]) -> Sequence[str]:
+    symbols = list(map(symbol_of, fields))
     joined = "".join(symbols)
     return joined if len(joined) == len(symbols) else symbols  # A string is an eighth the size.
 
@@ -110,9 +128,8 @@ def _spaces_are_cells(texts: list[str], named: str) -> bool:
         return False
     known = KNOWN_SYMBOLS | set(named.upper())
     spaced, touching = set[int](), Counter[int]()
-    for text in (text.strip() for text in texts):
-        # Symbols of no dialect count too, if a run of one of them looks like a wall.
-        if set(map(standard, set(text))) <= known or re.search(r"^(\S).*\1$|(\S)\2\2", text):
+    for text in map(str.strip, texts):
+        if set(map(standard, set(text))) <= known or _WALL_LIKE.search(text):
             if " " in text:
                 spaced.add(len(text))
             if re.search(r"\S\S", text) and not re.search(r"\d", text) and not has_words(text):

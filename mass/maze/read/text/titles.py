@@ -62,11 +62,14 @@ def without_titles(rows: list[Row], named: str, notes: list[str]) -> list[Row]:
             return True
         if used[index] <= alphabet or _is_damaged_row(rows[index], width, alphabet):
             return False
-        if _DECORATION.fullmatch(text):  # A row of dashes on its own could be a wall.
-            return text[0] not in "=~_-" or len(text) != width or 0 < index < len(rows) - 1
-        foreign = sum(standard(char) not in alphabet for char in text.replace(" ", ""))
-        mostly_foreign = 3 * foreign >= len(text.replace(" ", "")) and len(used[index]) > 1
-        return has_words(text, alphabet) or (mostly_foreign and any(map(str.isalpha, text)))
+        if _DECORATION.fullmatch(text):
+            is_outermost = index in (0, len(rows) - 1)
+            could_be_wall = text[0] in "=~_-" and len(text) == width and is_outermost
+            return not could_be_wall
+        marks = text.replace(" ", "")
+        foreign = sum(standard(mark) not in alphabet for mark in marks)
+        is_foreign = 3 * foreign >= len(marks) and len(used[index]) > 1
+        return has_words(text, alphabet) or (is_foreign and any(map(str.isalpha, text)))
 
     first, last = 0, len(rows) - 1
     while first < last and is_title(first):

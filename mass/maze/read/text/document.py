@@ -1,21 +1,21 @@
-"""Text into a draft: comments out, then the drawing, the wrapped rows or the plain grid."""
+"""Text into a draft: comments out, then the drawing, the rows in code or markup, or a grid."""
 
 import re
 
 from mass.errors import MazeError
 from mass.maze.cells import MAX_CELLS, TOO_MANY_CELLS
+from mass.maze.read.dialects import fitting_dialects
 from mass.maze.read.draft import Draft, Line, Page
 from mass.maze.read.foreign import check_text
 from mass.maze.read.header import is_entry, read_header
 from mass.maze.read.options import ReadOptions
-from mass.maze.read.recognition import fitting_dialects
 from mass.maze.read.symbols import interpret
 from mass.maze.read.text.grid import read_grid, read_table
+from mass.maze.read.text.markup import rows_in_markup
 from mass.maze.read.text.partitions import is_drawing, is_ruled_table, read_drawing
-from mass.maze.read.text.pasted import unpasted
+from mass.maze.read.text.source_code import rows_in_code
 from mass.maze.read.text.splitting import SEPARATORS, split_table
 from mass.maze.read.text.titles import is_remark
-from mass.maze.read.text.wrappings import unwrapped
 
 MAX_LINES = 100_000
 # Cells between semicolons, the first of them blank: a spreadsheet's row, not a comment.
@@ -39,7 +39,8 @@ def read_text(text: str, options: ReadOptions) -> Draft:
             content = ""
         lines.append(Line(number, content))
     # Separators in the middle line or near the end mean that a spreadsheet may have saved it.
-    if any(mark in lines[len(lines) // 2].text + lines[-2:][0].text for mark in SEPARATORS):
+    middle, last_but_one = lines[len(lines) // 2], lines[max(len(lines) - 2, 0)]
+    if any(mark in middle.text + last_but_one.text for mark in SEPARATORS):
         comments = [Line(number, _out_of_its_cell(content)) for number, content in comments]
     header = read_header(comments)
 
@@ -49,8 +50,8 @@ def read_text(text: str, options: ReadOptions) -> Draft:
     elif page.doubt:
         raise MazeError(page.doubt)
     draft = interpret(page, header, options)
-    wanted = header.get("geometry") if options.get("toroidal") is None else options["toroidal"]
-    if wanted and not page.edges_match:
+    wraps = header.get("geometry") if options.get("toroidal") is None else options["toroidal"]
+    if wraps and not page.edges_match:
         raise MazeError("cannot wrap: the gaps in opposite edges of the drawing do not line up")
     return draft
 
@@ -63,7 +64,8 @@ def _check_length(text: str) -> None:
     if "|" in sample or "+" in sample:  # A drawing: its size is checked from its first line.
         return
     words = re.findall(r"[^\s,;&]+", sample)
-    cells = max(len(words), sum(len(word) for word in words if len(word) > 30))
+    in_unbroken_rows = sum(len(word) for word in words if len(word) > 30)
+    cells = max(len(words), in_unbroken_rows)
     if cells * len(text) / len(sample) > 1.04 * MAX_CELLS:
         raise MazeError(TOO_MANY_CELLS)
 
@@ -74,9 +76,9 @@ def _read_page(lines: list[Line], options: ReadOptions, *, is_native: bool) -> P
             return read_drawing(lines)
         lines = [Line(number, text.replace("+", "|")) for number, text in lines]  # as in Markdown
     text = "\n".join(line.text for line in lines)
-    pasted = unpasted(text)
+    pasted = rows_in_code(text)
     # What looks like one row in brackets may be a whole MATLAB matrix.
-    if len(pasted or ()) < 2 and (wrapped := unwrapped(text)):
+    if len(pasted or ()) < 2 and (wrapped := rows_in_markup(text)):
         rows, is_table = wrapped
         return read_table(split_table(rows), options) if is_table else read_grid(rows, options)
     if pasted:

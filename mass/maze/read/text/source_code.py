@@ -11,7 +11,7 @@ _CALL = r"(?:list|tuple|c)\("
 _STRING = r"""(?:"([^"\n]*)"|'([^'\n]*)')"""
 # For each way of writing a grid: what comes just before its first row, and a row.
 _STYLES = (
-    (
+    (  # [0, 1, 0]
         re.compile(
             rf"(?:^[ \t]*+|{_OPEN}\s*+)"
             rf"(?={_OPEN}\s*+{_SYMBOL}(?:[\s,]++{_SYMBOL}|,?{_CLOSE}\s*+[,\])}}]))",
@@ -19,20 +19,24 @@ _STYLES = (
         ),
         re.compile(rf"{_OPEN}([^\[\](){{}}]*){_CLOSE}"),
     ),
+    # "#.#"
     (re.compile(rf"""{_OPEN}\s*+(?=["'][^"'\n]{{2,}}["'][\s,]++["'])"""), re.compile(_STRING)),
-    (
+    (  # list("#.#"), or c(0, 1, 0) in R
         re.compile(rf"""(?:^[ \t]*+|{_OPEN}\s*+)(?={_CALL}["'\d])""", re.MULTILINE),
         re.compile(rf"{_CALL}(?:{_STRING}|([^()]*))\)"),
     ),
+    # [WALL, EMPTY, WALL]
     (re.compile(r"\[\s*+(?=\[\s*+\w+,\s*+\w+\s*+[,\]])"), re.compile(r"\[([^\[\]]*)\]")),
 )
 _COMMENT_OR_STRING = re.compile(rf"{_STRING}|(#|//)[^\n]*|/\*[^\n]*?\*/")
 _ELLIPSIS = re.compile(r"[\d.'],? \.\.\.,? +[\d'][^\n\[]{0,60}\]|\],?\n *\.\.\.,?\n *\[")
 _GAP = re.compile(r"[\s,]*")
+_ENDS_IN_A_ROW = re.compile(r"[\])}\d]\s*[,+]$|^\s*[\[({].*[ ,].*[\]}]$")
+_BEGINS_A_ROW = re.compile(r"""[\[({"'\d]|\.\.\.""")
 _LOOSE_ROW = re.compile(r"^[ \t\[({]*+\d\.?[ \t,]++\d", re.MULTILINE)
 
 
-def unpasted(text: str) -> list[Line] | None:
+def rows_in_code(text: str) -> list[Line] | None:
     """The rows of a grid in brackets, or None if the text holds none."""
     if not any(bracket in text for bracket in "[({"):
         return None
@@ -48,7 +52,7 @@ def unpasted(text: str) -> list[Line] | None:
             if len(rows) > 1 or not code[end:].strip("])};\n\t "):  # Else a title in brackets.
                 _check_nothing_is_left_out(code, found.end(), end, first)
                 return rows
-            _check_no_loose_row(code, end, found.end())
+            _check_no_loose_row(code, found.end(), end)
     return None
 
 
@@ -64,22 +68,24 @@ def _rows(code: str, end: int, row: re.Pattern[str]) -> tuple[list[Line], int]:
 def _check_nothing_is_left_out(code: str, start: int, end: int, first: re.Pattern[str]) -> None:
     """Refuse a row or a second grid in the code around the grid, which is about to be dropped."""
     before, after = code[:start].rstrip(), code[end:]
-    if re.search(r"[\])}\d]\s*[,+]$|^\s*[\[({].*[ ,].*[\]}]$", before.rpartition("\n")[2][-500:]):
+    if _ENDS_IN_A_ROW.search(before.rpartition("\n")[2][-500:]):
         raise _not_a_row(code, len(before))
     if before.endswith(("[", "(", "{")):
-        if after[:1] not in ("", "]", ")", "}") or re.match(r".\s*[+*]", after):
+        is_closed = after[:1] in ("", "]", ")", "}")
+        is_extended = re.match(r".\s*[+*]", after)  # as in [...] * 3
+        if not is_closed or is_extended:
             raise _not_a_row(code, end)
-    elif re.match(r"""[\[({"'\d]|\.\.\.""", after):
+    elif _BEGINS_A_ROW.match(after):
         raise _not_a_row(code, end)
     if other := first.search(code, end):
         raise MazeError(
             f"line {line_at(code, other.end())}: more rows in brackets begin here; a file holds "
             "one grid, and nothing may come between its rows"
         )
-    _check_no_loose_row(code, end, start)
+    _check_no_loose_row(code, start, end)
 
 
-def _check_no_loose_row(code: str, end: int, start: int) -> None:
+def _check_no_loose_row(code: str, start: int, end: int) -> None:
     loose = _LOOSE_ROW.search(code, 0, start) or _LOOSE_ROW.search(code, end)
     if loose and any(bracket in code[loose.start() :] for bracket in "])}"):
         raise _not_a_row(code, loose.end())

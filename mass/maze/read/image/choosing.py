@@ -8,11 +8,12 @@ from mass.errors import MazeError
 from mass.maze.cells import Grid, first_cell
 from mass.maze.read.image.colours import Colours, tint
 from mass.maze.read.image.lattice import Lattice, Mask, boxes, changes, even_lattice, lattices
-from mass.maze.read.image.lines import LEAST_FOR_LINES, has_doors
 from mass.maze.read.image.sampling import (
     CONTRAST,
+    LEAST_FOR_LINES,
     VIVID,
     clearance,
+    has_doors,
     samples_of,
     straddling,
     tokens_of,
@@ -20,7 +21,10 @@ from mass.maze.read.image.sampling import (
 )
 from mass.maze.read.options import size_text
 
-_UNLIKELY = 1e-5  # A lattice with less chance than this of fitting by luck is believed.
+# The chance of fitting by luck below which a lattice is believed, and ever more firmly.
+_UNLIKELY = 1e-5
+_CERTAIN = _UNLIKELY**2  # whatever marks its cells hold
+_BEYOND_DOUBT = _UNLIKELY**4  # though some of its cells are covered
 _ALL_BLUR = 0.8  # the stroke of a smooth enlargement, as a share of a cell
 _LEAST_FOR_CRISP_LINES = 8  # pixels to a cell
 
@@ -40,7 +44,7 @@ def find_lattice(pixels: Colours, grey: Grid, *, is_crisp: bool) -> Lattice | No
             break
         if doubtful and lattice.chance > doubtful.chance / 1000:
             continue
-        if lattice.chance < _UNLIKELY**2 and not is_crisp:
+        if lattice.chance < _CERTAIN and not is_crisp:
             return lattice
         if is_crisp and (lattice.chance > _UNLIKELY or _may_be_pixels(grey, lattice)):
             continue
@@ -115,7 +119,7 @@ def _check_nothing_is_covered(
     pixels: Colours, grey: Grid, found: list[Lattice], pitch: float
 ) -> None:
     """Refuse to go on to cells of this `pitch` if a coarser lattice fits all but a few cells."""
-    plain = (each for each in found if each.chance < _UNLIKELY**4 and each.pitch > 1.5 * pitch)
+    plain = (each for each in found if each.chance < _BEYOND_DOUBT and each.pitch > 1.5 * pitch)
     lattice = next(plain, None)
     if lattice and 0 < (covered := straddling(pixels, grey, lattice)).mean() < 0.05:
         raise MazeError(

@@ -1,17 +1,19 @@
 """Numbers in a table that label its cells, and are not cells themselves."""
 
-from collections.abc import Sequence
-from itertools import product, takewhile
+from collections.abc import Mapping, Sequence
+from itertools import compress, takewhile
 
 from mass.errors import MazeError
 from mass.maze.read.dialects import KNOWN_SYMBOLS, standard
-from mass.maze.read.draft import Page, Row
+from mass.maze.read.draft import Page, Row, filled_rows
 
 LIST_OF_CELLS = (
     "a list of cells by their coordinates, not a grid; draw the maze, a symbol to a cell"
 )
 _MOST_TITLES = 10
 _LEAST_ALONE = 5  # Fewer numbers in a line could be cells.
+_MOST_FIELDS = 8  # in a list with a row for each cell
+_NUMERIC_SYMBOLS = {int(symbol) for symbol in KNOWN_SYMBOLS if symbol.isdigit()}
 
 
 def without_numbering(rows: list[Row], page: Page, *, is_stated: bool) -> list[Row]:
@@ -25,8 +27,9 @@ def without_numbering(rows: list[Row], page: Page, *, is_stated: bool) -> list[R
     for top, below in zip(tops, filled[1:], strict=False):
         columns, count = _column_numbers(rows[top]), _row_numbers(rows[below:])
         has_both = len(rows[below].symbols) > columns > 1 and count >= min(2, len(rows) - below)
-        spare = columns + 1 - rows[below].filled_width
-        if has_both and (spare == 0 or (spare > 0 and not rows[top].symbols[0].isdigit())):
+        blanks_at_end = columns + 1 - rows[below].filled_width
+        has_corner = not rows[top].symbols[0].isdigit()
+        if has_both and (blanks_at_end == 0 or (blanks_at_end > 0 and has_corner)):
             page.notes.append(f"passed over the row and column numbers, from line {rows[top].line}")
             # The numbers give the size, so blank cells within it are cells, and no others are.
             page.framed = True
@@ -34,13 +37,13 @@ def without_numbering(rows: list[Row], page: Page, *, is_stated: bool) -> list[R
                 Row(row.line, row.symbols[1 : max(columns + 1, row.filled_width)])
                 for row in rows[below : below + count]
             ]
-            others = (rows[:top], rows[below + count :])
-            above, after = ([row for row in each if row.filled_width] for each in others)
-            return above + body + after
+            return filled_rows(rows[:top]) + body + filled_rows(rows[below + count :])
         if columns >= _LEAST_ALONE and not is_stated:
             page.notes.append(f"passed over the column numbers in line {rows[top].line}")
             return rows[:top] + rows[top + 1 :]
-    for top in () if is_stated else tops:
+    if is_stated:
+        return rows
+    for top in tops:
         if (count := _row_numbers(rows[top:])) >= _LEAST_ALONE:
             page.notes.append("passed over the row numbers in the first column")
             body = [Row(line, symbols[1:]) for line, symbols in rows[top : top + count]]
@@ -83,24 +86,32 @@ def check_no_numbering(page: Page) -> None:
 
 def check_not_a_list(rows: list[Row]) -> None:
     """Refuse a table with a row for each cell, which begins with that cell's coordinates."""
-    rows = [row for row in rows if row.filled_width]
+    rows = filled_rows(rows)
     table = [row.symbols for row in rows if row.filled_width > 1 and _is_pair(row.symbols[:2])]
-    if len(table) < max(4, len(rows) - 2) or len(table[0]) > 8:
+    if len(table) < max(4, len(rows) - 2) or len(table[0]) > _MOST_FIELDS:
         return
-    cells = [(int(symbols[0]), int(symbols[1])) for symbols in table]
-    xs, ys = (sorted(set(axis)) for axis in zip(*cells, strict=True))
-    if len(set(cells)) < len(cells) or _counting([symbols[0] for symbols in table]) == len(table):
+    entries = {(int(symbols[0]), int(symbols[1])): symbols for symbols in table}
+    are_row_numbers = _counting([symbols[0] for symbols in table]) == len(table)
+    if len(entries) < len(table) or are_row_numbers:
         return
-    is_whole = len(cells) == len(xs) * len(ys) and xs[-1] <= len(xs) and ys[-1] <= len(ys)
-    # Micromouse's X Y N E S W, which for the smallest maze is all 0 and 1.
-    is_fenced = all(
-        len(symbols) == 6 and symbols[2 + side] == "1"
-        for ((x, y), symbols), side in product(zip(cells, table, strict=True), range(4))
-        if (y == ys[-1], x == xs[-1], y == ys[0], x == xs[0])[side]
-    )
+    xs, ys = {x for x, _ in entries}, {y for _, y in entries}
+    could_be_cells = xs | ys <= _NUMERIC_SYMBOLS
+    covers_a_grid = len(entries) == len(xs) * len(ys) and max(xs) <= len(xs) and max(ys) <= len(ys)
+    # A small numeric maze may begin its rows with every pair by chance.
     has_words = any(len(symbol) > 2 and symbol.isalpha() for symbol in table[0])
-    if {*xs, *ys} - {0, 1, 2, 3, 4, 9} or (is_whole and (len(cells) > 5 or is_fenced or has_words)):
+    is_no_accident = len(entries) > 5 or has_words or _is_micromouse_list(entries)
+    if not could_be_cells or (covers_a_grid and is_no_accident):
         raise MazeError(f"is {LIST_OF_CELLS} (or give --dialect if these numbers are cells)")
+
+
+def _is_micromouse_list(entries: Mapping[tuple[int, int], Sequence[str]]) -> bool:
+    """Whether every row is X Y N E S W, with a 1 for each side that lies on the maze's edge."""
+    (left, bottom), (right, top) = min(entries), max(entries)
+    for (x, y), symbols in entries.items():
+        on_edge = (y == top, x == right, y == bottom, x == left)
+        if len(symbols) != 6 or any(side != "1" for side in compress(symbols[2:], on_edge)):
+            return False
+    return True
 
 
 def _is_pair(symbols: Sequence[str]) -> bool:
