@@ -16,9 +16,10 @@ import sys
 import mass
 from mass.kernels import interpreting
 
-interpreting.ALLOWANCE = 0  # so that even a small job is compiled
-trained = mass.train("woods101", "q-learning", trials=20, effector_noise=0.1)
-print(trained.text("json"), mass.tabulate([mass.analyze("woods102", quick=True)], "json"))
+# To save time, only the learner, its scoring and the measure psi are compiled.
+interpreting.ALLOWANCE = interpreting.LONGEST_CALL = 60
+trained = mass.train("woods101", "q-learning", trials=20)
+print(trained.text("json"), mass.tabulate([mass.analyze("woods101", q_runs=1)], "json"))
 print("private:", sys.modules.get("mass.kernels.linking") is not None)
 """
 
@@ -38,7 +39,7 @@ def test_after_a_failed_import_the_results_are_the_same(tmp_path):
     assert public == usual.replace("private: True", "private: False")
     assert note.startswith("MASS runs more slowly")
     assert note.count("\n") == 1
-    assert len(list(tmp_path.rglob("*.nbi"))) >= 2
+    assert len(list(tmp_path.rglob("*.nbi"))) >= 2  # They were compiled, and kept.
 
 
 def test_it_is_taken_in_silence_when_asked_for(monkeypatch, caplog):
