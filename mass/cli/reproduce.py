@@ -48,11 +48,10 @@ def reproduce(
     Example:
       mass reproduce table9 -o papers
     """
-    from joblib import cpu_count
-
     from mass.papers import folder
     from mass.papers.catalogue import choose
     from mass.papers.studies import Studies
+    from mass.utils.parallel import usable_cores
 
     with as_wrong_call():
         items = choose(tables or ())
@@ -61,7 +60,7 @@ def reproduce(
         lambda study: lambda finished, total: with_progress(finished, total, f"Running {study}"),
         seed=Seeded.among(options).seed,
         runs=runs,
-        jobs=options.get("jobs") or min(cpu_count(), _USUAL_JOBS),
+        jobs=options.get("jobs") or min(usable_cores(), _USUAL_JOBS),
         force=force,
     )
     began = time.perf_counter()

@@ -64,6 +64,10 @@ class Measuring(Effort, QLearner):
         if conditions.effector_noise or conditions.detector_noise:
             measuring.refuse(["memory"], "does not apply under noise")
             measuring.refuse_q_learning("under noise")
+        if measuring.memory:
+            from mass.solvers.controllers.formula import check_solver
+
+            check_solver("--memory")
         return measuring
 
     def useful_threads(self, jobs: int) -> int:

@@ -74,8 +74,8 @@ class Drawing:
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write a .png, .svg or .txt file. One that holds something else is kept unless `force`."""
         suffix = check_output(Path(path), SUFFIXES)
-        data = self.png() if suffix == ".png" else self.svg() if suffix == ".svg" else self.text()
-        write(Path(path), data, force=force)
+        as_text = self.svg if suffix == ".svg" else self.text
+        write(Path(path), self.png() if suffix == ".png" else as_text(), force=force)
 
     def _scene(self) -> Scene:
         if len(self._pictures) == 1:
