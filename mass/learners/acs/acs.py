@@ -8,25 +8,23 @@ from mass.errors import check_range
 from mass.kernels.arrays import Record, layout, record
 from mass.kernels.choosing import one_hot, random_below
 from mass.kernels.compiling import step
-from mass.learners.acs.effects import (
-    OBSERVED,
-    Effects,
-    admit,
-    anticipates_correctly,
-    are_identical,
-    copy_of,
-    observe,
-)
-from mass.learners.acs.quality import (
+from mass.learners.acs.anticipatory_system import AnticipatorySystem
+from mass.learners.acs.classifier import (
     FIRST_QUALITY,
     FIRST_REWARD,
+    OBSERVED,
     THETA_I,
+    Effects,
+    anticipates_correctly,
+    copy_of,
     decrease_quality,
     fitness,
     increase_quality,
+    insert_in_action_set,
+    observe,
 )
 from mass.learners.classifiers.match_sets import NO_REGISTER, form_match_set, scan_match_set
-from mass.learners.classifiers.patterns import copy_where, is_blank, overlaps
+from mass.learners.classifiers.patterns import copy_where, is_blank, overlaps, same
 from mass.learners.classifiers.population import (
     ACTION_SET,
     MATCH_SET,
@@ -43,7 +41,6 @@ from mass.learners.classifiers.population import (
     members,
     new_population,
 )
-from mass.learners.classifiers.system import AnticipatorySystem
 from mass.learners.core.compiled import EpsilonGreedy, Kernels
 from mass.learners.core.percepts import PerceptTable
 from mass.learners.core.trials import Transition
@@ -54,7 +51,7 @@ _PARAMS: Final = layout(beta="f8", epsilon="f8", bid="f8")
 _STATE: Final = layout(chosen="i8")
 
 
-class Arrays(NamedTuple):
+class ACSArrays(NamedTuple):
     population: Population  # whose previous action set is the one classifier chosen last
     effects: Effects
     params: Record
@@ -63,7 +60,7 @@ class Arrays(NamedTuple):
 
 @step
 def _fittest(population: Population) -> int:
-    """Of the match set. The oldest wins a tie."""
+    """The fittest of the match set. The oldest wins a tie."""
     best = int(population.sets[MATCH_SET, 0])
     for id in members(population, MATCH_SET):
         if fitness(population.classifiers[id]) > fitness(population.classifiers[best]):
@@ -73,7 +70,7 @@ def _fittest(population: Population) -> int:
 
 @step
 def _act(
-    agent: Arrays,
+    agent: ACSArrays,
     percepts: PerceptTable,
     percept: int,
     first: bool,
@@ -94,7 +91,7 @@ def _act(
 
 @step
 def _learn(
-    agent: Arrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
+    agent: ACSArrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
 ) -> None:
     population, effects, id = agent.population, agent.effects, agent.state.chosen
     observe(population, effects, percepts, made)
@@ -109,9 +106,10 @@ def _learn(
         _specialise(population, effects, id)
     if this.quality < THETA_I and this.specificity:  # The first, general classifiers stay.
         delete(population, id)
+    payoff = made.reward or this.reward  # The bucket brigade.
     for previous in members(population, PREVIOUS_ACTION_SET):
         earlier = population.classifiers[previous]
-        earlier.reward += agent.params.bid * ((made.reward or this.reward) - earlier.reward)
+        earlier.reward += agent.params.bid * (payoff - earlier.reward)
     empty(population, PREVIOUS_ACTION_SET)
     add_member(population, PREVIOUS_ACTION_SET, id)
 
@@ -123,17 +121,18 @@ def _specialise(population: Population, effects: Effects, parent: int) -> None:
     copy_where(population.conditions[OBSERVED], effects[OBSERVED], population.conditions[child])
     copy_where(effects[OBSERVED], effects[OBSERVED], effects[child])
     for other in members(population, ACTION_SET):
-        if are_identical(population, effects, child, other):
+        same_condition = same(population.conditions[child], population.conditions[other])
+        if same_condition and same(effects[child], effects[other]):
             discard(population, child)
             return
     new = population.classifiers[child]
     new.quality, new.reward = FIRST_QUALITY, FIRST_REWARD
-    admit(population, child)
+    insert_in_action_set(population, child)
 
 
 @step
 def _action_probabilities(
-    agent: Arrays, percepts: PerceptTable, memory: int, percept: int, choices: Choices
+    agent: ACSArrays, percepts: PerceptTable, memory: int, percept: int, choices: Choices
 ) -> int:
     scan_match_set(agent.population, percepts, percept, NO_REGISTER)
     one_hot(agent.population.classifiers[_fittest(agent.population)].action, percepts.weights)
@@ -141,7 +140,7 @@ def _action_probabilities(
 
 
 @step
-def _is_ready(agent: Arrays) -> bool:
+def _is_ready(agent: ACSArrays) -> bool:
     return has_room(agent.population, 1)
 
 
@@ -162,7 +161,7 @@ class ACS(AnticipatorySystem, EpsilonGreedy):
         self.set_epsilon(epsilon)
         population = new_population(spaces, quality="f8", reward="f8")
         params = record(_PARAMS, beta=beta, bid=bid)
-        self.arrays = Arrays(population, population.conditions.copy(), params, record(_STATE))
+        self.arrays = ACSArrays(population, population.conditions.copy(), params, record(_STATE))
         self.reserve(len(spaces.actions) + 256)
         for action in range(len(spaces.actions)):  # One that is all wildcards for each.
             id = draft(self.population, NO_CLASSIFIER, action)

@@ -4,23 +4,29 @@ from typing import Final
 
 import numpy as np
 
-from mass.errors import check_range
-from mass.kernels.arrays import Reals, layout, record
+from mass.kernels.arrays import Reals
 from mass.kernels.choosing import clear, random_below, roulette
 from mass.kernels.compiling import step
-from mass.learners.acs.anticipation import FIELDS, Arrays, apply_alp, new_marks
-from mass.learners.acs.effects import observe
-from mass.learners.acs.genetics import apply_ga
-from mass.learners.acs.quality import FIRST_QUALITY, fitness, reinforce
-from mass.learners.classifiers.match_sets import NO_REGISTER, form_match_set, scan_match_set
-from mass.learners.classifiers.patterns import is_blank
-from mass.learners.classifiers.population import (
-    MATCH_SET,
-    has_room,
-    members,
-    new_population,
+from mass.learners.acs.classifier import (
+    FIRST_QUALITY,
+    anticipates_correctly,
+    fitness,
+    observe,
+    reinforce,
 )
-from mass.learners.classifiers.system import AnticipatorySystem
+from mass.learners.acs.operators.alp import (
+    count_application,
+    cover,
+    delete_if_inadequate,
+    expected_case,
+    unexpected_case,
+)
+from mass.learners.acs.operators.arrays import ACS2Arrays
+from mass.learners.acs.operators.decisions import reinforcement_target
+from mass.learners.acs.operators.family import ACS2Family
+from mass.learners.acs.operators.genetics import breed, copies_if_due, mutate, recombine, replace
+from mass.learners.classifiers.match_sets import NO_REGISTER, form_match_set, scan_match_set
+from mass.learners.classifiers.population import ACTION_SET, MATCH_SET, has_room, members
 from mass.learners.core.compiled import EpsilonGreedy, Kernels
 from mass.learners.core.percepts import PerceptTable
 from mass.learners.core.trials import Transition
@@ -28,23 +34,17 @@ from mass.learners.scoring.policies import Choices, choices_from
 from mass.pomdp.spaces import Spaces
 
 _OPTIMISTIC_QUALITY: Final = 0.8
-_PARAMS: Final = layout(
-    **dict.fromkeys(("beta", "gamma", "epsilon", "mu", "chi", "first_quality"), "f8"),
-    **dict.fromkeys(("theta_ga", "theta_as"), "i8"),
-    **dict.fromkeys(("ga", "weigh_numerosity", "loose_subsumption"), "?"),
-)
-_STATE: Final = layout(time="i8")
 
 
 @step
-def _weigh_fittest(agent: Arrays, weights: Reals) -> None:
+def _weigh_fittest(agent: ACS2Arrays, weights: Reals) -> None:
     """Count each action's fittest classifiers, of those that match and anticipate a change."""
     best = -np.inf
     clear(weights)
     for id in members(agent.population, MATCH_SET):
         this = agent.population.classifiers[id]
         strength = fitness(this) * (this.numerosity if agent.params.weigh_numerosity else 1)
-        if strength >= best and not is_blank(agent.effects[id]):
+        if strength >= best and this.anticipates_change:
             if strength > best:
                 clear(weights)
             best = strength
@@ -53,7 +53,7 @@ def _weigh_fittest(agent: Arrays, weights: Reals) -> None:
 
 @step
 def _act(
-    agent: Arrays,
+    agent: ACS2Arrays,
     percepts: PerceptTable,
     percept: int,
     first: bool,
@@ -69,32 +69,48 @@ def _act(
 
 @step
 def _learn(
-    agent: Arrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
+    agent: ACS2Arrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
 ) -> None:
-    agent.state.time += 1
+    state = agent.state
+    state.time += 1
+    state.percept, state.action, state.reward = made.percept, made.action, made.reward
     observe(agent.population, agent.effects, percepts, made)
-    apply_alp(agent, made.action, rng)
-    _reinforce(agent, percepts, made)
-    if agent.params.ga:
-        apply_ga(agent, rng)
+    _apply_alp(agent, rng)
+    reinforce(agent.population, reinforcement_target(agent, percepts, made), agent.params.beta)
+    _apply_ga(agent, rng)
 
 
 @step
-def _reinforce(agent: Arrays, percepts: PerceptTable, made: Transition) -> None:
-    """r ← r + β (reward + γ max q r − r), over the next classifiers that anticipate change."""
-    population, best = agent.population, -np.inf
-    if not (made.terminated or made.truncated):
-        form_match_set(population, percepts, made.result, NO_REGISTER)
-        for id in members(population, MATCH_SET):
-            if fitness(population.classifiers[id]) > best and not is_blank(agent.effects[id]):
-                best = fitness(population.classifiers[id])
-    target = made.reward + (agent.params.gamma * best if best > -np.inf else 0.0)
-    reinforce(population, target, agent.params.beta)
+def _apply_alp(agent: ACS2Arrays, rng: np.random.Generator) -> None:
+    any_correct = False
+    for id in members(agent.population, ACTION_SET):
+        count_application(agent, id)
+        if anticipates_correctly(agent.effects, id):
+            any_correct = True
+            expected_case(agent, id, rng)
+        else:
+            unexpected_case(agent, id)
+            delete_if_inadequate(agent, id)
+    if not any_correct:
+        cover(agent)
+
+
+@step
+def _apply_ga(agent: ACS2Arrays, rng: np.random.Generator) -> None:
+    """The first child mutates before the second parent is drawn."""
+    copies = copies_if_due(agent)
+    if copies:
+        first = breed(agent, True, rng)
+        mutate(agent.population, first, agent.params.mu, rng)
+        second = breed(agent, True, rng)
+        mutate(agent.population, second, agent.params.mu, rng)
+        recombine(agent, first, second, rng)
+        replace(agent, first, second, copies, False, rng)
 
 
 @step
 def _action_probabilities(
-    agent: Arrays, percepts: PerceptTable, memory: int, percept: int, choices: Choices
+    agent: ACS2Arrays, percepts: PerceptTable, memory: int, percept: int, choices: Choices
 ) -> int:
     scan_match_set(agent.population, percepts, percept, NO_REGISTER)
     _weigh_fittest(agent, percepts.weights)
@@ -102,17 +118,16 @@ def _action_probabilities(
 
 
 @step
-def _is_ready(agent: Arrays) -> bool:
+def _is_ready(agent: ACS2Arrays) -> bool:
     newcomers = agent.population.counts.alive + 3  # A child each, a cover, and two by the GA.
     return has_room(agent.population, newcomers)
 
 
-class ACS2(AnticipatorySystem, EpsilonGreedy):
+class ACS2(ACS2Family, EpsilonGreedy):
     """`loose_subsumption` and `weigh_numerosity` are faults that a published table depends on."""
 
     kernels = Kernels(_act, _learn, _action_probabilities, is_ready=_is_ready)
-    by_id = ("effects", "marks")
-    shown = ("quality", "reward", "numerosity", "experience", "marked")
+    growth = 3
 
     def __init__(
         self,
@@ -130,24 +145,18 @@ class ACS2(AnticipatorySystem, EpsilonGreedy):
         loose_subsumption: bool = False,
         weigh_numerosity: bool = False,
     ) -> None:
-        check_range(0, 1, beta=beta, gamma=gamma, mutation=mutation, crossover=crossover)
-        check_range(2, 1_000_000, ga_interval=ga_interval, action_set_size=action_set_size)
         super().__init__(spaces, rng)
-        self.set_epsilon(epsilon)
-        params = record(
-            _PARAMS,
-            beta=beta,
-            gamma=gamma,
-            mu=mutation,
-            chi=crossover,
+        self.make_arrays(
+            beta,
+            gamma,
+            epsilon=0.0,  # until it is trained
             first_quality=_OPTIMISTIC_QUALITY if oiq else FIRST_QUALITY,
-            theta_ga=ga_interval,
-            theta_as=action_set_size,
-            ga=ga,
-            weigh_numerosity=weigh_numerosity,
+            first_reward=0.0,
+            first_experience=0,
+            strict_subsumption=True,
+            marks_need_wildcards=True,
             loose_subsumption=loose_subsumption,
+            weigh_numerosity=weigh_numerosity,
         )
-        population = new_population(spaces, **FIELDS)
-        self.arrays = Arrays(
-            population, population.conditions.copy(), new_marks(spaces), params, record(_STATE)
-        )
+        self.set_ga(ga, mutation, crossover, ga_interval, action_set_size)
+        self.set_epsilon(epsilon)

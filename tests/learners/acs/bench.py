@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from mass.learners.acs.extended import decisions, effect_lists, offspring
-from mass.learners.acs.extended.sequences import joined
+from mass.learners.acs.operators import decisions, effect_lists, offspring
+from mass.learners.acs.operators.sequences import joined
 from mass.learners.classifiers.patterns import pack
 from mass.learners.classifiers.population import NO_CLASSIFIER
 from mass.learners.core.percepts import number_of

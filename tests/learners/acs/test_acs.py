@@ -4,9 +4,9 @@ from itertools import product
 
 import pytest
 
-from mass.learners.acs.extended import decisions, marks
-from mass.learners.acs.extended.full_acs import ACSWithSequences, FullACS
-from mass.learners.acs.extended.sequences import joined, longest_possible, moves_of
+from mass.learners.acs.full_acs import ACSWithSequences, FullACS
+from mass.learners.acs.operators import alp, decisions
+from mass.learners.acs.operators.sequences import joined, longest_possible, moves_of
 from mass.learners.scoring.policies import new_choices
 from tests.learners.acs.bench import Bench, action
 
@@ -83,7 +83,7 @@ def test_the_aliasing_test_needs_this_percept_in_the_mark_and_no_other():
     rule = bench.add("##0 R ##1")
     for walk, passes in (("000>001", False), ("000>000", True), ("100>100", False)):
         bench.play(rule, walk)
-        assert marks.passes_aliasing_test(bench.agent, rule) == passes
+        assert alp.passes_aliasing_test(bench.agent, rule) == passes
     assert bench.agent.marks[rule, :, 0].tolist() == [0b11, 1, 1]
 
 

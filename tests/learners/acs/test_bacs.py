@@ -2,10 +2,10 @@
 
 import pytest
 
-from mass.learners.acs.extended import exploration
-from mass.learners.acs.extended.bacs import BACS
-from mass.learners.acs.extended.compaction import compact
-from mass.learners.acs.extended.pepacs import PEPACS
+from mass.learners.acs.bacs import BACS
+from mass.learners.acs.operators import exploration
+from mass.learners.acs.operators.compaction import compact
+from mass.learners.acs.pepacs import PEPACS
 from tests.learners.acs.bench import Bench
 from tests.learners.xcs.bench import NEVER, Draws
 

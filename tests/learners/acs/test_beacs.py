@@ -2,8 +2,9 @@
 
 import pytest
 
-from mass.learners.acs.extended import decisions, double_q, effect_lists, exploration
-from mass.learners.acs.extended.beacs import BEACS, _mutate
+from mass.learners.acs.beacs import double_q
+from mass.learners.acs.beacs.agent import BEACS, _mutate
+from mass.learners.acs.operators import decisions, effect_lists, exploration
 from mass.learners.classifiers.match_sets import form_match_set
 from mass.learners.classifiers.population import delete
 from tests.learners.acs.bench import Bench

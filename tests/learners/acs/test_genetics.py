@@ -2,32 +2,28 @@
 
 import pytest
 
-from mass.learners.acs import genetics
-from mass.learners.acs.acs2 import ACS2
-from mass.learners.classifiers.population import ACTION_SET, NO_CLASSIFIER, draft, insert
-from tests.learners.acs.bench import Bench, pattern
+from mass.learners.acs.acs2 import ACS2, _apply_ga
+from mass.learners.acs.operators import genetics
+from mass.learners.classifiers.population import ACTION_SET, NO_CLASSIFIER
+from tests.learners.acs.bench import Bench
 from tests.learners.xcs.bench import NEVER, Draws, fill
 
 
 def action_set(*rules, **settings):
     """Of (condition, fields), all with one action and effect."""
     bench = Bench(ACS2, ga=True, **settings)
-    population, bench.agent.state.time = bench.agent.population, 1000
     for condition, fields in rules:
-        id = draft(population, NO_CLASSIFIER, 1)
-        population.conditions[id], bench.agent.effects[id] = pattern(condition), pattern("##1")
-        for name, value in ({"quality": 0.5, "numerosity": 1} | fields).items():
-            bench[id][name] = value
-        insert(population, id)
+        bench.add(f"{condition} R ##1", **fields)
+    bench.agent.state.time = 1000
     fill(bench.learner, ACTION_SET, range(1, len(rules) + 1))
-    return bench, population
+    return bench, bench.agent.population
 
 
 @pytest.mark.parametrize(("stamp", "copies"), [(920, 0), (919, 4)])
 def test_the_ga_waits_for_the_mean_time_over_copies(stamp, copies):
     rules = ("000", {"last_evolved": 840}), ("#00", {"last_evolved": stamp, "numerosity": 3})
-    bench, population = action_set(*rules)
-    assert genetics.copies_if_due(population, 1000, 100) == copies
+    bench, _ = action_set(*rules)
+    assert genetics.copies_if_due(bench.agent) == copies
     assert bench[1].last_evolved == (1000 if copies else 840)
 
 
@@ -73,6 +69,6 @@ def test_a_full_set_makes_room_and_a_subsumed_child_is_a_copy():
     proven = {"quality": 1.0, "experience": 21, "numerosity": 2}
     bench, _ = action_set(("##0", proven), ("000", {"quality": 0.8}), action_set_size=4)
     first, second = (0, 0, 0, NEVER, NEVER), (0, 0, NEVER, NEVER, 0)  # both of 000: #00 and 00#
-    genetics.apply_ga(bench.agent, Draws(*first, *second, NEVER, 0, 0, 0))
+    _apply_ga(bench.agent, Draws(*first, *second, NEVER, 0, 0, 0))
     assert bench.field("numerosity") == {"##0 R ##1": 3, "00# R ##1": 1}
     assert bench.field("quality")["00# R ##1"] == 0.4

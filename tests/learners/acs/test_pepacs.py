@@ -2,8 +2,8 @@
 
 import pytest
 
-from mass.learners.acs.extended.offspring import contains_effects, has_same_effects
-from mass.learners.acs.extended.pepacs import PEPACS
+from mass.learners.acs.operators.offspring import contains_effects, has_same_effects
+from mass.learners.acs.pepacs import PEPACS
 from tests.learners.acs.bench import Bench
 
 
@@ -11,7 +11,7 @@ def with_peps(bench, rule, peps, **fields):
     """The effect has a 0 wherever there is a PEP."""
     id = bench.add(rule, enhanced=True, **fields)
     for attribute, pep in peps.items():
-        bench.agent.probabilities[id, attribute] = pep
+        bench.agent.peps[id, attribute] = pep
     return id
 
 
@@ -19,7 +19,7 @@ def test_a_pep_is_right_for_any_of_its_symbols_and_moves_towards_the_one_that_ca
     bench = Bench(PEPACS).trial()
     rule = with_peps(bench, "0## R 0##", {0: [0.5, 0.5, 0]})
     assert bench.play(rule, "000>000")[rule].quality == 0.525
-    assert bench.agent.probabilities[rule, 0] == pytest.approx([0.505 / 1.005, 0.5 / 1.005, 0])
+    assert bench.agent.peps[rule, 0] == pytest.approx([0.505 / 1.005, 0.5 / 1.005, 0])
     assert bench.play(rule, "000>100")[rule].quality == pytest.approx(0.54875)
     assert bench[rule].anticipates_change
 
@@ -50,7 +50,7 @@ def test_a_plain_symbol_weighs_less_against_a_pep_of_several():
     first = with_peps(bench, "0## R 0##", {0: [0.5, 0.5, 0]}, mark=["000"], enhanceable=True)
     bench.add("0## R 2##", mark=["000"])
     merger = bench.play(first, "000>200").agent.population.by_age[3]
-    assert bench.agent.probabilities[merger, 0] == pytest.approx([1 / 3] * 3)
+    assert bench.agent.peps[merger, 0] == pytest.approx([1 / 3] * 3)
 
 
 @pytest.mark.parametrize(("fault", "child"), [(False, "00# R #2#"), (True, "00# R 02#")])

@@ -8,6 +8,8 @@ from mass.errors import check_range
 from mass.kernels.arrays import Flags, Records, grown, record
 from mass.kernels.choosing import random_below, roulette
 from mass.kernels.compiling import by_reference, kernel, step
+from mass.learners.acs.anticipatory_system import AnticipatorySystem
+from mass.learners.acs.attribute_scores import ATTRIBUTE_TRACE
 from mass.learners.acs.macs.arrays import (
     EVALUATIONS,
     FIELDS,
@@ -16,11 +18,10 @@ from mass.learners.acs.macs.arrays import (
     PERCEPT,
     PREDICTION,
     STATE,
-    Arrays,
+    MACSArrays,
 )
 from mass.learners.acs.macs.latent import learn_effects
 from mass.learners.acs.macs.planning import plan, predict, weigh_best
-from mass.learners.acs.traces import ATTRIBUTE_TRACE
 from mass.learners.classifiers.match_sets import (
     NO_REGISTER,
     form_match_set,
@@ -35,7 +36,6 @@ from mass.learners.classifiers.population import (
     living,
     new_population,
 )
-from mass.learners.classifiers.system import AnticipatorySystem
 from mass.learners.core.compiled import Kernels
 from mass.learners.core.learner import KnowledgeTest
 from mass.learners.core.percepts import IN_VIEW, PerceptTable
@@ -46,23 +46,23 @@ from mass.pomdp.spaces import Spaces
 
 @step
 def _act(
-    agent: Arrays,
+    agent: MACSArrays,
     percepts: PerceptTable,
     percept: int,
     first: bool,
     explore: bool,
     rng: np.random.Generator,
 ) -> int:
-    if not explore:
-        form_match_set(agent.population, percepts, percept, NO_REGISTER)
-        weigh_best(agent, percepts, percept)
-        return roulette(percepts.weights, rng)
-    return random_below(len(percepts.weights), rng)
+    if explore:
+        return random_below(len(percepts.weights), rng)
+    form_match_set(agent.population, percepts, percept, NO_REGISTER)
+    weigh_best(agent, percepts, percept)
+    return roulette(percepts.weights, rng)
 
 
 @step
 def _learn(
-    agent: Arrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
+    agent: MACSArrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
 ) -> None:
     learn_effects(agent, percepts, made, rng)
     plan(agent, percepts, made)
@@ -70,7 +70,7 @@ def _learn(
 
 @step
 def _action_probabilities(
-    agent: Arrays, percepts: PerceptTable, memory: int, percept: int, choices: Choices
+    agent: MACSArrays, percepts: PerceptTable, memory: int, percept: int, choices: Choices
 ) -> int:
     scan_match_set(agent.population, percepts, percept, NO_REGISTER)
     weigh_best(agent, percepts, percept)
@@ -78,7 +78,7 @@ def _action_probabilities(
 
 
 @step
-def _most_newcomers(agent: Arrays) -> int:
+def _most_newcomers(agent: MACSArrays) -> int:
     """In one step: by generalising, specialising and covering."""
     counts = agent.population.counts
     children = counts.members[PREVIOUS_ACTION_SET] * agent.stamps.shape[2]
@@ -86,19 +86,18 @@ def _most_newcomers(agent: Arrays) -> int:
 
 
 @step
-def _is_ready(agent: Arrays) -> bool:
+def _is_ready(agent: MACSArrays) -> bool:
     return has_room(agent.population, _most_newcomers(agent))
 
 
 @kernel
-def _mark_known(agent: Arrays, test: KnowledgeTest, known: Flags) -> None:
+def _mark_known(agent: MACSArrays, test: KnowledgeTest, known: Flags) -> None:
     """A transition is known if its result is predicted, and nothing else is."""
     agent = by_reference(agent)
     for index in range(len(known)):
         if index == 0 or test.before[index] != test.before[index - 1]:
-            scan_for_input(
-                agent.population, test.percepts[test.before[index]], IN_VIEW, NO_REGISTER
-            )
+            before = test.percepts[test.before[index]]
+            scan_for_input(agent.population, before, IN_VIEW, NO_REGISTER)
             predict(agent, test.reliable_only)
         for attribute in range(test.percepts.shape[1]):
             prediction = agent.predictions[test.action[index], attribute]
@@ -110,7 +109,7 @@ class MACS(AnticipatorySystem):
     kernels = Kernels(_act, _learn, _action_probabilities, is_ready=_is_ready)
     by_id = ("traces",)
     shown = ("good", "bad")
-    arrays: Arrays
+    arrays: MACSArrays
 
     def __init__(
         self, spaces: Spaces, rng: np.random.Generator, beta: float = 0.1, gamma: float = 0.9
@@ -119,7 +118,7 @@ class MACS(AnticipatorySystem):
         super().__init__(spaces, rng)
         population = new_population(spaces, **FIELDS)
         actions, attributes = len(spaces.actions), len(spaces.symbols)
-        self.arrays = Arrays(
+        self.arrays = MACSArrays(
             population=population,
             traces=np.zeros((1, attributes), ATTRIBUTE_TRACE),
             by_action=np.zeros((actions, 1), np.int32),

@@ -19,7 +19,7 @@ MOVE: Final = layout(reward="f8", ends_trial="?")  # as it last was
 PREDICTION: Final = layout(symbols="i8", symbol="i8")  # how many are predicted, and one of them
 
 
-class Arrays(NamedTuple):
+class MACSArrays(NamedTuple):
     population: Population  # whose previous action set holds those that have begun to oscillate
     traces: Records  # [ID, attribute] YACS's scores
     by_action: Indices  # [action, member] IDs, oldest first, of which some may be deleted
@@ -38,7 +38,7 @@ class Arrays(NamedTuple):
 
 
 @inlined
-def with_action(agent: Arrays, action: int) -> Indices:
+def with_action(agent: MACSArrays, action: int) -> Indices:
     return agent.by_action[action, : agent.sizes[action]]
 
 
@@ -56,8 +56,3 @@ def is_inaccurate(classifier: Record) -> bool:
 def oscillates(classifier: Record) -> bool:
     good, bad = classifier.good, classifier.bad
     return bool(good > 0 and bad > 0 and good + bad > EVALUATIONS)
-
-
-@step
-def has_same_effect(one: Record, other: Record) -> bool:
-    return bool(one.attribute == other.attribute and one.symbol == other.symbol)

@@ -9,9 +9,9 @@ import numpy as np
 
 from mass.kernels.choosing import random_below
 from mass.kernels.compiling import step
-from mass.learners.acs.effects import OBSERVED, condition_at
-from mass.learners.acs.macs.arrays import FIRST_SCORE, Arrays, with_action
-from mass.learners.acs.traces import reset_scores
+from mass.learners.acs.attribute_scores import reset_scores
+from mass.learners.acs.classifier import OBSERVED, condition_at
+from mass.learners.acs.macs.arrays import FIRST_SCORE, MACSArrays, with_action
 from mass.learners.classifiers.patterns import WILDCARD, agrees, assign, count_bits, generalise, put
 from mass.learners.classifiers.population import (
     MATCH_SET,
@@ -27,7 +27,7 @@ _MOST_SEARCHED: Final = 10  # attributes, of which every subset is tried
 
 
 @step
-def add_classifier(agent: Arrays, action: int, attribute: int, symbol: int) -> int:
+def add_classifier(agent: MACSArrays, action: int, attribute: int, symbol: int) -> int:
     """Insert one with the candidate as its condition."""
     population = agent.population
     id = draft(population, NO_CLASSIFIER, action)
@@ -41,13 +41,16 @@ def add_classifier(agent: Arrays, action: int, attribute: int, symbol: int) -> i
 
 
 @step
-def cover(agent: Arrays, action: int, attribute: int, symbol: int, rng: np.random.Generator) -> int:
+def cover(
+    agent: MACSArrays, action: int, attribute: int, symbol: int, rng: np.random.Generator
+) -> int:
     """While too many attributes are in question to search, the most telling is taken."""
     generalise(agent.candidate)
     while _tally_rivals(agent, action, attribute, symbol) > _MOST_SEARCHED:
         best = 0
         for each in range(len(agent.tally)):
-            best = each if agent.tally[each] > agent.tally[best] else best
+            if agent.tally[each] > agent.tally[best]:
+                best = each
         _specify(agent, best)
     subset = _fewest_that_contradict(agent, rng)
     for each in range(len(agent.tally)):
@@ -59,20 +62,20 @@ def cover(agent: Arrays, action: int, attribute: int, symbol: int, rng: np.rando
 
 
 @step
-def _specify(agent: Arrays, attribute: int) -> None:
+def _specify(agent: MACSArrays, attribute: int) -> None:
     seen = condition_at(agent.population, OBSERVED, attribute)
     put(agent.candidate, attribute, seen, agent.population.counts.bits)
 
 
 @step
-def misses_at(agent: Arrays, id: int, attribute: int) -> bool:
+def _misses_at(agent: MACSArrays, id: int, attribute: int) -> bool:
     """Whether its condition contradicts the percept there."""
     symbol = condition_at(agent.population, id, attribute)
     return symbol != WILDCARD and symbol != condition_at(agent.population, OBSERVED, attribute)
 
 
 @step
-def _tally_rivals(agent: Arrays, action: int, attribute: int, symbol: int) -> int:
+def _tally_rivals(agent: MACSArrays, action: int, attribute: int, symbol: int) -> int:
     """Put the rivals in the match set, and count those that miss at each attribute.
 
     Gives the number of attributes at which any does.
@@ -88,7 +91,7 @@ def _tally_rivals(agent: Arrays, action: int, attribute: int, symbol: int) -> in
     for each in range(len(agent.tally)):
         agent.tally[each] = 0
         for id in members(population, MATCH_SET):
-            if misses_at(agent, id, each):
+            if _misses_at(agent, id, each):
                 agent.tally[each] += 1
                 population.classifiers[id].misses |= 1 << min(in_question, _MOST_SEARCHED)
         in_question += agent.tally[each] > 0
@@ -96,8 +99,11 @@ def _tally_rivals(agent: Arrays, action: int, attribute: int, symbol: int) -> in
 
 
 @step
-def _fewest_that_contradict(agent: Arrays, rng: np.random.Generator) -> int:
-    """A bit for each attribute in question. Ties are drawn."""
+def _fewest_that_contradict(agent: MACSArrays, rng: np.random.Generator) -> int:
+    """The smallest set of attributes that contradicts every rival. Ties are drawn.
+
+    A set has a bit for each attribute in question, as a rival's `misses` has.
+    """
     population, everything = agent.population, 0
     for id in members(population, MATCH_SET):
         everything |= population.classifiers[id].misses
@@ -105,13 +111,15 @@ def _fewest_that_contradict(agent: Arrays, rng: np.random.Generator) -> int:
     for subset in range(everything + 1):
         size = count_bits(subset)
         if size <= fewest and _contradicts_all(agent, subset):
-            fewest, ties = size, ties + 1 if size == fewest else 1
-            best = subset if random_below(ties, rng) == 0 else best
+            ties = ties + 1 if size == fewest else 1
+            fewest = size
+            if random_below(ties, rng) == 0:
+                best = subset
     return int(best)
 
 
 @step
-def _contradicts_all(agent: Arrays, subset: int) -> bool:
+def _contradicts_all(agent: MACSArrays, subset: int) -> bool:
     population, index = agent.population, 0
     rivals = members(population, MATCH_SET)
     while index < len(rivals) and population.classifiers[rivals[index]].misses & subset:

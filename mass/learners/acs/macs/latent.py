@@ -8,18 +8,17 @@ import numpy as np
 
 from mass.kernels.arrays import Indices
 from mass.kernels.compiling import step
-from mass.learners.acs.effects import OBSERVED, condition_at
+from mass.learners.acs.attribute_scores import update_score
+from mass.learners.acs.classifier import OBSERVED, condition_at
 from mass.learners.acs.macs.arrays import (
     FIRST_SCORE,
-    Arrays,
-    has_same_effect,
+    MACSArrays,
     is_accurate,
     is_inaccurate,
     oscillates,
     with_action,
 )
 from mass.learners.acs.macs.covering import add_classifier, cover
-from mass.learners.acs.traces import update_score
 from mass.learners.classifiers.match_sets import NO_REGISTER, form_match_set
 from mass.learners.classifiers.patterns import (
     WILDCARD,
@@ -48,7 +47,7 @@ from mass.learners.core.trials import Transition
 
 @step
 def learn_effects(
-    agent: Arrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
+    agent: MACSArrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
 ) -> None:
     population, result = agent.population, percepts.symbols[made.result]
     pack(percepts.symbols[made.percept], population.conditions[OBSERVED], population.counts.bits)
@@ -68,7 +67,7 @@ def learn_effects(
 
 
 @step
-def _remember(agent: Arrays, percept: int) -> None:
+def _remember(agent: MACSArrays, percept: int) -> None:
     index = agent.state.remembered
     if not agent.percepts[percept].is_remembered:
         assign(agent.population.conditions[OBSERVED], agent.remembered[index])
@@ -77,7 +76,7 @@ def _remember(agent: Arrays, percept: int) -> None:
 
 
 @step
-def _generalise(agent: Arrays, action: int, result: Indices) -> None:
+def _generalise(agent: MACSArrays, action: int, result: Indices) -> None:
     """Score the near misses. Those whose effect held make up the match set, for now."""
     population, kept = agent.population, 0
     empty(population, MATCH_SET)
@@ -85,7 +84,8 @@ def _generalise(agent: Arrays, action: int, result: Indices) -> None:
         this, condition = population.classifiers[id], population.conditions[id]
         if not this.alive:
             continue
-        agent.by_action[action, kept], kept = id, kept + 1
+        agent.by_action[action, kept] = id  # The deleted ones drop out of the list.
+        kept += 1
         missed = only_conflict(condition, population.conditions[OBSERVED], population.counts.bits)
         if missed != WILDCARD:
             trace, held = agent.traces[id, missed], result[this.attribute] == this.symbol
@@ -99,7 +99,7 @@ def _generalise(agent: Arrays, action: int, result: Indices) -> None:
 
 
 @step
-def _form_group(agent: Arrays, attribute: int) -> bool:
+def _form_group(agent: MACSArrays, attribute: int) -> bool:
     """In the action set, the near misses that held for an attribute. True if all are accurate."""
     population = agent.population
     empty(population, ACTION_SET)
@@ -112,18 +112,21 @@ def _form_group(agent: Arrays, attribute: int) -> bool:
 
 
 @step
-def _generalise_group(agent: Arrays) -> None:
+def _generalise_group(agent: MACSArrays) -> None:
+    """Leave out each one's safest symbol, and then delete those that another of them covers."""
     population = agent.population
     group = members(population, ACTION_SET)
     for index in range(len(group)):
-        old, attribute = population.classifiers[group[index]], _best(agent, group[index], False)
-        if attribute == WILDCARD or agent.traces[group[index], attribute].score <= FIRST_SCORE:
+        member = group[index]
+        attribute = _best(agent, member, False)
+        if attribute == WILDCARD or agent.traces[member, attribute].score <= FIRST_SCORE:
             continue
-        assign(population.conditions[group[index]], agent.candidate)
+        assign(population.conditions[member], agent.candidate)
         put(agent.candidate, attribute, WILDCARD, population.counts.bits)
-        if not _conflicts(agent, group[index]):
-            delete(population, group[index])
-            if _is_new(agent, group[index]):
+        if not _conflicts(agent, member):
+            delete(population, member)
+            if _is_new(agent, member):
+                old = population.classifiers[member]
                 group[index] = add_classifier(agent, old.action, old.attribute, old.symbol)
     for id in group:
         for other in group:
@@ -134,7 +137,7 @@ def _generalise_group(agent: Arrays) -> None:
 
 
 @step
-def _best(agent: Arrays, id: int, of_wildcards: bool) -> int:
+def _best(agent: MACSArrays, id: int, of_wildcards: bool) -> int:
     """The wildcard, or the symbol, with the highest score. WILDCARD if there is none."""
     best, highest = WILDCARD, -1.0
     for attribute in range(agent.population.counts.attributes):
@@ -145,7 +148,7 @@ def _best(agent: Arrays, id: int, of_wildcards: bool) -> int:
 
 
 @step
-def _conflicts(agent: Arrays, like: int) -> bool:
+def _conflicts(agent: MACSArrays, like: int) -> bool:
     """Whether the candidate shares a remembered percept with one that predicts another symbol."""
     population, own = agent.population, agent.population.classifiers[like]
     for id in with_action(agent, own.action):
@@ -157,7 +160,7 @@ def _conflicts(agent: Arrays, like: int) -> bool:
 
 
 @step
-def _share_a_percept(agent: Arrays, condition: Pattern) -> bool:
+def _share_a_percept(agent: MACSArrays, condition: Pattern) -> bool:
     """Whether this and the candidate both match one that is remembered."""
     for index in range(agent.state.remembered):
         percept = agent.remembered[index]
@@ -167,19 +170,19 @@ def _share_a_percept(agent: Arrays, condition: Pattern) -> bool:
 
 
 @step
-def _is_new(agent: Arrays, like: int) -> bool:
+def _is_new(agent: MACSArrays, like: int) -> bool:
     """Whether no classifier has the candidate's condition, with this one's action and effect."""
     population, own = agent.population, agent.population.classifiers[like]
     for id in with_action(agent, own.action):
         this = population.classifiers[id]
-        is_alike = this.alive and has_same_effect(this, own)
+        is_alike = this.alive and this.attribute == own.attribute and this.symbol == own.symbol
         if is_alike and same(population.conditions[id], agent.candidate):
             return False
     return True
 
 
 @step
-def _specialise(agent: Arrays, percepts: PerceptTable, id: int) -> None:
+def _specialise(agent: MACSArrays, percepts: PerceptTable, id: int) -> None:
     """Mutspec: replace an oscillating classifier by one for each symbol of its best wildcard."""
     population, attribute = agent.population, _best(agent, id, True)
     old = population.classifiers[id]
@@ -196,7 +199,7 @@ def _specialise(agent: Arrays, percepts: PerceptTable, id: int) -> None:
 
 
 @step
-def _is_predicted(agent: Arrays, attribute: int, symbol: int) -> bool:
+def _is_predicted(agent: MACSArrays, attribute: int, symbol: int) -> bool:
     for id in members(agent.population, ACTION_SET):
         this = agent.population.classifiers[id]
         if this.attribute == attribute and this.symbol == symbol:
@@ -205,10 +208,13 @@ def _is_predicted(agent: Arrays, attribute: int, symbol: int) -> bool:
 
 
 @step
-def _evaluate(agent: Arrays, id: int, result: Indices) -> None:
+def _evaluate(agent: MACSArrays, id: int, result: Indices) -> None:
     population, this = agent.population, agent.population.classifiers[id]
     is_good = bool(result[this.attribute] == this.symbol)
-    this.good, this.bad = this.good + is_good, this.bad + (not is_good)
+    if is_good:
+        this.good += 1
+    else:
+        this.bad += 1
     for attribute in range(population.counts.attributes):
         if condition_at(population, id, attribute) == WILDCARD:
             seen = condition_at(population, OBSERVED, attribute)

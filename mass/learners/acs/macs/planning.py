@@ -7,7 +7,7 @@ predicts. Its worth is its last reward, and the discounted value of the best of 
 import numpy as np
 
 from mass.kernels.compiling import step
-from mass.learners.acs.macs.arrays import Arrays, is_accurate
+from mass.learners.acs.macs.arrays import MACSArrays, is_accurate
 from mass.learners.classifiers.match_sets import NO_REGISTER, form_match_set
 from mass.learners.classifiers.population import MATCH_SET, members
 from mass.learners.core.percepts import IN_VIEW, PerceptTable, recognise
@@ -15,7 +15,7 @@ from mass.learners.core.trials import Transition
 
 
 @step
-def plan(agent: Arrays, percepts: PerceptTable, made: Transition) -> None:
+def plan(agent: MACSArrays, percepts: PerceptTable, made: Transition) -> None:
     """Note the reward. Back up the percept just left, and the next remembered one in turn."""
     move, state = agent.moves[made.percept, made.action], agent.state
     move.reward, move.ends_trial = made.reward, made.terminated
@@ -26,7 +26,7 @@ def plan(agent: Arrays, percepts: PerceptTable, made: Transition) -> None:
 
 
 @step
-def weigh_best(agent: Arrays, percepts: PerceptTable, percept: int) -> float:
+def weigh_best(agent: MACSArrays, percepts: PerceptTable, percept: int) -> float:
     """Mark the best moves by the match set, and give their worth."""
     best, worths = -np.inf, agent.worths
     predict(agent, True)
@@ -41,7 +41,7 @@ def weigh_best(agent: Arrays, percepts: PerceptTable, percept: int) -> float:
 
 
 @step
-def predict(agent: Arrays, accurate_only: bool) -> None:
+def predict(agent: MACSArrays, accurate_only: bool) -> None:
     """Collect the symbols that the match set predicts, by action and attribute."""
     agent.state.stamp += 1
     for action in range(agent.predictions.shape[0]):
@@ -57,7 +57,7 @@ def predict(agent: Arrays, accurate_only: bool) -> None:
 
 
 @step
-def _best_successor(agent: Arrays, percepts: PerceptTable, action: int) -> float:
+def _best_successor(agent: MACSArrays, percepts: PerceptTable, action: int) -> float:
     """Its value, or 0 if there is none. A percept that is not remembered has the value 0."""
     is_certain = True
     for attribute in range(agent.predictions.shape[1]):
@@ -76,7 +76,7 @@ def _best_successor(agent: Arrays, percepts: PerceptTable, action: int) -> float
 
 
 @step
-def _is_successor(agent: Arrays, percepts: PerceptTable, action: int, percept: int) -> bool:
+def _is_successor(agent: MACSArrays, percepts: PerceptTable, action: int, percept: int) -> bool:
     symbols, stamps, attribute = percepts.symbols[percept], agent.stamps[action], 0
     while attribute < len(symbols) and stamps[attribute, symbols[attribute]] == agent.state.stamp:
         attribute += 1

@@ -6,11 +6,10 @@ from it to a percept that is no move's usual result.
 
 from mass.kernels.arrays import Record
 from mass.kernels.compiling import step
-from mass.learners.acs.anticipation import THETA_EXP
-from mass.learners.acs.effects import OBSERVED
-from mass.learners.acs.extended.arrays import NO_PERCEPT, Arrays
-from mass.learners.acs.extended.effect_lists import effect_count, effect_of, most_counted
-from mass.learners.acs.quality import THETA_R
+from mass.learners.acs.classifier import OBSERVED
+from mass.learners.acs.operators.arrays import NO_PERCEPT, ACS2Arrays
+from mass.learners.acs.operators.effect_lists import effect_count, effect_of, most_counted
+from mass.learners.acs.operators.offspring import is_proven
 from mass.learners.classifiers.match_sets import NO_REGISTER, form_match_set
 from mass.learners.classifiers.patterns import Pattern, covers
 from mass.learners.classifiers.population import MATCH_SET, NO_CLASSIFIER, delete, members
@@ -18,13 +17,14 @@ from mass.learners.core.percepts import PerceptTable
 
 
 @step
-def detect_aliasing(agent: Arrays, percepts: PerceptTable) -> None:
+def detect_aliasing(agent: ACS2Arrays, percepts: PerceptTable) -> None:
     """List this decision's percept or unlist it, if that is due and enough is known."""
-    population, percept = agent.population, agent.state.met[0]
+    population, percept = agent.population, agent.state.percept
     form_match_set(population, percepts, percept, NO_REGISTER)
     if not (_stamp_if_due(agent) and _pick_witnesses(agent)):
         return
-    was_listed, agent.is_aliased[percept] = agent.is_aliased[percept], _has_unusual_result(agent)
+    was_listed = agent.is_aliased[percept]
+    agent.is_aliased[percept] = _has_unusual_result(agent)
     if was_listed and not agent.is_aliased[percept]:
         for id in population.by_age[: population.counts.used]:
             if population.classifiers[id].alive and population.classifiers[id].built_for == percept:
@@ -44,31 +44,32 @@ def _can_testify(classifier: Record, percept: int) -> bool:
 
 
 @step
-def _stamp_if_due(agent: Arrays) -> bool:
-    population, state, copies, waited = agent.population, agent.state, 0, 0
+def _stamp_if_due(agent: ACS2Arrays) -> bool:
+    """Whether the witnesses have waited long enough on average. If so, they start again."""
+    population, state = agent.population, agent.state
+    copies = waited = 0
     for id in members(population, MATCH_SET):
         this = population.classifiers[id]
-        if _can_testify(this, state.met[0]):
+        if _can_testify(this, state.percept):
             copies += this.numerosity
             waited += (state.time - this.last_detection) * this.numerosity
     if waited <= agent.params.theta_detection * copies:
         return False
     for id in members(population, MATCH_SET):
-        if _can_testify(population.classifiers[id], state.met[0]):
+        if _can_testify(population.classifiers[id], state.percept):
             population.classifiers[id].last_detection = state.time
     return True
 
 
 @step
-def _pick_witnesses(agent: Arrays) -> bool:
+def _pick_witnesses(agent: ACS2Arrays) -> bool:
     """Put each move's most trusted classifier in `by_move`. False if a move has none."""
     population, witnesses, found = agent.population, agent.by_move, 0
     for move in range(len(witnesses)):
         witnesses[move] = NO_CLASSIFIER
     for id in members(population, MATCH_SET):
         this = population.classifiers[id]
-        is_proven = this.quality > THETA_R and this.experience > THETA_EXP
-        if is_proven and _can_testify(this, agent.state.met[0]):
+        if is_proven(this) and _can_testify(this, agent.state.percept):
             found += witnesses[this.action] == NO_CLASSIFIER
             if _trust(this) > _trust(population.classifiers[witnesses[this.action]]):
                 witnesses[this.action] = id
@@ -82,7 +83,7 @@ def _trust(classifier: Record) -> float:
 
 
 @step
-def _has_unusual_result(agent: Arrays) -> bool:
+def _has_unusual_result(agent: ACS2Arrays) -> bool:
     seen = agent.population.conditions[OBSERVED]
     for witness in agent.by_move:
         for index in range(effect_count(agent, witness)):
@@ -100,7 +101,8 @@ def _has_unusual_result(agent: Arrays) -> bool:
 def _lead_alike(one: Pattern, other: Pattern, percept: Pattern) -> bool:
     """Whether two effects turn a percept into the same one."""
     for word in range(0, len(percept), 2):
-        result = percept[word] & ~one[word + 1] | one[word]
-        if result != percept[word] & ~other[word + 1] | other[word]:
+        by_one = (percept[word] & ~one[word + 1]) | one[word]
+        by_other = (percept[word] & ~other[word + 1]) | other[word]
+        if by_one != by_other:
             return False
     return True

@@ -1,24 +1,25 @@
 """Stolzmann's ACS in full, and Métivier and Lattaud's ACS with behavioural sequences.
 
 Both begin with a classifier for each move that is all wildcards, and is never deleted. They have no
-covering, subsumption or GA.
+covering, subsumption or GA, and in exploit trials they learn only rewards.
 """
 
 import numpy as np
 
 from mass.kernels.choosing import random_below
 from mass.kernels.compiling import step
-from mass.learners.acs.effects import OBSERVED, anticipates_correctly, clean
-from mass.learners.acs.extended.arrays import Arrays
-from mass.learners.acs.extended.cases import (
+from mass.learners.acs.classifier import OBSERVED, anticipates_correctly, clean, reinforce
+from mass.learners.acs.operators.alp import (
     delete_if_inadequate,
     expected_case,
     is_correctable,
     lower_all,
-    offer_correction,
+    lower_and_mark,
+    offer_specialised,
+    passes_aliasing_test,
 )
-from mass.learners.acs.extended.chaining import can_chain, chain_of
-from mass.learners.acs.extended.decisions import (
+from mass.learners.acs.operators.arrays import ACS2Arrays
+from mass.learners.acs.operators.decisions import (
     action_probabilities,
     begin_trial,
     decide,
@@ -29,11 +30,9 @@ from mass.learners.acs.extended.decisions import (
     record_move,
     reinforcement_target,
 )
-from mass.learners.acs.extended.marks import lower_and_mark, passes_aliasing_test
-from mass.learners.acs.extended.offspring import admit, give_up, newborn, offer
-from mass.learners.acs.extended.sequences import FINISHED
-from mass.learners.acs.extended.system import ExtendedSystem
-from mass.learners.acs.quality import FIRST_REWARD, reinforce
+from mass.learners.acs.operators.family import ACS2Family
+from mass.learners.acs.operators.offspring import admit, child_of, give_up, newborn, offer
+from mass.learners.acs.operators.sequences import FINISHED, can_chain, chain_of
 from mass.learners.classifiers.match_sets import NO_REGISTER, form_match_set
 from mass.learners.classifiers.patterns import is_blank
 from mass.learners.classifiers.population import (
@@ -52,7 +51,7 @@ from mass.pomdp.spaces import Spaces
 
 @step
 def _act(
-    agent: Arrays,
+    agent: ACS2Arrays,
     percepts: PerceptTable,
     percept: int,
     first: bool,
@@ -64,16 +63,18 @@ def _act(
         begin_trial(agent, explore)
     if agent.state.unfinished == FINISHED:
         form_match_set(population, percepts, percept, NO_REGISTER)
-        id = NO_CLASSIFIER if explore and rng.random() < agent.params.epsilon else fittest(agent)
-        matching = members(population, MATCH_SET)
-        id = id or matching[random_below(len(matching), rng)]
+        at_random = explore and rng.random() < agent.params.epsilon
+        id = NO_CLASSIFIER if at_random else fittest(agent)
+        if not id:
+            matching = members(population, MATCH_SET)
+            id = matching[random_below(len(matching), rng)]
         decide(agent, percept, id, population.classifiers[id].action)
     return next_move(agent)
 
 
 @step
 def _learn(
-    agent: Arrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
+    agent: ACS2Arrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
 ) -> None:
     if not record_move(agent, percepts, made):
         return
@@ -91,7 +92,7 @@ def _learn(
 
 
 @step
-def _learn_effect(agent: Arrays, id: int, rng: np.random.Generator) -> bool:
+def _learn_effect(agent: ACS2Arrays, id: int, rng: np.random.Generator) -> bool:
     """The useless, expected, correctable or not correctable case. True in the expected case."""
     has_changed = not is_blank(agent.effects[OBSERVED])
     if has_changed and anticipates_correctly(agent.effects, id):
@@ -101,29 +102,28 @@ def _learn_effect(agent: Arrays, id: int, rng: np.random.Generator) -> bool:
     if agent.params.whole_set_learns or not correctable:
         lower_and_mark(agent, id)
     if correctable:
-        offer_correction(agent, id)
-    if agent.population.classifiers[id].specificity:
+        offer_specialised(agent, child_of(agent, id))
+    if agent.population.classifiers[id].specificity:  # The first, general classifiers stay.
         delete_if_inadequate(agent, id)
     return False
 
 
 @step
-def _learn_in_action_set(agent: Arrays, percepts: PerceptTable, rng: np.random.Generator) -> None:
+def _learn_in_action_set(
+    agent: ACS2Arrays, percepts: PerceptTable, rng: np.random.Generator
+) -> None:
     state = agent.state
-    has_looped = state.returns > 0 or state.met[1] == state.met[0]
-    if has_looped and state.met[state.moves] != state.met[0]:
+    has_looped = state.returns > 0 or state.met[1] == state.percept
+    if has_looped and state.met[state.moves] != state.percept:
         lower_all(agent)
     for id in members(agent.population, ACTION_SET):
-        if (
-            _learn_effect(agent, id, rng)
-            and passes_aliasing_test(agent, id)
-            and can_chain(agent, id)
-        ):
+        was_expected = _learn_effect(agent, id, rng)
+        if was_expected and passes_aliasing_test(agent, id) and can_chain(agent, id):
             _offer_chain(agent, percepts, id)
 
 
 @step
-def _offer_chain(agent: Arrays, percepts: PerceptTable, id: int) -> None:
+def _offer_chain(agent: ACS2Arrays, percepts: PerceptTable, id: int) -> None:
     chain, classifiers = chain_of(agent, percepts, id), agent.population.classifiers
     classifiers[chain].reward = classifiers[agent.state.predecessor].reward
     clean(agent.population, agent.effects, chain)
@@ -133,10 +133,11 @@ def _offer_chain(agent: Arrays, percepts: PerceptTable, id: int) -> None:
         offer(agent, chain, MATCH_SET)
 
 
-class FullACS(ExtendedSystem):
+class FullACS(ACS2Family):
     """Only the chosen classifier learns."""
 
     kernels = Kernels(_act, _learn, action_probabilities, is_ready=is_ready)
+    shown = ("quality", "reward", "marked")
 
     def __init__(
         self,
@@ -147,14 +148,15 @@ class FullACS(ExtendedSystem):
         epsilon: float = 0.8,
     ) -> None:
         super().__init__(spaces, rng)
-        self.make_arrays(beta, gamma, epsilon, 1, first_reward=FIRST_REWARD)
+        self.make_arrays(beta, gamma, epsilon)
         _add_general_classifiers(self)
 
 
-class ACSWithSequences(ExtendedSystem):
+class ACSWithSequences(ACS2Family):
     """The whole action set learns."""
 
     kernels = FullACS.kernels
+    shown = FullACS.shown
 
     def __init__(
         self,
@@ -166,12 +168,11 @@ class ACSWithSequences(ExtendedSystem):
         most_moves: int = 2,
     ) -> None:
         super().__init__(spaces, rng)
-        params = {"first_reward": FIRST_REWARD, "whole_set_learns": True}
-        self.make_arrays(beta, gamma, epsilon, most_moves, **params)
+        self.make_arrays(beta, gamma, epsilon, most_moves, whole_set_learns=True)
         _add_general_classifiers(self)
 
 
-def _add_general_classifiers(system: ExtendedSystem) -> None:
+def _add_general_classifiers(system: ACS2Family) -> None:
     system.reserve(len(system.spaces.actions) + 256)
     for move in range(len(system.spaces.actions)):
         admit(system.arrays, newborn(system.arrays, NO_CLASSIFIER, move, 1))

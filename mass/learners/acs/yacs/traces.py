@@ -7,39 +7,32 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from mass.kernels.arrays import Indices, Reals, Record, Records, layout
+from mass.kernels.arrays import Indices, Reals, Record, Records
 from mass.kernels.choosing import random_below
 from mass.kernels.compiling import step
-from mass.learners.acs.effects import (
+from mass.learners.acs.attribute_scores import reset_scores, update_score
+from mass.learners.acs.classifier import (
     OBSERVED,
     Effects,
-    admit,
     anticipates_correctly,
     clean,
     condition_at,
     copy_of,
+    insert_in_action_set,
     observe,
     set_condition,
 )
-from mass.learners.classifiers.patterns import (
-    WILDCARD,
-    assign,
-    covers,
-    generalise,
-    same,
-)
+from mass.learners.classifiers.patterns import WILDCARD, assign, covers, generalise, same
 from mass.learners.classifiers.population import ACTION_SET, Population, delete, discard, members
 from mass.learners.core.percepts import PerceptTable
 from mass.learners.core.trials import Transition
 
-TRACE: Final = 3
-# What specialising an attribute is expected to gain, and its symbols before the latest outcomes.
-ATTRIBUTE_TRACE: Final = layout(score="f8", before_bad="i8", before_good="i8")
+TRACE: Final = 3  # outcomes
 _ALL_BAD: Final = 2**TRACE - 1
 _COVERING_TRIES: Final = 1000
 
 
-class Arrays(NamedTuple):
+class YACSArrays(NamedTuple):
     population: Population
     effects: Effects
     traces: Records  # [ID, attribute]
@@ -50,7 +43,7 @@ class Arrays(NamedTuple):
 
 @step
 def learn_effects(
-    agent: Arrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
+    agent: YACSArrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
 ) -> None:
     population, effects = agent.population, agent.effects
     observe(population, effects, percepts, made)
@@ -65,35 +58,31 @@ def learn_effects(
     if len(action_set) and not any_correct:
         new = _new_classifier(agent, action_set[random_below(len(action_set), rng)], made.action)
         assign(effects[OBSERVED], effects[new])
-        admit(population, new)
+        insert_in_action_set(population, new)
         _extend_trace(agent, new, True)
 
 
 @step
-def _new_classifier(agent: Arrays, like: int, action: int) -> int:
+def _new_classifier(agent: YACSArrays, like: int, action: int) -> int:
     id = copy_of(agent.population, agent.effects, like, action)
     reset_scores(agent.traces[id], 0.0)
     return id
 
 
 @step
-def reset_scores(traces: Records, score: float) -> None:
-    for trace in traces:
-        trace.score, trace.before_bad, trace.before_good = score, WILDCARD, WILDCARD
-
-
-@step
-def _cover(agent: Arrays, action: int, rng: np.random.Generator) -> None:
+def _cover(agent: YACSArrays, action: int, rng: np.random.Generator) -> None:
     """Add a classifier whose condition is neither more general nor more specific than any other."""
-    population, id, tries = agent.population, _new_classifier(agent, OBSERVED, action), 0
-    attributes = population.counts.attributes
+    population, attributes = agent.population, agent.population.counts.attributes
+    id = _new_classifier(agent, OBSERVED, action)
+    tries = 0
     generalise(population.conditions[id])  # It stays so if the action has no classifier yet.
     while _is_nested(population, id):
         if tries == _COVERING_TRIES:
             discard(population, id)
             return
         assign(population.conditions[OBSERVED], population.conditions[id])
-        wildcards, tries = random_below(attributes, rng), tries + 1
+        tries += 1
+        wildcards = random_below(attributes, rng)
         for attribute in range(attributes - 1):  # The last one always keeps its symbol.
             if random_below(attributes - 1 - attribute, rng) < wildcards:
                 set_condition(population, id, attribute, WILDCARD)
@@ -103,6 +92,7 @@ def _cover(agent: Arrays, action: int, rng: np.random.Generator) -> None:
 
 @step
 def _is_nested(population: Population, new: int) -> bool:
+    """Whether a draft is more general or more specific than a classifier with its action."""
     this, condition = population.classifiers[new], population.conditions[new]
     for rank in range(1, this.rank):
         id = population.by_age[rank]
@@ -114,35 +104,26 @@ def _is_nested(population: Population, new: int) -> bool:
 
 
 @step
-def _clean_and_admit(agent: Arrays, id: int) -> None:
+def _clean_and_admit(agent: YACSArrays, id: int) -> None:
     clean(agent.population, agent.effects, id)
-    admit(agent.population, id)
+    insert_in_action_set(agent.population, id)
 
 
 @step
-def _extend_trace(agent: Arrays, id: int, good: bool) -> None:
+def _extend_trace(agent: YACSArrays, id: int, good: bool) -> None:
     population = agent.population
     this = population.classifiers[id]
-    this.outcomes += this.outcomes < TRACE
+    if this.outcomes < TRACE:
+        this.outcomes += 1
     this.bad = (this.bad << 1 | (not good)) & _ALL_BAD
-    for attribute in range(population.counts.attributes if agent.params.guided else 0):
-        seen = condition_at(population, OBSERVED, attribute)
-        update_score(agent.traces[id, attribute], seen, good, agent.params.beta)
+    if agent.params.guided:
+        for attribute in range(population.counts.attributes):
+            seen = condition_at(population, OBSERVED, attribute)
+            update_score(agent.traces[id, attribute], seen, good, agent.params.beta)
 
 
 @step
-def update_score(trace: Record, seen: int, good: bool, beta: float) -> None:
-    """An attribute's score rises when it differs between a good outcome and a bad one."""
-    if good:
-        trace.before_good, opposite = seen, trace.before_bad
-    else:
-        trace.before_bad, opposite = seen, trace.before_good
-    if opposite != WILDCARD:
-        trace.score += beta * ((opposite != seen) - trace.score)
-
-
-@step
-def revise(agent: Arrays, percepts: PerceptTable, rng: np.random.Generator) -> None:
+def revise(agent: YACSArrays, percepts: PerceptTable, rng: np.random.Generator) -> None:
     """Specialise and prune. Only the action set's traces can have changed."""
     action_set = members(agent.population, ACTION_SET)
     _specialise_groups(agent, percepts, action_set, rng)
@@ -157,14 +138,13 @@ def revise(agent: Arrays, percepts: PerceptTable, rng: np.random.Generator) -> N
 
 @step
 def _specialise_groups(
-    agent: Arrays, percepts: PerceptTable, ids: Indices, rng: np.random.Generator
+    agent: YACSArrays, percepts: PerceptTable, ids: Indices, rng: np.random.Generator
 ) -> None:
     """A *group* is the classifiers with one condition. It is split when they all oscillate."""
     population = agent.population
     for leader in ids:
-        if not (
-            _oscillates(population.classifiers[leader]) and _all_oscillate(population, ids, leader)
-        ):
+        oscillates = _oscillates(population.classifiers[leader])
+        if not (oscillates and _all_oscillate(population, ids, leader)):
             continue
         attribute = _attribute_to_specialise(agent, ids, leader, rng)
         for id in ids:
@@ -195,7 +175,7 @@ def _all_oscillate(population: Population, ids: Indices, leader: int) -> bool:
 
 @step
 def _attribute_to_specialise(
-    agent: Arrays, ids: Indices, leader: int, rng: np.random.Generator
+    agent: YACSArrays, ids: Indices, leader: int, rng: np.random.Generator
 ) -> int:
     """The wildcard with the group's highest score; unguided, all scores are 0. Ties are drawn."""
     population, chosen, highest, ties = agent.population, WILDCARD, -1.0, 0
@@ -207,13 +187,15 @@ def _attribute_to_specialise(
             if _in_group(population, id, leader):
                 score += agent.traces[id, attribute].score
         if score >= highest:
-            highest, ties = score, ties + 1 if score == highest else 1
-            chosen = attribute if random_below(ties, rng) == 0 else chosen
+            ties = ties + 1 if score == highest else 1
+            highest = score
+            if random_below(ties, rng) == 0:
+                chosen = attribute
     return chosen
 
 
 @step
-def _mutspec(agent: Arrays, percepts: PerceptTable, parent: int, attribute: int) -> None:
+def _mutspec(agent: YACSArrays, percepts: PerceptTable, parent: int, attribute: int) -> None:
     """Add a copy for each symbol that the attribute can show."""
     old = agent.population.classifiers[parent]
     for symbol in range(percepts.possible.shape[1]):

@@ -1,11 +1,12 @@
-"""Effects, which the anticipatory systems keep beside the population.
+"""What an anticipatory classifier has beside its condition and action.
 
-An effect has the new symbol of each attribute that is to change, and a wildcard for the rest.
+Its *effect* has the new symbol of each attribute that is to change, and a wildcard for the rest.
+Its *quality* is how often that has come true, and its *reward* is the payoff that it predicts.
 """
 
 from typing import Final
 
-from mass.kernels.arrays import Indices, Offsets
+from mass.kernels.arrays import Indices, Offsets, Record
 from mass.kernels.compiling import step
 from mass.learners.classifiers.match_sets import NO_REGISTER, form_match_set
 from mass.learners.classifiers.patterns import WILDCARD, Pattern, assign, pack, put, same, symbol_at
@@ -17,6 +18,7 @@ from mass.learners.classifiers.population import (
     draft,
     form_action_set,
     insert,
+    members,
 )
 from mass.learners.core.percepts import PerceptTable
 from mass.learners.core.trials import Transition
@@ -26,6 +28,11 @@ Effects = Offsets  # [ID, word]
 # The ID that no classifier has holds the latest step: its percept as the condition, and the change
 # that followed as the effect.
 OBSERVED: Final = NO_CLASSIFIER
+
+FIRST_QUALITY: Final = 0.5
+FIRST_REWARD: Final = 0.5
+THETA_R: Final = 0.9  # the quality above which a classifier is reliable
+THETA_I: Final = 0.1  # and below which it is inadequate
 
 
 @step
@@ -72,13 +79,6 @@ def anticipates_correctly(effects: Effects, id: int) -> bool:
 
 
 @step
-def are_identical(population: Population, effects: Effects, one: int, other: int) -> bool:
-    """For two classifiers with one action."""
-    conditions = population.conditions
-    return same(conditions[one], conditions[other]) and same(effects[one], effects[other])
-
-
-@step
 def copy_of(population: Population, effects: Effects, like: int, action: int) -> int:
     """A draft with the condition and effect of another."""
     id = draft(population, like, action)
@@ -87,7 +87,30 @@ def copy_of(population: Population, effects: Effects, like: int, action: int) ->
 
 
 @step
-def admit(population: Population, id: int) -> None:
-    """Insert a draft. It joins the action set, whether or not it matches."""
+def insert_in_action_set(population: Population, id: int) -> None:
+    """Bring a draft to life. It joins the action set, whether or not it matches."""
     insert(population, id)
     add_member(population, ACTION_SET, id)
+
+
+@step
+def increase_quality(classifier: Record, beta: float) -> None:
+    classifier.quality += beta * (1 - classifier.quality)
+
+
+@step
+def decrease_quality(classifier: Record, beta: float) -> None:
+    classifier.quality -= beta * classifier.quality
+
+
+@step
+def reinforce(population: Population, target: float, beta: float) -> None:
+    """Move the rewards of the action set towards a target."""
+    for id in members(population, ACTION_SET):
+        this = population.classifiers[id]
+        this.reward += beta * (target - this.reward)
+
+
+@step
+def fitness(classifier: Record) -> float:
+    return float(classifier.quality * classifier.reward)

@@ -1,50 +1,61 @@
-"""BEACS, by Orhand and others: ACS2 with lists of effects, and sequences across aliasing."""
+"""BEACS as a learner: its step, its GA and its settings."""
 
 from typing import Any, Final
 
 import numpy as np
 
 from mass.errors import MazeError, check_count
-from mass.kernels.arrays import grown
+from mass.kernels.arrays import Flags, Indices, Offsets, grown
 from mass.kernels.compiling import step
-from mass.learners.acs.effects import condition_at, set_condition
-from mass.learners.acs.extended.arrays import Arrays
-from mass.learners.acs.extended.beacs_alp import apply_alp
-from mass.learners.acs.extended.breeding import breed, copies_to_breed, recombine, replace
-from mass.learners.acs.extended.decisions import (
-    action_probabilities,
-    end_decision,
-    is_ready,
-    record_move,
-)
-from mass.learners.acs.extended.double_q import (
+from mass.learners.acs.beacs.double_q import (
     average_rewards,
     copy_rewards,
     double_targets,
     reinforce_either,
 )
-from mass.learners.acs.extended.effect_lists import (
+from mass.learners.acs.beacs.enhanced_alp import apply_alp
+from mass.learners.acs.classifier import condition_at, set_condition
+from mass.learners.acs.operators.arrays import FIELDS, ACS2Arrays
+from mass.learners.acs.operators.compaction import CompactingSystem
+from mass.learners.acs.operators.decisions import (
+    action_probabilities,
+    end_decision,
+    is_ready,
+    record_move,
+)
+from mass.learners.acs.operators.effect_lists import (
+    EffectLists,
     entries_needed,
+    is_correct_by_list,
     mixes_wildcard_and_symbol,
     repacked,
 )
-from mass.learners.acs.extended.exploration import act
-from mass.learners.acs.extended.system import CompactingSystem
+from mass.learners.acs.operators.exploration import act
+from mass.learners.acs.operators.family import knowledge_kernel
+from mass.learners.acs.operators.genetics import breed, copies_if_due, recombine, replace
 from mass.learners.classifiers.patterns import WILDCARD
 from mass.learners.classifiers.population import ACTION_SET
 from mass.learners.core.compiled import Kernels
+from mass.learners.core.learner import KnowledgeTest
 from mass.learners.core.percepts import PerceptTable
 from mass.learners.core.trials import Transition
 from mass.pomdp.spaces import Spaces
 
-_SETTLING_EPSILON: Final = 0.2
 # Merging makes a rule for each subset of a move's outcomes, and a step compares them in pairs.
 _MOST_IN_ACTION_SET: Final = 20_000
+_FIELDS: Final = FIELDS | {
+    "rewards": ("f8", 2),  # of double Q-learning, from which `reward` is worked out
+    "first_entry": "i8",  # of its list of effects
+    "origin": "i8",  # the percept at which it was merged
+    "built_for": "i8",  # the aliased percept that its sequence crosses
+    "last_detection": "i8",
+    "signals": "?",  # in this decision, that the percept may be aliased
+}
 
 
 @step
 def _learn(
-    agent: Arrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
+    agent: ACS2Arrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
 ) -> None:
     if not record_move(agent, percepts, made):
         return
@@ -58,8 +69,8 @@ def _learn(
 
 
 @step
-def _apply_ga(agent: Arrays, rng: np.random.Generator) -> None:
-    copies = copies_to_breed(agent)
+def _apply_ga(agent: ACS2Arrays, rng: np.random.Generator) -> None:
+    copies = copies_if_due(agent)
     if copies:
         first, second = breed(agent, False, rng), breed(agent, False, rng)
         _mutate(agent, first, second, rng)
@@ -71,7 +82,7 @@ def _apply_ga(agent: Arrays, rng: np.random.Generator) -> None:
 
 
 @step
-def _mutate(agent: Arrays, child: int, sibling: int, rng: np.random.Generator) -> None:
+def _mutate(agent: ACS2Arrays, child: int, sibling: int, rng: np.random.Generator) -> None:
     """A sequence generalises only towards its sibling."""
     population = agent.population
     is_single = population.classifiers[child].moves == 1
@@ -83,9 +94,12 @@ def _mutate(agent: Arrays, child: int, sibling: int, rng: np.random.Generator) -
 
 
 @step
-def _is_ready(agent: Arrays) -> bool:
+def _is_ready(agent: ACS2Arrays) -> bool:
     is_small = agent.population.counts.members[ACTION_SET] <= _MOST_IN_ACTION_SET
-    return is_small and is_ready(agent) and entries_needed(agent) <= len(agent.counts)
+    return is_small and is_ready(agent) and entries_needed(agent) <= len(agent.lists.counts)
+
+
+_predict = knowledge_kernel(is_correct_by_list)
 
 
 class BEACS(CompactingSystem):
@@ -95,6 +109,7 @@ class BEACS(CompactingSystem):
     """
 
     kernels = Kernels(act, _learn, action_probabilities, is_ready=_is_ready)
+    fields = _FIELDS
     drops_idle_sequences = True
 
     def __init__(
@@ -117,14 +132,20 @@ class BEACS(CompactingSystem):
         check_count("detection_interval", detection_interval, 0, 1_000_000)
         check_count("settling_trials", settling_trials, 0, 100_000_000)
         super().__init__(spaces, rng)
-        params = {
-            "theta_detection": detection_interval,
-            "settling_trials": settling_trials,
-            "settling_epsilon": _SETTLING_EPSILON,
-            "loose_subsumption": loose_subsumption,
-        }
-        self.make_arrays(beta, gamma, epsilon, most_moves, fittest_anyway=True, **params)
+        self.make_arrays(
+            beta,
+            gamma,
+            epsilon,
+            most_moves,
+            first_reward=0.0,
+            fittest_anyway=True,
+            theta_detection=detection_interval,
+            settling_trials=settling_trials,
+            loose_subsumption=loose_subsumption,
+        )
         self.set_ga(ga, mutation, crossover, ga_interval, action_set_size)
+        lists = EffectLists(self.population.conditions.copy(), np.zeros(1, np.int64))
+        self.arrays = self.arrays._replace(lists=lists, is_aliased=np.zeros(0, bool))
 
     def prepare(self, percepts: int) -> None:
         if self.population.counts.members[ACTION_SET] > _MOST_IN_ACTION_SET:
@@ -139,11 +160,14 @@ class BEACS(CompactingSystem):
         super().make_room()
         self.arrays = repacked(self.arrays)
 
+    def predict(self, ids: Indices, first: Offsets, test: KnowledgeTest, known: Flags) -> None:
+        _predict(self.arrays, ids, first, test, known)
+
     def effect_text(self, id: int) -> str:
         """Several are written as effect ×count | …, the most counted first."""
         this = self.population.classifiers[id]
         entries = range(this.first_entry, this.first_entry + this.entries)
-        effects, counts = self.arrays.listed_effects, self.arrays.counts
+        effects, counts = self.arrays.lists
         texts = (
             f"{self.pattern_text(effects[entry])} ×{counts[entry]}"
             for entry in sorted(entries, key=lambda entry: -counts[entry])

@@ -2,39 +2,36 @@
 
 import numpy as np
 
-from mass.kernels.arrays import Indices
+from mass.kernels.arrays import Flags, Indices, Offsets
 from mass.kernels.choosing import random_below
 from mass.kernels.compiling import step
-from mass.learners.acs.anticipation import count_application
-from mass.learners.acs.effects import OBSERVED, condition_at, set_condition
-from mass.learners.acs.extended.arrays import Arrays
-from mass.learners.acs.extended.breeding import apply_ga
-from mass.learners.acs.extended.cases import (
+from mass.learners.acs.classifier import OBSERVED, condition_at, reinforce, set_condition
+from mass.learners.acs.operators.alp import (
+    count_application,
     cover,
     delete_if_inadequate,
     expected_case,
+    lower_and_mark,
+    passes_aliasing_test,
     unexpected_case,
 )
-from mass.learners.acs.extended.decisions import (
+from mass.learners.acs.operators.arrays import ACS2Arrays
+from mass.learners.acs.operators.compaction import CompactingSystem
+from mass.learners.acs.operators.decisions import (
     action_probabilities,
     is_ready,
     record_move,
     reinforcement_target,
 )
-from mass.learners.acs.extended.exploration import act
-from mass.learners.acs.extended.marks import lower_and_mark, passes_aliasing_test
-from mass.learners.acs.extended.offspring import (
-    child_with_effects,
-    is_correct,
-    merger_of,
-    offer,
-)
-from mass.learners.acs.extended.peps import merge_peps, update_peps
-from mass.learners.acs.extended.system import CompactingSystem
-from mass.learners.acs.quality import FIRST_REWARD, reinforce
+from mass.learners.acs.operators.exploration import act
+from mass.learners.acs.operators.family import knowledge_kernel
+from mass.learners.acs.operators.genetics import apply_ga
+from mass.learners.acs.operators.offspring import child_of, merger_of, offer
+from mass.learners.acs.operators.peps import is_correct_by_peps, merge_peps, update_peps
 from mass.learners.classifiers.patterns import WILDCARD, put, same, symbol_at, unpacked
 from mass.learners.classifiers.population import ACTION_SET, NO_CLASSIFIER, members
 from mass.learners.core.compiled import Kernels
+from mass.learners.core.learner import KnowledgeTest
 from mass.learners.core.percepts import PerceptTable
 from mass.learners.core.trials import Transition
 from mass.pomdp.spaces import Spaces
@@ -42,7 +39,7 @@ from mass.pomdp.spaces import Spaces
 
 @step
 def _learn(
-    agent: Arrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
+    agent: ACS2Arrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
 ) -> None:
     record_move(agent, percepts, made)
     target = reinforcement_target(agent, percepts, made)
@@ -54,12 +51,12 @@ def _learn(
 
 
 @step
-def _apply_alp(agent: Arrays, rng: np.random.Generator) -> None:
+def _apply_alp(agent: ACS2Arrays, rng: np.random.Generator) -> None:
     action_set, any_correct = members(agent.population, ACTION_SET), False
     for id in action_set:
         this = agent.population.classifiers[id]
         count_application(agent, id)
-        if is_correct(agent, id):
+        if is_correct_by_peps(agent, id):
             any_correct = True
             if this.enhanced:
                 update_peps(agent, id)
@@ -79,23 +76,22 @@ def _apply_alp(agent: Arrays, rng: np.random.Generator) -> None:
 
 
 @step
-def _enhanced_unexpected_case(agent: Arrays, id: int) -> None:
+def _enhanced_unexpected_case(agent: ACS2Arrays, id: int) -> None:
     """Its child also specifies the attributes that changed where it has a wildcard."""
     lower_and_mark(agent, id)
     population, effects, bits = agent.population, agent.effects, agent.population.counts.bits
-    child = child_with_effects(agent, id)
+    child = child_of(agent, id)
     for attribute in range(population.counts.attributes):
         change = symbol_at(effects[OBSERVED], attribute, bits)
         if change != WILDCARD and symbol_at(effects[id], attribute, bits) == WILDCARD:
-            set_condition(
-                population, child, attribute, condition_at(population, OBSERVED, attribute)
-            )
+            seen = condition_at(population, OBSERVED, attribute)
+            set_condition(population, child, attribute, seen)
             put(effects[child], attribute, change, bits)
     offer(agent, child, ACTION_SET)
 
 
 @step
-def _partner(agent: Arrays, action_set: Indices, id: int, rng: np.random.Generator) -> int:
+def _partner(agent: ACS2Arrays, action_set: Indices, id: int, rng: np.random.Generator) -> int:
     """For an enhanceable classifier, any other with an equal mark."""
     classifiers, partner, seen = agent.population.classifiers, NO_CLASSIFIER, 0
     if not (classifiers[id].alive and classifiers[id].enhanceable):
@@ -105,12 +101,13 @@ def _partner(agent: Arrays, action_set: Indices, id: int, rng: np.random.Generat
         is_willing = that.alive and that.enhanceable and other != id
         if is_willing and that.marked_at == classifiers[id].marked_at:
             seen += 1
-            partner = other if random_below(seen, rng) == 0 else partner
+            if random_below(seen, rng) == 0:
+                partner = other
     return partner
 
 
 @step
-def _merge(agent: Arrays, first: int, second: int) -> None:
+def _merge(agent: ACS2Arrays, first: int, second: int) -> None:
     classifiers, child = agent.population.classifiers, merger_of(agent, first, second)
     any_enhanced = classifiers[first].enhanced or classifiers[second].enhanced
     if any_enhanced or not same(agent.effects[first], agent.effects[second]):
@@ -119,11 +116,14 @@ def _merge(agent: Arrays, first: int, second: int) -> None:
     offer(agent, child, ACTION_SET)
 
 
+_predict = knowledge_kernel(is_correct_by_peps)
+
+
 class PEPACS(CompactingSystem):
     """`loose_subsumption` and `collapse_unchanged` are faults that published figures rest on."""
 
     kernels = Kernels(act, _learn, action_probabilities, is_ready=is_ready)
-    by_id = ("effects", "marks", "probabilities")
+    by_id = ("effects", "marks", "peps")
 
     def __init__(
         self,
@@ -142,10 +142,12 @@ class PEPACS(CompactingSystem):
     ) -> None:
         super().__init__(spaces, rng)
         faults = {"loose_subsumption": loose_subsumption, "collapse_unchanged": collapse_unchanged}
-        self.make_arrays(
-            beta, gamma, epsilon, 1, first_reward=FIRST_REWARD, explores_by_move=True, **faults
-        )
+        self.make_arrays(beta, gamma, epsilon, explores_by_move=True, **faults)
         self.set_ga(ga, mutation, crossover, ga_interval, action_set_size)
+        self.arrays = self.arrays._replace(peps=np.zeros((0, len(spaces.symbols), spaces.size)))
+
+    def predict(self, ids: Indices, first: Offsets, test: KnowledgeTest, known: Flags) -> None:
+        _predict(self.arrays, ids, first, test, known)
 
     def effect_text(self, id: int) -> str:
         """A PEP is written as {symbol probability, …}, the likeliest first."""
@@ -153,11 +155,13 @@ class PEPACS(CompactingSystem):
             return super().effect_text(id)
         counts, words = self.population.counts, []
         effect = unpacked(self.arrays.effects[id], int(counts.attributes), int(counts.bits))
-        for entry, pep in zip(effect, self.arrays.probabilities[id], strict=True):
+        for entry, pep in zip(effect, self.arrays.peps[id], strict=True):
             symbols = np.argsort(-pep, kind="stable")[: np.count_nonzero(pep)].tolist()
-            if entry == WILDCARD or len(symbols) == 1:
-                words.append(self.symbols_text([WILDCARD] if entry == WILDCARD else symbols))
+            if entry == WILDCARD:
+                words.append(self.symbols_text([WILDCARD]))
+            elif len(symbols) == 1:
+                words.append(self.symbols_text(symbols))
             else:
                 chances = (f"{self.symbols_text([each])} {pep[each]:.0%}" for each in symbols)
-                words.append(f"{{{', '.join(chances)}}}")
+                words.append("{" + ", ".join(chances) + "}")
         return ("" if self.spaces.alphabet else " ").join(words)

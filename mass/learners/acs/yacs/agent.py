@@ -1,4 +1,4 @@
-"""Gérard and Sigaud's YACS. It explores at random, and plans on the effects that it has learnt."""
+"""YACS as a learner. It explores at random, and plans on the effects that it has learnt."""
 
 from typing import Final
 
@@ -8,8 +8,10 @@ from mass.errors import check_range
 from mass.kernels.arrays import Flags, Records, grown, layout, record
 from mass.kernels.choosing import clear, random_below, roulette
 from mass.kernels.compiling import kernel, step
-from mass.learners.acs.quality import reinforce
-from mass.learners.acs.traces import ATTRIBUTE_TRACE, Arrays, learn_effects, revise
+from mass.learners.acs.anticipatory_system import AnticipatorySystem
+from mass.learners.acs.attribute_scores import ATTRIBUTE_TRACE
+from mass.learners.acs.classifier import reinforce
+from mass.learners.acs.yacs.traces import YACSArrays, learn_effects, revise
 from mass.learners.classifiers.match_sets import NO_REGISTER, form_match_set, scan_match_set
 from mass.learners.classifiers.patterns import WILDCARD, pack, symbol_at
 from mass.learners.classifiers.population import (
@@ -19,7 +21,6 @@ from mass.learners.classifiers.population import (
     members,
     new_population,
 )
-from mass.learners.classifiers.system import AnticipatorySystem
 from mass.learners.core.compiled import Kernels
 from mass.learners.core.percepts import IN_VIEW, PerceptTable, recognise
 from mass.learners.core.trials import Transition
@@ -31,7 +32,7 @@ _STATE: Final = layout(room_needed="i8")  # by a step that is waiting to special
 
 
 @step
-def _weigh_best(agent: Arrays, percepts: PerceptTable, percept: int) -> float:
+def _weigh_best(agent: YACSArrays, percepts: PerceptTable, percept: int) -> float:
     """Mark the match set's best actions, and give their worth: reward + γ value(prediction)."""
     population, weights, best = agent.population, percepts.weights, -np.inf
     seen, bits = population.input, population.counts.bits
@@ -52,7 +53,7 @@ def _weigh_best(agent: Arrays, percepts: PerceptTable, percept: int) -> float:
 
 @step
 def _act(
-    agent: Arrays,
+    agent: YACSArrays,
     percepts: PerceptTable,
     percept: int,
     first: bool,
@@ -68,7 +69,7 @@ def _act(
 
 @step
 def _learn(
-    agent: Arrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
+    agent: YACSArrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
 ) -> None:
     population = agent.population
     learn_effects(agent, percepts, made, rng)
@@ -80,7 +81,7 @@ def _learn(
 
 
 @kernel
-def _revise_if_room(agent: Arrays, percepts: PerceptTable, rng: np.random.Generator) -> None:
+def _revise_if_room(agent: YACSArrays, percepts: PerceptTable, rng: np.random.Generator) -> None:
     if agent.population.counts.used + agent.state.room_needed <= len(agent.population.classifiers):
         revise(agent, percepts, rng)
         agent.state.room_needed = 0
@@ -88,7 +89,7 @@ def _revise_if_room(agent: Arrays, percepts: PerceptTable, rng: np.random.Genera
 
 @step
 def _action_probabilities(
-    agent: Arrays, percepts: PerceptTable, memory: int, percept: int, choices: Choices
+    agent: YACSArrays, percepts: PerceptTable, memory: int, percept: int, choices: Choices
 ) -> int:
     scan_match_set(agent.population, percepts, percept, NO_REGISTER)
     _weigh_best(agent, percepts, percept)
@@ -96,7 +97,7 @@ def _action_probabilities(
 
 
 @step
-def _is_ready(agent: Arrays) -> bool:
+def _is_ready(agent: YACSArrays) -> bool:
     return has_room(agent.population, 2) and not agent.state.room_needed
 
 
@@ -120,7 +121,7 @@ class YACS(AnticipatorySystem):
         super().__init__(spaces, rng)
         # `bad` has a bit for each of the last outcomes, the latest lowest.
         population = new_population(spaces, reward="f8", outcomes="i8", bad="i8")
-        self.arrays = Arrays(
+        self.arrays = YACSArrays(
             population,
             population.conditions.copy(),
             np.zeros((1, len(spaces.symbols)), ATTRIBUTE_TRACE),
@@ -140,5 +141,5 @@ class YACS(AnticipatorySystem):
 
     def reliable(self, classifiers: Records) -> Flags:
         """As in the published runs, any that does not oscillate, though untried or always wrong."""
-        bad = classifiers["bad"]
-        return np.asarray((bad == 0) | (bad == 2 ** classifiers["outcomes"] - 1))
+        all_bad = 2 ** classifiers["outcomes"] - 1
+        return np.asarray((classifiers["bad"] == 0) | (classifiers["bad"] == all_bad))

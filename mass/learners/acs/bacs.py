@@ -3,30 +3,35 @@
 import numpy as np
 
 from mass.kernels.compiling import step
-from mass.learners.acs.anticipation import count_application
-from mass.learners.acs.effects import OBSERVED, anticipates_correctly, clean
-from mass.learners.acs.extended.arrays import Arrays
-from mass.learners.acs.extended.breeding import apply_ga
-from mass.learners.acs.extended.cases import (
+from mass.learners.acs.classifier import (
+    OBSERVED,
+    anticipates_correctly,
+    clean,
+    decrease_quality,
+    reinforce,
+)
+from mass.learners.acs.operators.alp import (
+    count_application,
     cover,
     delete_if_inadequate,
     expected_case,
     lower_all,
+    passes_aliasing_test,
     unexpected_case,
 )
-from mass.learners.acs.extended.chaining import can_chain, chain_of
-from mass.learners.acs.extended.decisions import (
+from mass.learners.acs.operators.arrays import ACS2Arrays
+from mass.learners.acs.operators.compaction import CompactingSystem
+from mass.learners.acs.operators.decisions import (
     action_probabilities,
     end_decision,
     is_ready,
     record_move,
     reinforcement_target,
 )
-from mass.learners.acs.extended.exploration import act
-from mass.learners.acs.extended.marks import passes_aliasing_test
-from mass.learners.acs.extended.offspring import offer
-from mass.learners.acs.extended.system import CompactingSystem
-from mass.learners.acs.quality import FIRST_REWARD, decrease_quality, reinforce
+from mass.learners.acs.operators.exploration import act
+from mass.learners.acs.operators.genetics import apply_ga
+from mass.learners.acs.operators.offspring import offer
+from mass.learners.acs.operators.sequences import can_chain, chain_of
 from mass.learners.classifiers.patterns import is_blank
 from mass.learners.classifiers.population import ACTION_SET, MATCH_SET, members
 from mass.learners.core.compiled import Kernels
@@ -37,11 +42,12 @@ from mass.pomdp.spaces import Spaces
 
 @step
 def _learn(
-    agent: Arrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
+    agent: ACS2Arrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
 ) -> None:
     if not record_move(agent, percepts, made):
         return
-    state, target = agent.state, reinforcement_target(agent, percepts, made)
+    state = agent.state
+    target = reinforcement_target(agent, percepts, made)
     if state.explore:
         for _ in range(state.returns):
             lower_all(agent)
@@ -53,7 +59,7 @@ def _learn(
 
 
 @step
-def _apply_alp(agent: Arrays, percepts: PerceptTable, rng: np.random.Generator) -> None:
+def _apply_alp(agent: ACS2Arrays, percepts: PerceptTable, rng: np.random.Generator) -> None:
     """A sequence that changes nothing is useless. Only a single move is chained or covered."""
     is_single, any_correct = agent.state.moves == 1, False
     is_useless = not is_single and is_blank(agent.effects[OBSERVED])
@@ -73,7 +79,7 @@ def _apply_alp(agent: Arrays, percepts: PerceptTable, rng: np.random.Generator) 
 
 
 @step
-def _offer_chain(agent: Arrays, percepts: PerceptTable, id: int) -> bool:
+def _offer_chain(agent: ACS2Arrays, percepts: PerceptTable, id: int) -> bool:
     """Offer a chain if this percept is aliased and the predecessor unmarked. True if it did."""
     predecessor = agent.population.classifiers[agent.state.predecessor]
     if predecessor.marked or not (passes_aliasing_test(agent, id) and can_chain(agent, id)):
@@ -106,6 +112,5 @@ class BACS(CompactingSystem):
         loose_subsumption: bool = False,
     ) -> None:
         super().__init__(spaces, rng)
-        params = {"first_reward": FIRST_REWARD, "loose_subsumption": loose_subsumption}
-        self.make_arrays(beta, gamma, epsilon, most_moves, **params)
+        self.make_arrays(beta, gamma, epsilon, most_moves, loose_subsumption=loose_subsumption)
         self.set_ga(ga, mutation, crossover, ga_interval, action_set_size)

@@ -1,0 +1,1 @@
+"""BEACS, by Orhand and others: ACS2 with lists of effects, and sequences across aliasing."""

@@ -1,0 +1,1 @@
+"""Gérard and Sigaud's YACS, whose classifiers keep a trace of their latest outcomes."""
