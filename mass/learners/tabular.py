@@ -20,7 +20,10 @@ from mass.learners.scoring.policies import Choices, choices_from
 from mass.pomdp.spaces import Spaces
 
 _ENTRY: Final = layout(value="f8", reward="f8", result="i8", terminated="?", tried="?")
-_PERCEPT: Final = layout(tried="i8", nth_visited="i8")
+_PERCEPT: Final = layout(
+    tried="i8",  # its actions
+    nth_visited="i8",  # in row n, the nth percept in which it acted
+)
 _PARAMS: Final = layout(
     alpha="f8", gamma="f8", first_value="f8", roulette="?", epsilon="f8", replays="i8"
 )
@@ -56,6 +59,7 @@ def _update(table: Table, percept: int, action: int) -> None:
 
 @step
 def _replay(table: Table, rng: np.random.Generator) -> None:
+    """Update a move that has been made: of any visited percept, any tried action."""
     percept = table.percepts[random_below(table.state.visited, rng)].nth_visited
     to_skip, action = random_below(table.percepts[percept].tried, rng), -1
     while to_skip >= 0:
@@ -72,7 +76,8 @@ def _learn(
     if not known.tried:
         table.percepts[table.state.visited].nth_visited = made.percept
         table.state.visited += 1
-    known.tried += not entry.tried
+    if not entry.tried:
+        known.tried += 1
     entry.reward, entry.result, entry.terminated = made.reward, made.result, made.terminated
     entry.tried = True
     _update(table, made.percept, made.action)

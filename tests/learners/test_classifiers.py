@@ -7,7 +7,7 @@ import mass
 from mass.kernels.compiling import kernel
 from mass.learners.acs.acs import ACS
 from mass.learners.acs.acs2 import ACS2
-from mass.learners.acs.yacs.agent import YACS
+from mass.learners.acs.yacs import YACS
 from mass.learners.classifiers import match_sets, patterns
 from mass.learners.classifiers.patterns import WILDCARD, field_bits, unpacked
 from mass.learners.classifiers.population import MATCH_SET

@@ -8,6 +8,7 @@ import pytest
 
 import mass
 from mass.learners.cartographer.hidden.inference import STEP, Evidence, expect
+from mass.learners.cartographer.hidden.misreadings import readings_of
 from mass.learners.cartographer.hidden.model import (
     REWARD_KINDS,
     Counts,
@@ -17,7 +18,6 @@ from mass.learners.cartographer.hidden.model import (
     regrouped,
     split,
 )
-from mass.learners.cartographer.hidden.readings import readings_of
 from mass.learners.core.percepts import new_percept_table, number_of, with_room
 from mass.pomdp.spaces import Spaces
 from tests.pomdps import TIGER, model

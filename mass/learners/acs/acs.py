@@ -23,6 +23,7 @@ from mass.learners.acs.classifier import (
     insert_in_action_set,
     observe,
 )
+from mass.learners.classifiers.classifier_system import SPARE_IDS
 from mass.learners.classifiers.match_sets import NO_REGISTER, form_match_set, scan_match_set
 from mass.learners.classifiers.patterns import copy_where, is_blank, overlaps, same
 from mass.learners.classifiers.population import (
@@ -162,7 +163,7 @@ class ACS(AnticipatorySystem, EpsilonGreedy):
         population = new_population(spaces, quality="f8", reward="f8")
         params = record(_PARAMS, beta=beta, bid=bid)
         self.arrays = ACSArrays(population, population.conditions.copy(), params, record(_STATE))
-        self.reserve(len(spaces.actions) + 256)
+        self.reserve(len(spaces.actions) + SPARE_IDS)
         for action in range(len(spaces.actions)):  # One that is all wildcards for each.
             id = draft(self.population, NO_CLASSIFIER, action)
             general = self.population.classifiers[id]

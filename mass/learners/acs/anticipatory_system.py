@@ -7,9 +7,9 @@ import numpy as np
 from mass.kernels.arrays import Flags, Indices, Offsets, Records
 from mass.kernels.compiling import kernel
 from mass.learners.acs.classifier import THETA_R, Effects, write_change
+from mass.learners.classifiers.classifier_system import ClassifierSystem
 from mass.learners.classifiers.patterns import Pattern, covers, pack, same
 from mass.learners.classifiers.population import living
-from mass.learners.classifiers.system import ClassifierSystem
 from mass.learners.core.learner import KnowledgeTest, Rule
 
 

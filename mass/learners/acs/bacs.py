@@ -22,13 +22,13 @@ from mass.learners.acs.operators.alp import (
 from mass.learners.acs.operators.arrays import ACS2Arrays
 from mass.learners.acs.operators.compaction import CompactingSystem
 from mass.learners.acs.operators.decisions import (
+    act,
     action_probabilities,
     end_decision,
     is_ready,
     record_move,
     reinforcement_target,
 )
-from mass.learners.acs.operators.exploration import act
 from mass.learners.acs.operators.genetics import apply_ga
 from mass.learners.acs.operators.offspring import offer
 from mass.learners.acs.operators.sequences import can_chain, chain_of

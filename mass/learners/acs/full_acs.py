@@ -33,6 +33,7 @@ from mass.learners.acs.operators.decisions import (
 from mass.learners.acs.operators.family import ACS2Family
 from mass.learners.acs.operators.offspring import admit, child_of, give_up, newborn, offer
 from mass.learners.acs.operators.sequences import FINISHED, can_chain, chain_of
+from mass.learners.classifiers.classifier_system import SPARE_IDS
 from mass.learners.classifiers.match_sets import NO_REGISTER, form_match_set
 from mass.learners.classifiers.patterns import is_blank
 from mass.learners.classifiers.population import (
@@ -173,6 +174,6 @@ class ACSWithSequences(ACS2Family):
 
 
 def _add_general_classifiers(system: ACS2Family) -> None:
-    system.reserve(len(system.spaces.actions) + 256)
+    system.reserve(len(system.spaces.actions) + SPARE_IDS)
     for move in range(len(system.spaces.actions)):
         admit(system.arrays, newborn(system.arrays, NO_CLASSIFIER, move, 1))

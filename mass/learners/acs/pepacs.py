@@ -18,12 +18,12 @@ from mass.learners.acs.operators.alp import (
 from mass.learners.acs.operators.arrays import ACS2Arrays
 from mass.learners.acs.operators.compaction import CompactingSystem
 from mass.learners.acs.operators.decisions import (
+    act,
     action_probabilities,
     is_ready,
     record_move,
     reinforcement_target,
 )
-from mass.learners.acs.operators.exploration import act
 from mass.learners.acs.operators.family import knowledge_kernel
 from mass.learners.acs.operators.genetics import apply_ga
 from mass.learners.acs.operators.offspring import child_of, merger_of, offer

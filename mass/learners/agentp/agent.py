@@ -14,7 +14,7 @@ from mass.learners.agentp.population import (
     STATE,
     TRAIL_STEP,
     UNFIXED,
-    Population,
+    AgentPArrays,
 )
 from mass.learners.core.compiled import CompiledLearner, Kernels
 from mass.learners.core.learner import Rule
@@ -30,7 +30,7 @@ class AgentP(CompiledLearner):
     kernels = Kernels(
         cycle.act, cycle.learn, cycle.action_probabilities, cycle.next_memory, cycle.is_ready
     )
-    arrays: Population
+    arrays: AgentPArrays
     has_map = True
 
     def __init__(
@@ -39,7 +39,7 @@ class AgentP(CompiledLearner):
         super().__init__(spaces, rng)
         check_range(0, 1000, patience=patience)
         check_range(1, 1000, votes=votes)
-        self.arrays = Population(
+        self.arrays = AgentPArrays(
             rules=np.zeros(256, RULE),
             oldest=np.zeros((0, len(spaces.actions), 2), np.int64),
             percepts=np.zeros(0, PERCEPT),
@@ -50,10 +50,10 @@ class AgentP(CompiledLearner):
 
     def prepare(self, percepts: int) -> None:
         rules, oldest, known, trail, params, state = self.arrays
-        self.arrays = Population(
+        self.arrays = AgentPArrays(
             grown(rules, state.slots + 1),
             grown(oldest, percepts),
-            grown(known, percepts, fill=(1, 0, 0)),
+            grown(known, percepts, fill=(1, 0, 0)),  # A new percept has a valency of 1.
             grown(trail, state.trail + 1),
             params,
             state,

@@ -7,9 +7,10 @@ of trust. Gradual passes it only when sure of where it is, and overwrites nothin
 from mass.kernels.compiling import step
 from mass.learners.agentp.population import (
     INITIAL,
+    NO_RULE,
     RESULT,
     UNFIXED,
-    Population,
+    AgentPArrays,
     count_rules,
     delete,
     has_twin,
@@ -18,11 +19,12 @@ from mass.learners.agentp.population import (
 )
 from mass.learners.agentp.revision import unfix
 
-_ARROW_TRUST = 3
+# How far an end's ID is trusted, by the rule of trust. The middle three describe the far end.
+_NO_ID, _OPPOSITE_UNFIXED, _OPPOSITE_FIXED, _OPPOSITE_DISTINCT, _ARROW = range(5)
 
 
 @step
-def correct(agent: Population, rule: int) -> None:
+def correct(agent: AgentPArrays, rule: int) -> None:
     previous = agent.state.previous
     if not previous or not agent.rules[rule].alive:
         return
@@ -31,7 +33,7 @@ def correct(agent: Population, rule: int) -> None:
         return
     if agent.params.gradual:
         if agent.state.sure and held == UNFIXED:
-            _write(agent, rule, INITIAL, carried, 0)
+            _write(agent, rule, INITIAL, carried, _OPPOSITE_UNFIXED)
         return
     behind, ahead = _trust(agent, previous, RESULT), _trust(agent, rule, INITIAL)
     if behind >= ahead:
@@ -41,21 +43,19 @@ def correct(agent: Population, rule: int) -> None:
 
 
 @step
-def _trust(agent: Population, rule: int, end: int) -> int:
-    """How far an end's ID is trusted, by the rule of trust.
-
-    An arrow ranks first, then an end opposite a distinct percept, then one opposite a fixed end.
-    """
+def _trust(agent: AgentPArrays, rule: int, end: int) -> int:
     this, far = agent.rules[rule], 1 - end
     if this.id[end] == UNFIXED:
-        return -1
+        return _NO_ID
     if this.arrow[end]:
-        return _ARROW_TRUST
-    return int(this.id[far] != UNFIXED) if is_aliased(agent, this.percept[far]) else 2
+        return _ARROW
+    if not is_aliased(agent, this.percept[far]):
+        return _OPPOSITE_DISTINCT
+    return _OPPOSITE_UNFIXED if this.id[far] == UNFIXED else _OPPOSITE_FIXED
 
 
 @step
-def _write(agent: Population, rule: int, end: int, id: int, trust: int) -> None:
+def _write(agent: AgentPArrays, rule: int, end: int, id: int, trust: int) -> None:
     """Give an end an ID, which no sibling may hold as well."""
     this, far = agent.rules[rule], 1 - end
     if this.arrow[end]:
@@ -74,7 +74,7 @@ def _write(agent: Population, rule: int, end: int, id: int, trust: int) -> None:
 
 
 @step
-def keep_track(agent: Population, rule: int) -> None:
+def keep_track(agent: AgentPArrays, rule: int) -> None:
     """Update whether Gradual is sure of its place, and correct earlier steps if it now can."""
     this, state = agent.rules[rule], agent.state
     percept, result, id = this.percept[INITIAL], this.percept[RESULT], this.id[INITIAL]
@@ -83,29 +83,29 @@ def keep_track(agent: Population, rule: int) -> None:
     located = not is_aliased(agent, percept) or locates or bool(followed and id != UNFIXED)
     if locates:
         _look_back(agent, id)
-    extend_trail(agent, percept, this.move, result, rule if this.alive else 0, located)
+    extend_trail(agent, percept, this.move, result, rule if this.alive else NO_RULE, located)
     state.sure = not is_aliased(agent, result) or (located and this.id[RESULT] != UNFIXED)
 
 
 @step
-def _result_locates(agent: Population, rule: int) -> bool:
+def _result_locates(agent: AgentPArrays, rule: int) -> bool:
     """Whether the result alone shows which cell the move was made from."""
     this = agent.rules[rule]
     if this.id[INITIAL] == UNFIXED or has_twin(agent, rule):
         return False
-    fixed = count_rules(agent, this.percept[INITIAL], this.move, INITIAL)[1]
+    _, fixed = count_rules(agent, this.percept[INITIAL], this.move, INITIAL)
     all_placed = fixed == agent.percepts[this.percept[INITIAL]].valency
     return all_placed or not is_aliased(agent, this.percept[RESULT])
 
 
 @step
-def _look_back(agent: Population, id: int) -> None:
+def _look_back(agent: AgentPArrays, id: int) -> None:
     """Follow the rules backwards from a cell to the last step that began at a known one."""
     for index in range(agent.state.trail - 1, -1, -1):
         earlier = agent.trail[index]
         if earlier.located and earlier.rule:
             if agent.rules[earlier.rule].id[RESULT] == UNFIXED:
-                _write(agent, earlier.rule, RESULT, id, 0)
+                _write(agent, earlier.rule, RESULT, id, _OPPOSITE_UNFIXED)
             return
         if not agent.params.whole_trail:
             return
@@ -117,7 +117,7 @@ def _look_back(agent: Population, id: int) -> None:
 
 @step
 def extend_trail(
-    agent: Population, percept: int, move: int, result: int, rule: int, located: bool
+    agent: AgentPArrays, percept: int, move: int, result: int, rule: int, located: bool
 ) -> None:
     new = agent.trail[agent.state.trail]
     new.percept, new.move, new.result, new.rule, new.located = percept, move, result, rule, located

@@ -7,7 +7,7 @@ from mass.kernels.compiling import step
 from mass.learners.agentp.correction import correct, extend_trail, keep_track
 from mass.learners.agentp.differentiation import differentiate, eliminate
 from mass.learners.agentp.matching import LOST, match, next_id
-from mass.learners.agentp.population import NO_RULE, RESULT, UNFIXED, Population, is_aliased
+from mass.learners.agentp.population import NO_RULE, RESULT, UNFIXED, AgentPArrays, is_aliased
 from mass.learners.agentp.reinforcement import reinforce, weigh_nearest
 from mass.learners.agentp.revision import has_stalled, lose_track, start_afresh
 from mass.learners.core.percepts import PerceptTable, is_open, weigh_open
@@ -17,7 +17,7 @@ from mass.learners.scoring.policies import Choices, choices_from
 
 @step
 def learn(
-    agent: Population, percepts: PerceptTable, made: Transition, rng: np.random.Generator
+    agent: AgentPArrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
 ) -> None:
     state, result = agent.state, outcome(made)
     if agent.params.bumps and not is_open(percepts, made.percept, made.action):
@@ -38,7 +38,7 @@ def learn(
 
 
 @step
-def _apply_operators(agent: Population, rule: int, percept: int) -> bool:
+def _apply_operators(agent: AgentPArrays, rule: int, percept: int) -> bool:
     """Differentiate, correct, eliminate and reinforce. False if that deleted the rule."""
     was_aliased = is_aliased(agent, percept)
     for end in range(2):
@@ -62,7 +62,7 @@ def _apply_operators(agent: Population, rule: int, percept: int) -> bool:
 
 @step
 def act(
-    agent: Population,
+    agent: AgentPArrays,
     percepts: PerceptTable,
     percept: int,
     first: bool,
@@ -83,7 +83,7 @@ def act(
 
 
 @step
-def _weigh_moves(agent: Population, percepts: PerceptTable, percept: int, id: int) -> None:
+def _weigh_moves(agent: AgentPArrays, percepts: PerceptTable, percept: int, id: int) -> None:
     """The moves nearest to food or, if none is known to lead there, the open ones."""
     if not weigh_nearest(agent, percept, id, percepts.weights):
         weigh_open(percepts, percept, percepts.weights)
@@ -91,20 +91,20 @@ def _weigh_moves(agent: Population, percepts: PerceptTable, percept: int, id: in
 
 @step
 def action_probabilities(
-    agent: Population, percepts: PerceptTable, memory: int, percept: int, choices: Choices
+    agent: AgentPArrays, percepts: PerceptTable, memory: int, percept: int, choices: Choices
 ) -> int:
-    _weigh_moves(agent, percepts, percept, memory + UNFIXED)
+    _weigh_moves(agent, percepts, percept, memory - 1)
     return choices_from(percepts.weights, memory, choices)
 
 
 @step
 def next_memory(
-    agent: Population, percepts: PerceptTable, memory: int, percept: int, action: int, result: int
+    agent: AgentPArrays, percepts: PerceptTable, memory: int, percept: int, action: int, result: int
 ) -> int:
-    """The frozen agent's memory is its ID, counted so that none is 0."""
-    return next_id(agent, memory + UNFIXED, percept, action, result) - UNFIXED
+    """The frozen agent's memory is its ID plus one, so that UNFIXED is 0."""
+    return next_id(agent, memory - 1, percept, action, result) + 1
 
 
 @step
-def is_ready(agent: Population) -> bool:
+def is_ready(agent: AgentPArrays) -> bool:
     return bool(agent.state.slots < len(agent.rules) and agent.state.trail < len(agent.trail))

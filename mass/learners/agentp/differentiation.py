@@ -8,7 +8,7 @@ from mass.kernels.compiling import step
 from mass.learners.agentp.population import (
     INITIAL,
     UNFIXED,
-    Population,
+    AgentPArrays,
     count_rules,
     delete,
     ends_trial,
@@ -20,7 +20,7 @@ from mass.learners.agentp.revision import record_discovery, retire_id, unfix
 
 
 @step
-def differentiate(agent: Population, rule: int, end: int) -> None:
+def differentiate(agent: AgentPArrays, rule: int, end: int) -> None:
     this = agent.rules[rule]
     if not this.alive or this.id[end] != UNFIXED or ends_trial(this.percept[end]):
         return
@@ -35,7 +35,8 @@ def differentiate(agent: Population, rule: int, end: int) -> None:
         return
     if valency == 1:
         first = first_sibling(agent, rule, end)
-        agent.rules[this.next[end] if first == rule else first].id[end] = 0
+        sibling = this.next[end] if first == rule else first
+        agent.rules[sibling].id[end] = 0
     elif agent.params.gradual and not _witnesses_are_placed(agent, rule, end):
         return
     this.id[end], this.arrow[end], percept.valency = valency, True, valency + 1
@@ -48,18 +49,21 @@ def differentiate(agent: Population, rule: int, end: int) -> None:
 
 
 @step
-def _count_far_percepts(agent: Population, rule: int, end: int) -> int:
+def _count_far_percepts(agent: AgentPArrays, rule: int, end: int) -> int:
+    """How many different percepts a rule and its siblings have at their far ends."""
     count, other = 0, first_sibling(agent, rule, end)
     while other:
         far, later = agent.rules[other].percept[1 - end], agent.rules[other].next[end]
         while later and agent.rules[later].percept[1 - end] != far:
             later = agent.rules[later].next[end]
-        count, other = count + (not later), agent.rules[other].next[end]
+        if not later:  # Each percept counts at the last rule that has it.
+            count += 1
+        other = agent.rules[other].next[end]
     return count
 
 
 @step
-def _witnesses_are_placed(agent: Population, rule: int, end: int) -> bool:
+def _witnesses_are_placed(agent: AgentPArrays, rule: int, end: int) -> bool:
     """Whether the rule and its fixed siblings all have a known far end."""
     other = first_sibling(agent, rule, end)
     while other:
@@ -71,7 +75,7 @@ def _witnesses_are_placed(agent: Population, rule: int, end: int) -> bool:
 
 
 @step
-def _move_arrows(agent: Population, rule: int, end: int) -> None:
+def _move_arrows(agent: AgentPArrays, rule: int, end: int) -> None:
     """Make the witnesses the percept's only arrows: they are proven to be different cells."""
     this = agent.rules[rule]
     for other in agent.rules[1 : agent.state.slots]:
@@ -82,7 +86,7 @@ def _move_arrows(agent: Population, rule: int, end: int) -> None:
 
 
 @step
-def _retract_neighbours(agent: Population, percept: int) -> None:
+def _retract_neighbours(agent: AgentPArrays, percept: int) -> None:
     """Delete the rules whose arrows rested on this percept's being distinct, with their IDs."""
     for other in range(1, agent.state.slots):
         that = agent.rules[other]
@@ -95,7 +99,7 @@ def _retract_neighbours(agent: Population, percept: int) -> None:
 
 
 @step
-def _clean_up(agent: Population, rule: int, percept: int) -> None:
+def _clean_up(agent: AgentPArrays, rule: int, percept: int) -> None:
     """Take back the IDs that were passed on while the percept had a cell too few."""
     for other in range(1, agent.state.slots):
         that = agent.rules[other]
@@ -113,7 +117,7 @@ def _clean_up(agent: Population, rule: int, percept: int) -> None:
 
 
 @step
-def eliminate(agent: Population, rule: int, end: int) -> None:
+def eliminate(agent: AgentPArrays, rule: int, end: int) -> None:
     """Give an end the only ID that its siblings leave."""
     this = agent.rules[rule]
     if is_known(agent, rule, end):
@@ -121,7 +125,8 @@ def eliminate(agent: Population, rule: int, end: int) -> None:
     valency = agent.percepts[this.percept[end]].valency
     rules, fixed = count_rules(agent, this.percept[end], this.move, end)
     if rules == valency and fixed == valency - 1 and is_separable(agent, rule, end):
-        unused, other = valency * (valency - 1) // 2, first_sibling(agent, rule, end)
+        unused = valency * (valency - 1) // 2  # the sum of all IDs, less those that are held
+        other = first_sibling(agent, rule, end)
         while other:
             unused -= max(agent.rules[other].id[end], 0)
             other = agent.rules[other].next[end]

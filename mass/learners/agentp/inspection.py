@@ -11,7 +11,7 @@ from mass.kernels.arrays import Offsets, grown
 from mass.kernels.compiling import kernel
 from mass.kernels.interpreting import interpreted_if_small
 from mass.learners.agentp.matching import next_id
-from mass.learners.agentp.population import RESULT, UNFIXED, Population, create, is_aliased
+from mass.learners.agentp.population import RESULT, UNFIXED, AgentPArrays, create, is_aliased
 from mass.learners.core.compiled import CompiledLearner
 from mass.learners.core.maps import CellIds
 from mass.learners.core.percepts import GOAL, number_of
@@ -19,7 +19,7 @@ from mass.maze.world import UNREACHABLE, World
 from mass.pomdp.model import POMDP
 
 
-def ids_held(agent: Population, number: Offsets, pomdp: POMDP) -> CellIds:
+def ids_held(agent: AgentPArrays, number: Offsets, pomdp: POMDP) -> CellIds:
     """The IDs that it can have in each cell. `number` has its number for each observation."""
     percept, cells = number[pomdp.observation].tolist(), range(pomdp.nonterminal)
     held = [set[int]() for _ in cells]
@@ -48,7 +48,7 @@ def perfect_map(world: World, pomdp: POMDP, new: Callable[[], CompiledLearner]) 
 
 
 @kernel
-def _imprint(agent: Population, world: World, number: Offsets, ids: Offsets) -> None:
+def _imprint(agent: AgentPArrays, world: World, number: Offsets, ids: Offsets) -> None:
     for observation in range(len(world.percept_key)):
         cells = world.members[world.first_member[observation] : world.first_member[observation + 1]]
         agent.percepts[number[observation]].valency = len(cells)

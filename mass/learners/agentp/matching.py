@@ -8,7 +8,7 @@ from mass.learners.agentp.population import (
     NO_RULE,
     RESULT,
     UNFIXED,
-    Population,
+    AgentPArrays,
     count_rules,
     create,
     ends_trial,
@@ -22,7 +22,7 @@ LOST: Final = -1  # in place of a rule: IDs were withdrawn, and the agent has lo
 
 @step
 def candidates(
-    agent: Population, percept: int, move: int, result: int, id: int
+    agent: AgentPArrays, percept: int, move: int, result: int, id: int
 ) -> tuple[int, int, int]:
     """Of the rules for this step: their count, the sole one, and the one that the ID points to.
 
@@ -41,7 +41,7 @@ def candidates(
 
 
 @step
-def match(agent: Population, percept: int, move: int, result: int) -> int:
+def match(agent: AgentPArrays, percept: int, move: int, result: int) -> int:
     """The current rule, which may be new. NO_RULE if the step is ambiguous, or else LOST."""
     state, id = agent.state, _carried_id(agent)
     count, sole, rule = candidates(agent, percept, move, result, id)
@@ -66,20 +66,21 @@ def match(agent: Population, percept: int, move: int, result: int) -> int:
 
 
 @step
-def _carried_id(agent: Population) -> int:
+def _carried_id(agent: AgentPArrays) -> int:
+    """The ID that the previous rule leads to, if that can be trusted."""
     previous = agent.state.previous
-    if previous and (
-        agent.state.sure if agent.params.gradual else is_known(agent, previous, INITIAL)
-    ):
-        return int(agent.rules[previous].id[RESULT])
-    return UNFIXED
+    if not previous:
+        return UNFIXED
+    is_trusted = agent.state.sure if agent.params.gradual else is_known(agent, previous, INITIAL)
+    return int(agent.rules[previous].id[RESULT]) if is_trusted else UNFIXED
 
 
 @step
-def _new_twin(agent: Population, percept: int, move: int, result: int, id: int) -> int:
+def _new_twin(agent: AgentPArrays, percept: int, move: int, result: int, id: int) -> int:
     """Create the rule for a cell that has none, unless it implies a new cell on weak evidence."""
     state, ahead = agent.state, agent.percepts[result]
-    if not ends_trial(result) and count_rules(agent, result, move, RESULT)[0] >= ahead.valency:
+    arrivals, _ = count_rules(agent, result, move, RESULT)
+    if not ends_trial(result) and arrivals >= ahead.valency:
         if not state.calm:
             return NO_RULE
         ahead.votes = 1 + (ahead.votes if ahead.voted_after == state.discoveries else 0)
@@ -91,7 +92,7 @@ def _new_twin(agent: Population, percept: int, move: int, result: int, id: int) 
 
 
 @step
-def next_id(agent: Population, id: int, percept: int, move: int, result: int) -> int:
+def next_id(agent: AgentPArrays, id: int, percept: int, move: int, result: int) -> int:
     """The ID that a move leads to, with nothing learnt."""
     _, sole, indicated = candidates(agent, percept, move, result, id)
     rule = indicated or sole

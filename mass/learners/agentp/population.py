@@ -26,7 +26,11 @@ RULE: Final = layout(
     arrow=("u1", 2),
     alive="?",
 )
-PERCEPT: Final = layout(valency="i8", votes="i8", voted_after="i8")
+PERCEPT: Final = layout(
+    valency="i8",  # the cells that it is known to cover
+    votes="i8",  # for its covering one more
+    voted_after="i8",  # so many discoveries; a later one cancels the votes
+)
 TRAIL_STEP: Final = layout(percept="i8", move="i8", result="i8", rule="i8", located="?")
 PARAMS: Final = layout(  # `agent.py` says what each means.
     gradual="?",
@@ -53,7 +57,7 @@ STATE: Final = layout(
 )
 
 
-class Population(NamedTuple):
+class AgentPArrays(NamedTuple):
     rules: Records
     oldest: Offsets  # [percept, move, end] where the list of siblings begins
     percepts: Records
@@ -63,12 +67,12 @@ class Population(NamedTuple):
 
 
 @step
-def is_aliased(agent: Population, percept: int) -> bool:
+def is_aliased(agent: AgentPArrays, percept: int) -> bool:
     return bool(agent.percepts[percept].valency > 1)
 
 
 @step
-def is_known(agent: Population, rule: int, end: int) -> bool:
+def is_known(agent: AgentPArrays, rule: int, end: int) -> bool:
     this = agent.rules[rule]
     return this.id[end] != UNFIXED or not is_aliased(agent, this.percept[end])
 
@@ -79,13 +83,13 @@ def ends_trial(percept: int) -> bool:
 
 
 @step
-def first_sibling(agent: Population, rule: int, end: int) -> int:
+def first_sibling(agent: AgentPArrays, rule: int, end: int) -> int:
     """The head of the list that holds a rule and its siblings."""
     return int(agent.oldest[agent.rules[rule].percept[end], agent.rules[rule].move, end])
 
 
 @step
-def holder(agent: Population, percept: int, move: int, end: int, id: int) -> int:
+def holder(agent: AgentPArrays, percept: int, move: int, end: int, id: int) -> int:
     """The rule that has this ID at this end."""
     rule = int(agent.oldest[percept, move, end])
     while rule and agent.rules[rule].id[end] != id:
@@ -94,17 +98,18 @@ def holder(agent: Population, percept: int, move: int, end: int, id: int) -> int
 
 
 @step
-def count_rules(agent: Population, percept: int, move: int, end: int) -> tuple[int, int]:
+def count_rules(agent: AgentPArrays, percept: int, move: int, end: int) -> tuple[int, int]:
     """How many rules have this percept at this end, and how many of those ends are fixed."""
     rule, count, fixed = agent.oldest[percept, move, end], 0, 0
     while rule:
-        count, fixed = count + 1, fixed + (agent.rules[rule].id[end] != UNFIXED)
+        count += 1
+        fixed += agent.rules[rule].id[end] != UNFIXED
         rule = agent.rules[rule].next[end]
     return count, fixed
 
 
 @step
-def find_twin(agent: Population, rule: int, end: int, id: int, any_id: bool) -> int:
+def find_twin(agent: AgentPArrays, rule: int, end: int, id: int, any_id: bool) -> int:
     """The oldest twin of a rule, or the oldest with this ID at this end."""
     this, other = agent.rules[rule], first_sibling(agent, rule, INITIAL)
     while other:
@@ -117,12 +122,12 @@ def find_twin(agent: Population, rule: int, end: int, id: int, any_id: bool) -> 
 
 
 @step
-def has_twin(agent: Population, rule: int) -> bool:
+def has_twin(agent: AgentPArrays, rule: int) -> bool:
     return find_twin(agent, rule, INITIAL, UNFIXED, True) != NO_RULE
 
 
 @step
-def is_separable(agent: Population, rule: int, end: int) -> bool:
+def is_separable(agent: AgentPArrays, rule: int, end: int) -> bool:
     """Whether the far ends show that the rule and its twins are different moves."""
     far = 1 - end
     if agent.rules[rule].id[far] == UNFIXED:
@@ -131,13 +136,16 @@ def is_separable(agent: Population, rule: int, end: int) -> bool:
 
 
 @step
-def create(agent: Population, percept: int, move: int, result: int, id: int) -> int:
+def create(agent: AgentPArrays, percept: int, move: int, result: int, id: int) -> int:
     state = agent.state
     rule = int(state.free or state.slots)
     new = agent.rules[rule]
-    state.free, state.slots = new.next[INITIAL], max(state.slots, rule + 1)
-    new.percept[INITIAL], new.percept[RESULT], new.id[INITIAL] = percept, result, id
-    new.move, new.distance, new.alive, new.id[RESULT] = move, FAR, True, UNFIXED
+    state.free = new.next[INITIAL]
+    state.slots = max(state.slots, rule + 1)
+    new.percept[INITIAL], new.move, new.percept[RESULT] = percept, move, result
+    new.id[INITIAL], new.id[RESULT] = id, UNFIXED
+    new.distance = FAR
+    new.alive = True
     for end in range(2):
         new.arrow[end], new.next[end] = False, NO_RULE
         _relink(agent, rule, end, NO_RULE, rule)
@@ -146,11 +154,13 @@ def create(agent: Population, percept: int, move: int, result: int, id: int) -> 
 
 
 @step
-def delete(agent: Population, rule: int) -> None:
+def delete(agent: AgentPArrays, rule: int) -> None:
     state, old = agent.state, agent.rules[rule]
     for end in range(2):
         _relink(agent, rule, end, rule, old.next[end])
-    old.alive, old.next[INITIAL], state.free = False, state.free, rule
+    old.alive = False
+    old.next[INITIAL] = state.free
+    state.free = rule
     state.rules -= 1
     if state.previous == rule:
         state.previous = NO_RULE
@@ -160,7 +170,7 @@ def delete(agent: Population, rule: int) -> None:
 
 
 @step
-def _relink(agent: Population, rule: int, end: int, old: int, new: int) -> None:
+def _relink(agent: AgentPArrays, rule: int, end: int, old: int, new: int) -> None:
     """Among a rule's siblings, point the link to `old` at `new`."""
     other = first_sibling(agent, rule, end)
     if other == old:

@@ -5,12 +5,12 @@ The *match set* is a percept's rules whose initial end has the agent's ID, or no
 
 from mass.kernels.arrays import Reals, Record
 from mass.kernels.compiling import step
-from mass.learners.agentp.population import FAR, INITIAL, RESULT, UNFIXED, Population, is_known
+from mass.learners.agentp.population import FAR, INITIAL, RESULT, UNFIXED, AgentPArrays, is_known
 from mass.learners.core.percepts import GOAL
 
 
 @step
-def reinforce(agent: Population, rule: int) -> None:
+def reinforce(agent: AgentPArrays, rule: int) -> None:
     this = agent.rules[rule]
     if not is_known(agent, rule, INITIAL):
         return
@@ -24,7 +24,7 @@ def reinforce(agent: Population, rule: int) -> None:
 
 
 @step
-def weigh_nearest(agent: Population, percept: int, id: int, weights: Reals) -> bool:
+def weigh_nearest(agent: AgentPArrays, percept: int, id: int, weights: Reals) -> bool:
     """Equal weights for the moves that predict the least distance. False if none predicts any."""
     least = _least_distance(agent, percept, id)
     for move in range(len(weights)):
@@ -33,7 +33,7 @@ def weigh_nearest(agent: Population, percept: int, id: int, weights: Reals) -> b
 
 
 @step
-def _least_distance(agent: Population, percept: int, id: int) -> int:
+def _least_distance(agent: AgentPArrays, percept: int, id: int) -> int:
     least = FAR
     for move in range(agent.oldest.shape[1]):
         least = min(least, _predicted(agent, percept, id, move))
@@ -41,7 +41,7 @@ def _least_distance(agent: Population, percept: int, id: int) -> int:
 
 
 @step
-def _predicted(agent: Population, percept: int, id: int, move: int) -> int:
+def _predicted(agent: AgentPArrays, percept: int, id: int, move: int) -> int:
     least, rule = FAR, agent.oldest[percept, move, INITIAL]
     while rule:
         if _matches(agent.rules[rule], id):
@@ -51,7 +51,7 @@ def _predicted(agent: Population, percept: int, id: int, move: int) -> int:
 
 
 @step
-def _reset_match_set(agent: Population, percept: int, id: int) -> None:
+def _reset_match_set(agent: AgentPArrays, percept: int, id: int) -> None:
     for move in range(agent.oldest.shape[1]):
         rule = agent.oldest[percept, move, INITIAL]
         while rule:

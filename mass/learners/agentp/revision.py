@@ -8,7 +8,7 @@ from mass.learners.agentp.population import (
     NO_RULE,
     RESULT,
     UNFIXED,
-    Population,
+    AgentPArrays,
     delete,
     find_twin,
     is_aliased,
@@ -19,20 +19,21 @@ _STALL: Final = 100  # quiet steps for each rule
 
 
 @step
-def record_discovery(agent: Population) -> None:
+def record_discovery(agent: AgentPArrays) -> None:
     """Record a new rule or a new cell, which outdates the evidence gathered so far."""
     state = agent.state
-    state.quiet, state.trail, state.discoveries = 0, 0, state.discoveries + 1
+    state.quiet = state.trail = 0
+    state.discoveries += 1
 
 
 @step
-def lose_track(agent: Population, percept: int) -> None:
+def lose_track(agent: AgentPArrays, percept: int) -> None:
     state = agent.state
     state.previous, state.trail, state.sure = NO_RULE, 0, not is_aliased(agent, percept)
 
 
 @step
-def unfix(agent: Population, rule: int, end: int) -> None:
+def unfix(agent: AgentPArrays, rule: int, end: int) -> None:
     """Take an end's ID, unless it is an arrow. A rule that then repeats a twin is dropped."""
     this, far = agent.rules[rule], 1 - end
     if not this.alive or this.arrow[end] or this.id[end] == UNFIXED:
@@ -45,7 +46,7 @@ def unfix(agent: Population, rule: int, end: int) -> None:
 
 
 @step
-def withdraw(agent: Population, percept: int) -> None:
+def withdraw(agent: AgentPArrays, percept: int) -> None:
     """Unfix the ends of one percept or, in Gradual, of all."""
     for rule in range(1, agent.state.slots):
         for end in range(2):
@@ -54,7 +55,7 @@ def withdraw(agent: Population, percept: int) -> None:
 
 
 @step
-def retire_id(agent: Population, percept: int, id: int) -> None:
+def retire_id(agent: AgentPArrays, percept: int, id: int) -> None:
     """Lower a percept's valency. Its last ID takes this one's number, unless no ID is needed."""
     last = agent.percepts[percept].valency - 1
     agent.percepts[percept].valency = last
@@ -71,7 +72,7 @@ def retire_id(agent: Population, percept: int, id: int) -> None:
 
 
 @step
-def has_stalled(agent: Population) -> bool:
+def has_stalled(agent: AgentPArrays) -> bool:
     """Whether nothing has been learnt for long, though some end is still without an ID."""
     state = agent.state
     if state.quiet == 0 or state.quiet % (_STALL * max(state.rules, 1)):
@@ -84,7 +85,7 @@ def has_stalled(agent: Population) -> bool:
 
 
 @step
-def start_afresh(agent: Population) -> None:
+def start_afresh(agent: AgentPArrays) -> None:
     """Forget all that concerns aliased percepts."""
     for rule in range(1, agent.state.slots):
         this = agent.rules[rule]

@@ -35,9 +35,8 @@ class Chart(NamedTuple):
 def chart_of(graph: Visits, visits: Offsets, starts: Offsets, percepts: PerceptTable) -> Chart:
     """The map of the places that `visits` stand for. Trials begin at the places of `starts`."""
     links, tries = np.zeros((2, FIRST_PERCEPT + len(visits), len(graph.back)), np.int32)
-    chart = Chart(
-        np.zeros(len(links), PLACE), links, tries, np.zeros(len(percepts.symbols), np.int32)
-    )
+    first_alike = np.zeros(len(percepts.symbols), np.int32)
+    chart = Chart(np.zeros(len(links), PLACE), links, tries, first_alike)
     number = np.zeros(graph.counts.visits, np.int32)
     number[np.append(np.arange(FIRST_PERCEPT), visits)] = np.arange(len(links))
     chart.places["percept"][:FIRST_PERCEPT] = 0, GOAL, FAILURE
@@ -69,7 +68,8 @@ def _draw(
             if link == UNTRIED and is_onto_food(percepts, this.percept, move):
                 link = GOAL  # What is seen need not be tried.
             chart.links[place, move] = link
-            chart.tries[place, move] = 0 if link == UNTRIED else 1 + is_distinct
+            if link != UNTRIED:  # One from a look-alike is more in doubt.
+                chart.tries[place, move] = 2 if is_distinct else 1
     for visit in starts:
         chart.places[number[root(graph, visit)]].is_start = True
 
@@ -94,9 +94,12 @@ def _measure_distances(chart: Chart) -> None:
 
 @kernel
 def _spread(places: Records, origins: Offsets, first: Offsets, queue: Offsets) -> None:
-    places[GOAL].distance, queue[0], head, tail = 0, GOAL, 0, 1
+    places[GOAL].distance = 0
+    queue[0] = GOAL
+    head, tail = 0, 1
     while head < tail:
-        place, head = queue[head], head + 1
+        place = queue[head]
+        head += 1
         for origin in origins[first[place] : first[place + 1]]:
             if places[origin].distance == UNREACHABLE:
                 places[origin].distance, queue[tail] = places[place].distance + 1, origin
@@ -110,13 +113,14 @@ def world_of_chart(chart: Chart) -> World:
     `members` are in no order, `position` holds places, and `percept_key` is blank.
     """
     distance, percept = chart.places["distance"], chart.places["percept"]
-    kept = np.append(np.flatnonzero((distance > 0) & (distance != UNREACHABLE)), [GOAL, FAILURE])
+    places = np.flatnonzero((distance > 0) & (distance != UNREACHABLE))
+    kept = np.append(places, [GOAL, FAILURE])
     number = np.full(len(distance), -1, np.int32)
     number[kept] = np.arange(len(kept))
-    successor = number[chart.links[kept[:-2]]]
-    successor = np.where(successor < 0, number[kept[:-2], None], successor)
+    successor = number[chart.links[places]]
+    successor = np.where(successor < 0, number[places, None], successor)
     percepts, empty = len(chart.first_alike), len(successor)
-    observation = np.append(percept[kept[:-2]], [percepts, percepts + 1]).astype(np.int32)
+    observation = np.append(percept[places], [percepts, percepts + 1]).astype(np.int32)
     distance = distance[kept]
     best = np.packbits(distance[successor] < distance[:empty, None], axis=1, bitorder="little")
     return World(
@@ -128,5 +132,5 @@ def world_of_chart(chart: Chart) -> World:
         percept_key=np.zeros(percepts, np.int64),
         members=np.argsort(observation[:empty], kind="stable").astype(np.int32),
         first_member=np.append(0, np.bincount(observation[:empty], minlength=percepts).cumsum()),
-        is_start=chart.places["is_start"][kept[:-2]],
+        is_start=chart.places["is_start"][places],
     )

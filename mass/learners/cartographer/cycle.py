@@ -1,15 +1,23 @@
-"""The cartographer's steps: keeping track, exploring, and following its plan."""
+"""The cartographer's steps: keeping track, exploring, and following its plan.
+
+It explores on purpose: untried moves first, then those from look-alikes, then the least tried.
+"""
 
 from typing import Final, NamedTuple
 
 import numpy as np
 
 from mass.kernels.arrays import Indices, Record, Records, layout
-from mass.kernels.choosing import one_hot, roulette
+from mass.kernels.choosing import one_hot, random_below, roulette
 from mass.kernels.compiling import kernel, step
 from mass.learners.cartographer.chart import Chart
-from mass.learners.cartographer.exploring import head_for_doubt, wander
-from mass.learners.core.percepts import PerceptTable, is_onto_food, weigh_open
+from mass.learners.core.percepts import (
+    FIRST_PERCEPT,
+    PerceptTable,
+    is_onto_food,
+    is_open,
+    weigh_open,
+)
 from mass.learners.core.trials import Transition, outcome
 from mass.learners.scoring.policies import Choices, choices_from
 from mass.solvers.exact.controller import NO_NODE, Controller, next_node
@@ -32,6 +40,9 @@ STATE: Final = layout(
     doubt="i8",  # links with fewer tries than this are sought
     searches="i8",
 )
+NO_MOVE: Final = -1
+_NO_LINK_SEEN: Final = 2**31  # in place of the fewest tries
+_RELUCTANCE: Final = 0.01  # the weight of turning back, or of ending the trial
 
 
 class Explorer(NamedTuple):
@@ -39,7 +50,7 @@ class Explorer(NamedTuple):
     plan: Controller
     experience: Records
     candidates: Indices  # the places where it may be; after them, room for a search
-    opposite: Indices  # [move] the one that undoes it, or -1
+    opposite: Indices  # [move] the one that undoes it, or NO_MOVE
     state: Record
 
 
@@ -55,16 +66,84 @@ def act(
     state = agent.state
     if first:
         state.trial_began, state.in_trial, state.surprised = state.held, True, False
-        state.node, state.last_move, state.doubt = NO_NODE, -1, 1
+        state.node, state.last_move, state.doubt = NO_NODE, NO_MOVE, 1
         state.searches += 1
         _assume_any(agent, percept, True)
     if not explore:
         _weigh_planned(agent, percepts, state.node, percept)
     elif state.candidates == 1:
-        return head_for_doubt(agent.chart, percepts, agent.candidates, state, rng)
+        return _head_for_doubt(agent, percepts, rng)
     else:
-        wander(percepts, percept, agent.opposite[state.last_move] if state.last_move >= 0 else -1)
+        back = NO_MOVE if state.last_move == NO_MOVE else agent.opposite[state.last_move]
+        _wander(percepts, percept, back)
     return roulette(percepts.weights, rng)
+
+
+@step
+def _wander(percepts: PerceptTable, percept: int, back: int) -> None:
+    """Weigh the moves of an agent that does not know where it is."""
+    weigh_open(percepts, percept, percepts.weights)
+    for move in range(len(percepts.weights)):
+        if move == back or is_onto_food(percepts, percept, move):
+            percepts.weights[move] *= _RELUCTANCE
+
+
+@step
+def _head_for_doubt(agent: Explorer, percepts: PerceptTable, rng: np.random.Generator) -> int:
+    """The next move from its one candidate towards the nearest link that is tried too seldom."""
+    here, state = agent.chart.places[agent.candidates[0]], agent.state
+    while here.searched != state.searches or here.heading == NO_MOVE:
+        state.searches += 1
+        state.doubt = _find_route(agent, percepts, rng)
+    move = here.heading
+    here.heading = NO_MOVE
+    return int(move)
+
+
+@step
+def _find_route(agent: Explorer, percepts: PerceptTable, rng: np.random.Generator) -> int:
+    """Set the headings to the nearest doubtful link, breadth first.
+
+    Gives the number of tries under which a link is doubtful, raised if no link was.
+    """
+    chart, queue, state = agent.chart, agent.candidates, agent.state
+    moves, fewest = chart.links.shape[1], _NO_LINK_SEEN
+    head, tail = 0, 1
+    _reach(chart, queue[0], 0, NO_MOVE, state)
+    while head < tail:
+        place, offset = queue[head], random_below(moves, rng)
+        head += 1
+        for turn in range(moves):
+            move = (turn + offset) % moves
+            there, tries = chart.links[place, move], chart.tries[place, move]
+            if not (there or is_open(percepts, chart.places[place].percept, move)):
+                continue
+            if tries < state.doubt:
+                _set_headings(chart, place, move)
+                return int(state.doubt)
+            fewest = min(fewest, tries)
+            if there >= FIRST_PERCEPT and chart.places[there].searched != state.searches:
+                _reach(chart, there, place, move, state)
+                queue[tail] = there
+                tail += 1
+    if fewest == _NO_LINK_SEEN:  # No move looks open, as can happen with noise.
+        _set_headings(chart, queue[0], random_below(moves, rng))
+    return fewest + 1
+
+
+@step
+def _reach(chart: Chart, place: int, came_from: int, came_by: int, state: Record) -> None:
+    this = chart.places[place]
+    this.searched, this.heading = state.searches, NO_MOVE
+    this.came_from, this.came_by = came_from, came_by
+
+
+@step
+def _set_headings(chart: Chart, place: int, move: int) -> None:
+    while place:
+        this = chart.places[place]
+        this.heading = move
+        place, move = this.came_from, this.came_by
 
 
 @step
@@ -74,8 +153,10 @@ def learn(
     state, result = agent.state, outcome(made)
     new = agent.experience[state.held]
     new.percept, new.action, new.result = made.percept, made.action, result
-    new.first, state.last_move = state.held == state.trial_began, made.action
-    state.held, state.steps = state.held + 1, state.steps + 1
+    new.first = state.held == state.trial_began
+    state.last_move = made.action
+    state.held += 1
+    state.steps += 1
     state.node = next_memory(agent, percepts, state.node, made.percept, made.action, result)
     if is_onto_food(percepts, made.percept, made.action) and not made.reached_goal:
         state.missed_food = True
@@ -95,7 +176,8 @@ def _assume_any(agent: Explorer, percept: int, at_start: bool) -> None:
     place, count = agent.chart.first_alike[percept], 0
     while place:
         if agent.chart.places[place].is_start or not at_start:
-            agent.candidates[count], count = place, count + 1
+            agent.candidates[count] = place
+            count += 1
         place = agent.chart.places[place].next_alike
     agent.state.candidates = count
 
@@ -108,7 +190,8 @@ def _track(agent: Explorer, move: int, result: int) -> bool:
         there = agent.chart.links[place, move]
         is_new = count == 0 or agent.candidates[count - 1] != there
         if there and is_new and agent.chart.places[there].percept == result:
-            agent.candidates[count], count = there, count + 1
+            agent.candidates[count] = there
+            count += 1
     agent.state.candidates = count
     if not count:
         _assume_any(agent, result, False)
@@ -120,7 +203,9 @@ def retrace(agent: Explorer) -> None:
     """Find the candidates on a new map, by going over the trial so far."""
     state = agent.state
     state.node, state.doubt, state.searches = NO_NODE, 1, state.searches + 1
-    for made in agent.experience[state.trial_began : state.held if state.in_trial else 0]:
+    if not state.in_trial:
+        return
+    for made in agent.experience[state.trial_began : state.held]:
         if made.first:
             _assume_any(agent, made.percept, True)
         _track(agent, made.action, made.result)

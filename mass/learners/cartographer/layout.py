@@ -1,6 +1,7 @@
 """The cartographer's map laid out on a grid, for drawing."""
 
 from collections import defaultdict
+from typing import Final
 
 import numpy as np
 
@@ -13,13 +14,16 @@ from mass.maze.cells import COLUMN_STEP, EMPTY, ENEMY, FOOD, ROW_STEP, WALL, Cel
 from mass.maze.world import UNREACHABLE
 from mass.pomdp.spaces import UNSEEN
 
+_GAP: Final = 4  # columns from one part of a map to the next
+
 
 def laid_out(chart: Chart, percepts: PerceptTable, chances: Reals | None = None) -> Layout:
     """The cartographer's places on a grid, by the compass points of the moves between them.
 
     `chances` are by place and move, as a `Layout` has them by cell.
     """
-    moves = [(ROW_STEP[p], COLUMN_STEP[p]) for p in range(0, 8, 8 // chart.links.shape[1])]
+    stride = len(ROW_STEP) // chart.links.shape[1]  # With four moves, it skips the diagonals.
+    moves = list(zip(ROW_STEP[::stride], COLUMN_STEP[::stride], strict=True))
     at = _positions(chart, moves)
     if not at or not (chart.links == GOAL).any():
         raise MazeError("the cartographer has no map with food on it yet")
@@ -68,5 +72,5 @@ def _positions(chart: Chart, moves: list[Cell]) -> dict[int, Cell]:
                     waiting.append(there)
         top, least = map(min, zip(*part.values(), strict=True))
         positions |= {place: (r - top + 1, c - least + left) for place, (r, c) in part.items()}
-        left = max(positions[place][1] for place in part) + 4
+        left = max(positions[place][1] for place in part) + _GAP
     return positions

@@ -9,13 +9,13 @@ from mass.errors import check_range
 from mass.kernels.arrays import grown, record
 from mass.learners.cartographer import cycle
 from mass.learners.cartographer.chart import Chart, chart_of, world_of_chart
-from mass.learners.cartographer.cycle import STATE, Explorer
+from mass.learners.cartographer.cycle import NO_MOVE, STATE, Explorer
 from mass.learners.cartographer.layout import laid_out
 from mass.learners.cartographer.surveying import Survey
 from mass.learners.cartographer.visits import NO_LINK, STEP
 from mass.learners.core.compiled import CompiledLearner, Kernels
 from mass.learners.core.learner import Rule
-from mass.learners.core.maps import End, Layout, map_rule
+from mass.learners.core.maps import Layout, map_rule, place_ends
 from mass.learners.core.percepts import FIRST_PERCEPT
 from mass.maze.world import UNREACHABLE
 from mass.pomdp.model import POMDP
@@ -29,7 +29,8 @@ _FIRST_EFFORT: Final = 0.001  # of planning, while the map may still change
 # Steps without a surprise, for each rule, after which it plans in full, and forgets its trials.
 _TRUSTED, _ABSORBED = 3, 50
 _MOST_ALIKE: Final = 100  # places for each percept, on average
-_MOST_A_RULE: Final = 200  # steps of experience, beyond the first few thousand
+_MOST_A_RULE: Final = 200  # steps of experience
+_GRACE_RULES: Final = 20  # counted beside its own, so that a new map has time to form
 _NEVER: Final = 2**62
 
 
@@ -62,7 +63,7 @@ class Mapper(CompiledLearner):
         self._benefit_of_doubt = 0
         moves = np.arange(len(spaces.actions))
         opposite = (moves + len(moves) // 2) % len(moves)
-        # A move into a wall that is not seen stays put, and that neither undoes nor has one origin.
+        # A move into an unseen wall stays put, so then no move can be traced backwards.
         sees_walls = bool(spaces.ahead) and UNSEEN not in spaces.ahead
         # The link that leads back: the opposite move's, or else one kept for the purpose.
         back = opposite if undo else moves + len(moves)
@@ -74,7 +75,7 @@ class Mapper(CompiledLearner):
             plan=self._plan(chart, 0),
             experience=np.zeros(256, STEP),
             candidates=np.zeros(1, np.int32),
-            opposite=np.where(undo and sees_walls, opposite, -1).astype(np.int32),
+            opposite=np.where(undo and sees_walls, opposite, NO_MOVE).astype(np.int32),
             state=record(STATE, review_due=_NEVER),
         )
         if len(moves) > _MOST_ACTIONS:
@@ -96,9 +97,10 @@ class Mapper(CompiledLearner):
         state = self.arrays.state
         if state.unsurveyed and state.held < self._benefit_of_doubt:
             state.unsurveyed, state.review_due = False, _NEVER
+        fair_experience = _MOST_A_RULE * (self.rule_count() + _GRACE_RULES)
         if state.missed_food:
             self.cause_to_stop = "a step onto food did not reach it"
-        elif state.held > min(self._most_experience, _MOST_A_RULE * (self.rule_count() + 20)):
+        elif state.held > min(self._most_experience, fair_experience):
             self.cause_to_stop = "no exact map fitted its experience"
         elif state.unsurveyed and state.steps >= state.survey_due:
             self._survey, state.unsurveyed, self._benefit_of_doubt = Survey(self._back), False, 0
@@ -136,7 +138,8 @@ class Mapper(CompiledLearner):
             state.node, self._is_planned = 0, True
         state.review_due = absorbed if state.steps < absorbed else _NEVER
         if state.steps >= absorbed:
-            trial = self.arrays.experience[state.trial_began : state.held if state.in_trial else 0]
+            end = state.held if state.in_trial else state.trial_began
+            trial = self.arrays.experience[state.trial_began : end]
             self.arrays = self.arrays._replace(experience=trial.copy())
             self._survey.forget_visits()
             state.trial_began, state.held, self._benefit_of_doubt = 0, len(trial), self.rule_count()
@@ -163,10 +166,7 @@ class Mapper(CompiledLearner):
 
     def rules(self) -> list[Rule]:
         places, links = self.arrays.chart.places, self.arrays.chart.links
-        ends = [
-            End(self.percept_text(percept), id if id > 0 else None, id > 0)
-            for id, percept in enumerate(places["percept"], 1 - FIRST_PERCEPT)
-        ]
+        ends = place_ends(map(self.percept_text, places["percept"]), FIRST_PERCEPT)
         distances = [None if d == UNREACHABLE else d + 1 for d in places["distance"].tolist()]
         return [
             map_rule(ends[place], self.spaces.actions[move], ends[there], distances[there])

@@ -12,6 +12,8 @@ import numpy as np
 from mass.kernels.arrays import Offsets, Records, grown, layout
 from mass.kernels.compiling import kernel, step
 from mass.learners.cartographer.visits import (
+    CONFLICT,
+    JOINED,
     Visits,
     add_trials,
     keep,
@@ -58,7 +60,8 @@ class Survey:
         began = np.flatnonzero(graph.visits["first"][first : graph.counts.visits])
         self.starts = np.append(self.starts, first + began)
         seen = graph.visits["percept"][first : graph.counts.visits]
-        _merge_anchors(graph, self._percepts, first + np.lexsort((seen, -np.bincount(seen)[seen])))
+        commonest_first = first + np.lexsort((seen, -np.bincount(seen)[seen]))
+        _merge_anchors(graph, self._percepts, commonest_first)
         anchors = first + np.flatnonzero(graph.visits["anchor"][first : graph.counts.visits])
         anchors = anchors[np.argsort(-graph.visits["merged"][anchors], kind="stable")]
         fringe = np.empty(1 + graph.counts.visits * graph.links.shape[1], np.int64)
@@ -102,7 +105,7 @@ def _merge_anchors(graph: Visits, percepts: Records, commonest_first: Offsets) -
             continue
         anchor = percepts[percept].anchor or commonest_first[start]
         for visit in commonest_first[start:end]:
-            if anchor != _ALIASED and merge(graph, anchor, visit) < 0:
+            if anchor != _ALIASED and merge(graph, anchor, visit) == CONFLICT:
                 anchor = _ALIASED
                 undo(graph)
         keep(graph)
@@ -140,7 +143,8 @@ def _spread(graph: Visits, places: _Places, count: int, size: int) -> int:
             if not place:
                 this.confirmed, this.next_alike = True, percepts[this.percept].latest_place
                 percepts[this.percept].latest_place = places.visit[count] = visit
-                count, size = count + 1, _add_neighbours(graph, visit, fringe, size)
+                count += 1
+                size = _add_neighbours(graph, visit, fringe, size)
             elif joined >= enough:
                 merge(graph, place, visit)
                 size = _add_gained_neighbours(graph, fringe, size)
@@ -170,9 +174,10 @@ def _add_neighbours(graph: Visits, place: int, fringe: Offsets, size: int) -> in
 @step
 def _add_gained_neighbours(graph: Visits, fringe: Offsets, size: int) -> int:
     """Keep the latest merge, and add the visits to which it linked a place."""
-    for change in graph.log[: graph.counts.logged]:
-        if change[1] >= 0 and graph.visits[change[0]].confirmed:
-            fringe[size] = graph.links[change[0], change[1]]
+    for index in range(graph.counts.logged):
+        visit, link = graph.log[index, 0], graph.log[index, 1]
+        if link != JOINED and graph.visits[visit].confirmed:
+            fringe[size] = graph.links[visit, link]
             size += fringe[size] >= FIRST_PERCEPT
     keep(graph)
     return size

@@ -18,7 +18,8 @@ VISIT: Final = layout(
 )
 _COUNTS: Final = layout(visits="i8", logged="i8", work="i8")
 NO_LINK: Final = -1
-_JOINED: Final = -1  # in the log, in place of a link
+JOINED: Final = -1  # in the log, in place of a link
+CONFLICT: Final = -1  # in place of the number of visits joined
 
 
 class Visits(NamedTuple):
@@ -65,7 +66,8 @@ def add_trials(graph: Visits, steps: Records) -> bool:
             there = _new_visit(graph, made.result)
             if graph.back[made.action] != NO_LINK:
                 graph.links[there, graph.back[made.action]] = here
-        graph.links[here, made.action], here = there, there
+        graph.links[here, made.action] = there
+        here = there
     return True
 
 
@@ -88,7 +90,7 @@ def root(graph: Visits, visit: int) -> int:
 
 @step
 def merge(graph: Visits, one: int, other: int) -> int:
-    """How many visits were joined, or -1 on meeting different percepts or two confirmed places.
+    """How many visits were joined, or CONFLICT at different percepts or two confirmed places.
 
     Either way the changes stay until `undo` or `keep`.
     """
@@ -102,11 +104,13 @@ def merge(graph: Visits, one: int, other: int) -> int:
             continue
         this, that = graph.visits[kept], graph.visits[lost]
         if this.percept != that.percept or (this.confirmed and that.confirmed):
-            return -1
+            return CONFLICT
         if that.confirmed or (not this.confirmed and that.merged > this.merged):
             kept, lost, this, that = lost, kept, that, this
-        that.parent, this.merged, joined = kept, this.merged + that.merged, joined + 1
-        _note(graph, lost, _JOINED)
+        that.parent = kept
+        this.merged += that.merged
+        joined += 1
+        _note(graph, lost, JOINED)
         for link in range(graph.links.shape[1]):
             own, gained = graph.links[kept, link], graph.links[lost, link]
             if gained and own:
@@ -128,7 +132,7 @@ def _note(graph: Visits, visit: int, link: int) -> None:
 def undo(graph: Visits) -> None:
     for index in range(graph.counts.logged - 1, -1, -1):
         visit, link = graph.log[index, 0], graph.log[index, 1]
-        if link == _JOINED:
+        if link == JOINED:
             this = graph.visits[visit]
             graph.visits[this.parent].merged -= this.merged
             this.parent = visit

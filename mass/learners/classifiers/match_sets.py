@@ -21,7 +21,7 @@ from mass.learners.core.percepts import PerceptTable
 
 NO_REGISTER: Final = 0
 _MOST_MASKS: Final = 256  # Past this, filing a classifier costs more than it is likely to save.
-_TRIES_A_LOOK_UP: Final = 4
+_TRIES_A_LOOK_UP: Final = 4  # the classifiers that can be tried in the time of one look-up
 
 
 @step
@@ -43,10 +43,13 @@ def match_input(population: Population, symbols: Symbols, percept: int, register
         id = pool[index]
         this = population.classifiers[id]
         if this.alive:
-            pool[end], end = id, end + 1
+            pool[end] = id
+            end += 1
             if _matches_register(this, register):
-                population.sets[MATCH_SET, size], size = id, size + 1
-    known.end, known.tried_up_to, counts.members[MATCH_SET] = end, counts.used, size
+                population.sets[MATCH_SET, size] = id
+                size += 1
+    known.end, known.tried_up_to = end, counts.used
+    counts.members[MATCH_SET] = size
 
 
 @step
@@ -79,7 +82,7 @@ def _add_if_it_matches(population: Population, id: int, register: int) -> None:
 
 @step
 def _matches_register(classifier: Record, register: int) -> bool:
-    return bool(register & classifier.register_mask == classifier.register_value)
+    return bool((register & classifier.register_mask) == classifier.register_value)
 
 
 @step
@@ -114,6 +117,7 @@ def _first_alive(population: Population, id: int) -> int:
 
 @step
 def _file_newcomers(population: Population) -> None:
+    """Put the latest classifiers in the hash table, and list any new mask."""
     counts, links = population.counts, population.links
     while counts.filed < counts.used and counts.masks <= _MOST_MASKS:
         id, each = population.by_age[counts.filed], 0
@@ -123,7 +127,8 @@ def _file_newcomers(population: Population) -> None:
         links[counts.masks].example = id  # So that the search below must end.
         while not same_mask(population.conditions[links[each].example], condition):
             each += 1
-        counts.masks += each == counts.masks
+        if each == counts.masks:
+            counts.masks += 1
         counts.filed += 1
 
 

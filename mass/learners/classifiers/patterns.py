@@ -25,33 +25,32 @@ def field_bits(size: int) -> int:
 
 
 def unpacked(pattern: Pattern, attributes: int, bits: int) -> list[int]:
-    words = pattern.tolist()
-    fields = (divmod(attribute * bits, 64) for attribute in range(attributes))
-    return [
-        words[2 * word] >> shift & (1 << bits) - 1 if words[2 * word + 1] >> shift & 1 else WILDCARD
-        for word, shift in fields
-    ]
+    """The symbol or wildcard of each attribute."""
+    words = pattern.tolist()  # Python's integers are quicker than numpy's.
+    return [symbol_at(words, attribute, bits) for attribute in range(attributes)]
 
 
 @step
 def count_bits(mask: int) -> int:
+    """The ones in a number that is not negative."""
     count = 0
     while mask:
-        count, mask = count + 1, mask & mask - 1
+        mask &= mask - 1  # This clears the lowest.
+        count += 1
     return count
 
 
 @step
 def symbol_at(pattern: Pattern, attribute: int, bits: int) -> int:
-    word, shift = 2 * (attribute * bits >> 6), attribute * bits & 63
-    if not pattern[word + 1] >> shift & 1:
+    word, shift = 2 * ((attribute * bits) >> 6), (attribute * bits) & 63
+    if not (pattern[word + 1] >> shift) & 1:
         return WILDCARD
-    return int(pattern[word] >> shift & (1 << bits) - 1)
+    return int((pattern[word] >> shift) & ((1 << bits) - 1))
 
 
 @step
 def put(pattern: Pattern, attribute: int, symbol: int, bits: int) -> None:
-    word, shift = 2 * (attribute * bits >> 6), attribute * bits & 63
+    word, shift = 2 * ((attribute * bits) >> 6), (attribute * bits) & 63
     field = np.int64((1 << bits) - 1) << shift
     pattern[word] &= ~field
     pattern[word + 1] &= ~field
@@ -78,10 +77,11 @@ def covers(general: Pattern, specific: Pattern) -> bool:
 
 @step
 def same_mask(one: Pattern, other: Pattern) -> bool:
-    differences = 0
-    for word in range(1, len(one), 2):
-        differences |= one[word] ^ other[word]
-    return differences == 0
+    """Whether they specify the same attributes."""
+    word = 1
+    while word < len(one) and one[word] == other[word]:
+        word += 2
+    return word >= len(one)
 
 
 @step
@@ -89,9 +89,14 @@ def digest(pattern: Pattern, like: Pattern) -> int:
     """A hash, never negative, of a pattern cut down to the attributes that another specifies."""
     total = np.uint64(0)
     for word in range(0, len(pattern), 2):
-        for part in (like[word + 1], pattern[word] & like[word + 1]):
-            total = ((total ^ total >> HALF) + np.uint64(part)) * GOLDEN
+        mask = like[word + 1]
+        total = _stirred(_stirred(total, mask), pattern[word] & mask)
     return np.int64(total >> HALF)  # type: ignore[return-value]
+
+
+@step
+def _stirred(total: np.uint64, word: int) -> np.uint64:
+    return ((total ^ (total >> HALF)) + np.uint64(word)) * GOLDEN
 
 
 @step
@@ -109,13 +114,16 @@ def only_conflict(condition: Pattern, percept: Pattern, bits: int) -> int:
     found = WILDCARD
     for word in range(0, len(condition), 2):
         conflicts = (condition[word] ^ percept[word]) & condition[word + 1]
-        attribute, field = 32 * word // bits, np.int64((1 << bits) - 1)
+        attribute = (word // 2) * 64 // bits  # the first in this word
+        field = np.int64((1 << bits) - 1)
         while conflicts:
             if conflicts & field:
                 if found != WILDCARD or conflicts & ~field:
                     return WILDCARD
                 found = attribute
-            conflicts, attribute, field = conflicts & ~field, attribute + 1, field << bits
+            conflicts &= ~field
+            attribute += 1
+            field <<= bits
     return found
 
 
@@ -144,10 +152,9 @@ def is_blank(pattern: Pattern) -> bool:
 @step
 def copy_where(source: Pattern, where: Pattern, target: Pattern) -> None:
     """Copy the attributes at which `where` holds a symbol."""
-    for word in range(0, len(source), 2):
-        mask = where[word + 1]
-        for part in range(word, word + 2):
-            target[part] = target[part] & ~mask | source[part] & mask
+    for word in range(len(source)):
+        mask = where[word | 1]  # the mask of this pair of words
+        target[word] = (target[word] & ~mask) | (source[word] & mask)
 
 
 @step

@@ -8,6 +8,7 @@ An ID is stable: it is the classifier's for life, and is used again only after `
 condition changes once its classifier has been inserted.
 """
 
+from math import ceil
 from typing import Any, Final, NamedTuple
 
 import numpy as np
@@ -20,11 +21,15 @@ from mass.pomdp.spaces import Spaces
 NO_CLASSIFIER: Final = 0  # an ID that is never given out
 MATCH_SET, ACTION_SET, PREVIOUS_ACTION_SET = range(3)
 _LEAST_POOL: Final = 2_000_000
+# Entries of the pool for each ID: the fewest that it may have, and the most that a step takes.
+_POOL_AN_ID: Final = 16
+_POOL_A_STEP: Final = 5
 
 # The register matches if `register & register_mask == register_value`. `rank` is its place by age.
-_FIELDS: Final = dict.fromkeys(
-    ("action", "specificity", "rank", "register_mask", "register_value"), "i8"
-) | {"alive": "?"}
+_FIELDS: Final = {
+    **dict.fromkeys(("action", "specificity", "rank", "register_mask", "register_value"), "i8"),
+    "alive": "?",
+}
 _COUNTS: Final = layout(
     attributes="i8",
     bits="i8",  # for each attribute, in a pattern
@@ -35,10 +40,13 @@ _COUNTS: Final = layout(
     filed="i8",  # the rank up to which classifiers are in the hash table
     masks="i8",
 )
+# A percept's stretch of the pool, how far that may grow, and the first rank not yet tried on it.
 _PERCEPT: Final = layout(start="i8", end="i8", limit="i8", tried_up_to="i8")
-# Three lists in one array: by bucket, its newest classifier; by ID, the next older in its bucket;
-# and a classifier with each mask.
-_LINKS: Final = layout(newest="i4", older="i4", example="i4")
+_LINKS: Final = layout(  # three lists of IDs, each with an index of its own
+    newest="i4",  # by bucket of the hash table
+    older="i4",  # by ID, the next in its bucket
+    example="i4",  # by mask, a classifier that has it
+)
 
 
 class Population(NamedTuple):
@@ -57,9 +65,9 @@ class Population(NamedTuple):
 def new_population(spaces: Spaces, **fields: Any) -> Population:
     """An empty one, whose classifiers have these further fields."""
     attributes, bits = len(spaces.symbols), field_bits(spaces.size)
-    words = 2 * -(-attributes * bits // 64)
+    words = 2 * ceil(attributes * bits / 64)
     return Population(
-        classifiers=np.zeros(1, layout(**fields, **_FIELDS)),
+        classifiers=np.zeros(1, _with_words(layout(**fields, **_FIELDS))),
         conditions=np.zeros((1, words), np.int64),
         by_age=np.zeros(1, np.int32),
         sets=np.zeros((3, 1), np.int32),
@@ -71,15 +79,25 @@ def new_population(spaces: Spaces, **fields: Any) -> Population:
     )
 
 
+def _with_words(kind: np.dtype[Any]) -> np.dtype[Any]:
+    """With a field, `words`, that lies over all the others, so that a loop can clear a record.
+
+    numba would copy a blank record byte by byte, which is slow to compile.
+    """
+    fields: Any = kind.fields
+    words = np.dtype(("i8", kind.itemsize // 8))
+    return np.dtype((np.record, np.dtype(fields | {"words": (words, 0)}, align=True)))
+
+
 def with_capacity(population: Population, ids: int) -> Population:
     """With room for so many IDs. The index is emptied, and fills again as percepts are met."""
     classifiers, counts = grown(population.classifiers, ids), population.counts
-    capacity, known = len(classifiers), population.percepts
-    pool = population.pool
-    if len(pool) < 16 * capacity:
-        pool = np.empty(max(_LEAST_POOL, 32 * capacity), np.int32)
-    known[:] = counts.pool_used = counts.masks = 0
-    counts.filed, new_ids = 1, np.arange(len(population.by_age), capacity, dtype=np.int32)
+    capacity, pool = len(classifiers), population.pool
+    if len(pool) < _POOL_AN_ID * capacity:
+        pool = np.empty(max(_LEAST_POOL, 2 * _POOL_AN_ID * capacity), np.int32)
+    population.percepts[:] = counts.pool_used = counts.masks = 0
+    counts.filed = 1
+    new_ids = np.arange(len(population.by_age), capacity, dtype=np.int32)
     return population._replace(
         classifiers=classifiers,
         conditions=grown(population.conditions, capacity),
@@ -95,10 +113,13 @@ def recycle(population: Population) -> Population:
     classifiers, counts = population.classifiers, population.counts
     in_use, alive = population.by_age[1 : counts.used], classifiers["alive"]
     in_use[:] = in_use[np.argsort(~alive[in_use], kind="stable")]
-    classifiers["rank"][in_use], counts.used = np.arange(1, counts.used), 1 + counts.alive
+    classifiers["rank"][in_use] = np.arange(1, counts.used)
+    counts.used = 1 + counts.alive
     for which, row in enumerate(population.sets):
-        kept = row[: counts.members[which]][alive[row[: counts.members[which]]]]
-        row[: len(kept)], counts.members[which] = kept, len(kept)
+        listed = row[: counts.members[which]]
+        kept = listed[alive[listed]]
+        row[: len(kept)] = kept
+        counts.members[which] = len(kept)
     return with_capacity(population, 0)
 
 
@@ -112,7 +133,7 @@ def living(population: Population) -> Indices:
 def has_room(population: Population, newcomers: int) -> bool:
     """For so many new classifiers, and for the few match sets of a step."""
     counts, capacity = population.counts, len(population.classifiers)
-    fits = counts.pool_used + 5 * capacity <= len(population.pool)
+    fits = counts.pool_used + _POOL_A_STEP * capacity <= len(population.pool)
     return bool(fits and counts.used + newcomers <= capacity)
 
 
@@ -141,7 +162,8 @@ def drop_deleted(population: Population, which: int) -> None:
     for index in range(sizes[which]):
         id = sets[which, index]
         if population.classifiers[id].alive:
-            sets[which, size], size = id, size + 1
+            sets[which, size] = id
+            size += 1
     sizes[which] = size
 
 
@@ -149,9 +171,9 @@ def drop_deleted(population: Population, which: int) -> None:
 def form_action_set(population: Population, action: int) -> None:
     """The members of the match set that have this action."""
     sizes, sets, size = population.counts.members, population.sets, 0
-    for index in range(sizes[MATCH_SET]):
+    for index in range(sizes[MATCH_SET]):  # All are written and some kept, to save a branch.
         id = sets[ACTION_SET, size] = sets[MATCH_SET, index]
-        size += int(population.classifiers[id].action == action)
+        size += population.classifiers[id].action == action
     sizes[ACTION_SET] = size
 
 
@@ -161,8 +183,9 @@ def draft(population: Population, like: int, action: int) -> int:
     counts, classifiers = population.counts, population.classifiers
     id = int(population.by_age[counts.used])
     assign(population.conditions[like], population.conditions[id])
-    classifiers[id] = classifiers[NO_CLASSIFIER]
     new, old = classifiers[id], classifiers[like]
+    for word in range(len(new.words)):
+        new.words[word] = 0
     new.register_mask, new.register_value = old.register_mask, old.register_value
     new.action, new.rank = action, counts.used
     counts.used += 1
@@ -171,8 +194,9 @@ def draft(population: Population, like: int, action: int) -> int:
 
 @step
 def specificity(population: Population, id: int) -> int:
-    """The attributes that its condition specifies."""
-    count, counts, condition = 0, population.counts, population.conditions[id]
+    """How many attributes its condition specifies."""
+    condition, counts = population.conditions[id], population.counts
+    count = 0
     for attribute in range(counts.attributes):
         count += symbol_at(condition, attribute, counts.bits) != WILDCARD
     return count

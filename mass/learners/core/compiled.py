@@ -63,7 +63,7 @@ class Kernels:
 
 
 class CompiledLearner(Learner):
-    """Kernels cannot allocate, so they return whenever `is_ready` fails, and `prepare` mends that.
+    """Kernels cannot allocate, so they return when `is_ready` fails, for `prepare` to make room.
 
     A subclass takes its settings as keywords, and keeps all that its steps work on in `arrays`.
     """

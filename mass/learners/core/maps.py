@@ -1,5 +1,6 @@
 """What a learner that builds a map can show of it: its rules, and something to draw."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,14 @@ class End(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.percept}:{self.id or '?'}" if self.needs_id else self.percept
+
+
+def place_ends(percepts: Iterable[str], unnumbered: int) -> list[End]:
+    """An end for each place of a map. The first few rows are no places, and have no ID."""
+    return [
+        End(percept, id if id > 0 else None, needs_id=id > 0)
+        for id, percept in enumerate(percepts, 1 - unnumbered)
+    ]
 
 
 def map_rule(initial: End, action: str, result: End, distance: int | None) -> dict[str, Any]:

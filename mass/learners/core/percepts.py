@@ -13,6 +13,7 @@ from mass.pomdp.spaces import UNSEEN, Percept, Spaces
 # are for learners that tell the ends of a trial from percepts.
 IN_VIEW, GOAL, FAILURE, FIRST_PERCEPT = range(4)
 _NEW_A_STEP: Final = 2  # at a start, and after the action
+_KNUTH_MULTIPLIER: Final = 2654435761  # of multiplicative hashing
 
 
 class PerceptTable(NamedTuple):
@@ -26,7 +27,8 @@ class PerceptTable(NamedTuple):
 
 def new_percept_table(spaces: Spaces) -> PerceptTable:
     ahead = np.full((len(spaces.actions), 3), UNSEEN, np.int64)
-    ahead[:, 0], ahead[:, 1:] = spaces.ahead or UNSEEN, spaces.beside or UNSEEN
+    ahead[:, 0] = spaces.ahead or UNSEEN
+    ahead[:, 1:] = spaces.beside or UNSEEN
     symbols = np.zeros((64, len(spaces.symbols)), np.int32)
     possible = np.zeros((len(spaces.symbols), spaces.size), bool)
     for attribute, shown in enumerate(spaces.symbols):
@@ -96,18 +98,23 @@ def _recognise_each(percepts: PerceptTable, rows: Indices, numbers: Offsets) -> 
 @step
 def _slot(percepts: PerceptTable, row: int) -> int:
     """Where a row's percept is in the hash table, or would go."""
-    symbols, slots, digest = percepts.symbols, percepts.slots, 0
+    symbols, slots = percepts.symbols, percepts.slots
+    digest = 0
     for attribute in range(symbols.shape[1]):
         digest = (digest * 31 + int(symbols[row, attribute])) & 0x7FFFFFFF
-    slot = digest * 2654435761 >> 24 & len(slots) - 1
-    while slots[slot]:
-        same = True
-        for attribute in range(symbols.shape[1]):
-            same &= symbols[row, attribute] == symbols[slots[slot], attribute]
-        if same:
-            break
-        slot = slot + 1 & len(slots) - 1
+    last = len(slots) - 1  # The size is a power of two, so this is a mask.
+    slot = (digest * _KNUTH_MULTIPLIER >> 24) & last
+    while slots[slot] and not _are_same(symbols, row, slots[slot]):
+        slot = (slot + 1) & last
     return slot
+
+
+@step
+def _are_same(symbols: Indices, row: int, other: int) -> bool:
+    attribute = 0
+    while attribute < symbols.shape[1] and symbols[row, attribute] == symbols[other, attribute]:
+        attribute += 1
+    return bool(attribute == symbols.shape[1])
 
 
 @step
@@ -119,7 +126,8 @@ def kind_ahead(percepts: PerceptTable, percept: int, action: int) -> int:
         if attribute == UNSEEN:
             break
         seen = int(percepts.symbols[percept, attribute])
-        if each == 0 or WALL <= seen <= SECOND_WALL:
+        is_target = each == 0  # The others are corners, which matter only as walls.
+        if is_target or WALL <= seen <= SECOND_WALL:
             kind = seen
     return kind
 

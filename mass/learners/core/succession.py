@@ -22,12 +22,15 @@ class Succession(Learner):
         self, first: CompiledLearner, later: Mapping[str, Callable[[], CompiledLearner]]
     ) -> None:
         """`later` maps a phrase for the notes, such as "by Q-learning", to that learner's maker."""
-        self.current, self._later, self._changes = first, iter(later.items()), list[str]()
+        self.current = first
+        self._later = iter(later.items())
+        self._changes: list[str] = []
 
     def train(self, env: EnvState | PythonEnv, schedule: Schedule) -> Progress:
         progress = self.current.resume(env, schedule, Progress())
         while self.current.cause_to_stop:
-            (how, make), last = next(self._later), self.current
+            last = self.current
+            how, make = next(self._later)
             self._changes.append(f"{last.cause_to_stop}, so it went on {how}")
             self.current = make()
             self.current.percepts = last.percepts

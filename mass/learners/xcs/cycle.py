@@ -21,9 +21,8 @@ from mass.learners.classifiers.population import (
 from mass.learners.core.percepts import PerceptTable
 from mass.learners.scoring.policies import Choices, choices_from
 from mass.learners.xcs.encoding import Encoding, bit_of
-from mass.learners.xcs.genes import Genes
+from mass.learners.xcs.genes import MOST_REGISTER_BITS, Genes, written
 from mass.learners.xcs.predictions import PredictionArray, largest_value
-from mass.learners.xcs.register import MOST_REGISTER_BITS, written
 
 # Rewards are rescaled so that the largest is this, for which the papers' settings are given.
 FULL_REWARD: Final = 1000.0
@@ -31,7 +30,7 @@ FULL_REWARD: Final = 1000.0
 TINY: Final = 1e-100
 
 
-class Arrays(NamedTuple):
+class TernaryArrays(NamedTuple):
     population: Population
     encoding: Encoding
     input: Genes
@@ -46,17 +45,17 @@ class Arrays(NamedTuple):
 
 
 @step
-def perceive(agent: Arrays, percept: Indices, register: int) -> None:
+def perceive(agent: TernaryArrays, percept: Indices, register: int) -> None:
     """Write the input."""
     first_of_register = agent.parts.register
     for position in range(first_of_register):
         agent.input[position] = bit_of(agent.encoding, percept, position)
     for position in range(first_of_register, len(agent.input)):
-        agent.input[position] = register >> position - first_of_register & 1
+        agent.input[position] = (register >> (position - first_of_register)) & 1
 
 
 @step
-def begin_step(agent: Arrays, percept: Indices, first: bool, explore: bool) -> None:
+def begin_step(agent: TernaryArrays, percept: Indices, first: bool, explore: bool) -> None:
     if first:
         agent.state.register = 0
         empty(agent.population, PREVIOUS_ACTION_SET)
@@ -65,7 +64,7 @@ def begin_step(agent: Arrays, percept: Indices, first: bool, explore: bool) -> N
 
 
 @step
-def commit_to(agent: Arrays, action: int) -> int:
+def commit_to(agent: TernaryArrays, action: int) -> int:
     """Form the action set, and give the move."""
     agent.state.action = action
     form_action_set(agent.population, action)
@@ -73,7 +72,7 @@ def commit_to(agent: Arrays, action: int) -> int:
 
 
 @step
-def end_step(agent: Arrays, result: Indices) -> None:
+def end_step(agent: TernaryArrays, result: Indices) -> None:
     """Carry out the internal action, and keep the action set and its input for the next step."""
     population, state = agent.population, agent.state
     if is_gate_open(agent, result):
@@ -87,7 +86,7 @@ def end_step(agent: Arrays, result: Indices) -> None:
 
 
 @step
-def is_gate_open(agent: Arrays, result: Indices) -> bool:
+def is_gate_open(agent: TernaryArrays, result: Indices) -> bool:
     """With the gate, the register is written only if the move changed the percept."""
     if not agent.params.gate:
         return True
@@ -107,23 +106,26 @@ def rescaled(state: Record, reward: float) -> float:
 
 
 @step
-def is_ready(agent: Arrays) -> bool:
+def is_ready(agent: TernaryArrays) -> bool:
     return has_room(agent.population, agent.params.most_newcomers)
 
 
 @step
-def match_when_frozen(agent: Arrays, percepts: PerceptTable, percept: int, register: int) -> None:
+def match_when_frozen(
+    agent: TernaryArrays, percepts: PerceptTable, percept: int, register: int
+) -> None:
     perceive(agent, percepts.symbols[percept], register)
     scan_for_input(agent.population, agent.input[: agent.parts.register], percept, register)
 
 
 @step
 def list_best_actions(
-    agent: Arrays, percepts: PerceptTable, register: int, choices: Choices
+    agent: TernaryArrays, percepts: PerceptTable, register: int, choices: Choices
 ) -> int:
-    """The prediction array's best, or every move if it is empty.
+    """List the prediction array's best actions, or every move if it is empty.
 
-    The memory of a choice holds the register as it is and, above that, as it would be written.
+    Whether the gate opens is not yet known. So a choice's memory has the present register in its
+    low bits and the written one in its high bits, and `next_memory` picks between them.
     """
     array, moves = agent.predictions, agent.parts.moves
     best, count = largest_value(array), 0
@@ -132,18 +134,23 @@ def list_best_actions(
             action = array.actions[entry]
             after = written(register, action // moves)
             choices.weight[count], choices.action[count] = 1.0, action % moves
-            choices.memory[count] = register | after << MOST_REGISTER_BITS
+            choices.memory[count] = register | (after << MOST_REGISTER_BITS)
             count += 1
     if count:
         return count
     clear(percepts.weights)
-    return choices_from(percepts.weights, register | register << MOST_REGISTER_BITS, choices)
+    return choices_from(percepts.weights, register | (register << MOST_REGISTER_BITS), choices)
 
 
 @step
 def next_memory(
-    agent: Arrays, percepts: PerceptTable, memory: int, percept: int, action: int, result: int
+    agent: TernaryArrays,
+    percepts: PerceptTable,
+    memory: int,
+    percept: int,
+    action: int,
+    result: int,
 ) -> int:
     if is_gate_open(agent, percepts.symbols[result]):
         return memory >> MOST_REGISTER_BITS
-    return memory & (1 << MOST_REGISTER_BITS) - 1
+    return memory & ((1 << MOST_REGISTER_BITS) - 1)

@@ -16,7 +16,7 @@ from mass.learners.classifiers.population import (
     discard,
     members,
 )
-from mass.learners.xcs.cycle import TINY, Arrays
+from mass.learners.xcs.cycle import TINY, TernaryArrays
 from mass.learners.xcs.genes import (
     cover,
     crossover,
@@ -41,7 +41,7 @@ SPECIFY_CHANCE: Final = 0.5
 
 
 @step
-def cover_missing_moves(agent: Arrays, is_present: Reals, rng: np.random.Generator) -> bool:
+def cover_missing_moves(agent: TernaryArrays, is_present: Reals, rng: np.random.Generator) -> bool:
     """Insert a covering classifier for each move that the prediction array lacks, if any."""
     array, parts, genes, has_covered = agent.predictions, agent.parts, agent.offspring[0], False
     clear(is_present)
@@ -59,7 +59,7 @@ def cover_missing_moves(agent: Arrays, is_present: Reals, rng: np.random.Generat
 
 
 @step
-def select_by_roulette(agent: Arrays, on_error: bool, rng: np.random.Generator) -> int:
+def select_by_roulette(agent: TernaryArrays, on_error: bool, rng: np.random.Generator) -> int:
     """A member, in proportion to its fitness, or to the error of all its copies."""
     classifiers, total, chosen = agent.population.classifiers, 0.0, NO_CLASSIFIER
     action_set = members(agent.population, PREVIOUS_ACTION_SET)
@@ -68,7 +68,8 @@ def select_by_roulette(agent: Arrays, on_error: bool, rng: np.random.Generator) 
     mark = rng.random() * total
     for id in action_set:
         if mark >= 0:
-            chosen, mark = int(id), mark - _weight(classifiers[id], on_error)
+            chosen = int(id)
+            mark -= _weight(classifiers[id], on_error)
     return chosen
 
 
@@ -78,7 +79,7 @@ def _weight(this: Record, on_error: bool) -> float:
 
 
 @step
-def select_by_tournament(agent: Arrays, rng: np.random.Generator) -> int:
+def select_by_tournament(agent: TernaryArrays, rng: np.random.Generator) -> int:
     """The fittest of the copies that happen to enter."""
     winner, best, ties = NO_CLASSIFIER, 0.0, 0
     while not winner:
@@ -86,7 +87,8 @@ def select_by_tournament(agent: Arrays, rng: np.random.Generator) -> int:
             this = agent.population.classifiers[id]
             fitness = this.fitness / this.numerosity
             if fitness >= best and _enters(this.numerosity, rng):
-                best, ties = fitness, 1 if fitness > best else ties + 1
+                ties = 1 if fitness > best else ties + 1
+                best = fitness
                 if random_below(ties, rng) == 0:
                     winner = int(id)
     return winner
@@ -94,13 +96,14 @@ def select_by_tournament(agent: Arrays, rng: np.random.Generator) -> int:
 
 @step
 def _enters(copies: int, rng: np.random.Generator) -> bool:
+    """Whether any of so many copies enters a tournament."""
     while copies and rng.random() >= TOURNAMENT_SHARE:
         copies -= 1
     return copies > 0
 
 
 @step
-def draft_offspring(agent: Arrays, child: int, parent: int, mate: int) -> int:
+def draft_offspring(agent: TernaryArrays, child: int, parent: int, mate: int) -> int:
     """A draft of one of the two strings, with its parents' mean estimates and less fitness."""
     id = draft_from(agent.population, agent.offspring[child], agent.parts)
     classifiers = agent.population.classifiers
@@ -115,7 +118,7 @@ def draft_offspring(agent: Arrays, child: int, parent: int, mate: int) -> int:
 
 
 @step
-def specify(agent: Arrays, rng: np.random.Generator) -> None:
+def specify(agent: TernaryArrays, rng: np.random.Generator) -> None:
     """If an experienced set errs twice as much as the population, add a more specific member."""
     copies, experience, error = 0, 0, 0.0
     for id in members(agent.population, PREVIOUS_ACTION_SET):
@@ -124,11 +127,8 @@ def specify(agent: Arrays, rng: np.random.Generator) -> None:
         experience += this.experience * this.numerosity
         error += this.error * this.numerosity
     usual_error = agent.state.total_error / agent.state.copies
-    if (
-        error > 0
-        and experience >= SPECIFY_EXPERIENCE * copies
-        and error >= 2 * usual_error * copies
-    ):
+    is_experienced = experience >= SPECIFY_EXPERIENCE * copies
+    if is_experienced and error > 0 and error >= 2 * usual_error * copies:
         parent, genes = select_by_roulette(agent, True, rng), agent.offspring[0]
         read_genes(agent.population, parent, genes, agent.parts)
         specialise(genes, agent.previous_input, SPECIFY_CHANCE, rng)
@@ -136,7 +136,7 @@ def specify(agent: Arrays, rng: np.random.Generator) -> None:
 
 
 @step
-def stamp_if_due(agent: Arrays) -> bool:
+def stamp_if_due(agent: TernaryArrays) -> bool:
     """Whether the set's copies have waited more than θ_GA on average. If so, they start again."""
     classifiers, time, overdue = agent.population.classifiers, agent.state.time, 0
     action_set = members(agent.population, PREVIOUS_ACTION_SET)
@@ -151,7 +151,7 @@ def stamp_if_due(agent: Arrays) -> bool:
 
 
 @step
-def select_parent(agent: Arrays, child: int, rng: np.random.Generator) -> int:
+def select_parent(agent: TernaryArrays, child: int, rng: np.random.Generator) -> int:
     """Its genes are copied into one of the two strings."""
     if agent.params.tournament:
         parent = select_by_tournament(agent, rng)
@@ -162,7 +162,7 @@ def select_parent(agent: Arrays, child: int, rng: np.random.Generator) -> int:
 
 
 @step
-def run_ga(agent: Arrays, rng: np.random.Generator) -> None:
+def run_ga(agent: TernaryArrays, rng: np.random.Generator) -> None:
     """Insert two offspring of the set."""
     offspring, params, length = agent.offspring, agent.params, agent.parts.move
     first, second = select_parent(agent, 0, rng), select_parent(agent, 1, rng)
@@ -179,15 +179,14 @@ def run_ga(agent: Arrays, rng: np.random.Generator) -> None:
 
 
 @step
-def insert_offspring(agent: Arrays, id: int, parent: int, mate: int) -> None:
+def insert_offspring(agent: TernaryArrays, id: int, parent: int, mate: int) -> None:
     """With GA subsumption, a parent that subsumes the child gains a copy in its place."""
     population, params = agent.population, agent.params
-    for turn in range(2 if params.ga_subsumption else 0):
-        elder = mate if turn else parent
-        if could_subsume(population.classifiers[elder], params) and is_more_general(
-            population, elder, id
-        ):
-            discard(population, id)
-            add_copies(agent, elder, 1)
-            return
+    if params.ga_subsumption:
+        for elder in (parent, mate):
+            is_able = could_subsume(population.classifiers[elder], params)
+            if is_able and is_more_general(population, elder, id):
+                discard(population, id)
+                add_copies(agent, elder, 1)
+                return
     insert_copy(agent, id)

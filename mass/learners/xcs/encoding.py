@@ -42,4 +42,4 @@ def encoding_of(spaces: Spaces, cell_bits: int | None = None) -> Encoding:
 @step
 def bit_of(encoding: Encoding, percept: Indices, position: int) -> int:
     code = encoding.codes[percept[encoding.attribute[position]]]
-    return int(code >> encoding.shift[position] & 1)
+    return int((code >> encoding.shift[position]) & 1)

@@ -3,6 +3,10 @@
 A string is the condition on the percept, the condition on the register, the bits of the move, and
 the internal action. Each gene is 0, 1 or the wildcard. An *input* is the percept's bits and then
 the register's, so it lines up with the condition.
+
+As a number, an action is `move + moves × internal`. The internal action has a symbol for each bit
+of the register, as the digits of a number in base 3: # (digit 0) keeps the bit, and 0 or 1 writes
+it. Without a register, an action is just its move.
 """
 
 from typing import Final
@@ -17,6 +21,8 @@ from mass.learners.classifiers.population import NO_CLASSIFIER, Population, draf
 
 Genes = Offsets
 
+MOST_REGISTER_BITS: Final = 16
+
 # Where each part of a string begins, and where the last ends. The percept's begins at 0.
 _PARTS: Final = layout(register="i8", move="i8", internal="i8", end="i8", moves="i8")
 
@@ -29,6 +35,19 @@ def parts_of(percept_bits: int, register_bits: int, moves: int) -> Record:
 
 
 @step
+def written(register: int, internal: int) -> int:
+    """The register after an internal action."""
+    bit = 0
+    while internal:
+        symbol = internal % 3 - 1
+        if symbol != WILDCARD:
+            register = (register & ~(1 << bit)) | (symbol << bit)
+        internal //= 3
+        bit += 1
+    return register
+
+
+@step
 def read_genes(population: Population, id: int, genes: Genes, parts: Record) -> None:
     this, condition = population.classifiers[id], population.conditions[id]
     for position in range(parts.register):
@@ -36,9 +55,10 @@ def read_genes(population: Population, id: int, genes: Genes, parts: Record) -> 
     set_move(genes, this.action % parts.moves, parts)
     internal = this.action // parts.moves
     for bit in range(parts.move - parts.register):
-        is_specified = this.register_mask >> bit & 1
-        genes[parts.register + bit] = this.register_value >> bit & 1 if is_specified else WILDCARD
-        genes[parts.internal + bit], internal = internal % 3 - 1, internal // 3
+        is_specified = (this.register_mask >> bit) & 1
+        genes[parts.register + bit] = (this.register_value >> bit) & 1 if is_specified else WILDCARD
+        genes[parts.internal + bit] = internal % 3 - 1
+        internal //= 3
 
 
 @step
@@ -68,7 +88,7 @@ def move_in(genes: Genes, parts: Record) -> int:
 @step
 def set_move(genes: Genes, move: int, parts: Record) -> None:
     for position in range(parts.move, parts.internal):
-        genes[position] = move >> parts.internal - 1 - position & 1
+        genes[position] = (move >> (parts.internal - 1 - position)) & 1
 
 
 @step
@@ -96,7 +116,8 @@ def mutate_freely(genes: Genes, start: int, end: int, mu: float, rng: np.random.
     """With probability μ each, change a symbol to one of the other two."""
     for position in range(start, end):
         if rng.random() < mu:
-            genes[position] = (genes[position] + 2 + random_below(2, rng)) % 3 - 1
+            digit = genes[position] + 1
+            genes[position] = (digit + 1 + random_below(2, rng)) % 3 - 1
 
 
 @step

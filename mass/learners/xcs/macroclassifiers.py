@@ -17,7 +17,7 @@ from mass.learners.classifiers.population import (
     insert,
     members,
 )
-from mass.learners.xcs.cycle import TINY, Arrays
+from mass.learners.xcs.cycle import TINY, TernaryArrays
 
 FIELDS: Final = {
     **dict.fromkeys(("prediction", "error", "fitness", "set_size", "accuracy"), "f8"),
@@ -29,7 +29,7 @@ THETA_SUB: Final = 20  # the experience above which a classifier may subsume
 
 
 @step
-def reweigh(agent: Arrays, id: int) -> None:
+def reweigh(agent: TernaryArrays, id: int) -> None:
     """Bring the wheels up to date, after any change to a classifier."""
     this, wheels = agent.population.classifiers[id], agent.wheels
     vote = this.set_size * this.numerosity
@@ -39,7 +39,7 @@ def reweigh(agent: Arrays, id: int) -> None:
 
 
 @step
-def add_copies(agent: Arrays, id: int, copies: int) -> None:
+def add_copies(agent: TernaryArrays, id: int, copies: int) -> None:
     """Change a classifier's numerosity. With no copy left, it is deleted."""
     this, state = agent.population.classifiers[id], agent.state
     if not this.numerosity:
@@ -55,7 +55,7 @@ def add_copies(agent: Arrays, id: int, copies: int) -> None:
 
 
 @step
-def _unlink(agent: Arrays, id: int) -> None:
+def _unlink(agent: TernaryArrays, id: int) -> None:
     classifiers = agent.population.classifiers
     bucket, following = classifiers[id].bucket, classifiers[id].next_in_bucket
     before = agent.buckets[bucket]
@@ -68,12 +68,12 @@ def _unlink(agent: Arrays, id: int) -> None:
 
 
 @step
-def insert_copy(agent: Arrays, id: int) -> None:
+def insert_copy(agent: TernaryArrays, id: int) -> None:
     """Insert a draft, or add a copy to the classifier that has its condition and action."""
     population = agent.population
     new, condition = population.classifiers[id], population.conditions[id]
-    rest = (new.action * 8191 + new.register_mask) * 127 + new.register_value
-    new.bucket = digest(condition, condition) + rest & len(agent.buckets) - 1
+    digest_of_rest = (new.action * 8191 + new.register_mask) * 127 + new.register_value
+    new.bucket = (digest(condition, condition) + digest_of_rest) & (len(agent.buckets) - 1)
     twin = int(agent.buckets[new.bucket])
     while twin and not _are_identical(population, twin, id):
         twin = int(population.classifiers[twin].next_in_bucket)
@@ -89,12 +89,10 @@ def insert_copy(agent: Arrays, id: int) -> None:
 @step
 def _are_identical(population: Population, one: int, other: int) -> bool:
     this, that = population.classifiers[one], population.classifiers[other]
-    differences = (
-        this.action ^ that.action
-        | this.register_mask ^ that.register_mask
-        | this.register_value ^ that.register_value
-    )
-    return not differences and same(population.conditions[one], population.conditions[other])
+    if this.register_mask != that.register_mask or this.register_value != that.register_value:
+        return False
+    conditions = population.conditions
+    return this.action == that.action and same(conditions[one], conditions[other])
 
 
 @step
@@ -106,7 +104,7 @@ def deletion_vote(this: Record, mean_fitness: float, params: Record) -> float:
 
 
 @step
-def draw_victim(agent: Arrays, rng: np.random.Generator) -> int:
+def draw_victim(agent: TernaryArrays, rng: np.random.Generator) -> int:
     """By roulette on the deletion votes.
 
     Every vote depends on the mean fitness, which changes at each step. So a classifier is drawn by
@@ -116,9 +114,8 @@ def draw_victim(agent: Arrays, rng: np.random.Generator) -> int:
     mean_fitness = max(agent.state.total_fitness, TINY) / agent.state.copies
     plain, unfit = total_weight(wheels[VOTES]), mean_fitness * total_weight(wheels[UNFIT_VOTES])
     while True:
-        id = draw_index(
-            wheels[UNFIT_VOTES if rng.random() * (plain + unfit) > plain else VOTES], rng
-        )
+        wheel = UNFIT_VOTES if rng.random() * (plain + unfit) > plain else VOTES
+        id = draw_index(wheels[wheel], rng)
         this = agent.population.classifiers[id]
         both = this.set_size * this.numerosity
         if this.experience > params.theta_del:
@@ -128,7 +125,7 @@ def draw_victim(agent: Arrays, rng: np.random.Generator) -> int:
 
 
 @step
-def delete_excess(agent: Arrays, rng: np.random.Generator) -> None:
+def delete_excess(agent: TernaryArrays, rng: np.random.Generator) -> None:
     while agent.state.copies > agent.params.population:
         add_copies(agent, draw_victim(agent, rng), -1)
 
@@ -142,18 +139,16 @@ def could_subsume(this: Record, params: Record) -> bool:
 def is_more_general(population: Population, one: int, other: int) -> bool:
     """Whether one has the other's action, and matches all that the other does and more."""
     this, that = population.classifiers[one], population.classifiers[other]
-    differences = (
-        this.action ^ that.action
-        | this.register_mask & ~that.register_mask
-        | this.register_value ^ that.register_value & this.register_mask
-    )
-    if differences or not covers(population.conditions[one], population.conditions[other]):
+    specifies_more = this.register_mask & ~that.register_mask
+    disagrees = (that.register_value & this.register_mask) != this.register_value
+    if this.action != that.action or specifies_more or disagrees:
         return False
-    return not _are_identical(population, one, other)
+    is_covered = covers(population.conditions[one], population.conditions[other])
+    return is_covered and not _are_identical(population, one, other)
 
 
 @step
-def subsume_in_action_set(agent: Arrays) -> None:
+def subsume_in_action_set(agent: TernaryArrays) -> None:
     """The most general member that could subsume absorbs the copies of all that it subsumes."""
     population, subsumer, fewest = agent.population, NO_CLASSIFIER, len(agent.input) + 1
     for id in members(population, PREVIOUS_ACTION_SET):

@@ -34,9 +34,10 @@ def new_prediction_array(most_entries: int, moves: int) -> PredictionArray:
 def add_vote(array: PredictionArray, entries: int, action: int, value: float, weight: float) -> int:
     """Add to an action's total, with a positive weight. Gives the new number of entries."""
     tallies = array.tallies
-    slot = action & len(tallies) - 1
+    last = len(tallies) - 1  # The size is a power of two, so this is a mask.
+    slot = action & last
     while tallies[slot].action != action and tallies[slot].weight:
-        slot = slot + 1 & len(tallies) - 1
+        slot = (slot + 1) & last
     tally = tallies[slot]
     if not tally.weight:
         tally.action, array.slots[entries] = action, slot
@@ -75,7 +76,8 @@ def best_action(array: PredictionArray, move: int, rng: np.random.Generator) -> 
     for entry in range(array.counts.entries):
         action, value = array.actions[entry], array.values[entry]
         if value >= best and (move == ANY_MOVE or action % array.counts.moves == move):
-            best, ties = value, 1 if value > best else ties + 1
+            ties = 1 if value > best else ties + 1
+            best = value
             if ties == 1 or random_below(ties, rng) == 0:
                 chosen = action
     return chosen

@@ -29,7 +29,7 @@ from mass.learners.scoring.policies import Choices
 from mass.learners.xcs.cycle import (
     FULL_REWARD,
     TINY,
-    Arrays,
+    TernaryArrays,
     begin_step,
     commit_to,
     end_step,
@@ -48,13 +48,8 @@ from mass.learners.xcs.genes import (
     mutate_freely,
     read_genes,
 )
-from mass.learners.xcs.predictions import (
-    ANY_MOVE,
-    add_vote,
-    best_action,
-    count_votes,
-)
-from mass.learners.xcs.system import (
+from mass.learners.xcs.predictions import ANY_MOVE, add_vote, best_action, count_votes
+from mass.learners.xcs.ternary_system import (
     SHARED_PARAMS,
     SHARED_STATE,
     TernarySystem,
@@ -70,21 +65,21 @@ _STATE: Final = layout(**SHARED_STATE, was_punished="?")
 
 
 @step
-def set_strength(agent: Arrays, id: int, strength: float) -> None:
+def set_strength(agent: TernaryArrays, id: int, strength: float) -> None:
     strength = agent.population.classifiers[id].strength = max(strength, TINY)
     set_weight(agent.wheels[_STRENGTH], id, strength)
     set_weight(agent.wheels[_WEAKNESS], id, 1 / strength)
 
 
 @step
-def add_classifier(agent: Arrays, genes: Genes, strength: float) -> None:
+def add_classifier(agent: TernaryArrays, genes: Genes, strength: float) -> None:
     id = draft_from(agent.population, genes, agent.parts)
     insert(agent.population, id)
     set_strength(agent, id, strength)
 
 
 @step
-def delete_victim(agent: Arrays, rng: np.random.Generator) -> None:
+def delete_victim(agent: TernaryArrays, rng: np.random.Generator) -> None:
     """One drawn by roulette on 1 / strength."""
     victim = draw_index(agent.wheels[_WEAKNESS], rng)
     delete(agent.population, victim)
@@ -93,14 +88,16 @@ def delete_victim(agent: Arrays, rng: np.random.Generator) -> None:
 
 
 @step
-def add_cover(agent: Arrays, input: Genes, strength: float, rng: np.random.Generator) -> None:
+def add_cover(
+    agent: TernaryArrays, input: Genes, strength: float, rng: np.random.Generator
+) -> None:
     genes, parts = agent.offspring[0], agent.parts
     cover(genes, input, random_below(parts.moves, rng), parts, agent.params, rng)
     add_classifier(agent, genes, strength)
 
 
 @step
-def populate(agent: Arrays, rng: np.random.Generator) -> None:
+def populate(agent: TernaryArrays, rng: np.random.Generator) -> None:
     """Fill the population with classifiers that cover random inputs."""
     input = agent.previous_input  # ZCS has no other use for it.
     while agent.population.counts.alive < agent.params.population:
@@ -110,7 +107,7 @@ def populate(agent: Arrays, rng: np.random.Generator) -> None:
 
 
 @step
-def total_strengths(agent: Arrays) -> float:
+def total_strengths(agent: TernaryArrays) -> float:
     """Total the match set's strengths by action, in the prediction array, and in all."""
     total, entries = 0.0, 0
     for id in members(agent.population, MATCH_SET):
@@ -122,7 +119,7 @@ def total_strengths(agent: Arrays) -> float:
 
 
 @step
-def match_and_cover(agent: Arrays, percept: int, rng: np.random.Generator) -> None:
+def match_and_cover(agent: TernaryArrays, percept: int, rng: np.random.Generator) -> None:
     """Cover once, if the match set is empty or much weaker than the average classifier."""
     population, params = agent.population, agent.params
     mean = total_weight(agent.wheels[_STRENGTH]) / params.population
@@ -136,7 +133,7 @@ def match_and_cover(agent: Arrays, percept: int, rng: np.random.Generator) -> No
 
 
 @step
-def bid_and_tax(agent: Arrays) -> float:
+def bid_and_tax(agent: TernaryArrays) -> float:
     """The action set pays into the bucket, which is returned. The other matchers pay a tax."""
     params, bucket = agent.params, 0.0
     for id in members(agent.population, MATCH_SET):
@@ -149,7 +146,7 @@ def bid_and_tax(agent: Arrays) -> float:
 
 
 @step
-def share(agent: Arrays, which: int, amount: float) -> None:
+def share(agent: TernaryArrays, which: int, amount: float) -> None:
     """Divide an amount equally among the living members of a set."""
     drop_deleted(agent.population, which)
     payees = members(agent.population, which)
@@ -158,7 +155,7 @@ def share(agent: Arrays, which: int, amount: float) -> None:
 
 
 @step
-def breed(agent: Arrays, genes: Genes, rng: np.random.Generator) -> float:
+def breed(agent: TernaryArrays, genes: Genes, rng: np.random.Generator) -> float:
     """Copy a parent drawn by roulette. It gives up half of its strength, which is returned."""
     parent = draw_index(agent.wheels[_STRENGTH], rng)
     half = agent.population.classifiers[parent].strength / 2
@@ -168,7 +165,7 @@ def breed(agent: Arrays, genes: Genes, rng: np.random.Generator) -> float:
 
 
 @step
-def run_ga(agent: Arrays, rng: np.random.Generator) -> None:
+def run_ga(agent: TernaryArrays, rng: np.random.Generator) -> None:
     """Two offspring of the whole population replace two victims."""
     offspring, parts, params = agent.offspring, agent.parts, agent.params
     first, second = breed(agent, offspring[0], rng), breed(agent, offspring[1], rng)
@@ -185,7 +182,7 @@ def run_ga(agent: Arrays, rng: np.random.Generator) -> None:
 
 @step
 def act(
-    agent: Arrays,
+    agent: TernaryArrays,
     percepts: PerceptTable,
     percept: int,
     first: bool,
@@ -204,7 +201,7 @@ def act(
 
 @step
 def learn(
-    agent: Arrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
+    agent: TernaryArrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
 ) -> None:
     params, state = agent.params, agent.state
     bucket = bid_and_tax(agent)
@@ -219,7 +216,7 @@ def learn(
 
 @step
 def action_probabilities(
-    agent: Arrays, percepts: PerceptTable, memory: int, percept: int, choices: Choices
+    agent: TernaryArrays, percepts: PerceptTable, memory: int, percept: int, choices: Choices
 ) -> int:
     match_when_frozen(agent, percepts, percept, memory)
     total_strengths(agent)
@@ -280,12 +277,10 @@ class ZCS(TernarySystem):
 
     def rules(self) -> list[Rule]:
         """The distinct classifiers, each with the total strength of its copies, strongest first."""
-        ids, strengths, copies = self._distinct()
+        ids, totals, copies = self._distinct()
         return [
-            self.rule(
-                ids[i], strength=self.in_reward_units(strengths[i]), numerosity=int(copies[i])
-            )
-            for i in np.argsort(-strengths, kind="stable")
+            self.rule(ids[i], strength=self.in_reward_units(totals[i]), numerosity=int(copies[i]))
+            for i in np.argsort(-totals, kind="stable")
         ]
 
     def notes(self) -> list[str]:
@@ -299,10 +294,6 @@ class ZCS(TernarySystem):
         own = self.population.classifiers[ids]
         others = (own[name] for name in ("register_mask", "register_value", "action"))
         keys = np.column_stack([self.population.conditions[ids], *others])
-        rows = keys.view(f"V{keys.itemsize * keys.shape[1]}").ravel()
-        _, first, which, copies = np.unique(rows, True, True, True)
-        return (
-            ids[first],
-            np.asarray(np.bincount(which, own["strength"], len(first)), float),
-            copies,
-        )
+        rows = keys.view(f"V{keys.itemsize * keys.shape[1]}").ravel()  # each as a string of bytes
+        _, first, which = np.unique(rows, return_index=True, return_inverse=True)
+        return ids[first], np.bincount(which, own["strength"]).astype(float), np.bincount(which)

@@ -2,8 +2,9 @@
 
 import pytest
 
+from mass.learners.acs.acs2 import ACS2
 from mass.learners.acs.bacs import BACS
-from mass.learners.acs.operators import exploration
+from mass.learners.acs.operators import decisions
 from mass.learners.acs.operators.compaction import compact
 from mass.learners.acs.pepacs import PEPACS
 from tests.learners.acs.bench import Bench
@@ -79,6 +80,21 @@ def test_only_loose_subsumption_absorbs_a_rule_that_is_not_covered(loose):
     assert ("0#0 R ##1" in bench.field("quality")) != loose
 
 
+@pytest.mark.parametrize(("kind", "marked"), [(ACS2, False), (BACS, True)])
+def test_only_acs2_leaves_a_rule_with_no_wildcard_unmarked(kind, marked):
+    bench = Bench(kind).trial()
+    rule = bench.add("000 R ##1")
+    assert bench.play(rule, "000>000")[rule].marked == marked
+
+
+@pytest.mark.parametrize(("kind", "is_subsumed"), [(ACS2, False), (BACS, True)])
+def test_only_acs2_needs_a_subsumer_to_have_more_wildcards(kind, is_subsumed):
+    bench = Bench(kind, loose_subsumption=True).trial()
+    bench.add("#00 R ##1", **PROVEN)
+    bench.play(bench.add("##0 R ##1", mark=["100"]), "000>001")
+    assert ("0#0 R ##1" not in bench.field("quality")) == is_subsumed
+
+
 def test_the_ga_generalises_a_copy_with_half_the_quality():
     bench = Bench(BACS).trial()
     rule = bench.add("000 R ##1", quality=0.8, last_evolved=-1000)
@@ -91,7 +107,7 @@ def chosen(kind, rules, *draws, explore=True):
     bench = Bench(kind)
     ids = [bench.add(rule, **fields) for rule, fields in rules.items()]
     bench.agent.state.time, rng = 50, Draws(*draws, rest=0.0)
-    move = exploration.act(bench.agent, bench.percepts, bench.number("000"), True, explore, rng)
+    move = decisions.act(bench.agent, bench.percepts, bench.number("000"), True, explore, rng)
     return ids.index(bench.agent.state.chosen) if bench.agent.state.chosen else "LR"[move]
 
 

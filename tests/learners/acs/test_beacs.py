@@ -4,7 +4,7 @@ import pytest
 
 from mass.learners.acs.beacs import double_q
 from mass.learners.acs.beacs.agent import BEACS, _mutate
-from mass.learners.acs.operators import decisions, effect_lists, exploration
+from mass.learners.acs.operators import decisions, effect_lists
 from mass.learners.classifiers.match_sets import form_match_set
 from mass.learners.classifiers.population import delete
 from tests.learners.acs.bench import Bench
@@ -139,7 +139,7 @@ def test_it_explores_in_so_many_settling_trials():
     bench.add("0## L 1##")
     bench.agent.state.settling, percept = 1 + 2, bench.number("000")
     moves = [
-        exploration.act(bench.agent, bench.percepts, percept, True, False, Draws(0.1, 0.1, 0.9))
+        decisions.act(bench.agent, bench.percepts, percept, True, False, Draws(0.1, 0.1, 0.9))
         for _ in range(4)
     ]
     assert moves == [1, 1, 0, 0]

@@ -11,7 +11,7 @@ from mass.kernels.sum_tree import draw_index, new_sum_trees, set_weight, total_w
 from mass.learners.xcs import genes as genetics
 from mass.learners.xcs.cycle import begin_step, commit_to, end_step, rescaled
 from mass.learners.xcs.encoding import bit_of, encoding_of
-from mass.learners.xcs.register import written
+from mass.learners.xcs.genes import written
 from mass.maze.cells import SYMBOLS
 from mass.pomdp.of_maze import maze_spaces
 from mass.pomdp.spaces import Spaces

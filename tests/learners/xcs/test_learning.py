@@ -12,7 +12,7 @@ from mass.learners.classifiers.population import living
 from mass.learners.core.trials import Schedule
 from mass.learners.presets import PRESETS
 from mass.learners.scoring.compiled import EvalSpec
-from mass.learners.xcs.register import MOST_REGISTER_BITS
+from mass.learners.xcs.genes import MOST_REGISTER_BITS
 from mass.maze.cells import COMPASS, SYMBOLS
 from mass.maze.world import solvable_world
 from mass.pomdp.multiplexer import Multiplexer

@@ -8,14 +8,15 @@ import pytest
 from mass.learners.classifiers.population import MATCH_SET, PREVIOUS_ACTION_SET
 from mass.learners.core.percepts import number_of
 from mass.learners.core.trials import Transition
-from mass.learners.xcs import discovery, macroclassifiers, updates, xcs_cycle
+from mass.learners.xcs import discovery, macroclassifiers
+from mass.learners.xcs import xcs as steps
 from mass.learners.xcs.cycle import begin_step
 from tests.learners.xcs.bench import NEVER, Draws, add, by_rule, field, fill, genes, xcs
 
 
 def prediction_array(learner, ids):
     fill(learner, MATCH_SET, ids)
-    updates.form_prediction_array(learner.arrays)
+    steps.form_prediction_array(learner.arrays)
     array = learner.arrays.predictions
     count = array.counts.entries
     return dict(zip(array.actions[:count].tolist(), array.values[:count].tolist(), strict=True))
@@ -54,7 +55,7 @@ def test_it_covers_each_missing_move():
     add(learner, "1## 01", prediction=700)
     add(learner, "0## 10", prediction=800)
     begin_step(learner.arrays, (1, 0, 1), True, True)
-    xcs_cycle.match_and_cover(learner.arrays, 3, learner.percepts.weights, learner.rng)
+    steps.match_and_cover(learner.arrays, 3, learner.percepts.weights, learner.rng)
     covers = {f"1 0 1 → {move}": 10 for move in "NSW"}
     assert by_rule(learner, "prediction") == {"1 # # → E": 700, "0 # # → S": 800} | covers
     assert by_rule(learner, "fitness")["1 0 1 → N"] == 0.01
@@ -62,7 +63,7 @@ def test_it_covers_each_missing_move():
 
 def test_accuracy_falls_as_a_power_of_the_error():
     params = xcs(error_threshold=10).arrays.params
-    assert [updates.accuracy(error, params) for error in (9.9, 10, 20)] == [1, 0.1, 0.1 / 32]
+    assert [steps.accuracy(error, params) for error in (9.9, 10, 20)] == [1, 0.1, 0.1 / 32]
 
 
 @pytest.mark.parametrize(("gradient", "predictions"), [(False, [100, 84]), (True, [5, 83])])
@@ -71,7 +72,7 @@ def test_the_update(gradient, predictions):
     new = add(learner, "0## 00", prediction=0, fitness=0.2)
     old = add(learner, "#0# 00", 3, prediction=80, error=10, fitness=0.6, set_size=9, experience=9)
     ids = action_set(learner, new, old)
-    updates.update_set(learner.arrays, 100.0)
+    steps.update_set(learner.arrays, 100.0)
     # The first learns at the rate 1 and the second at β. The error is of the old prediction.
     assert field(learner, "prediction", ids) == pytest.approx(predictions)
     assert field(learner, "error", ids) == pytest.approx([100, 12])
@@ -88,9 +89,9 @@ def test_a_step_pays_the_previous_set_and_the_end_of_a_trial_the_present_one(ter
     here, there = (number_of(learner.percepts, seen) for seen in ((0, 0, 0), (1, 0, 0)))
     agent, percepts, draws = learner.arrays, learner.percepts, Draws(rest=NEVER)
     for percept, move, reward in ((here, 0, 0.0), (there, 1, 1000.0)):
-        assert xcs_cycle.act(agent, percepts, percept, move == 0, False, draws) == move
+        assert steps.act(agent, percepts, percept, move == 0, False, draws) == move
         ends = (terminated, not terminated, terminated) if move else (False, False, False)
-        xcs_cycle.learn(agent, percepts, Transition(percept, move, reward, there, *ends), draws)
+        steps.learn(agent, percepts, Transition(percept, move, reward, there, *ends), draws)
     assert field(learner, "prediction", ids) == [300, last]
     assert agent.state.time == 0  # Exploit steps are not counted.
 
@@ -109,7 +110,7 @@ def test_the_ways_to_explore(exploration, expected):
     prediction_array(learner, [add(learner, f"#### {a}", prediction=p) for a, p in entries.items()])
 
     def choice(rng, at_random=True):
-        internal, move = divmod(xcs_cycle.choose_action(learner.arrays, at_random, rng), 4)
+        internal, move = divmod(steps.choose_action(learner.arrays, at_random, rng), 4)
         return "NESW"[move] + "#01"[internal]
 
     assert shares(choice) == pytest.approx(expected, abs=0.03)

@@ -18,6 +18,7 @@ from mass.learners.acs.classifier import condition_at, set_condition
 from mass.learners.acs.operators.arrays import FIELDS, ACS2Arrays
 from mass.learners.acs.operators.compaction import CompactingSystem
 from mass.learners.acs.operators.decisions import (
+    act,
     action_probabilities,
     end_decision,
     is_ready,
@@ -30,7 +31,6 @@ from mass.learners.acs.operators.effect_lists import (
     mixes_wildcard_and_symbol,
     repacked,
 )
-from mass.learners.acs.operators.exploration import act
 from mass.learners.acs.operators.family import knowledge_kernel
 from mass.learners.acs.operators.genetics import breed, copies_if_due, recombine, replace
 from mass.learners.classifiers.patterns import WILDCARD

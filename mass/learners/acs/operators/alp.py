@@ -165,7 +165,8 @@ def _compare_mark(
     symbols = agent.marks[id, attribute]
     seen = symbol_at(percept, attribute, agent.population.counts.bits)
     own_byte, own_bit = seen >> 3, 1 << (seen & 7)
-    others = 0
+    holds_it = bool(symbols[own_byte] & own_bit)
     for byte in range(len(symbols)):
-        others |= int(symbols[byte]) & ~(own_bit if byte == own_byte else 0)
-    return int(symbols[own_byte]) & own_bit != 0, others != 0
+        if symbols[byte] and not (byte == own_byte and symbols[byte] == own_bit):
+            return holds_it, True
+    return holds_it, False

@@ -1,8 +1,8 @@
 """The arrays of ACS2 and of the systems that are built on it.
 
-Those that only PEPACS or BEACS has are None in the other systems. A step that they all share takes
-such an array as an argument, and returns at once if it is None. numba then compiles none of the
-rest, so no system pays for another's features.
+Those that a system does not use are None. A step that all systems share takes such an array as an
+argument, and returns at once if it is None. numba then compiles none of the rest, so no system pays
+for another's features.
 """
 
 from typing import Any, Final, NamedTuple

@@ -1,15 +1,17 @@
 """When the hidden Markov model is fitted and planned on, and what it shows of itself."""
 
+from collections.abc import Sequence
 from math import isqrt
 from typing import Final
 
 import numpy as np
 
 from mass.kernels.arrays import record
+from mass.learners.cartographer.chart import chart_of_links
 from mass.learners.cartographer.hidden import cycle
 from mass.learners.cartographer.hidden.cycle import STATE, Navigator
 from mass.learners.cartographer.hidden.inference import STEP, Evidence
-from mass.learners.cartographer.hidden.inspection import layout_of, rules_of
+from mass.learners.cartographer.hidden.misreadings import Readings, read_all, readings_of
 from mass.learners.cartographer.hidden.model import (
     ENDS,
     REWARD_KINDS,
@@ -18,13 +20,13 @@ from mass.learners.cartographer.hidden.model import (
     probabilities,
     regrouped,
 )
-from mass.learners.cartographer.hidden.planning import aimless, controller_for, cost_model_of, lures
-from mass.learners.cartographer.hidden.readings import Readings, read_all, readings_of
+from mass.learners.cartographer.hidden.planning import aimless, cost_model_of, lures, plan_for
 from mass.learners.cartographer.hidden.structure import improved
+from mass.learners.cartographer.layout import laid_out
 from mass.learners.core.compiled import CompiledLearner, Kernels
 from mass.learners.core.learner import Rule
-from mass.learners.core.maps import Layout
-from mass.learners.core.percepts import FAILURE, GOAL
+from mass.learners.core.maps import Layout, map_rule, place_ends
+from mass.learners.core.percepts import FAILURE, GOAL, PerceptTable
 from mass.learners.scoring.compiled import EvalSpec, Score
 from mass.pomdp.model import POMDP
 from mass.pomdp.spaces import Spaces
@@ -34,6 +36,7 @@ _FIRST_FIT: Final = 1000  # steps. They double from one fit to the next.
 _MOST_TRANSITIONS: Final = 8 * 400**2  # actions times places squared
 _PRECISION: Final = 0.005  # of a sampled score
 _MOST_SAMPLES: Final = 40
+_LEAST_LISTED: Final = 0.5  # count of a transition
 
 
 class HiddenMapper(CompiledLearner):
@@ -70,7 +73,7 @@ class HiddenMapper(CompiledLearner):
         if state.steps >= state.fit_due:
             state.fit_due = 2 * state.steps
             self._fit()
-        if state.held == len(experience):
+        if state.held == len(experience):  # Forget the oldest eighth.
             state.held -= len(experience) // 8
             experience[: state.held] = experience[-state.held :]
             experience[0].opens_stretch = True
@@ -97,16 +100,16 @@ class HiddenMapper(CompiledLearner):
             model=probabilities(counts),
             readings=readings,
             reading_of=reading_of,
-            plan=controller_for(costs, len(readings.percept), self._effort, self.rng),
+            plan=plan_for(costs, len(readings.percept), self._effort, self.rng),
             lures=lures(counts),
             belief=np.ones((2, len(counts.reading))),
         )
         self._counts, self._scored, self.arrays.state.node = counts, None, 0
-        self._rules = rules_of(counts, list(map(self.percept_text, readings.percept)), self.spaces)
+        self._rules = _rules_of(counts, list(map(self.percept_text, readings.percept)), self.spaces)
 
     def _carried_over(self, readings: Readings) -> Counts:
         """The places whose percepts are still thought true, and one for each new percept."""
-        number = dict(zip(readings.percept.tolist(), range(len(readings.percept)), strict=True))
+        number = {percept: reading for reading, percept in enumerate(readings.percept.tolist())}
         old = self.arrays.readings.percept[self._counts.reading].tolist()
         reading = np.array([number.get(percept, -1) for percept in old])
         kept, new = reading >= 0, np.setdiff1d(range(len(number)), reading)
@@ -116,7 +119,8 @@ class HiddenMapper(CompiledLearner):
     def correctness(self, spec: EvalSpec, rng: np.random.Generator) -> Score:
         """A plan is scored once. If by sampling, that goes on until the error is under 0.5%."""
         if self._scored is None or self._scored[0] is not spec:
-            scores = [score := super().correctness(spec, rng)]
+            score = super().correctness(spec, rng)
+            scores = [score]
             most = 1 if spec.by_reward else _MOST_SAMPLES
             while (score.error or 0) > _PRECISION * score.mean and len(scores) < most:
                 scores.append(super().correctness(spec, rng))
@@ -126,7 +130,7 @@ class HiddenMapper(CompiledLearner):
         return self._scored[1]
 
     def learnt_map(self, pomdp: POMDP) -> Layout:
-        return layout_of(self._counts, self.arrays.readings, self.percepts)
+        return _layout_of(self._counts, self.arrays.readings, self.percepts)
 
     def notes(self) -> list[str]:
         if not self._rules:
@@ -143,3 +147,30 @@ class HiddenMapper(CompiledLearner):
 
     def rules(self) -> list[Rule]:
         return self._rules
+
+
+def _rules_of(counts: Counts, texts: Sequence[str], spaces: Spaces) -> list[Rule]:
+    """One for each transition that has happened. `texts` has each reading's."""
+    chances = probabilities(counts).transitions
+    ends = place_ends((texts[reading] for reading in counts.reading), ENDS)
+    listed = np.argwhere(counts.transitions.swapaxes(0, 1) >= _LEAST_LISTED).tolist()
+    rules = []
+    for place, action, there in listed:
+        rule = map_rule(ends[place], spaces.actions[action], ends[there], None)
+        del rule["distance"]
+        rules.append(rule | {"probability": float(chances[action, place, there])})
+    return rules
+
+
+def _layout_of(counts: Counts, readings: Readings, percepts: PerceptTable) -> Layout:
+    """Each move is laid out by where it most often leads."""
+    chances = probabilities(counts).transitions.swapaxes(0, 1)
+    likeliest, places = chances.argmax(axis=2), np.arange(len(chances))
+    is_link = (likeliest != places[:, None]) & (counts.transitions.sum(axis=2).T >= 1)
+    unused_rows = ((GOAL, 0), (0, 0))  # A chart numbers the ends from GOAL, and a model from 0.
+    links = np.pad(np.where(is_link, likeliest + GOAL, 0), unused_rows)
+    chart = chart_of_links(links, np.pad(readings.percept[counts.reading], (GOAL, 0)))
+    distance = np.where(is_link, chart.places["distance"][likeliest + GOAL], np.inf)
+    taken = chances[places, distance.argmin(axis=1)]
+    leads = np.where(is_link, np.take_along_axis(taken, likeliest, axis=1), 0)
+    return laid_out(chart, percepts, np.pad(leads, unused_rows))

@@ -7,9 +7,9 @@ import numpy as np
 from mass.kernels.arrays import Indices, Reals, Record, Records, layout
 from mass.kernels.choosing import clear, normalise, one_hot, random_below, roulette
 from mass.kernels.compiling import step
+from mass.learners.cartographer.hidden.misreadings import Readings, nearest_reading
 from mass.learners.cartographer.hidden.model import REWARD_KINDS, Counts
-from mass.learners.cartographer.hidden.planning import Controller
-from mass.learners.cartographer.hidden.readings import Readings, nearest_reading
+from mass.learners.cartographer.hidden.planning import PlanTable
 from mass.learners.core.percepts import FIRST_PERCEPT, PerceptTable, is_open
 from mass.learners.core.trials import Transition, outcome
 from mass.learners.scoring.policies import Choices, choices_from
@@ -17,9 +17,9 @@ from mass.pomdp.spaces import UNSEEN
 from mass.solvers.hsvi.bounds import NONE
 
 _AT_RANDOM: Final = 0.1  # the share of exploring actions, so that none is ruled out
-_TURNING_BACK: Final = 0.05
+_TURNING_BACK: Final = 0.05  # the weight of the move that undoes the last
 _LONGEST_STRETCH: Final = 1000
-_BEAM: Final = 1e-4
+_BEAM: Final = 1e-4  # places less likely than this are ignored
 STATE: Final = layout(
     held="i8",  # steps of experience
     steps="i8",
@@ -34,7 +34,7 @@ class Navigator(NamedTuple):
     model: Counts  # as probabilities
     readings: Readings
     reading_of: Indices  # [percept] for those met before the last fit
-    plan: Controller
+    plan: PlanTable
     lures: Reals  # [place, action]
     belief: Reals  # [0 or 1, place] the second row is room for the next
     experience: Records
@@ -73,7 +73,9 @@ def learn(
     new.percept, new.action, new.result = made.percept, made.action, outcome(made)
     new.reward_kind = _reward_kind(agent, made.reward)
     new.opens_stretch, new.opens_trial = state.stretch % _LONGEST_STRETCH == 0, state.opens_trial
-    state.held, state.steps, state.stretch = state.held + 1, state.steps + 1, state.stretch + 1
+    state.held += 1
+    state.steps += 1
+    state.stretch += 1
     state.opens_trial = False
     state.node = next_memory(agent, percepts, state.node, made.percept, made.action, made.result)
 
@@ -116,8 +118,9 @@ def _track(agent: Navigator, reading: int) -> None:
 def _weigh_lures(agent: Navigator, weights: Reals) -> None:
     clear(weights)
     for place in range(len(agent.lures)):
-        for action in range(len(weights) if agent.belief[0, place] > _BEAM else 0):
-            weights[action] += agent.belief[0, place] * agent.lures[place, action]
+        if agent.belief[0, place] > _BEAM:
+            for action in range(len(weights)):
+                weights[action] += agent.belief[0, place] * agent.lures[place, action]
     for action in range(len(weights)):
         weights[action] **= 2
 
@@ -165,6 +168,5 @@ def next_memory(
 
 @step
 def is_ready(agent: Navigator) -> bool:
-    return bool(
-        agent.state.held < len(agent.experience) and agent.state.steps < agent.state.fit_due
-    )
+    state = agent.state
+    return bool(state.held < len(agent.experience) and state.steps < state.fit_due)

@@ -15,6 +15,9 @@ STEP: Final = layout(
     percept="i4", action="i4", result="i4", reward_kind="i1", opens_stretch="?", opens_trial="?"
 )
 _BEAM: Final = 1e-5  # places less likely than this are dropped
+# The overheads of a pass, in multiplications.
+_WORK_A_STEP: Final = 20
+_WORK_A_TRANSITION: Final = 10
 
 
 class Evidence(NamedTuple):
@@ -43,7 +46,8 @@ class _Pass(NamedTuple):
 
 def expect(counts: Counts, evidence: Evidence, with_losses: bool = False) -> Fit:
     """One step of expectation-maximisation."""
-    (steps, confusion), size = evidence, len(counts.reading)
+    steps, confusion = evidence
+    size = len(counts.reading)
     place, seen = np.nonzero(confusion[counts.reading])
     chances = confusion[counts.reading[place], seen]
     candidates = sparse_rows(seen, place, chances, len(confusion))
@@ -61,9 +65,8 @@ def expect(counts: Counts, evidence: Evidence, with_losses: bool = False) -> Fit
         losses=np.zeros((size, size) if with_losses else (0, 0)),
     )
     likelihood, work = _forward_backward(one, edges)
-    return Fit(
-        one.counts, likelihood, one.losses + one.losses.T, work + 10 * counts.transitions.size
-    )
+    work += _WORK_A_TRANSITION * counts.transitions.size
+    return Fit(one.counts, likelihood, one.losses + one.losses.T, work)
 
 
 @kernel
@@ -81,7 +84,8 @@ def _forward_backward(one: _Pass, edges: Offsets) -> tuple[float, float]:
             _backward(one, first + time, time)
             if len(one.losses):
                 _add_losses(one, first + time, time)
-        _count_start(one, first)
+        if one.steps[first].opens_trial:
+            _count_start(one, first)
     return likelihood, work
 
 
@@ -104,6 +108,7 @@ def _begin(one: _Pass, at: int) -> float:
 
 @step
 def _normalise(belief: Reals) -> float:
+    """Scale a belief to sum to 1, less the places that are dropped. Gives its former sum."""
     total = 0.0
     for each in range(len(belief)):
         total += belief[each]
@@ -115,7 +120,8 @@ def _normalise(belief: Reals) -> float:
 @step
 def _forward(one: _Pass, at: int, time: int) -> int:
     """The belief after a step. Gives the work done."""
-    rows, made, after, work = one.candidates, one.steps[at], one.forward[time + 1], 20
+    rows, made, after = one.candidates, one.steps[at], one.forward[time + 1]
+    work = _WORK_A_STEP
     here, there = _places(one, made.percept), _places(one, made.result)
     for each in range(len(there)):
         after[each] = 0.0
@@ -123,7 +129,8 @@ def _forward(one: _Pass, at: int, time: int) -> int:
         if one.forward[time, index]:
             paid = one.model.rewards[made.action, here[index], made.reward_kind]
             weight = one.forward[time, index] * paid
-            row, work = one.model.transitions[made.action, here[index]], work + len(there)
+            row = one.model.transitions[made.action, here[index]]
+            work += len(there)
             for each in range(len(there)):
                 after[each] += weight * row[there[each]]
     for each in range(len(there)):
@@ -157,9 +164,8 @@ def _backward(one: _Pass, at: int, time: int) -> None:
 
 @step
 def _count_start(one: _Pass, at: int) -> None:
-    made = one.steps[at]
-    here = _places(one, made.percept)
-    for index in range(len(here) if made.opens_trial else 0):
+    here = _places(one, one.steps[at].percept)
+    for index in range(len(here)):
         one.counts.starts[here[index]] += one.forward[0, index] * one.backward[0, index]
 
 
@@ -169,7 +175,9 @@ def _add_losses(one: _Pass, at: int, time: int) -> None:
     here, reading = _places(one, one.steps[at].percept), one.model.reading
     past, future = one.forward[time], one.backward[time % 2]
     for i in range(len(here)):
-        for j in range(len(here) if past[i] else 0):
+        if not past[i]:
+            continue
+        for j in range(len(here)):
             if reading[here[i]] == reading[here[j]] and (i < j or not past[j]):
                 share = one.visits[here[i]] / (one.visits[here[i]] + one.visits[here[j]])
                 merged = (past[i] + past[j]) * (share * future[i] + (1 - share) * future[j])

@@ -24,7 +24,7 @@ _ASTRAY: Final = 0.01  # the share of plans that begin in the middle of a trial,
 _MOST_LINKS: Final = 5_000_000
 
 
-class Controller(NamedTuple):
+class PlanTable(NamedTuple):
     """A plan as a table. A node whose action is NONE follows the memoryless policy.
 
     Node 0 is where a trial begins, and where the agent begins again after a surprise.
@@ -35,16 +35,17 @@ class Controller(NamedTuple):
     memoryless: Reals  # [reading, action]
 
 
-def aimless(readings: int, actions: int) -> Controller:
+def aimless(readings: int, actions: int) -> PlanTable:
     links = np.zeros((1, readings), np.int32)
-    return Controller(np.full(1, NONE, np.int32), links, np.ones((readings, actions)))
+    return PlanTable(np.full(1, NONE, np.int32), links, np.ones((readings, actions)))
 
 
 def cost_model_of(counts: Counts, confusion: Reals, paid: Reals) -> CostModel:
     """Its states are the places but the ends. `paid` is the mean of each kind of reward."""
     model = probabilities(counts, _CAUTION)
     chances = model.transitions[:, ENDS:].swapaxes(0, 1)
-    chances = np.where(chances < np.minimum(_LEAST_CHANCE, chances.max(2)[..., None]), 0, chances)
+    least = np.minimum(_LEAST_CHANCE, chances.max(axis=2, keepdims=True))
+    chances = np.where(chances < least, 0, chances)
     chances /= chances.sum(axis=2, keepdims=True)
     start = (1 - _ASTRAY) * model.starts + _ASTRAY * counts.visits / counts.visits.sum()
     return CostModel(
@@ -61,9 +62,7 @@ def _sparse(table: Reals) -> Distributions:
     return sparse_rows(rows, outcomes, table[rows, outcomes], len(table))
 
 
-def controller_for(
-    model: CostModel, readings: int, effort: float, rng: np.random.Generator
-) -> Controller:
+def plan_for(model: CostModel, readings: int, effort: float, rng: np.random.Generator) -> PlanTable:
     if not model.cost.any():
         return aimless(readings, model.cost.shape[1])
     model = _as_regret(model)
@@ -72,13 +71,12 @@ def controller_for(
     if found := best_stochastic_policy(model, rng, effort * _EFFORT, [policy]):
         policy = found.probability
     _, _, plan, policy = solve(model, informed, policy, rng, effort * _EFFORT, _GAP)
-    return Controller(
-        *_tabulated(plan, readings), np.pad(policy, ((0, readings - len(policy)), (0, 0)))
-    )
+    memoryless = np.pad(policy, ((0, readings - len(policy)), (0, 0)))
+    return PlanTable(*_tabulated(plan, readings), memoryless)
 
 
 def _as_regret(model: CostModel) -> CostModel:
-    """With costs measured from the best prize. No choice changes, but a gap is a share of steps."""
+    """With costs measured from the best reward, so that the search's gap is a share of steps."""
     rows, prize = model.transitions, max(-model.cost.min(), 0)
     goes_on = np.bincount(entry_rows(rows), rows.probability, model.cost.size)
     goes_on = goes_on.reshape(model.cost.shape)
@@ -87,17 +85,22 @@ def _as_regret(model: CostModel) -> CostModel:
 
 def _tabulated(plan: Plan, readings: int) -> tuple[Indices, Indices]:
     """The nodes that the root leads to, nearest first, as many as fit."""
-    nodes = [int(plan.state.nodes) - 1, NONE]
-    numbers, links = {nodes[0]: 0, NONE: 1}, []
+    root = int(plan.state.nodes) - 1
+    nodes, numbers = [root, NONE], {root: 0, NONE: 1}
+    links = []
     for node in nodes:
-        links.append(np.full(readings, node == NONE, np.int32))
-        own = slice(0) if node == NONE else slice(*plan.first_link[node : node + 2])
+        if node == NONE:  # The memoryless policy goes on, whatever is seen.
+            links.append(np.full(readings, numbers[NONE], np.int32))
+            continue
+        links.append(np.zeros(readings, np.int32))
+        own = slice(*plan.first_link[node : node + 2])
         for seen, target in zip(plan.seen[own].tolist(), plan.target[own].tolist(), strict=True):
             if target not in numbers and len(nodes) * readings < _MOST_LINKS:
                 numbers[target] = len(nodes)
                 nodes.append(target)
             links[-1][seen] = numbers.get(target, 0)
-    return np.append(plan.action[: plan.state.nodes], np.int32(NONE))[nodes], np.array(links)
+    actions = [NONE if node == NONE else plan.action[node] for node in nodes]
+    return np.array(actions, np.int32), np.array(links)
 
 
 def lures(counts: Counts) -> Reals:

@@ -13,7 +13,7 @@ from mass.learners.cartographer.hidden.model import ENDS, Counts, prices, regrou
 WORK: Final = 400_000_000  # multiplications for one improvement, at effort 1
 _MOST_ROUNDS: Final = 4
 _PASSES_AFTER_SPLIT, _PASSES_AFTER_MERGE, _PLAIN_PASSES = 30, 4, 3
-_STRETCH: Final = 0.8
+_STRETCH: Final = 0.8  # the power to which a pass's change is applied again
 
 
 def improved(
@@ -26,7 +26,8 @@ def improved(
         if not gains or fitter.work > effort * WORK:
             break
         busiest = ENDS + np.argsort(-best.counts.visits[ENDS:], kind="stable")
-        twins = split(best.counts, busiest[: max(most_places - len(best.counts.reading), 0)], rng)
+        room = max(most_places - len(best.counts.reading), 0)
+        twins = split(best.counts, busiest[:room], rng)
         tried = fitter.merge(fitter.fit(twins, _PASSES_AFTER_SPLIT))
         saving = description_length(best) - description_length(tried)
         gains = saving > prices(best.counts)[ENDS:].mean() / 2

@@ -33,15 +33,14 @@ def readings_of(percepts: PerceptTable, seen: Indices, most: int) -> Readings | 
     errors = np.zeros((min(len(order), most + 1), len(order)), np.int64)
     for column in symbols.T:
         errors += column[: len(errors), None] != column
-    attributes, kinds = symbols.shape[1], max(percepts.possible.sum(axis=1).max(initial=0), 2)
-    wrong, price = np.arange(attributes + 1), attributes * np.log(kinds) + np.log(len(seen)) / 2
+    attributes = symbols.shape[1]
+    kinds = max(percepts.possible.sum(axis=1).max(initial=0), 2)  # of symbol
+    price = attributes * np.log(kinds) + np.log(len(seen)) / 2  # in nats, of a true percept
+    wrong = np.arange(attributes + 1)
     # One attribute cannot show that it errs: any counts could be those of true percepts.
-    explanations = (
-        _explained(
-            counts[order], errors, (p / (kinds - 1)) ** wrong * (1 - p) ** wrong[::-1], price
-        )
-        for p in (0.0, *(_CHANCES if attributes > 1 else ()))
-    )
+    error_rates = (0.0, *_CHANCES) if attributes > 1 else (0.0,)
+    chances = ((p / (kinds - 1)) ** wrong * (1 - p) ** (attributes - wrong) for p in error_rates)
+    explanations = (_explained(counts[order], errors, chance, price) for chance in chances)
     _, true, shown = min(explanations, key=lambda each: each[0])
     if len(true) > most:
         return None
@@ -63,7 +62,8 @@ def _explained(
     expected, true, shown = np.zeros(len(counts)), [], []
     for percept in range(len(errors)):
         excess = counts[percept] - expected[percept]
-        if excess > (_SIGMAS * np.sqrt(expected[percept]) + 2 if expected[percept] else 0):
+        margin = _SIGMAS * np.sqrt(expected[percept]) + 2 if expected[percept] else 0
+        if excess > margin:
             true.append(percept)
             shown.append(excess / chance[0] * chance[errors[percept]])
             expected += shown[-1]

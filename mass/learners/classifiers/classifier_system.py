@@ -1,11 +1,13 @@
 """What the classifier systems share outside their kernels."""
 
-from typing import ClassVar
+from typing import ClassVar, Final
 
 from mass.kernels.arrays import grown
 from mass.learners.classifiers.patterns import WILDCARD, Pattern, unpacked
 from mass.learners.classifiers.population import Population, living, recycle, with_capacity
 from mass.learners.core.compiled import CompiledLearner
+
+SPARE_IDS: Final = 256
 
 
 class ClassifierSystem(CompiledLearner):
@@ -28,13 +30,14 @@ class ClassifierSystem(CompiledLearner):
     def make_room(self) -> None:
         """Free the IDs of deleted classifiers, and let the population grow."""
         self.hold(recycle(self.population))
-        self.reserve(self.growth * self.population.counts.used + 256)
+        self.reserve(self.growth * self.population.counts.used + SPARE_IDS)
 
     def reserve(self, ids: int) -> None:
         """Make room for so many classifiers."""
         self.hold(with_capacity(self.population, ids))
 
     def hold(self, population: Population) -> None:
+        """Take this as its population, and grow its other arrays to match."""
         own = {
             name: grown(getattr(self.arrays, name), len(population.classifiers))
             for name in self.by_id
@@ -59,7 +62,6 @@ class ClassifierSystem(CompiledLearner):
     def symbols_text(self, symbols: list[int]) -> str:
         # In these rules # is the wildcard, so a wall is O, as in Wilson's woods.
         alphabet = self.spaces.alphabet.replace("#", "O")
-        return ("" if alphabet else " ").join(
-            "#" if symbol == WILDCARD else alphabet[symbol] if alphabet else str(symbol)
-            for symbol in symbols
-        )
+        if alphabet:
+            return "".join("#" if each == WILDCARD else alphabet[each] for each in symbols)
+        return " ".join("#" if each == WILDCARD else str(each) for each in symbols)

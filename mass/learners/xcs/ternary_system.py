@@ -1,7 +1,7 @@
 """What ZCS and XCS share outside their kernels: their arrays, and their rules as text."""
 
 from collections.abc import Mapping
-from itertools import groupby
+from itertools import pairwise
 from typing import Any, ClassVar, Final
 
 import numpy as np
@@ -9,15 +9,13 @@ import numpy as np
 from mass.errors import check_count, check_range
 from mass.kernels.arrays import Record
 from mass.kernels.sum_tree import new_sum_trees
-from mass.learners.classifiers.patterns import unpacked
+from mass.learners.classifiers.classifier_system import ClassifierSystem
 from mass.learners.classifiers.population import new_population, recycle
-from mass.learners.classifiers.system import ClassifierSystem
 from mass.learners.core.learner import Rule
-from mass.learners.xcs.cycle import FULL_REWARD, Arrays
+from mass.learners.xcs.cycle import FULL_REWARD, TernaryArrays
 from mass.learners.xcs.encoding import encoding_of
-from mass.learners.xcs.genes import parts_of
+from mass.learners.xcs.genes import MOST_REGISTER_BITS, parts_of, read_genes
 from mass.learners.xcs.predictions import new_prediction_array
-from mass.learners.xcs.register import MOST_REGISTER_BITS
 from mass.pomdp.spaces import Spaces
 
 MOST_POPULATION: Final = 100_000
@@ -45,7 +43,7 @@ class TernarySystem(ClassifierSystem):
     """A classifier system that matches the bits of the percept and of a register."""
 
     fields: ClassVar[Mapping[str, str]]  # of its classifiers
-    arrays: Arrays
+    arrays: TernaryArrays
 
     def make_arrays(
         self, register_bits: int, cell_bits: int | None, params: Record, state: Record
@@ -55,7 +53,7 @@ class TernarySystem(ClassifierSystem):
         parts = parts_of(len(bits.symbols), register_bits, moves)
         self._capacity = int(2 * params.population + params.most_newcomers + _SPARE_IDS)
         self.compares_percepts = bool(params.gate)
-        self.arrays = Arrays(
+        self.arrays = TernaryArrays(
             population=new_population(bits, **self.fields),
             encoding=encoding,
             input=np.zeros(parts.move, np.int64),
@@ -84,21 +82,15 @@ class TernarySystem(ClassifierSystem):
 
     def rule(self, id: int, **fields: Any) -> Rule:
         """Each attribute's bits are a word. The register's symbols follow a colon."""
-        this, parts = self.population.classifiers[id], self.arrays.parts
-        symbols = unpacked(self.population.conditions[id], int(parts.register), 1)
-        pairs = zip(self.arrays.encoding.attribute.tolist(), symbols, strict=True)
-        condition = " ".join(
-            "".join(_SYMBOLS[symbol] for _, symbol in word)
-            for _, word in groupby(pairs, key=lambda pair: pair[0])
-        )
-        internal, move = divmod(int(this.action), int(parts.moves))
-        action = self.spaces.actions[move]
-        if bits := range(parts.move - parts.register):
-            mask, value = int(this.register_mask), int(this.register_value)
-            condition += ":" + "".join(str(value >> b & 1) if mask >> b & 1 else "#" for b in bits)
-            action += ":" + "".join(_SYMBOLS[internal // 3**b % 3 - 1] for b in bits)
-        return {
-            "rule": f"{condition} → {action}",
-            "condition": condition,
-            "action": action,
-        } | fields
+        parts = self.arrays.parts
+        genes = np.zeros(parts.end, np.int64)
+        read_genes(self.population, id, genes, parts)
+        text = "".join(_SYMBOLS[gene] for gene in genes.tolist())
+        ends = np.bincount(self.arrays.encoding.attribute).cumsum().tolist()
+        condition = " ".join(text[start:end] for start, end in pairwise([0, *ends]) if end > start)
+        action = self.spaces.actions[self.population.classifiers[id].action % parts.moves]
+        if parts.move > parts.register:
+            condition += ":" + text[parts.register : parts.move]
+            action += ":" + text[parts.internal :]
+        rule = f"{condition} → {action}"
+        return {"rule": rule, "condition": condition, "action": action, **fields}

@@ -1,16 +1,19 @@
-"""YACS's latent learning. A classifier has no quality, only a *trace* of its last three outcomes.
+"""Gérard and Sigaud's YACS. It explores at random, and plans on the effects that it has learnt.
 
-A trace with good and bad ones *oscillates*: the condition is too general, and is specialised.
+A classifier has no quality, only a *trace* of its last three outcomes. A trace with good and bad
+ones *oscillates*: the condition is too general, and is specialised.
 """
 
 from typing import Final, NamedTuple
 
 import numpy as np
 
-from mass.kernels.arrays import Indices, Reals, Record, Records
-from mass.kernels.choosing import random_below
-from mass.kernels.compiling import step
-from mass.learners.acs.attribute_scores import reset_scores, update_score
+from mass.errors import check_range
+from mass.kernels.arrays import Flags, Indices, Reals, Record, Records, grown, layout, record
+from mass.kernels.choosing import clear, random_below, roulette
+from mass.kernels.compiling import kernel, step
+from mass.learners.acs.anticipatory_system import AnticipatorySystem
+from mass.learners.acs.attribute_scores import ATTRIBUTE_TRACE, reset_scores, update_score
 from mass.learners.acs.classifier import (
     OBSERVED,
     Effects,
@@ -20,15 +23,39 @@ from mass.learners.acs.classifier import (
     copy_of,
     insert_in_action_set,
     observe,
+    reinforce,
     set_condition,
 )
-from mass.learners.classifiers.patterns import WILDCARD, assign, covers, generalise, same
-from mass.learners.classifiers.population import ACTION_SET, Population, delete, discard, members
-from mass.learners.core.percepts import PerceptTable
+from mass.learners.classifiers.match_sets import NO_REGISTER, form_match_set, scan_match_set
+from mass.learners.classifiers.patterns import (
+    WILDCARD,
+    assign,
+    covers,
+    generalise,
+    pack,
+    same,
+    symbol_at,
+)
+from mass.learners.classifiers.population import (
+    ACTION_SET,
+    MATCH_SET,
+    Population,
+    delete,
+    discard,
+    has_room,
+    members,
+    new_population,
+)
+from mass.learners.core.compiled import Kernels
+from mass.learners.core.percepts import IN_VIEW, PerceptTable, recognise
 from mass.learners.core.trials import Transition
+from mass.learners.scoring.policies import Choices, choices_from
+from mass.pomdp.spaces import Spaces
 
-TRACE: Final = 3  # outcomes
-_ALL_BAD: Final = 2**TRACE - 1
+_PARAMS: Final = layout(beta="f8", gamma="f8", guided="?", prune_oscillating="?")
+_STATE: Final = layout(room_needed="i8")  # by a step that is waiting to specialise
+_TRACE: Final = 3  # outcomes
+_ALL_BAD: Final = 2**_TRACE - 1
 _COVERING_TRIES: Final = 1000
 
 
@@ -42,7 +69,7 @@ class YACSArrays(NamedTuple):
 
 
 @step
-def learn_effects(
+def _learn_effects(
     agent: YACSArrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
 ) -> None:
     population, effects = agent.population, agent.effects
@@ -113,7 +140,7 @@ def _clean_and_admit(agent: YACSArrays, id: int) -> None:
 def _extend_trace(agent: YACSArrays, id: int, good: bool) -> None:
     population = agent.population
     this = population.classifiers[id]
-    if this.outcomes < TRACE:
+    if this.outcomes < _TRACE:
         this.outcomes += 1
     this.bad = (this.bad << 1 | (not good)) & _ALL_BAD
     if agent.params.guided:
@@ -123,14 +150,14 @@ def _extend_trace(agent: YACSArrays, id: int, good: bool) -> None:
 
 
 @step
-def revise(agent: YACSArrays, percepts: PerceptTable, rng: np.random.Generator) -> None:
+def _revise(agent: YACSArrays, percepts: PerceptTable, rng: np.random.Generator) -> None:
     """Specialise and prune. Only the action set's traces can have changed."""
     action_set = members(agent.population, ACTION_SET)
     _specialise_groups(agent, percepts, action_set, rng)
     for id in action_set:
         this = agent.population.classifiers[id]
         condemned = this.bad != 0 if agent.params.prune_oscillating else this.bad == _ALL_BAD
-        if this.alive and this.outcomes == TRACE and condemned:
+        if this.alive and this.outcomes == _TRACE and condemned:
             delete(agent.population, id)
     # Pruning may leave a group all oscillating.
     _specialise_groups(agent, percepts, action_set, rng)
@@ -156,7 +183,9 @@ def _specialise_groups(
 
 @step
 def _oscillates(classifier: Record) -> bool:
-    return bool(classifier.alive and classifier.outcomes == TRACE and 0 < classifier.bad < _ALL_BAD)
+    return bool(
+        classifier.alive and classifier.outcomes == _TRACE and 0 < classifier.bad < _ALL_BAD
+    )
 
 
 @step
@@ -204,3 +233,117 @@ def _mutspec(agent: YACSArrays, percepts: PerceptTable, parent: int, attribute: 
             set_condition(agent.population, id, attribute, symbol)
             agent.population.classifiers[id].reward = old.reward
             _clean_and_admit(agent, id)
+
+
+@step
+def _weigh_best(agent: YACSArrays, percepts: PerceptTable, percept: int) -> float:
+    """Mark the match set's best actions, and give their worth: reward + γ value(prediction)."""
+    population, weights, best = agent.population, percepts.weights, -np.inf
+    seen, bits = population.input, population.counts.bits
+    pack(percepts.symbols[percept], seen, bits)
+    clear(weights)
+    for id in members(population, MATCH_SET):
+        this, effect = population.classifiers[id], agent.effects[id]
+        for attribute in range(population.counts.attributes):
+            symbol, unchanged = symbol_at(effect, attribute, bits), symbol_at(seen, attribute, bits)
+            percepts.symbols[IN_VIEW, attribute] = unchanged if symbol == WILDCARD else symbol
+        worth = this.reward + agent.params.gamma * agent.values[recognise(percepts)]
+        if worth > best:
+            clear(weights)
+        if worth >= best:
+            best, weights[this.action] = worth, 1.0
+    return best if best > -np.inf else 0.0
+
+
+@step
+def _act(
+    agent: YACSArrays,
+    percepts: PerceptTable,
+    percept: int,
+    first: bool,
+    explore: bool,
+    rng: np.random.Generator,
+) -> int:
+    if explore:
+        return random_below(len(percepts.weights), rng)
+    form_match_set(agent.population, percepts, percept, NO_REGISTER)
+    _weigh_best(agent, percepts, percept)
+    return roulette(percepts.weights, rng)
+
+
+@step
+def _learn(
+    agent: YACSArrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
+) -> None:
+    population = agent.population
+    _learn_effects(agent, percepts, made, rng)
+    reinforce(population, made.reward, agent.params.beta)
+    form_match_set(population, percepts, made.percept, NO_REGISTER)
+    agent.values[made.percept] = _weigh_best(agent, percepts, made.percept)
+    agent.state.room_needed = population.counts.members[ACTION_SET] * percepts.possible.shape[1]
+    _revise_if_room(agent, percepts, rng)
+
+
+@kernel
+def _revise_if_room(agent: YACSArrays, percepts: PerceptTable, rng: np.random.Generator) -> None:
+    if agent.population.counts.used + agent.state.room_needed <= len(agent.population.classifiers):
+        _revise(agent, percepts, rng)
+        agent.state.room_needed = 0
+
+
+@step
+def _action_probabilities(
+    agent: YACSArrays, percepts: PerceptTable, memory: int, percept: int, choices: Choices
+) -> int:
+    scan_match_set(agent.population, percepts, percept, NO_REGISTER)
+    _weigh_best(agent, percepts, percept)
+    return choices_from(percepts.weights, memory, choices)
+
+
+@step
+def _is_ready(agent: YACSArrays) -> bool:
+    return has_room(agent.population, 2) and not agent.state.room_needed
+
+
+class YACS(AnticipatorySystem):
+    """`prune_oscillating`, and being unguided, are faults that a published table depends on."""
+
+    kernels = Kernels(_act, _learn, _action_probabilities, is_ready=_is_ready)
+    by_id = ("effects", "traces")
+    shown = ("reward",)
+
+    def __init__(
+        self,
+        spaces: Spaces,
+        rng: np.random.Generator,
+        beta: float = 0.1,
+        gamma: float = 0.9,
+        guided: bool = True,
+        prune_oscillating: bool = False,
+    ) -> None:
+        check_range(0, 1, beta=beta, gamma=gamma)
+        super().__init__(spaces, rng)
+        # `bad` has a bit for each of the last outcomes, the latest lowest.
+        population = new_population(spaces, reward="f8", outcomes="i8", bad="i8")
+        self.arrays = YACSArrays(
+            population,
+            population.conditions.copy(),
+            np.zeros((1, len(spaces.symbols)), ATTRIBUTE_TRACE),
+            np.zeros(0),
+            record(
+                _PARAMS, beta=beta, gamma=gamma, guided=guided, prune_oscillating=prune_oscillating
+            ),
+            record(_STATE),
+        )
+
+    def prepare(self, percepts: int) -> None:
+        self.arrays = self.arrays._replace(values=grown(self.arrays.values, percepts))
+        if needed := self.arrays.state.room_needed:
+            self.reserve(self.population.counts.used + needed)
+            _revise_if_room(self.arrays, self.percepts, self.rng)
+        super().prepare(percepts)
+
+    def reliable(self, classifiers: Records) -> Flags:
+        """As in the published runs, any that does not oscillate, though untried or always wrong."""
+        all_bad = 2 ** classifiers["outcomes"] - 1
+        return np.asarray((classifiers["bad"] == 0) | (classifiers["bad"] == all_bad))

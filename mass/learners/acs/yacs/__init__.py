@@ -1,1 +1,0 @@
-"""Gérard and Sigaud's YACS, whose classifiers keep a trace of their latest outcomes."""
