@@ -42,6 +42,11 @@ def test_the_memory_needed_is_refused():
         mass.analyze("woods102", quick=True, memory=True)
 
 
+def test_the_report_of_memory_is_refused_before_anything_is_written(run, tmp_path):
+    assert NO_SOLVER in str(run("reproduce", "table9", "memory", "-o", "papers").exception)
+    assert not list(tmp_path.iterdir())
+
+
 def test_the_rest_works():
     assert mass.analyze("woods101", q_runs=0).phi_star == 2.9
     assert len(list(mass.generate("7x7", 2, type="I"))) == 2

@@ -13,6 +13,7 @@ from mass.experiments.store import remove_results
 from mass.papers.catalogue import GROUPS, ITEMS, Item
 from mass.papers.studies import STORED, STUDY_NAMES, Studies
 from mass.show.charts.common import chart_bytes
+from mass.solvers.controllers.formula import check_solver
 from mass.utils.escaping import for_markdown
 from mass.utils.files import check_folder, locked, write
 from mass.utils.ledger import LEDGER, Ledger
@@ -29,6 +30,8 @@ known, why a figure differs. A CSV file of the same name holds its figures."""
 def reproduce(items: Sequence[Item], studies: Studies) -> Iterator[Item]:
     """Write each item, and give it once it is there."""
     folder = studies.folder
+    if any(item.name == "memory" for item in items):
+        check_solver("memory")
     check_folder(folder, MARKER, studies.force)
     with locked(folder):
         ledger = _ledger(folder)

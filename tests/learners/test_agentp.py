@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 import mass
-from mass.experiments import run as running
-from mass.experiments.tasks import maze_task
+from mass.experiments.protocol import Protocol
+from mass.experiments.run import make_run
+from mass.experiments.tasks import task_of
 from mass.learners.agent import agent_from
 from mass.learners.agentp import cycle
 from mass.learners.agentp.agent import Gradual, SelfAdjusting
@@ -14,6 +15,7 @@ from mass.learners.agentp.population import FAR, UNFIXED, create
 from mass.learners.core.percepts import FIRST_PERCEPT, GOAL
 from mass.learners.core.trials import Transition
 from mass.pomdp.spaces import Spaces
+from mass.problem.sources import problem_of
 
 with (Path(__file__).parents[1] / "data" / "published.csv").open() as rows:
     RULES = {r["name"]: int(r["agentp_rules"]) for r in csv.DictReader(rows) if r["agentp_rules"]}
@@ -109,7 +111,7 @@ def test_distances_spread_back_from_food_and_are_reset_when_not_borne_out():
 
 @pytest.mark.parametrize("name", [*RULES, "maze10"])
 def test_a_perfect_map_scores_phi_prime(name):
-    task = maze_task(mass.load(name), agents=map(agent_from, MODES))
+    task = task_of(problem_of(name, {}), map(agent_from, MODES))
     assert task.perfect_map_steps == pytest.approx(
         dict.fromkeys((SelfAdjusting, Gradual), task.facts.phi_prime), abs=0.006
     )
@@ -196,8 +198,8 @@ def test_ids_stay_within_valencies_whatever_the_settings(seed):
     settings = {key: bool(rng.integers(2)) for key in switches}
     settings |= {"keep_valency": False, "patience": seed % 2, "votes": 1}
     for name in ("e2", "maze10", "woods102"):
-        task, agent = maze_task(mass.load(name)), agent_from(MODES[1]).with_settings(settings)
-        learner, _ = running.run(task, agent, running.Protocol(seed, 60, 60), 0)
+        task, agent = task_of(problem_of(name, {})), agent_from(MODES[1]).with_settings(settings)
+        learner, _ = make_run(task, agent, Protocol(seed=seed, trials=60, every=60), 0)
         rules = learner.arrays.rules[learner.arrays.rules["alive"]]
         valency = learner.arrays.percepts["valency"][rules["percept"]]
         assert (rules["id"] < np.where(valency > 1, valency, 0)).all()

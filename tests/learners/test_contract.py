@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import mass
-from mass.experiments.tasks import maze_task
 from mass.learners.agent import agent_from
 from mass.learners.catalogue import BUILT_IN
 from mass.learners.core.trials import Schedule
 from mass.pomdp.sampling import Simulator, new_env_state
+from mass.problem.sources import problem_of
 from tests.reference import Reference
 
 pytestmark = pytest.mark.parametrize("agent", BUILT_IN)
@@ -40,11 +40,11 @@ def test_it_never_beats_the_true_optimum(agent):
 
 
 def test_it_learns_the_same_when_python_takes_each_step(agent):
-    task = maze_task(mass.load("maze10"))
-    env, outcomes = new_env_state(task.eval_spec.pomdp, np.arange(12)), []
+    problem = problem_of("maze10", {})
+    env, outcomes = new_env_state(problem.pomdp, np.arange(12)), []
     for in_python in (False, True):
         rng = np.random.default_rng(1)
-        learner = agent_from(agent).learner(task.spaces, rng)
+        learner = agent_from(agent).learner(problem.spaces, rng)
         progress = learner.train(Simulator(env, rng) if in_python else env, Schedule(12, 60, 20))
         outcomes.append((progress, learner.rules()))
     assert outcomes[0] == outcomes[1]

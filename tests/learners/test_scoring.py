@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given, settings
 
 import mass
-from mass.experiments.tasks import maze_task
+from mass.experiments.tasks import task_of
 from mass.learners.scoring import compiled as scoring
+from mass.problem.sources import problem_of
 from tests import strategies, users
 from tests.reference import Reference
 
@@ -60,6 +61,6 @@ def test_past_the_work_budget_a_compiled_agent_is_sampled(monkeypatch):
 
 
 def test_caps_scale_with_the_maze():
-    small, long = maze_task(mass.load("woods101")), maze_task(mass.load("woods14"))
-    assert (small.explore_cap, small.exploit_cap, small.eval_spec.cap) == (200, 50, 50)
-    assert (long.explore_cap, long.exploit_cap, long.eval_spec.cap) == (360, 90, 90)
+    small, long = task_of(problem_of("woods101", {})), task_of(problem_of("woods14", {}))
+    assert (small.explore_cap, small.exploit_cap, small.spec.cap) == (200, 50, 50)
+    assert (long.explore_cap, long.exploit_cap, long.spec.cap) == (360, 90, 90)
