@@ -11,8 +11,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from mass.papers.agentp.interpretations import Reading
-from mass.papers.agentp.nearness import ALL, table_gaps
+from mass.papers.agentp.inference import ALL, Reading, table_gaps
 from mass.papers.studies import Studies
 
 SEED = 1  # not the seed of the report, so that the reading is judged on runs that did not pick it

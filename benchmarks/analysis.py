@@ -12,7 +12,7 @@ import mass
 from benchmarks import layouts
 from benchmarks.measuring import Result, command, process, seconds
 from mass.maze.world import solvable_world
-from mass.measures.optimum import optimal_steps
+from mass.measures.optima import optimal_steps
 
 # Distances only: no percepts and no aliasing.
 _NETWORKX = """

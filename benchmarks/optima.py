@@ -12,8 +12,7 @@ import mass
 from benchmarks.measuring import Result
 from mass.maze.noise import NO_NOISE, Noise
 from mass.maze.world import solvable_world
-from mass.measures.optimum import optimal_steps
-from mass.measures.stochastic import noisy_optima
+from mass.measures.optima import noisy_optima, optimal_steps
 from mass.pomdp.model import POMDP, next_states
 from mass.pomdp.of_maze import steps_pomdp
 from mass.problem.sources import problem_of

@@ -10,71 +10,41 @@ from mass.defaults import VERSION
 from mass.environments.registration import register_when_possible
 
 if TYPE_CHECKING:
-    from mass.errors import MazeError
-    from mass.experiments.checker import check_agent
-    from mass.experiments.evaluate import evaluate
-    from mass.experiments.results import Result
-    from mass.experiments.score import score
-    from mass.experiments.scores import Score
-    from mass.experiments.statistics.comparison import Estimate, compare
-    from mass.experiments.statistics.ranking import Rank
-    from mass.experiments.store import load_results
-    from mass.exporting.export import export
-    from mass.generation.generate import generate
-    from mass.maze.maze import Maze
-    from mass.maze.sources import builtin_names
-    from mass.maze.write import save
-    from mass.measures.analysis import analyze
-    from mass.measures.pomdps import POMDPProfile
-    from mass.measures.profile import Profile
-    from mass.pomdp.gym.discretiser import Discretiser
-    from mass.pomdp.named import POMDPModel
-    from mass.problem.sources import load, parse
-    from mass.show.charts.plot import plot
-    from mass.show.maps.drawing import Drawing, render
-    from mass.show.pages.report import report
-    from mass.show.tables.frames import to_frame
-    from mass.show.tables.tabulate import tabulate
-    from mass.solvers.expert import expert
-    from mass.training.trace import Trace, trace
-    from mass.training.train import Trained, train
+    from mass.errors import MazeError as MazeError
+    from mass.experiments.checker import check_agent as check_agent
+    from mass.experiments.experiment import evaluate as evaluate
+    from mass.experiments.results import Result as Result
+    from mass.experiments.score import Score as Score
+    from mass.experiments.score import score as score
+    from mass.experiments.statistics.comparison import Estimate as Estimate
+    from mass.experiments.statistics.comparison import compare as compare
+    from mass.experiments.statistics.ranking import Rank as Rank
+    from mass.experiments.store import load_results as load_results
+    from mass.exporting.export import export as export
+    from mass.generation.generate import generate as generate
+    from mass.maze.maze import Maze as Maze
+    from mass.maze.sources import builtin_names as builtin_names
+    from mass.maze.write import save as save
+    from mass.measures.analysis import analyze as analyze
+    from mass.measures.pomdps import POMDPProfile as POMDPProfile
+    from mass.measures.profile import Profile as Profile
+    from mass.pomdp.gym.discretiser import Discretiser as Discretiser
+    from mass.pomdp.named import POMDPModel as POMDPModel
+    from mass.problem.sources import load as load
+    from mass.problem.sources import parse as parse
+    from mass.show.charts.plot import plot as plot
+    from mass.show.maps.drawing import Drawing as Drawing
+    from mass.show.maps.drawing import render as render
+    from mass.show.pages.report import report as report
+    from mass.show.tables.tabulate import tabulate as tabulate
+    from mass.show.tables.tabulate import to_frame as to_frame
+    from mass.solvers.expert import expert as expert
+    from mass.training.trace import Trace as Trace
+    from mass.training.trace import trace as trace
+    from mass.training.train import Trained as Trained
+    from mass.training.train import train as train
 
 __version__ = VERSION
-__all__ = [
-    "Discretiser",
-    "Drawing",
-    "Estimate",
-    "Maze",
-    "MazeError",
-    "POMDPModel",
-    "POMDPProfile",
-    "Profile",
-    "Rank",
-    "Result",
-    "Score",
-    "Trace",
-    "Trained",
-    "analyze",
-    "builtin_names",
-    "check_agent",
-    "compare",
-    "evaluate",
-    "expert",
-    "export",
-    "generate",
-    "load",
-    "load_results",
-    "parse",
-    "plot",
-    "render",
-    "report",
-    "save",
-    "score",
-    "tabulate",
-    "to_frame",
-    "trace",
-    "train",
-]
 
 # Imported on first use, so that `mass --help` does not wait for numpy and numba.
 _HOMES = {
@@ -88,14 +58,14 @@ _HOMES = {
     "Profile": "measures.profile",
     "Rank": "experiments.statistics.ranking",
     "Result": "experiments.results",
-    "Score": "experiments.scores",
+    "Score": "experiments.score",
     "Trace": "training.trace",
     "Trained": "training.train",
     "analyze": "measures.analysis",
     "builtin_names": "maze.sources",
     "check_agent": "experiments.checker",
     "compare": "experiments.statistics.comparison",
-    "evaluate": "experiments.evaluate",
+    "evaluate": "experiments.experiment",
     "expert": "solvers.expert",
     "export": "exporting.export",
     "generate": "generation.generate",
@@ -108,10 +78,11 @@ _HOMES = {
     "save": "maze.write",
     "score": "experiments.score",
     "tabulate": "show.tables.tabulate",
-    "to_frame": "show.tables.frames",
+    "to_frame": "show.tables.tabulate",
     "trace": "training.trace",
     "train": "training.train",
 }
+__all__ = list(_HOMES)
 
 register_when_possible()
 

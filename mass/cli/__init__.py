@@ -8,19 +8,13 @@ from typing import Annotated
 import typer
 
 import mass
-from mass.cli.analyze import analyze, list_mazes
 from mass.cli.console import complain
-from mass.cli.convert import convert
-from mass.cli.evaluate import evaluate
-from mass.cli.export import export
+from mass.cli.flags import Command
 from mass.cli.generate import generate
-from mass.cli.help import Command
-from mass.cli.leaderboard import leaderboard
-from mass.cli.render import render
-from mass.cli.report import report
-from mass.cli.reproduce import reproduce
+from mass.cli.learners import check, evaluate, train
+from mass.cli.mazes import analyze, convert, export, list_mazes, render, report
+from mass.cli.papers import leaderboard, reproduce
 from mass.cli.results import compare, plot, tabulate
-from mass.cli.train import check, train
 from mass.errors import MazeError
 from mass.utils.interrupts import exiting_on_interrupt
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import BadParameter, Option
 
 from mass.cli.console import announcing_compilation, with_progress
-from mass.cli.options import Force, as_wrong_call, with_flags
+from mass.cli.flags import Force, as_wrong_call, with_flags
 from mass.problem.conditions import MAZE_RULES, Conditions
 from mass.utils.options import Effort, Keywords, Parallel, Seeded
 

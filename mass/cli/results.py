@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from mass.cli.console import complain
-from mass.cli.options import Force, FormatOption, as_wrong_call, with_flags
+from mass.cli.flags import Force, FormatOption, as_wrong_call, with_flags
 from mass.defaults import CHART_SUFFIXES, MOVING_WINDOW, Chart, Scale, check_width
 from mass.utils.options import Keywords, Seeded
 
@@ -202,8 +202,7 @@ def compare(
     )
     if output:
         from mass.show.charts.common import save_chart
-        from mass.show.charts.radar import radar
-        from mass.show.charts.ranks import critical_difference_diagram
+        from mass.show.charts.comparisons import critical_difference_diagram, radar
 
         draw = critical_difference_diagram if across_tasks else radar
         save_chart(draw(rows, width), output, force=force)

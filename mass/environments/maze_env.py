@@ -11,9 +11,9 @@ import numpy as np
 from gymnasium import spaces
 
 from mass.defaults import FOOD_REWARD
-from mass.environments.encoding import Encoding
 from mass.environments.pomdp_env import (
     ENVIRONMENT_OPTIONS,
+    Encoding,
     EnvModel,
     Options,
     POMDPEnv,
@@ -32,7 +32,7 @@ from mass.problem.sources import conditions_among, origins_of, problem_of
 from mass.utils.options import takes
 
 if TYPE_CHECKING:
-    from mass.show.maps.frames import Frames
+    from mass.show.maps.trials import Frames
 
 Observation = Literal["neighbours", "state", "one-hot"]
 
@@ -185,7 +185,7 @@ class _MazeModel(EnvModel):
     def frame(self, state: int) -> Any:
         if self.render_mode is None:
             return None
-        from mass.show.maps.frames import Frames
+        from mass.show.maps.trials import Frames
 
         if (index := int(self._owner[state])) not in self._frames:
             self._frames[index] = Frames(self.mazes[index])

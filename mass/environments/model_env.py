@@ -8,9 +8,9 @@ from typing import Any
 
 from gymnasium import spaces
 
-from mass.environments.encoding import Encoding
 from mass.environments.pomdp_env import (
     ENVIRONMENT_OPTIONS,
+    Encoding,
     EnvModel,
     POMDPEnv,
     POMDPVectorEnv,

@@ -15,9 +15,16 @@ from mass.problem.conditions import CONDITIONS, Conditions
 from mass.problem.environments import Environment
 from mass.problem.sources import Origin, environment_named, origins_of, problem_of
 from mass.utils.iterables import as_list
-from mass.utils.keywords import Settings, share_out, takers
-from mass.utils.labels import base_name, labelled, split_list, unquoted
 from mass.utils.options import Keywords
+from mass.utils.settings import (
+    Settings,
+    base_name,
+    labelled,
+    share_out,
+    split_list,
+    takers,
+    unquoted,
+)
 
 TaskSource = Any  # a maze, a POMDP, a path, a name, a Gymnasium ID or a Gymnasium environment
 AgentSource = str | type

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Final, Self
 
 from mass.errors import MazeError, hint
-from mass.experiments.facts import TaskFacts
+from mass.experiments.key import TaskFacts
 from mass.experiments.results import PROTOCOL, Result
 from mass.problem.conditions import MAZE_RULES, unusual
 from mass.utils.iterables import grouped
-from mass.utils.labels import base_name, settings_in, value_text
+from mass.utils.settings import base_name, settings_in, value_text
 
 if TYPE_CHECKING:
     from mass.experiments.statistics.comparison import Estimate

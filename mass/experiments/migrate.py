@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, Final
 
 from mass.errors import MazeError
-from mass.utils.labels import base_name
+from mass.utils.settings import base_name
 
 FORMAT_VERSION: Final = 3
 

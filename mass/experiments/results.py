@@ -1,16 +1,15 @@
-"""What is kept of a run, and the summary of a task's runs by one agent."""
+"""What is kept of a run, the summary of a task's runs by one agent, and the pooling of those."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
 from statistics import mean, stdev
 from typing import Any, Final
 
-from mass.experiments.facts import TaskFacts
-from mass.experiments.key import AgentKey, ProtocolKey, RunKey, TaskKey, frozen
+from mass.experiments.key import AgentKey, ProtocolKey, RunKey, TaskFacts, TaskKey, frozen
 from mass.problem.conditions import unusual
 from mass.utils.escaping import printable
 from mass.utils.iterables import grouped
-from mass.utils.labels import base_name, labelled
+from mass.utils.settings import base_name, labelled
 
 MEASURES: Final = (
     *("correctness", "cut_share", "convergence", "rules", "experience", "knowledge"),
@@ -229,7 +228,7 @@ class Results(list[Result]):
     """A list of results, which Jupyter shows as a table."""
 
     def _repr_html_(self) -> str:
-        from mass.show.tables.notebook import results_html
+        from mass.show.tables.tabulate import results_html
 
         return results_html(self)
 
@@ -257,3 +256,48 @@ def _spread(values: Sequence[float]) -> Spread | None:
     if not values:
         return None
     return Spread(float(mean(values)), float(stdev(values)) if len(values) > 1 else None)
+
+
+@dataclass
+class _Pool:
+    members: list[Result]
+    runs: dict[tuple[int, int], Run]  # by seed and number
+
+    def admits(self, result: Result) -> bool:
+        """Runs that were asked for under two names, or that came out otherwise, stay apart."""
+        twice = [run for run in result.history if (run.seed, run.run) in self.runs]
+        if twice and result.agent != self.members[0].agent:
+            return False
+        return all(_outcome(run) == _outcome(self.runs[run.seed, run.run]) for run in twice)
+
+    def add(self, result: Result) -> None:
+        self.members.append(result)
+        for run in result.history:
+            self.runs.setdefault((run.seed, run.run), run)
+
+    def joined(self) -> Result:
+        first, *others = self.members
+        if not others:
+            return first
+        seed = min(each.seed for each in self.members)
+        return summarise(replace(first, seed=seed), self.runs.values())
+
+
+def pooled(results: Iterable[Result]) -> list[Result]:
+    """Join the results that may be averaged together. Each run counts once."""
+    pools = []
+    by_key: dict[Hashable, list[_Pool]] = {}
+    for result in results:
+        candidates = by_key.setdefault(result.key, [])
+        pool = next((each for each in candidates if each.admits(result)), None)
+        if pool is None:
+            pool = _Pool([], {})
+            candidates.append(pool)
+            pools.append(pool)
+        pool.add(result)
+    return [pool.joined() for pool in pools]
+
+
+def _outcome(run: Run) -> Run:
+    """A traceback names this machine's files, and notes change with the release."""
+    return replace(run, error=None, notes=())

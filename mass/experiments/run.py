@@ -4,15 +4,13 @@ import traceback
 from array import array
 from bisect import bisect_right
 from collections import defaultdict, deque
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from statistics import fmean
 from typing import Any, Final
 
 import numpy as np
 
-from mass.experiments import convergence
-from mass.experiments.convergence import TOLERANCE
 from mass.experiments.protocol import Phase, Protocol
 from mass.experiments.results import Run
 from mass.experiments.tasks import Task
@@ -28,6 +26,10 @@ Curve = dict[str, "array[float]"]
 _MOST_KEPT: Final = 1_000_000  # exploit trials whose steps are kept
 # The online steps are of the last twentieth of a run, but of no fewer or more trials than these.
 _FEWEST_RECENT, _MOST_RECENT = 50, 1000
+
+WINDOW: Final = 500  # trials
+BAND: Final = 0.1
+TOLERANCE: Final = 1e-6
 
 
 def attempt(task: Task, agent: Agent, protocol: Protocol, number: int) -> Run:
@@ -117,8 +119,8 @@ def _measure(learner: Learner, task: Task, rng: np.random.Generator) -> dict[str
 
 
 def _has_just_converged(curve: Curve) -> bool:
-    first = bisect_right(curve["trial"], curve["trial"][-1] - convergence.WINDOW) - 1
-    return first >= 0 and convergence.is_steady_from(
+    first = bisect_right(curve["trial"], curve["trial"][-1] - WINDOW) - 1
+    return first >= 0 and is_steady_from(
         first, curve["trial"], curve["correctness"], curve["cut_share"]
     )
 
@@ -138,8 +140,44 @@ def _verdicts(task: Task, agent: Agent, curve: Curve, sampled: bool) -> dict[str
         "optimal": reaches(phi_prime),
         "solved": solved,
         "reached_phi_star": reaches(phi_star),
-        "convergence": convergence.convergence(curve["trial"], correctness, curve["cut_share"]),
+        "convergence": convergence(curve["trial"], correctness, curve["cut_share"]),
         "steps_to_final_policy": (
-            convergence.steps_to_final_policy(curve["steps"], correctness) if settles else None
+            steps_to_final_policy(curve["steps"], correctness) if settles else None
         ),
     }
+
+
+def convergence(
+    trials: Sequence[float], correctness: Sequence[float], cut_share: Sequence[float]
+) -> int | None:
+    """The first trial from which c stays within 10% for 500 trials, with every start arriving.
+
+    >>> convergence([100, 200, 400, 700], [9.0, 3.2, 3.0, 3.0], [0.1, 0, 0, 0])
+    200
+    """
+    return next(
+        (
+            int(trial)
+            for first, trial in enumerate(trials)
+            if is_steady_from(first, trials, correctness, cut_share)
+        ),
+        None,
+    )
+
+
+def is_steady_from(
+    first: int, trials: Sequence[float], correctness: Sequence[float], cut_share: Sequence[float]
+) -> bool:
+    for index in range(first, len(trials)):
+        strays = abs(correctness[index] - correctness[first]) > BAND * correctness[first]
+        if strays or cut_share[index] > TOLERANCE:
+            return False
+        if trials[index] >= trials[first] + WINDOW:
+            return True
+    return False
+
+
+def steps_to_final_policy(steps: Sequence[float], correctness: Sequence[float]) -> int:
+    """The steps taken by the first checkpoint after which c never changes."""
+    changed = np.flatnonzero(np.abs(np.subtract(correctness, correctness[-1])) > TOLERANCE)
+    return int(steps[changed[-1] + 1 if len(changed) else 0])

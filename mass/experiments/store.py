@@ -16,17 +16,24 @@ from typing import Any, BinaryIO, Final, Literal, NamedTuple
 from mass.defaults import VERSION
 from mass.errors import MazeError, blaming
 from mass.experiments import migrate, records
-from mass.experiments.gathering import pooled
 from mass.experiments.key import RunKey
 from mass.experiments.labels import agents_apart, renamed, tasks_apart
 from mass.experiments.migrate import FORMAT_VERSION
 from mass.experiments.records import reading
-from mass.experiments.results import PROTOCOL, Result, Results, Run, Setting, summarise
-from mass.experiments.scores import Score, results_of
+from mass.experiments.results import PROTOCOL, Result, Results, Run, Setting, pooled, summarise
+from mass.experiments.score import Score, results_of
 from mass.experiments.versions import reconciled
-from mass.utils.files import check_folder, check_output, locked, remove_drafts, write, writing
+from mass.utils.files import (
+    NOT_OURS,
+    Ledger,
+    check_folder,
+    check_output,
+    locked,
+    remove_drafts,
+    write,
+    writing,
+)
 from mass.utils.iterables import grouped
-from mass.utils.ledger import NOT_OURS, Ledger
 
 EXPERIMENT, RUNS = "experiment.json", "runs.jsonl"
 CHARTS: Final = "charts"

@@ -7,7 +7,7 @@ from zlib import crc32
 
 import numpy as np
 
-from mass.experiments.facts import TaskFacts, TaskKind
+from mass.experiments.key import TaskFacts, TaskKind
 from mass.experiments.protocol import MAZE_TRIALS
 from mass.kernels.arrays import Flags
 from mass.learners.agent import Agent
@@ -15,8 +15,8 @@ from mass.learners.core.learner import KnowledgeTest
 from mass.learners.scoring.compiled import EvalSpec
 from mass.maze.world import UNREACHABLE
 from mass.measures.analysis import quick_profile, with_optima
+from mass.measures.optima import episode_optimum, informed_yardstick, noisy_phi_star
 from mass.measures.pomdps import analyze_pomdp
-from mass.measures.yardsticks import episode_optimum, informed_yardstick, noisy_phi_star
 from mass.pomdp.model import POMDP, reachable
 from mass.problem.environments import GridworldProblem, GymProblem, MultiplexerProblem
 from mass.problem.problem import FiniteProblem, MazeProblem, ModelProblem, Problem

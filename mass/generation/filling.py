@@ -10,10 +10,9 @@ import numpy as np
 
 from mass.defaults import MAZE_TYPES
 from mass.errors import MazeError, blaming
-from mass.generation.feasibility import check_feasible
 from mass.generation.likeness import Seen, signature_of
 from mass.generation.memory_rounds import play_memory_round
-from mass.generation.order import ANY, Order, Range
+from mass.generation.order import ANY, Order, Range, check_feasible
 from mass.generation.recipes import Recipe
 from mass.generation.rounds import Candidate, Memory, Round, closest_to, play_round
 from mass.generation.t_mazes import t_maze_rounds

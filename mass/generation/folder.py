@@ -15,16 +15,15 @@ from typing import Final, TextIO
 
 from mass.defaults import MAZE_TYPES
 from mass.errors import MazeError, blaming
-from mass.generation.feasibility import density
 from mass.generation.filling import Made, make
+from mass.generation.order import density
 from mass.generation.recipes import FORMAT_VERSION, Recipe, load_recipe
 from mass.maze.cells import cells_text
 from mass.maze.world import world_of
 from mass.measures.expected_steps import exact_expected_steps
 from mass.utils.escaping import for_csv
-from mass.utils.files import check_output, locked, remove_drafts, write, writing
+from mass.utils.files import Ledger, check_output, locked, remove_drafts, write, writing
 from mass.utils.interrupts import if_interrupted
-from mass.utils.ledger import Ledger
 
 MANIFEST, RECIPE, MARKER = "manifest.csv", "recipe.toml", "INCOMPLETE"
 _UNFINISHED: Final = "This set was still being made. The same command finishes it."

@@ -6,9 +6,8 @@ from typing import Final
 
 import numpy as np
 
-from mass.kernels.arrays import Offsets
+from mass.kernels.arrays import GOLDEN, HALF, Offsets
 from mass.kernels.compiling import kernel, step
-from mass.kernels.hashing import GOLDEN, HALF
 from mass.maze.cells import FOOD, WALL, Grid
 from mass.maze.maze import Maze
 from mass.maze.world import wrap

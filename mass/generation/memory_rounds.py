@@ -13,9 +13,8 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from mass.generation.carving import nudge, search
-from mass.generation.feasibility import open_counts
 from mass.generation.likeness import signatures
-from mass.generation.order import ANY, Order
+from mass.generation.order import ANY, Order, open_counts
 from mass.generation.rounds import (
     RATIO_EFFORT,
     Candidate,
@@ -33,10 +32,15 @@ from mass.maze.maze import Maze
 from mass.maze.world import World, start_count
 from mass.measures.expected_steps import exact_expected_steps
 from mass.measures.memoryless import best_memoryless
-from mass.measures.stochastic import best_stochastic_memoryless
-from mass.solvers.controllers.conflicts import conflicting_sets
+from mass.measures.optima import best_stochastic_memoryless
 from mass.solvers.controllers.controller import ControllerTable
-from mass.solvers.controllers.needed import MOST_BITS, bits, optimal_plans, proven_bits
+from mass.solvers.controllers.needed import (
+    MOST_BITS,
+    bits,
+    conflicting_sets,
+    optimal_plans,
+    proven_bits,
+)
 
 _SEEDS: Final = 20  # mazes, of which the nearest to the order is edited
 _PATIENCE: Final = 150  # edits that bring it no nearer, at effort 1

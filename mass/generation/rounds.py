@@ -9,9 +9,8 @@ import numpy as np
 
 from mass.defaults import MAZE_TYPES
 from mass.generation.carving import draw, nudge, search
-from mass.generation.feasibility import open_counts
 from mass.generation.likeness import signatures
-from mass.generation.order import ANY, Order
+from mass.generation.order import ANY, Order, open_counts
 from mass.generation.target import ANY_TYPE, ASSESSMENT, Assessment, Target
 from mass.kernels.arrays import Records, record
 from mass.maze.cells import Grid, corners_named

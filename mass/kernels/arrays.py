@@ -1,6 +1,6 @@
-"""The arrays that kernels work on, and the records in which they keep rules and counters."""
+"""The arrays that kernels work on, their records, and the constants of their digests."""
 
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,9 @@ Reals = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.int32]
 Offsets = NDArray[np.int64]
+
+GOLDEN: Final = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio
+HALF: Final = np.uint64(32)  # the shift that folds the high bits onto the low
 
 
 def layout(**fields: Any) -> np.dtype[Any]:

@@ -9,15 +9,13 @@ from typing import Any
 import numpy as np
 
 from mass.errors import MazeError, blaming, check_count, hint
-from mass.learners.catalogue import BUILT_IN
+from mass.learners.catalogue import BUILT_IN, PRESET, preset_of
 from mass.learners.core.learner import Learner
-from mass.learners.presets import PRESET, preset_of
 from mass.learners.user.classes import faults_of_shape, import_class
 from mass.learners.user.plain import PlainLearner
 from mass.learners.user.sources import UserCode, code_of
-from mass.pomdp.spaces import Spaces
-from mass.utils.keywords import keywords_of, share_out
-from mass.utils.labels import base_name, settings_in
+from mass.pomdp.model import Spaces
+from mass.utils.settings import base_name, keywords_of, settings_in, share_out
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from mass.kernels.compiling import step
 from mass.learners.core.compiled import CompiledLearner, Kernels
 from mass.learners.core.percepts import PerceptTable
 from mass.learners.core.trials import Transition
-from mass.learners.scoring.policies import Choices, choices_from
+from mass.learners.scoring.markov_chain import Choices, choices_from
 
 
 @step

@@ -16,8 +16,8 @@ from mass.learners.core.compiled import CompiledLearner, EpsilonGreedy, Kernels
 from mass.learners.core.learner import KnowledgeTest, Rule
 from mass.learners.core.percepts import PerceptTable, recognise_all
 from mass.learners.core.trials import Transition
-from mass.learners.scoring.policies import Choices, choices_from
-from mass.pomdp.spaces import Spaces
+from mass.learners.scoring.markov_chain import Choices, choices_from
+from mass.pomdp.model import Spaces
 
 _ENTRY: Final = layout(value="f8", reward="f8", result="i8", terminated="?", tried="?")
 _PERCEPT: Final = layout(

@@ -2,6 +2,8 @@
 
 Detector noise makes each attribute of a percept show another of the kinds that the sensor can show
 in that maze.
+
+P(shown | true) = (noise / (symbols − 1)) ^ errors × (1 − noise) ^ (attributes − errors)
 """
 
 from collections.abc import Sequence
@@ -13,11 +15,12 @@ from numpy.typing import NDArray
 from mass.errors import MazeError
 from mass.kernels.arrays import Indices, Reals
 from mass.maze.maze import Maze
-from mass.maze.misreading import chances_shown
 from mass.maze.views import as_text, kinds_shown, observation_views
 from mass.maze.world import World
 
 _MOST_CHANCES: Final = 10_000_000
+
+Integers = NDArray[np.integer]
 
 
 class Noise(NamedTuple):
@@ -73,3 +76,23 @@ def misreadings(
     codes = np.append(own, np.setdiff1d(np.arange(len(kinds) ** places), own))
     seen = kinds[codes[:, None] // weights % len(kinds)]
     return as_text(seen), chances_shown(true, seen, noise, len(kinds))
+
+
+def chance_by_errors(noise: float, symbols: int, attributes: int) -> Reals:
+    """[errors] the chance of being shown one given percept that is wrong in so many attributes.
+
+    >>> chance_by_errors(0.5, 3, 2).tolist()
+    [0.25, 0.125, 0.0625]
+    """
+    errors = np.arange(attributes + 1)
+    each_other = noise / max(symbols - 1, 1)
+    return np.asarray(each_other**errors * (1 - noise) ** (attributes - errors))
+
+
+def chances_shown(true: Integers, shown: Integers, noise: float, symbols: int) -> Reals:
+    """[true percept, shown percept] the chance. Both are given as rows of attributes."""
+    attributes = true.shape[1]
+    errors = np.zeros((len(true), len(shown)), np.int64)
+    for attribute in range(attributes):
+        errors += true[:, None, attribute] != shown[:, attribute]
+    return chance_by_errors(noise, symbols, attributes)[errors]

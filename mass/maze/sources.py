@@ -10,7 +10,7 @@ from typing import Any, Unpack
 
 from mass.errors import MazeError, blaming, brief, suggestion
 from mass.maze.maze import Maze
-from mass.maze.read.options import ReadOptions, check_options
+from mass.maze.read.draft import ReadOptions, check_options
 from mass.maze.read.reader import read
 from mass.maze.read.refusals import AdviceError
 from mass.maze.write import BITMAP_SUFFIXES, TEXT_SUFFIXES

@@ -11,8 +11,8 @@ from mass.errors import MazeError, blaming
 from mass.maze.cells import EMPTY, FOOD, KIND_NAMES, WALL, cells_where, is_walled
 from mass.maze.maze import Maze
 from mass.maze.read.dialects import DIALECTS, NATIVE, Dialect, dialect_named
+from mass.maze.read.draft import ReadOptions, flags
 from mass.maze.read.header import header_text
-from mass.maze.read.options import ReadOptions, flags
 from mass.maze.read.reader import read
 from mass.maze.read.text.partitions import drawing_text
 from mass.utils.files import check_output, write

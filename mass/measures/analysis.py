@@ -23,17 +23,23 @@ from mass.maze.world import (
     valencies,
 )
 from mass.measures import physical
-from mass.measures.aliasing import CELL_TYPES, cell_types, count_by_type, state_types
-from mass.measures.arrangement import chain_lengths, communicating_cells, mismatched_states
+from mass.measures.aliasing import (
+    CELL_TYPES,
+    cell_types,
+    chain_lengths,
+    communicating_cells,
+    count_by_type,
+    generalisation,
+    mismatched_states,
+    state_types,
+)
 from mass.measures.expected_steps import expected_steps
-from mass.measures.generalisation import generalisation
 from mass.measures.memoryless import Memoryless, best_memoryless
-from mass.measures.optimum import optimal_steps
+from mass.measures.optima import best_stochastic_memoryless, noisy_optima, optimal_steps
 from mass.measures.options import ANALYSING, Measuring
 from mass.measures.pomdps import POMDPProfile, analyze_pomdp
 from mass.measures.profile import AliasingState, Profile, QLearning
 from mass.measures.q_learning import protocol_for, seeded_runs
-from mass.measures.stochastic import best_stochastic_memoryless, noisy_optima
 from mass.pomdp.named import POMDPModel
 from mass.problem.problem import MazeProblem, ModelProblem, Problem
 from mass.problem.sources import Subject, problem_of

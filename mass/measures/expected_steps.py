@@ -21,10 +21,13 @@ from mass.kernels.compiling import kernel, step
 from mass.kernels.interpreting import check_deadline, interpreted_if_small
 from mass.maze.cells import Grid
 from mass.maze.world import World, among_starts, start_count, total_distance, valencies
-from mass.solvers.exact.beliefs import Beliefs, has_room, intern, new_beliefs
-from mass.solvers.exact.moves import (
+from mass.solvers.exact.beliefs import (
+    Beliefs,
     Parts,
     count_moves,
+    has_room,
+    intern,
+    new_beliefs,
     new_parts,
     new_stack,
     optimistic_moves,

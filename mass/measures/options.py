@@ -39,9 +39,8 @@ class QLearner(Seeded):
     )
 
     def refuse_q_learning(self, where: str) -> None:
-        """For where no Q-learner is trained. To ask for no runs is then no mistake."""
-        names = ("q_runs", "alpha", "gamma") if self.q_runs else ("alpha", "gamma")
-        self.refuse(names, f"does nothing {where}, since no Q-learner is then trained")
+        """For where no Q-learner is trained. `q_runs` only limits work, as `effort` does."""
+        self.refuse(["alpha", "gamma"], f"does nothing {where}, since no Q-learner is then trained")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,8 +11,7 @@ from mass.kernels.arrays import Reals
 from mass.measures.profile import as_plain
 from mass.pomdp.model import entry_rows
 from mass.pomdp.named import POMDPModel, origins_of, pomdp_of
-from mass.solvers.hsvi.coarsening import bracket
-from mass.solvers.hsvi.costs import cost_model
+from mass.solvers.hsvi.costs import bracket, cost_model
 from mass.solvers.hsvi.optima import is_within_reach, optima, rounded
 from mass.solvers.hsvi.policy_evaluation import informed_q
 from mass.utils.seeding import Use, stream

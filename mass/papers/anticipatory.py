@@ -8,8 +8,7 @@ from typing import Final
 from mass.experiments.protocol import Protocol
 from mass.experiments.results import Result
 from mass.papers import published
-from mass.papers.agreement import Pair, claim, unpublished, within
-from mass.papers.exhibit import Exhibit, Pairs, side_by_side
+from mass.papers.exhibit import Exhibit, Pair, Pairs, claim, side_by_side, unpublished, within
 from mass.papers.leaderboard.entries import RARELY
 from mass.papers.studies import ACS_PROTOCOL, ORHAND_CAP, ORHAND_PROTOCOL, Studies
 from mass.show.tables.cells import phi_star

@@ -1,20 +1,30 @@
-"""What can be reproduced, and the names by which it is asked for."""
+"""What can be reproduced, and the folder of pages that it is written to."""
 
+import csv
+import json
 import re
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any, Final, NamedTuple
 
-from mass.errors import MazeError
-from mass.papers.agentp import literature, measures, new_mazes, trends
+from mass.defaults import VERSION
+from mass.errors import MazeError, blaming
+from mass.experiments.store import remove_results
+from mass.papers.agentp import literature, measures, new_mazes
 from mass.papers.agentp.inference import inference
 from mass.papers.anticipatory import acs_and_macs, stored_results_of
 from mass.papers.classifier_systems import baselines
 from mass.papers.exhibit import Exhibit
 from mass.papers.latent import curves_of, figure_11, table_3
-from mass.papers.leaderboard.page import leaderboard
-from mass.papers.studies import Studies, built_in
+from mass.papers.leaderboard.entries import leaderboard
+from mass.papers.studies import STORED, STUDY_NAMES, Studies, built_in
+from mass.show.charts.common import chart_bytes
 from mass.show.tables.profiles import profile_table, profiles_text
+from mass.solvers.controllers.formula import check_solver
+from mass.utils.escaping import for_markdown
+from mass.utils.files import LEDGER, Ledger, check_folder, locked, write
 
 GROUPS: Final = {
     "agentp": "Zatuchna and Bagnall, Learning Mazes with Aliasing States (2009)",
@@ -23,6 +33,14 @@ GROUPS: Final = {
     "anticipatory": "The anticipatory systems for aliased and noisy mazes",
     "": "Beyond the papers",
 }
+
+MARKER: Final = "reproduction.json"
+FORMAT_VERSION: Final = 1
+_DPI: Final = 90
+_INTRODUCTION: Final = """
+Made by `mass reproduce` with seed {seed}{runs}.
+Each page sets the published figures beside ours. It says what counts as agreeing and, where that is
+known, why a figure differs. A CSV file of the same name holds its figures."""
 
 
 class Item(NamedTuple):
@@ -70,9 +88,9 @@ ITEMS: Final = (
     Item("agentp", "Figure 9", "the complexity chart", measures.figure_9),
     Item("agentp", "Figure 12", "learning curves on Table 8's mazes", literature.figure_12),
     Item("agentp", "Figure 13", "learning curves on Table 9's mazes", literature.figure_13),
-    Item("agentp", "Figure 16", "convergence by aliasing type", trends.figure_16),
-    Item("agentp", "Figure 17", "convergence against steps to food", trends.figure_17),
-    Item("agentp", "Figure 18", "rules against Q-learning's steps", trends.figure_18),
+    Item("agentp", "Figure 16", "convergence by aliasing type", new_mazes.figure_16),
+    Item("agentp", "Figure 17", "convergence against steps to food", new_mazes.figure_17),
+    Item("agentp", "Figure 18", "rules against Q-learning's steps", new_mazes.figure_18),
     Item("agentp", "Reading", "the one nearest to Tables 10, 11 and 16, an inference", inference),
     Item("alcs", "Table 3", "latent learning after the last trial", table_3),
     Item("alcs", "Figure 7", "latent learning of Corridor", partial(curves_of, "corridor")),
@@ -129,3 +147,82 @@ def _named(word: str) -> list[Item]:
     paper, kind, number = match.groups()
     label = f"{'Figure' if (kind or '').startswith('f') else 'Table'} {number}"
     return [i for i in ITEMS if paper in (None, i.paper) and (not number or i.label == label)]
+
+
+def reproduce(items: Sequence[Item], studies: Studies) -> Iterator[Item]:
+    """Write each item, and give it once it is there."""
+    folder = studies.folder
+    if any(item.name == "memory" for item in items):
+        check_solver("memory")
+    check_folder(folder, MARKER, studies.force)
+    with locked(folder):
+        ledger = _ledger(folder)
+        for name in ("README.md", *_files_of(items)):  # Now, since the work may take long.
+            ledger.check_free(name)
+        _claim(studies, ledger)
+        for item in items:
+            exhibit = item.make(studies)
+            for ending, figure in exhibit.pictures.items():
+                ledger.write(f"{item.name}{ending}.png", chart_bytes(figure, dpi=_DPI))
+            ledger.write(f"{item.name}.md", exhibit.markdown(item.name, item.title))
+            ledger.write(f"{item.name}.csv", exhibit.csv)
+            ledger.write("README.md", _index(studies))
+            yield item
+
+
+def _files_of(items: Iterable[Item]) -> list[str]:
+    return [item.name + end for item in items for end in (".md", ".csv", ".png", "-published.png")]
+
+
+def _ledger(folder: Path) -> Ledger:
+    """An earlier release kept none. Its pages are those that its index links to."""
+    ledger, marker, index = Ledger(folder), folder / MARKER, folder / "README.md"
+    if marker.is_file() and b'"format_version"' not in marker.read_bytes():
+        ledger.check_free(MARKER)
+    if marker.is_file() and index.is_file() and not (folder / LEDGER).exists():
+        text = index.read_text("utf-8", "replace")
+        if text.startswith("# Reproduction\n\nMade by `mass reproduce`"):
+            ledger.adopt([index.name, *_files_of(i for i in ITEMS if f"({i.name}.md)" in text)])
+    return ledger
+
+
+def _claim(studies: Studies, ledger: Ledger) -> None:
+    """So that no folder mixes the pages of two seeds."""
+    folder, marker = studies.folder, studies.folder / MARKER
+    asked = {"format_version": FORMAT_VERSION, "mass_version": VERSION}
+    text = json.dumps(asked | {"seed": studies.seed, "runs": studies.runs}, indent=2) + "\n"
+    with blaming(str(folder)):
+        if marker.is_file() and marker.read_text("utf-8", "replace").split() != text.split():
+            if not studies.force:
+                raise MazeError(
+                    f"was made with another seed, number of runs or release (see {MARKER}); "
+                    "name an empty folder, or give --force"
+                )
+            ledger.remove_all()
+            for study in folder.glob(f"{STORED}/*/"):
+                if study.name in STUDY_NAMES:
+                    remove_results(study)
+    write(marker, text, force=True)
+
+
+def verdicts(folder: Path, item: Item) -> tuple[int, int]:
+    """How many of an item's figures agree with the published ones, and how many differ."""
+    lines = (folder / f"{item.name}.csv").read_text("utf-8", "replace").splitlines()
+    counts = Counter(row.get("agrees") for row in csv.DictReader(lines))
+    return counts["True"], counts["False"]
+
+
+def _index(studies: Studies) -> str:
+    runs = f" and {studies.runs} runs of each learner" if studies.runs else ""
+    lines = ["# Reproduction", _INTRODUCTION.format(seed=studies.seed, runs=runs)]
+    for paper, heading in GROUPS.items():
+        own = [i for i in ITEMS if i.paper == paper and (studies.folder / f"{i.name}.csv").exists()]
+        if own:
+            lines += ["", f"## {heading}", ""]
+        if own and paper:
+            lines += ["| | agree | differ |", "| --- | ---: | ---: |"]
+        for item in own:
+            link = f"[{for_markdown(item.title)}]({item.name}.md)"
+            agree, differ = verdicts(studies.folder, item)
+            lines.append(f"| {link} | {agree} | {differ} |" if paper else f"- {link}")
+    return "\n".join(lines) + "\n"

@@ -5,13 +5,21 @@ from math import inf
 from statistics import mean, median
 from typing import Final, NamedTuple
 
-from mass.experiments.convergence import BAND, WINDOW
 from mass.experiments.metrics import is_capped
 from mass.experiments.protocol import Protocol
 from mass.experiments.results import Result, by_task
+from mass.experiments.run import BAND, WINDOW
 from mass.papers import published
-from mass.papers.agreement import Pair, claim_of_all, unpublished, within
-from mass.papers.exhibit import Exhibit, Pairs, findings, side_by_side
+from mass.papers.exhibit import (
+    Exhibit,
+    Pair,
+    Pairs,
+    claim_of_all,
+    findings,
+    side_by_side,
+    unpublished,
+    within,
+)
 from mass.papers.studies import Studies
 from mass.show.tables.table import Cell
 

@@ -6,12 +6,11 @@ from typing import Final
 from mass.defaults import ENVIRONMENTS, PUBLISHED_AGENTS
 from mass.experiments.statistics.comparison import Estimate
 from mass.papers import published
-from mass.papers.agreement import Pair, claim, within
-from mass.papers.exhibit import Exhibit, Pairs, findings, side_by_side
+from mass.papers.exhibit import Exhibit, Pair, Pairs, claim, findings, side_by_side, within
 from mass.papers.studies import Studies
 from mass.show.charts.common import styles_of
+from mass.show.charts.comparisons import radar, radar_of
 from mass.show.charts.learning import latent_learning
-from mass.show.charts.radar import radar, radar_of
 from mass.show.tables.table import Cell
 
 _MEASURES: Final = {  # with their headings

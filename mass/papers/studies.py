@@ -25,8 +25,8 @@ from mass.measures.q_learning import TRIALS
 from mass.papers import published
 from mass.problem.environments import Environment
 from mass.show.wording.phrases import span
-from mass.utils.labels import base_name
 from mass.utils.parallel import in_order
+from mass.utils.settings import base_name
 
 STORED: Final = "runs"  # the folder with a folder of results for each study
 STUDY_NAMES: Final = (

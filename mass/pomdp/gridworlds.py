@@ -13,8 +13,7 @@ import numpy as np
 from mass.defaults import FOOD_REWARD
 from mass.errors import MazeError, check_range
 from mass.maze.cells import COLUMN_STEP, ROW_STEP, Cell, as_cells
-from mass.pomdp.model import POMDP, deterministic_pomdp, with_starts
-from mass.pomdp.spaces import Percept, Spaces
+from mass.pomdp.model import POMDP, Percept, Spaces, deterministic_pomdp, with_starts
 
 _NORTH, _EAST, _SOUTH, _WEST = 0, 2, 4, 6  # compass points
 _PASSAGES: Final = ({0, 1}, {1, 2}, {0, 3}, {2, 5}, {5, 8}, {7, 8}, {4, 7}, {6, 7})

@@ -1,8 +1,9 @@
 """The one model behind every environment: a sparse partially observable Markov decision process."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,10 @@ from numpy.typing import ArrayLike
 from mass.kernels.arrays import Flags, Indices, Offsets, Reals
 from mass.kernels.compiling import step
 from mass.maze.noise import NO_NOISE, Noise, Slips, slips_of
+
+Percept = tuple[int, ...]  # a symbol for each attribute
+
+UNSEEN: Final = -1  # in place of an attribute
 
 
 class Distributions(NamedTuple):
@@ -246,3 +251,21 @@ def distances(pomdp: POMDP) -> Reals:
         if np.array_equal(updated, distance[: pomdp.nonterminal]):
             return distance
         distance[: pomdp.nonterminal] = updated
+
+
+@dataclass(frozen=True)
+class Spaces:
+    """The actions that a learner can take, and the symbols that it can see."""
+
+    actions: Sequence[str]
+    symbols: Sequence[Sequence[int]]  # [attribute] those that it can show before an action
+    size: int  # above any symbol that can be seen
+    ahead: Sequence[int] = ()  # in a maze, the attribute that shows each move's target, or UNSEEN
+    alphabet: str = ""  # a character for each symbol, unless they are written as numbers
+    beside: Sequence[Sequence[int]] = ()  # [move] two more attributes that must show no wall
+    starts_anywhere: bool = True  # or only in some cells, which it is not told
+
+    def text(self, percept: Sequence[int]) -> str:
+        if self.alphabet:
+            return "".join(self.alphabet[symbol] for symbol in percept)
+        return " ".join(map(str, percept))

@@ -12,9 +12,8 @@ from mass.defaults import FOOD_REWARD
 from mass.errors import MazeError, check_range
 from mass.kernels.arrays import Offsets, Reals
 from mass.pomdp.gym.discretiser import MOST_SYMBOLS, Discretiser
-from mass.pomdp.model import POMDP, deterministic_pomdp
+from mass.pomdp.model import POMDP, Spaces, deterministic_pomdp
 from mass.pomdp.sampling import EnvState, new_env_state
-from mass.pomdp.spaces import Spaces
 
 _ADDRESS_BITS: Final = {address + 2**address: address for address in range(1, 8)}
 _MOST_TESTS: Final = 5000  # inputs, each with both actions

@@ -17,6 +17,7 @@ from mass.maze.noise import NO_NOISE, slips_of
 from mass.pomdp.model import (
     POMDP,
     Distributions,
+    Spaces,
     chosen_rows,
     compact,
     entry_rows,
@@ -24,7 +25,6 @@ from mass.pomdp.model import (
     leading_to,
     number_alike,
 )
-from mass.pomdp.spaces import Spaces
 
 MOST_ENTRIES: Final = 10_000_000
 _NO_GOAL, _GOAL = range(2)  # the endings of a transition

@@ -9,8 +9,7 @@ from mass.maze.noise import NO_NOISE, Noise
 from mass.maze.sensors import points_of, sight_of
 from mass.maze.views import kinds_shown, views
 from mass.maze.world import World, stuck_cap
-from mass.pomdp.model import POMDP, deterministic_pomdp, with_noise, with_starts
-from mass.pomdp.spaces import UNSEEN, Spaces
+from mass.pomdp.model import POMDP, UNSEEN, Spaces, deterministic_pomdp, with_noise, with_starts
 
 
 def maze_pomdp(

@@ -9,8 +9,7 @@ import numpy as np
 from mass.kernels.arrays import Indices, Offsets
 from mass.kernels.choosing import random_below
 from mass.kernels.compiling import step
-from mass.pomdp.model import POMDP, Distributions
-from mass.pomdp.spaces import Percept
+from mass.pomdp.model import POMDP, Distributions, Percept
 
 
 @step

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Final
 
 from mass.errors import MazeError, brief
-from mass.utils.keywords import value_like
 from mass.utils.options import Option, Options, one_of, real, switch, whole
+from mass.utils.settings import value_like
 
 if TYPE_CHECKING:
     from mass.maze.noise import Noise

@@ -13,12 +13,11 @@ from mass.errors import MazeError
 from mass.kernels.arrays import Reals
 from mass.maze.cells import Cell
 from mass.pomdp import gridworlds
-from mass.pomdp.model import POMDP, distances, with_noise
+from mass.pomdp.model import POMDP, Spaces, distances, with_noise
 from mass.pomdp.multiplexer import Multiplexer
-from mass.pomdp.spaces import Spaces
 from mass.problem.conditions import NOISES, Conditions
 from mass.problem.problem import Envs, FiniteProblem, Objective, Problem, walk_cap
-from mass.utils.keywords import Settings, keywords_of, plain
+from mass.utils.settings import Settings, keywords_of, plain
 
 GRIDWORLDS: Final[dict[str, Callable[..., gridworlds.Gridworld]]] = {
     "corridor": gridworlds.corridor,

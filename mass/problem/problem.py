@@ -15,11 +15,10 @@ from mass.errors import MazeError, brief
 from mass.maze.cells import Cell, cells_text
 from mass.maze.maze import Maze, chosen_starts
 from mass.maze.world import World, cell_at, locate, max_steps, solvable_world
-from mass.pomdp.model import POMDP
+from mass.pomdp.model import POMDP, Percept, Spaces
 from mass.pomdp.named import POMDPModel, model_spaces, origins_of, pomdp_of
 from mass.pomdp.of_maze import maze_pomdp, maze_spaces, steps_pomdp
 from mass.pomdp.sampling import EnvState, PythonEnv, env_states
-from mass.pomdp.spaces import Percept, Spaces
 from mass.problem.conditions import CONDITIONS, MAZE_RULES, Conditions
 
 Envs = Generator[EnvState | PythonEnv, None, None]

@@ -26,7 +26,7 @@ def _goals(name: str, given: Any) -> tuple[tuple[int, int], ...] | None:
 
 
 def _size(name: str, given: Any) -> Any:
-    from mass.maze.read.options import grid_shape
+    from mass.maze.read.draft import grid_shape
 
     grid_shape({"cells": given})
     return given

@@ -10,8 +10,8 @@ from typing import Any, Final, cast
 from mass.errors import MazeError, blaming, brief
 from mass.maze.maze import Maze
 from mass.maze.read import reader
+from mass.maze.read.draft import ReadOptions
 from mass.maze.read.foreign import POMDPTextError
-from mass.maze.read.options import ReadOptions
 from mass.maze.sources import Source, builtin_names, label, opened, read_source
 from mass.pomdp.cassandra.reader import parse_pomdp, read_pomdp
 from mass.pomdp.named import POMDPModel

@@ -14,7 +14,7 @@ from mass.measures.aliasing import CELL_TYPES, TYPE_MEANINGS
 from mass.measures.pomdps import POMDPProfile
 from mass.measures.profile import AliasingState, Profile
 from mass.show.maps.maps import aliasing_map
-from mass.show.maps.palette import FIRST_TYPE
+from mass.show.maps.picture import FIRST_TYPE
 from mass.show.maps.terminal import draw, fitting_cell_width, style_of
 from mass.show.tables import pomdps
 from mass.show.wording.difficulty import verdict

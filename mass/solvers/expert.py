@@ -9,10 +9,9 @@ import numpy as np
 
 from mass.errors import MazeError, blaming, brief, check_count
 from mass.kernels.arrays import Reals
-from mass.maze.misreading import chances_shown
+from mass.maze.noise import chances_shown
 from mass.maze.sources import Source
-from mass.pomdp.model import entries_of, entry_rows
-from mass.pomdp.spaces import Percept
+from mass.pomdp.model import Percept, entries_of, entry_rows
 from mass.problem.conditions import Conditions
 from mass.problem.problem import FiniteProblem, MazeProblem
 from mass.problem.reading import Reading

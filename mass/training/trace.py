@@ -20,8 +20,8 @@ from mass.learners.scoring.callables import (
 from mass.maze.cells import Cell
 from mass.maze.maze import Maze
 from mass.maze.sources import Source
+from mass.pomdp.model import Percept
 from mass.pomdp.sampling import Simulator, new_env_state
-from mass.pomdp.spaces import Percept
 from mass.problem.conditions import Conditions
 from mass.problem.problem import FiniteProblem, MazeProblem
 from mass.problem.reading import Reading
@@ -31,8 +31,8 @@ from mass.problem.sources import (
 )
 from mass.show.maps.drawing import SUFFIXES, Drawing
 from mass.show.maps.trials import Move, trial_gif, trial_picture
-from mass.show.tables.notebook import table_html
 from mass.show.tables.table import Column, Table, formatted
+from mass.show.tables.tabulate import table_html
 from mass.show.wording.phrases import NOT_COMPUTED, counted
 from mass.solvers.expert import expert_of
 from mass.utils.files import check_output, write

@@ -22,7 +22,7 @@ from mass.problem.conditions import Conditions
 from mass.problem.problem import MazeProblem
 from mass.problem.reading import Reading
 from mass.show.maps.drawing import Drawing, render
-from mass.show.maps.learnt import learnt_pictures
+from mass.show.maps.maps import learnt_pictures
 from mass.show.tables.table import Column, Table, formatted
 from mass.show.wording.phrases import NOT_COMPUTED
 from mass.utils.files import check_output, write

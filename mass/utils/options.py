@@ -13,7 +13,7 @@ from typing import Annotated, Any, NamedTuple, Self, TypeVar, cast
 
 from mass.defaults import LEAST_EFFORT, MOST_EFFORT, MOST_JOBS
 from mass.errors import KeywordError, MazeError, brief, check_count, check_range, hint
-from mass.utils.keywords import value_like
+from mass.utils.settings import value_like
 
 Keywords = Mapping[str, Any]
 # From an option's name and what was given, as text or as a value, to its one spelling.

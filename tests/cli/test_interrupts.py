@@ -16,12 +16,13 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signa
 
 # `mass`, but it says so when it first calls a given function.
 ANNOUNCING = """
-import os, pkgutil, sys
+import functools, os, pkgutil, sys
 from mass.cli import main
 home, _, name = sys.argv.pop(1).rpartition(".")
 owner = pkgutil.resolve_name(home)
 function, stdout = getattr(owner, name), os.dup(1)  # While runs are made, 1 is standard error.
 
+@functools.wraps(function)
 def announce(*arguments, **keywords):
     setattr(owner, name, function)
     os.write(stdout, b"now\\n")

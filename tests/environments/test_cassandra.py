@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mass
-from mass.pomdp.cassandra.parser import Statements
+from mass.pomdp.cassandra.reader import Statements
 from mass.pomdp.named import pomdp_of
 from tests.pomdps import FORK, TIGER, model
 

@@ -12,10 +12,9 @@ from mass.environments.pomdp_env import EnvModel, POMDPEnv, POMDPVectorEnv
 from mass.kernels.compiling import step
 from mass.learners.core.percepts import IN_VIEW, new_percept_table
 from mass.learners.scoring import compiled as scoring
-from mass.learners.scoring.policies import keep_memory
-from mass.pomdp.model import Distributions, deterministic_pomdp, distances, next_states
+from mass.learners.scoring.markov_chain import keep_memory
+from mass.pomdp.model import Distributions, Spaces, deterministic_pomdp, distances, next_states
 from mass.pomdp.sampling import Simulator, env_states
-from mass.pomdp.spaces import Spaces
 from mass.problem.sources import problem_of
 from tests.exporting.pomdp_reader import read_pomdp
 

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import mass
-from mass.experiments.convergence import convergence, steps_to_final_policy
+from mass.experiments.run import convergence, steps_to_final_policy
 from tests import users
 from tests.samples import HOSTILE
 

@@ -14,7 +14,7 @@ from mass.learners.agentp.agent import Gradual, SelfAdjusting
 from mass.learners.agentp.population import FAR, UNFIXED, create
 from mass.learners.core.percepts import FIRST_PERCEPT, GOAL
 from mass.learners.core.trials import Transition
-from mass.pomdp.spaces import Spaces
+from mass.pomdp.model import Spaces
 from mass.problem.sources import problem_of
 
 with (Path(__file__).parents[1] / "data" / "published.csv").open() as rows:

@@ -14,8 +14,8 @@ from mass.learners.classifiers.population import MATCH_SET
 from mass.learners.core.percepts import FIRST_PERCEPT
 from mass.learners.core.trials import Schedule
 from mass.papers.published import table
+from mass.pomdp.model import Spaces
 from mass.pomdp.sampling import Outcome
-from mass.pomdp.spaces import Spaces
 
 TABLE_3 = {(row.pop("task"), row.pop("agent")): row for row in table("alcs-table-3")}
 # What independent runs give: the paper's shared their random numbers.

@@ -19,7 +19,7 @@ from mass.learners.cartographer.hidden.model import (
     split,
 )
 from mass.learners.core.percepts import new_percept_table, number_of, with_room
-from mass.pomdp.spaces import Spaces
+from mass.pomdp.model import Spaces
 from tests.pomdps import TIGER, model
 
 READING = np.array([0, 1, 2, 2, 3])  # the two ends, two look-alikes, and one more

@@ -9,7 +9,7 @@ from mass.learners.classifiers import population as store
 from mass.learners.classifiers.match_sets import form_match_set, scan_match_set
 from mass.learners.classifiers.patterns import WILDCARD, pack
 from mass.learners.core.percepts import new_percept_table, number_of
-from mass.pomdp.spaces import Spaces
+from mass.pomdp.model import Spaces
 
 SPACES = Spaces("ab", [range(2)] * 2, 2)
 BIT, TERNARY = st.integers(0, 1), st.sampled_from([WILDCARD, 0, 1])

@@ -7,7 +7,7 @@ import pytest
 
 from mass import load_results
 from mass.errors import MazeError
-from mass.papers import agreement, published
+from mass.papers import exhibit, published
 from mass.papers.catalogue import ITEMS, choose
 from mass.papers.studies import Studies
 from mass.show.tables.table import Cell
@@ -33,15 +33,15 @@ def test_both_papers_are_the_default_and_the_leaderboard_is_apart():
 
 def test_each_criterion_can_pass_and_fail():
     # With 50 runs a side and sd 1, Welch's test parts means at 1.98 × √(2/50) = 0.397.
-    assert not agreement.means_differ((10, 1, 50), (10.39, 1, 50))
-    assert agreement.means_differ((10, 1, 50), (10.41, 1, 50))
-    assert agreement.means_differ((10, 0, 50), (11, 0, 50))
+    assert not exhibit.means_differ((10, 1, 50), (10.39, 1, 50))
+    assert exhibit.means_differ((10, 1, 50), (10.41, 1, 50))
+    assert exhibit.means_differ((10, 0, 50), (11, 0, 50))
     # All of four against none is 2/70 likely by chance, and all of three 2/20.
-    assert [agreement.like_share(n, n, 0, n).agrees for n in (3, 4)] == [True, False]
-    near, far = (agreement.within("100", Cell(x), 0.1, share=True) for x in (91, 89))
+    assert [exhibit.like_share(n, n, 0, n).agrees for n in (3, 4)] == [True, False]
+    near, far = (exhibit.within("100", Cell(x), 0.1, share=True) for x in (91, 89))
     assert (near.agrees, far.agrees) == (True, False)
-    assert [agreement.among_runs(x, 5, (4, 6)).agrees for x in ("6.1", "6.2")] == [True, False]
-    assert agreement.same("", 3).agrees is None
+    assert [exhibit.among_runs(x, 5, (4, 6)).agrees for x in ("6.1", "6.2")] == [True, False]
+    assert exhibit.same("", 3).agrees is None
 
 
 def test_a_table_has_both_sides_and_resumes(run):

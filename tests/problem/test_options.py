@@ -12,7 +12,7 @@ from typer.main import get_command
 import mass
 from mass.cli import app
 from mass.errors import MazeError
-from mass.maze.read.options import ReadOptions
+from mass.maze.read.draft import ReadOptions
 from mass.problem.conditions import MAZE_RULES, Conditions
 from mass.problem.problem import FiniteProblem
 from mass.problem.reading import Reading
@@ -226,7 +226,7 @@ def test_each_flag_is_a_keyword(name):
         ("analyze maze4 --slip 25%", "the chance of a slip is --effector-noise"),
         ("analyze maze4 --memory --effector-noise 0.1", "--memory does not apply under noise"),
         ("analyze maze4 --quick --alpha 0.5", "--alpha does nothing with --quick"),
-        ("render maze4 --map steps --q-runs 3", "--q-runs does nothing"),
+        ("render maze4 --map steps --gamma 0.5", "--gamma does nothing"),
         ("export maze4 -o a.csv --discount 0.5", "--discount does not apply"),
         ("export maze4 -o a.csv --start 1,1", "--start does not apply"),
         ("export maze4 -o a.npz --by cell --sensor 4", "--sensor does not apply"),

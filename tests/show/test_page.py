@@ -15,6 +15,8 @@ from playwright.sync_api import expect, sync_playwright
 import mass
 from benchmarks import layouts
 from mass.experiments.results import Run, summarise
+from mass.measures.options import Measuring
+from mass.problem.sources import problem_of
 from mass.show.pages.report import entry_of, write_report
 from tests.samples import EVERYTHING, HOSTILE
 
@@ -305,7 +307,9 @@ def test_shares_sort_as_numbers(open_report, results, monkeypatch):
 
 
 def test_a_large_sets_chart_table_and_pictures_lead_to_one_another(open_report, tmp_path):
-    small, hard = (entry_of(mass.load(name), q_runs=1) for name in ("mazef1", "woods101"))
+    small, hard = (
+        entry_of(problem_of(name, {}), Measuring(q_runs=1)) for name in ("mazef1", "woods101")
+    )
     long_name = "a-name-of-more-than-twenty-four-letters-0001"
     entries = [small._replace(path=f"set{n}/mazef1.txt") for n in range(149)]
     entries.append(hard._replace(maze=replace(hard.maze, name=long_name)))

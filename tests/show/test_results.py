@@ -11,7 +11,7 @@ from PIL import Image
 
 import mass
 from mass.experiments.results import Run, summarise
-from mass.show.charts.radar import radar as draw_radar
+from mass.show.charts.comparisons import radar as draw_radar
 from tests import users
 from tests.samples import HOSTILE
 

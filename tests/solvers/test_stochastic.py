@@ -11,10 +11,8 @@ from mass.maze.noise import NO_NOISE, Noise
 from mass.maze.world import solvable_world
 from mass.pomdp.of_maze import steps_pomdp
 from mass.pomdp.sampling import Simulator, env_states
-from mass.solvers.hsvi import coarsening
 from mass.solvers.hsvi.bounds import NONE
-from mass.solvers.hsvi.coarsening import bracket
-from mass.solvers.hsvi.costs import cost_model
+from mass.solvers.hsvi.costs import bracket, cost_model
 from mass.solvers.hsvi.optima import optima
 from mass.solvers.hsvi.policy_evaluation import PolicyEvaluator, informed_q
 from mass.solvers.hsvi.search import solve
@@ -153,7 +151,7 @@ def test_fewer_observations_bracket_the_optimum(limits, monkeypatch):
     assert whole.optimistic is whole.pessimistic
     true = optima(whole, rng(), 0.1)
     for name, limit in limits.items():
-        monkeypatch.setattr(coarsening, name, limit)
+        monkeypatch.setattr(f"mass.solvers.hsvi.costs.{name}", limit)
     found = optima(bracket(pomdp), rng(), 0.02)
     assert found.lower < true.lower <= true.upper < found.upper
 

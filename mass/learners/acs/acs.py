@@ -45,8 +45,8 @@ from mass.learners.classifiers.population import (
 from mass.learners.core.compiled import EpsilonGreedy, Kernels
 from mass.learners.core.percepts import PerceptTable
 from mass.learners.core.trials import Transition
-from mass.learners.scoring.policies import Choices, choices_from
-from mass.pomdp.spaces import Spaces
+from mass.learners.scoring.markov_chain import Choices, choices_from
+from mass.pomdp.model import Spaces
 
 _PARAMS: Final = layout(beta="f8", epsilon="f8", bid="f8")
 _STATE: Final = layout(chosen="i8")

@@ -30,8 +30,8 @@ from mass.learners.classifiers.population import ACTION_SET, MATCH_SET, has_room
 from mass.learners.core.compiled import EpsilonGreedy, Kernels
 from mass.learners.core.percepts import PerceptTable
 from mass.learners.core.trials import Transition
-from mass.learners.scoring.policies import Choices, choices_from
-from mass.pomdp.spaces import Spaces
+from mass.learners.scoring.markov_chain import Choices, choices_from
+from mass.pomdp.model import Spaces
 
 _OPTIMISTIC_QUALITY: Final = 0.8
 

@@ -37,7 +37,7 @@ from mass.learners.classifiers.population import ACTION_SET, MATCH_SET, members
 from mass.learners.core.compiled import Kernels
 from mass.learners.core.percepts import PerceptTable
 from mass.learners.core.trials import Transition
-from mass.pomdp.spaces import Spaces
+from mass.pomdp.model import Spaces
 
 
 @step

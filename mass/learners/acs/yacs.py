@@ -49,8 +49,8 @@ from mass.learners.classifiers.population import (
 from mass.learners.core.compiled import Kernels
 from mass.learners.core.percepts import IN_VIEW, PerceptTable, recognise
 from mass.learners.core.trials import Transition
-from mass.learners.scoring.policies import Choices, choices_from
-from mass.pomdp.spaces import Spaces
+from mass.learners.scoring.markov_chain import Choices, choices_from
+from mass.pomdp.model import Spaces
 
 _PARAMS: Final = layout(beta="f8", gamma="f8", guided="?", prune_oscillating="?")
 _STATE: Final = layout(room_needed="i8")  # by a step that is waiting to specialise

@@ -1,29 +1,37 @@
-"""AgentP's two modes."""
+"""AgentP's two modes, and what each has made of the real maze.
+
+These are for those who study it. Nothing here reaches a learner that is being trained.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from mass.errors import check_range
-from mass.kernels.arrays import Record, grown, record
+from mass.kernels.arrays import Offsets, Record, grown, record
+from mass.kernels.compiling import kernel
+from mass.kernels.interpreting import interpreted_if_small
 from mass.learners.agentp import cycle
-from mass.learners.agentp.inspection import ids_held, perfect_map
+from mass.learners.agentp.cycle import next_id
 from mass.learners.agentp.population import (
     FAR,
     PARAMS,
     PERCEPT,
+    RESULT,
     RULE,
     STATE,
     TRAIL_STEP,
     UNFIXED,
     AgentPArrays,
+    create,
+    is_aliased,
 )
 from mass.learners.core.compiled import CompiledLearner, Kernels
-from mass.learners.core.learner import Rule
-from mass.learners.core.maps import CellIds, End, map_rule
-from mass.learners.core.percepts import recognise_all
+from mass.learners.core.learner import CellIds, End, Rule, map_rule
+from mass.learners.core.percepts import GOAL, number_of, recognise_all
 from mass.learners.scoring.compiled import EvalSpec
-from mass.maze.world import World
-from mass.pomdp.model import POMDP
-from mass.pomdp.spaces import Spaces
+from mass.maze.world import UNREACHABLE, World
+from mass.pomdp.model import POMDP, Spaces
 
 
 class AgentP(CompiledLearner):
@@ -159,3 +167,46 @@ class Gradual(AgentP):
             withdraw_contradicted=withdraw_contradicted,
             keep_valency=keep_valency,
         )
+
+
+def ids_held(agent: AgentPArrays, number: Offsets, pomdp: POMDP) -> CellIds:
+    """The IDs that it can have in each cell. `number` has its number for each observation."""
+    percept, cells = number[pomdp.observation].tolist(), range(pomdp.nonterminal)
+    held = [set[int]() for _ in cells]
+    waiting = [(cell, UNFIXED) for cell in cells]
+    while waiting:
+        cell, id = waiting.pop()
+        for move, there in enumerate(pomdp.successor[cell].tolist()):
+            if there != cell and there in cells:
+                new = int(next_id(agent, id, percept[cell], move, percept[there]))
+                if new != UNFIXED and new + 1 not in held[there]:
+                    held[there].add(new + 1)
+                    waiting.append((there, new))
+    return CellIds(held)
+
+
+@interpreted_if_small
+def perfect_map(world: World, pomdp: POMDP, new: Callable[[], CompiledLearner]) -> CompiledLearner:
+    """A new agent with a rule for every move, an ID for every look-alike, and true distances."""
+    agent, numbers = new(), []
+    for percept in pomdp.percepts[: len(world.percept_key)]:
+        numbers.append(number_of(agent.percepts, percept))
+        agent.get_ready()
+    agent.arrays = agent.arrays._replace(rules=grown(agent.arrays.rules, world.size + 1))
+    _imprint(agent.arrays, world, np.array([*numbers, GOAL]), np.full(len(world.distance), UNFIXED))
+    return agent
+
+
+@kernel
+def _imprint(agent: AgentPArrays, world: World, number: Offsets, ids: Offsets) -> None:
+    for observation in range(len(world.percept_key)):
+        cells = world.members[world.first_member[observation] : world.first_member[observation + 1]]
+        agent.percepts[number[observation]].valency = len(cells)
+        for id, cell in enumerate(cells):
+            ids[cell] = id if is_aliased(agent, number[observation]) else UNFIXED
+    for cell in range(len(world.successor)):
+        for move, there in enumerate(world.successor[cell]):
+            if there != cell and world.distance[there] != UNREACHABLE:
+                percept, result = number[world.observation[cell]], number[world.observation[there]]
+                rule = agent.rules[create(agent, percept, move, result, ids[cell])]
+                rule.id[RESULT], rule.distance = ids[there], world.distance[there] + 1

@@ -5,6 +5,7 @@ percept in common, whose far ends differ, show two cells. This holds at either e
 """
 
 from mass.kernels.compiling import step
+from mass.learners.agentp.correction import record_discovery, retire_id, unfix
 from mass.learners.agentp.population import (
     INITIAL,
     UNFIXED,
@@ -16,7 +17,6 @@ from mass.learners.agentp.population import (
     is_known,
     is_separable,
 )
-from mass.learners.agentp.revision import record_discovery, retire_id, unfix
 
 
 @step

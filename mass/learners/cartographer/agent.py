@@ -8,7 +8,7 @@ from mass.learners.cartographer.hidden.agent import HiddenMapper
 from mass.learners.cartographer.mapper import Mapper
 from mass.learners.core.succession import Succession
 from mass.learners.tabular import QLearning
-from mass.pomdp.spaces import Spaces
+from mass.pomdp.model import Spaces
 
 
 class Cartographer(Succession):

@@ -19,7 +19,7 @@ from mass.learners.core.percepts import (
     weigh_open,
 )
 from mass.learners.core.trials import Transition, outcome
-from mass.learners.scoring.policies import Choices, choices_from
+from mass.learners.scoring.markov_chain import Choices, choices_from
 from mass.solvers.exact.controller import NO_NODE, Controller, next_node
 
 STATE: Final = layout(

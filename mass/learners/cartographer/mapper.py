@@ -8,18 +8,15 @@ from mass.defaults import LEAST_EFFORT, MOST_EFFORT
 from mass.errors import check_range
 from mass.kernels.arrays import grown, record
 from mass.learners.cartographer import cycle
-from mass.learners.cartographer.chart import Chart, chart_of, world_of_chart
+from mass.learners.cartographer.chart import Chart, chart_of, laid_out, world_of_chart
 from mass.learners.cartographer.cycle import NO_MOVE, STATE, Explorer
-from mass.learners.cartographer.layout import laid_out
 from mass.learners.cartographer.surveying import Survey
 from mass.learners.cartographer.visits import NO_LINK, STEP
 from mass.learners.core.compiled import CompiledLearner, Kernels
-from mass.learners.core.learner import Rule
-from mass.learners.core.maps import Layout, map_rule, place_ends
+from mass.learners.core.learner import Layout, Rule, map_rule, place_ends
 from mass.learners.core.percepts import FIRST_PERCEPT
 from mass.maze.world import UNREACHABLE
-from mass.pomdp.model import POMDP
-from mass.pomdp.spaces import UNSEEN, Spaces
+from mass.pomdp.model import POMDP, UNSEEN, Spaces
 from mass.solvers.exact.controller import Controller, controller_of
 from mass.solvers.exact.planner import is_finished, plan
 

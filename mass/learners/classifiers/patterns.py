@@ -9,9 +9,8 @@ from typing import Final
 import numpy as np
 from numpy.typing import NDArray
 
-from mass.kernels.arrays import Indices, Offsets
+from mass.kernels.arrays import GOLDEN, HALF, Indices, Offsets
 from mass.kernels.compiling import step
-from mass.kernels.hashing import GOLDEN, HALF
 
 Pattern = NDArray[np.int64]
 Symbols = Indices | Offsets  # one for each attribute

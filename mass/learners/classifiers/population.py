@@ -16,7 +16,7 @@ import numpy as np
 from mass.kernels.arrays import Indices, Offsets, Record, Records, grown, layout, record
 from mass.kernels.compiling import inlined, step
 from mass.learners.classifiers.patterns import WILDCARD, Pattern, assign, field_bits, symbol_at
-from mass.pomdp.spaces import Spaces
+from mass.pomdp.model import Spaces
 
 NO_CLASSIFIER: Final = 0  # an ID that is never given out
 MATCH_SET, ACTION_SET, PREVIOUS_ACTION_SET = range(3)

@@ -29,9 +29,9 @@ from mass.learners.core.trials import (
 )
 from mass.learners.scoring.callables import Policy
 from mass.learners.scoring.compiled import EvalSpec, Score, Scorer
-from mass.learners.scoring.policies import keep_memory
+from mass.learners.scoring.markov_chain import keep_memory
+from mass.pomdp.model import Spaces
 from mass.pomdp.sampling import EnvState, PythonEnv
-from mass.pomdp.spaces import Spaces
 
 
 class Kernels:

@@ -1,23 +1,74 @@
-"""What the evaluator asks of every learner."""
+"""What the evaluator asks of every learner, and what one that builds a map can show of it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mass.kernels.arrays import Flags, Indices
-from mass.learners.core.maps import LearntMap
 from mass.learners.core.trials import Progress, Schedule
 from mass.learners.scoring.callables import Policy
 from mass.learners.scoring.compiled import EvalSpec, Score
+from mass.maze.cells import Grid
 from mass.maze.world import World
-from mass.pomdp.model import POMDP
+from mass.pomdp.model import POMDP, Spaces
 from mass.pomdp.sampling import EnvState, PythonEnv
-from mass.pomdp.spaces import Spaces
 
 Rule = dict[str, Any]  # `rule` is its text, and the other keys are its parts
+
+
+class End(NamedTuple):
+    """Where a map's rule begins or leads."""
+
+    percept: str
+    id: int | None
+    needs_id: bool
+
+    def __str__(self) -> str:
+        return f"{self.percept}:{self.id or '?'}" if self.needs_id else self.percept
+
+
+def place_ends(percepts: Iterable[str], unnumbered: int) -> list[End]:
+    """An end for each place of a map. The first few rows are no places, and have no ID."""
+    return [
+        End(percept, id if id > 0 else None, needs_id=id > 0)
+        for id, percept in enumerate(percepts, 1 - unnumbered)
+    ]
+
+
+def map_rule(initial: End, action: str, result: End, distance: int | None) -> dict[str, Any]:
+    return {
+        "rule": f"{initial} –{action}→ {result}",
+        "distance": distance,
+        "percept": initial.percept,
+        "id": initial.id,
+        "action": action,
+        "result": result.percept,
+        "result_id": result.id,
+    }
+
+
+class CellIds(NamedTuple):
+    """How a learner tells look-alikes apart, to be drawn on the real maze."""
+
+    ids: list[set[int]]  # [empty cell] those that it can have on arriving there, counted from 1
+
+
+class Layout(NamedTuple):
+    """A learner's own map on a grid, to be drawn beside the real maze."""
+
+    kinds: Grid  # wall where nothing is known
+    known: NDArray[np.bool_]
+    steps: NDArray[np.int32]  # to food from each place, or 0
+    clashes: NDArray[np.bool_]  # where places fall on one another
+    # [row, column, move] if it is unsure: the chance that its move towards food goes that way
+    chances: NDArray[np.float32] | None = None
+
+
+LearntMap = CellIds | Layout
 
 
 class KnowledgeTest(NamedTuple):

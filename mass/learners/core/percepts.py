@@ -7,7 +7,7 @@ import numpy as np
 from mass.kernels.arrays import Flags, Indices, Offsets, Reals, grown
 from mass.kernels.compiling import kernel, step
 from mass.maze.cells import EMPTY, FOOD, SECOND_FOOD, SECOND_WALL, WALL
-from mass.pomdp.spaces import UNSEEN, Percept, Spaces
+from mass.pomdp.model import UNSEEN, Percept, Spaces
 
 # Row 0 holds the percept in view, and is the number of any that has never been met. The next two
 # are for learners that tell the ends of a trial from percepts.

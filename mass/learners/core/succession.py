@@ -6,8 +6,7 @@ import numpy as np
 
 from mass.errors import MazeError
 from mass.learners.core.compiled import CompiledLearner
-from mass.learners.core.learner import Learner, Rule
-from mass.learners.core.maps import LearntMap
+from mass.learners.core.learner import Learner, LearntMap, Rule
 from mass.learners.core.trials import Progress, Schedule
 from mass.learners.scoring.callables import Policy
 from mass.learners.scoring.compiled import EvalSpec, Score

@@ -12,7 +12,7 @@ from typing import Any, Final
 import numpy as np
 
 from mass.errors import MazeError, brief
-from mass.pomdp.spaces import Percept
+from mass.pomdp.model import Percept
 
 Policy = Callable[[Percept, int | None, Any], tuple[Any, Any]]
 Chances = dict[int, float]  # of each action that has any

@@ -13,8 +13,14 @@ from mass.kernels.choosing import roulette
 from mass.kernels.compiling import kernel, step
 from mass.learners.core.percepts import IN_VIEW, PerceptTable, recognise
 from mass.learners.core.trials import Hook
-from mass.learners.scoring.markov_chain import Chain, chain_builder, means_of, new_chain
-from mass.learners.scoring.policies import Choices, new_choices
+from mass.learners.scoring.markov_chain import (
+    Chain,
+    Choices,
+    chain_builder,
+    means_of,
+    new_chain,
+    new_choices,
+)
 from mass.pomdp.model import POMDP
 from mass.pomdp.sampling import observe, transition
 

@@ -1,4 +1,11 @@
-"""The Markov chain of a frozen policy in a POMDP, and the exact means of its walks.
+"""A frozen policy, its Markov chain in a POMDP, and the exact means of its walks.
+
+A memory is a whole number, 0 as a trial begins. A policy is two steps:
+
+    action_probabilities(agent, percepts, memory, percept, choices) → how many choices it listed
+    next_memory(agent, percepts, memory, percept, action, result) → the memory for the next step
+
+`next_memory` gets the memory that was chosen, and may change it once the result has been seen.
 
 A node is a state, what is observed there, and a memory. Node 0 comes before the trial, and its
 edges lead to the starts.
@@ -14,7 +21,6 @@ from mass.kernels.choosing import normalise
 from mass.kernels.compiling import kernel, step
 from mass.learners.core.percepts import IN_VIEW, PerceptTable, recognise
 from mass.learners.core.trials import Hook
-from mass.learners.scoring.policies import Choices
 from mass.pomdp.model import POMDP, entries, probability_of
 
 # `seen` is an entry of the observations, so it belongs to one state. `next_alike` is the next node
@@ -25,6 +31,35 @@ _NODE: Final = layout(
 _EDGE: Final = layout(target="i8", probability="f8")
 ARRIVED, FAILED = -1, -2  # the targets of edges that end a trial
 _NODES, _EDGES = 0, 1
+
+
+class Choices(NamedTuple):
+    """What a policy may do next. If every weight is zero, all are equally likely."""
+
+    weight: Reals
+    action: Offsets
+    memory: Offsets
+
+
+def new_choices(most: int) -> Choices:
+    return Choices(np.zeros(most), np.zeros(most, np.int64), np.zeros(most, np.int64))
+
+
+@step
+def choices_from(weights: Reals, memory: int, choices: Choices) -> int:
+    """List each action with its weight, for a policy that does not choose its memory."""
+    for action in range(len(weights)):
+        choices.weight[action], choices.action[action] = weights[action], action
+        choices.memory[action] = memory
+    return len(weights)
+
+
+@step
+def keep_memory(
+    agent: Any, percepts: PerceptTable, memory: int, percept: int, action: int, result: int
+) -> int:
+    """`next_memory`, for a policy whose memory does not depend on the result."""
+    return memory
 
 
 class Chain(NamedTuple):

@@ -39,10 +39,9 @@ from mass.learners.scoring.compiled import (
     weighed,
 )
 from mass.learners.scoring.markov_chain import ARRIVED, FAILED, Chain, chain_of
-from mass.maze.misreading import chances_shown
-from mass.pomdp.model import POMDP, entries, probability_of
+from mass.maze.noise import chances_shown
+from mass.pomdp.model import POMDP, Percept, entries, probability_of
 from mass.pomdp.sampling import Simulator, new_env_state
-from mass.pomdp.spaces import Percept
 from mass.utils.fingerprints import parts_within
 
 # For a policy, at effort 1.

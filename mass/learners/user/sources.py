@@ -2,6 +2,8 @@
 
 A run imports the text that was digested, so an edit that is made meanwhile cannot get into it, and
 a cluster needs no copy of the files.
+
+A run imports those modules anew, so it would otherwise ignore the change without a word.
 """
 
 import ast
@@ -9,22 +11,27 @@ import os
 import pkgutil
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 from hashlib import sha256
-from importlib import invalidate_caches
+from importlib import import_module, invalidate_caches
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import find_spec, resolve_name, spec_from_file_location
 from pathlib import Path
 from types import CodeType
 from typing import Any, Final, NamedTuple
 
-from mass.learners.user.constants import Constants, assign, changed_constants
+import numpy as np
+
 from mass.learners.user.definitions import Definitions, is_only_in_memory
-from mass.utils.fingerprints import is_users_file
+from mass.utils.fingerprints import ATOMS, is_users_file
 
 _IMPORTS_BY_NAME: Final = ("import_module", "__import__")
+
+Place = tuple[str, ...]  # a module, any classes within it, and a name
+Constants = dict[Place, Any]
 
 
 class Source(NamedTuple):
@@ -259,3 +266,50 @@ def _relative(path: str, folder: Path) -> str:
 
 def _digest(text: bytes) -> str:
     return sha256(text).hexdigest()
+
+
+def changed_constants(trees: Mapping[str, ast.Module]) -> Constants:
+    """Those that hold other plain values than their module's text gives them."""
+    modules = {name: sys.modules[name] for name in sorted(trees) if name in sys.modules}
+    changed: Constants = {}
+    for name, module in modules.items():
+        changed.update(_changed_in(trees[name].body, module, (name,)))
+    # Another module may have imported one by name, before the change or after it.
+    for *_, constant in list(changed):
+        for name, module in modules.items():
+            with suppress(KeyError, ValueError, RecursionError):
+                changed[name, constant] = _plain(vars(module)[constant])
+    return changed
+
+
+def assign(constants: Constants) -> None:
+    for (module, *classes, name), value in constants.items():
+        setattr(reduce(getattr, classes, import_module(module)), name, value)
+
+
+def _changed_in(
+    body: Iterable[ast.stmt], owner: object, place: Place
+) -> Iterator[tuple[Place, Any]]:
+    held = getattr(owner, "__dict__", {})
+    for statement in body:
+        match statement:
+            case ast.ClassDef(name=name) if name in held:
+                yield from _changed_in(statement.body, held[name], (*place, name))
+            case (
+                ast.Assign(targets=[ast.Name(id=name)], value=written)
+                | ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as written)
+            ):
+                with suppress(KeyError, ValueError, TypeError, RecursionError):
+                    if ast.literal_eval(written) != (value := _plain(held[name])):
+                        yield (*place, name), value
+
+
+def _plain(value: Any) -> Any:
+    """The value itself, or a ValueError if it could not be written as a literal."""
+    if isinstance(value, np.number | np.bool_) or type(value) in ATOMS:
+        return value
+    if type(value) not in (list, tuple, dict, set):
+        raise ValueError
+    for part in value.items() if isinstance(value, dict) else value:
+        _plain(part)
+    return value

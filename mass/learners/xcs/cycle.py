@@ -19,9 +19,8 @@ from mass.learners.classifiers.population import (
     members,
 )
 from mass.learners.core.percepts import PerceptTable
-from mass.learners.scoring.policies import Choices, choices_from
-from mass.learners.xcs.encoding import Encoding, bit_of
-from mass.learners.xcs.genes import MOST_REGISTER_BITS, Genes, written
+from mass.learners.scoring.markov_chain import Choices, choices_from
+from mass.learners.xcs.genes import MOST_REGISTER_BITS, Encoding, Genes, bit_of, written
 from mass.learners.xcs.predictions import PredictionArray, largest_value
 
 # Rewards are rescaled so that the largest is this, for which the papers' settings are given.

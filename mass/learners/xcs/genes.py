@@ -1,4 +1,4 @@
-"""A classifier as a string of genes, and the operators that ZCS and XCS apply to such strings.
+"""Percepts and classifiers as strings, and the operators that ZCS and XCS apply to them.
 
 A string is the condition on the percept, the condition on the register, the bits of the move, and
 the internal action. Each gene is 0, 1 or the wildcard. An *input* is the percept's bits and then
@@ -9,15 +9,23 @@ of the register, as the digits of a number in base 3: # (digit 0) keeps the bit,
 it. Without a register, an action is just its move.
 """
 
-from typing import Final
+from typing import Final, NamedTuple
 
 import numpy as np
 
-from mass.kernels.arrays import Offsets, Record, layout, record
+from mass.kernels.arrays import Indices, Offsets, Record, layout, record
 from mass.kernels.choosing import random_below
 from mass.kernels.compiling import step
 from mass.learners.classifiers.patterns import WILDCARD, put, symbol_at
 from mass.learners.classifiers.population import NO_CLASSIFIER, Population, draft
+from mass.maze.cells import SECOND_FOOD, SECOND_WALL, SYMBOLS
+from mass.pomdp.model import Spaces
+
+# By bits a cell, the codes of: empty, the two walls, the two foods, and an enemy.
+_CELL_CODES: Final = {
+    2: (0b00, 0b10, 0b10, 0b11, 0b11, 0b01),
+    3: (0b000, 0b010, 0b011, 0b110, 0b111, 0b001),
+}
 
 Genes = Offsets
 
@@ -25,6 +33,35 @@ MOST_REGISTER_BITS: Final = 16
 
 # Where each part of a string begins, and where the last ends. The percept's begins at 0.
 _PARTS: Final = layout(register="i8", move="i8", internal="i8", end="i8", moves="i8")
+
+
+class Encoding(NamedTuple):
+    attribute: Offsets  # [bit] the attribute that it belongs to
+    shift: Offsets  # [bit] its place in that attribute's code
+    codes: Offsets  # [symbol]
+
+
+def encoding_of(spaces: Spaces, cell_bits: int | None = None) -> Encoding:
+    """A maze's cells take two bits, or three if it has two kinds of wall or of food.
+
+    In any other task, each attribute is its number in binary.
+    """
+    if spaces.alphabet == SYMBOLS:
+        has_two_kinds = any({SECOND_WALL, SECOND_FOOD} & set(shown) for shown in spaces.symbols)
+        width = cell_bits or (3 if has_two_kinds else 2)
+        widths, codes = [width] * len(spaces.symbols), np.array(_CELL_CODES[width], np.int64)
+    else:
+        widths = [int(max(shown)).bit_length() for shown in spaces.symbols]
+        codes = np.arange(spaces.size, dtype=np.int64)
+    attribute = [attribute for attribute, width in enumerate(widths) for _ in range(width)]
+    shift = [shift for width in widths for shift in reversed(range(width))]
+    return Encoding(np.array(attribute, np.int64), np.array(shift, np.int64), codes)
+
+
+@step
+def bit_of(encoding: Encoding, percept: Indices, position: int) -> int:
+    code = encoding.codes[percept[encoding.attribute[position]]]
+    return int((code >> encoding.shift[position]) & 1)
 
 
 def parts_of(percept_bits: int, register_bits: int, moves: int) -> Record:

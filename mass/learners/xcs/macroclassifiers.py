@@ -5,8 +5,8 @@ from typing import Final
 import numpy as np
 
 from mass.kernels.arrays import Record
+from mass.kernels.choosing import draw_index, set_weight, total_weight
 from mass.kernels.compiling import step
-from mass.kernels.sum_tree import draw_index, set_weight, total_weight
 from mass.learners.classifiers.patterns import count_bits, covers, digest, same
 from mass.learners.classifiers.population import (
     NO_CLASSIFIER,

@@ -8,15 +8,14 @@ import numpy as np
 
 from mass.errors import check_count, check_range
 from mass.kernels.arrays import Record
-from mass.kernels.sum_tree import new_sum_trees
+from mass.kernels.choosing import new_sum_trees
 from mass.learners.classifiers.classifier_system import ClassifierSystem
 from mass.learners.classifiers.population import new_population, recycle
 from mass.learners.core.learner import Rule
 from mass.learners.xcs.cycle import FULL_REWARD, TernaryArrays
-from mass.learners.xcs.encoding import encoding_of
-from mass.learners.xcs.genes import MOST_REGISTER_BITS, parts_of, read_genes
+from mass.learners.xcs.genes import MOST_REGISTER_BITS, encoding_of, parts_of, read_genes
 from mass.learners.xcs.predictions import new_prediction_array
-from mass.pomdp.spaces import Spaces
+from mass.pomdp.model import Spaces
 
 MOST_POPULATION: Final = 100_000
 SHARED_PARAMS: Final = {

@@ -20,7 +20,7 @@ from mass.learners.core.compiled import EpsilonGreedy, Kernels
 from mass.learners.core.learner import Rule
 from mass.learners.core.percepts import PerceptTable
 from mass.learners.core.trials import Transition
-from mass.learners.scoring.policies import Choices
+from mass.learners.scoring.markov_chain import Choices
 from mass.learners.xcs.cycle import (
     FULL_REWARD,
     TINY,
@@ -50,7 +50,7 @@ from mass.learners.xcs.ternary_system import (
     TernarySystem,
     check_shared,
 )
-from mass.pomdp.spaces import Spaces
+from mass.pomdp.model import Spaces
 
 _PARAMS: Final = layout(
     **SHARED_PARAMS,

@@ -7,9 +7,8 @@ import numpy as np
 
 from mass.errors import check_range
 from mass.kernels.arrays import Indices, Offsets, Reals, layout, record
-from mass.kernels.choosing import random_below, roulette
+from mass.kernels.choosing import draw_index, random_below, roulette, set_weight, total_weight
 from mass.kernels.compiling import step
-from mass.kernels.sum_tree import draw_index, set_weight, total_weight
 from mass.learners.classifiers.match_sets import match_input
 from mass.learners.classifiers.population import (
     ACTION_SET,
@@ -25,7 +24,7 @@ from mass.learners.core.compiled import Kernels
 from mass.learners.core.learner import Rule
 from mass.learners.core.percepts import PerceptTable
 from mass.learners.core.trials import Transition
-from mass.learners.scoring.policies import Choices
+from mass.learners.scoring.markov_chain import Choices
 from mass.learners.xcs.cycle import (
     FULL_REWARD,
     TINY,
@@ -55,7 +54,7 @@ from mass.learners.xcs.ternary_system import (
     TernarySystem,
     check_shared,
 )
-from mass.pomdp.spaces import Spaces
+from mass.pomdp.model import Spaces
 
 _STRENGTH, _WEAKNESS = range(2)  # the wheels: of parents, and of victims
 _PARAMS: Final = layout(

@@ -10,9 +10,17 @@ import webencodings
 from mass.errors import MazeError
 from mass.maze.cells import EMPTY, FOOD, KIND_NAMES, Cell, Grid, is_food, is_wall, is_walled
 from mass.maze.maze import Maze, chosen_starts
-from mass.maze.read.draft import MAX_BYTES, TOO_MANY_BYTES, Draft
+from mass.maze.read.draft import (
+    MAX_BYTES,
+    TOO_MANY_BYTES,
+    Draft,
+    ReadOptions,
+    check_options,
+    goals,
+    grid_shape,
+    size_text,
+)
 from mass.maze.read.foreign import check_binary
-from mass.maze.read.options import ReadOptions, check_options, goals, grid_shape, size_text
 from mass.maze.read.text.document import read_text
 from mass.maze.sensors import sensor_named
 

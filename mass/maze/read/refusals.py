@@ -7,8 +7,7 @@ from collections.abc import Mapping, Sequence, Set
 from mass.errors import MazeError
 from mass.maze.cells import EMPTY, ENEMY, FOOD, KIND_NAMES, SECOND_FOOD, SECOND_WALL, WALL
 from mass.maze.read.dialects import DIALECTS, NATIVE, Dialect, standard
-from mass.maze.read.draft import NO_GRID, Page
-from mass.maze.read.options import ReadOptions, flags, goals
+from mass.maze.read.draft import NO_GRID, Page, ReadOptions, flags, goals
 
 MOST_LISTED = 12
 _OPTIONS = {"wall": (WALL, SECOND_WALL), "empty": (EMPTY,), "food": (FOOD, SECOND_FOOD)}

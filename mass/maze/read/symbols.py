@@ -16,9 +16,8 @@ from mass.maze.read.dialects import (
     fitting_dialects,
     standard,
 )
-from mass.maze.read.draft import BLANKS_HINT, Draft, Page
+from mass.maze.read.draft import BLANKS_HINT, Draft, Page, ReadOptions, goals, named_kinds
 from mass.maze.read.header import Header
-from mass.maze.read.options import ReadOptions, goals, named_kinds
 from mass.maze.read.refusals import nearest_dialect, refusal
 from mass.maze.read.text.numbering import check_no_numbering
 

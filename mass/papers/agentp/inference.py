@@ -1,25 +1,54 @@
-"""The reading of the AgentP paper that comes nearest to its tables, beside the default."""
+"""The ways to read the AgentP paper, and the one that comes nearest to its tables."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean, geometric_mean
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from matplotlib.figure import Figure
 
 from mass.defaults import RUNS
-from mass.experiments.results import Result
-from mass.papers.agentp.interpretations import INFERRED, Reading
-from mass.papers.agentp.literature import QUICKER, convergence_pairs, correctness_pairs, on_the_rest
-from mass.papers.agentp.nearness import ALL, CRITERION, table_gaps, trials_by_maze
-from mass.papers.agentp.new_mazes import large_pairs, select
-from mass.papers.agentp.trends import draw_points
-from mass.papers.agreement import claim, claim_of_all, unpublished
-from mass.papers.exhibit import FINDINGS, Exhibit, Pairs, findings, side_by_side
+from mass.experiments.protocol import MAZE_TRIALS, Protocol
+from mass.experiments.results import Result, Spread
+from mass.papers import published
+from mass.papers.agentp.literature import (
+    QUICKER,
+    always_optimal,
+    convergence_pairs,
+    correctness_pairs,
+    matched,
+    on_the_rest,
+)
+from mass.papers.agentp.new_mazes import (
+    draw_points,
+    large_pairs,
+    over_phi_prime,
+    select,
+    solved_on_each_side,
+)
+from mass.papers.exhibit import (
+    FINDINGS,
+    PUBLISHED_RUNS,
+    Exhibit,
+    Pairs,
+    claim,
+    claim_of_all,
+    findings,
+    side_by_side,
+    unpublished,
+)
 from mass.papers.studies import MODES, Studies, mazes_of, protocol_of
 from mass.show.charts.common import add_legend, tidy, use_log_scale
 from mass.show.wording.phrases import NOT_COMPUTED
-from mass.utils.labels import value_text
+from mass.utils.settings import value_text
+
+EXPLORE_CAPS: Final = (None, 50, 25)
+
+ALL: Final = "all three"
+CRITERION: Final = """The gap between a published figure and ours is their difference over the
+    larger of the two, or the plain difference if they are shares. So it runs from 0 to 1, and it is
+    1 where no run of ours converged. The quicker mode is taken as the ratio of the two modes'
+    trials. A table's gap is the mean of its figures' gaps, and the three tables count equally."""
 
 _CHANGE_RUNS: Final = 10
 _LARGE_RUNS: Final = 2
@@ -48,6 +77,127 @@ _WORDS: Final = {
         "Gradual never lowers a valency",
     ),
 }
+
+
+class Reading(NamedTuple):
+    """The defaults are those of MASS. Each departure from the paper's algorithm is on if true."""
+
+    count_explore: bool = False
+    explore_cap: int | None = None
+    bumps: bool = False
+    patience: bool = True  # with its votes
+    move_arrows: bool = True
+    elimination: bool = True
+    whole_trail: bool = True
+    withdraw_contradicted: bool = True
+    keep_valency: bool = True
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Those of AgentP that differ from its defaults."""
+        settings = self.changes_from(Reading())
+        for key in ("count_explore", "explore_cap"):
+            settings.pop(key, None)
+        return settings | ({} if self.patience else {"patience": 0, "votes": 1})
+
+    @property
+    def trials(self) -> int:
+        """However they are counted, a run may make as many trials."""
+        return MAZE_TRIALS * (2 if self.count_explore else 1)
+
+    def changes_from(self, other: "Reading") -> dict[str, Any]:
+        return {key: value for key, value in self._asdict().items() if value != getattr(other, key)}
+
+    def alternatives(self, choice: str) -> Iterator["Reading"]:
+        """The readings that differ from this one in that choice alone."""
+        for value in EXPLORE_CAPS if choice == "explore_cap" else (False, True):
+            if value != getattr(self, choice):
+                change: dict[str, Any] = {choice: value}
+                yield self._replace(**change)
+
+    def on_literature(self, studies: Studies, runs: int) -> list[Result]:
+        protocol = self._protocol(until_converged=True)
+        return studies.agentp_with(self.settings, studies.literature_tasks, protocol, runs)
+
+    def on_large(self, studies: Studies, runs: int) -> list[Result]:
+        """Measured only at the end, which is all that Table 16 gives."""
+        protocol = self._protocol(every=self.trials)
+        return studies.agentp_with(self.settings, studies.large_tasks, protocol, runs)
+
+    def _protocol(self, **rest: Any) -> Protocol:
+        return Protocol(
+            trials=self.trials,
+            count_explore=self.count_explore,
+            explore_cap=self.explore_cap,
+            **rest,
+        )
+
+
+# Found by `python -m benchmarks.agentp_reading`.
+INFERRED: Final = Reading(count_explore=True, explore_cap=50, bumps=True, elimination=False)
+
+
+class Trials(NamedTuple):
+    """To convergence, on one maze."""
+
+    published: float
+    ours: float | None
+
+
+def gap(theirs: float, ours: float | None) -> float:
+    """The gap between two positive figures, from 0 to 1.
+
+    >>> gap(40, 10), gap(10, 40), gap(10, None)
+    (0.75, 0.75, 1.0)
+    """
+    return 1.0 if ours is None else abs(theirs - ours) / max(theirs, ours)
+
+
+def table_gaps(literature: Sequence[Result], large: Sequence[Result]) -> dict[str, float]:
+    """The gap from each table, and last from all three."""
+    gaps = {
+        "Table 10": fmean(_gaps_10(literature)),
+        "Table 11": fmean(_gaps_11(literature)),
+        "Table 16": fmean(_gaps_16(large)),
+    }
+    return gaps | {ALL: fmean(gaps.values())}
+
+
+def _gaps_10(results: Sequence[Result]) -> Iterator[float]:
+    for row, result in matched("agentp-table-10", results):
+        optimal = (result.optimal_runs or 0) / result.runs
+        yield abs(int(row["optimal_runs"]) / PUBLISHED_RUNS - optimal)
+        yield gap(float(row["correctness"]), _mean(result.correctness))
+    yield 1 - fmean(always_optimal(results))
+
+
+def _gaps_11(results: Sequence[Result]) -> Iterator[float]:
+    adjusting, gradual = (trials_by_maze(results, agent) for agent in MODES)
+    for maze, first in adjusting.items():
+        second = gradual[maze]
+        yield from (gap(*first), gap(*second))
+        our_ratio = second.ours / first.ours if first.ours and second.ours else None
+        yield gap(second.published / first.published, our_ratio)
+
+
+def _gaps_16(results: Sequence[Result]) -> Iterator[float]:
+    rows = published.table("agentp-table-16")
+    for agent in MODES:
+        theirs, ours = map(fmean, solved_on_each_side(results, agent))
+        yield abs(theirs - ours)
+        yield gap(*map(fmean, over_phi_prime(rows, results, agent)))
+
+
+def trials_by_maze(results: Sequence[Result], agent: str) -> dict[str, Trials]:
+    return {
+        result.task: Trials(float(row["convergence"]), _mean(result.convergence))
+        for row, result in matched("agentp-table-11", results)
+        if result.agent == agent
+    }
+
+
+def _mean(spread: Spread | None) -> float | None:
+    return spread.mean if spread else None
 
 
 class _Outcome(NamedTuple):

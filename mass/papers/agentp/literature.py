@@ -4,22 +4,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Final
 
-from mass.experiments.convergence import BAND
 from mass.experiments.results import Result, by_task
+from mass.experiments.run import BAND
 from mass.experiments.statistics.comparison import compare
 from mass.papers import published
-from mass.papers.agreement import (
+from mass.papers.classifier_systems import OTHER_SYSTEMS, other_systems
+from mass.papers.exhibit import (
     PUBLISHED_RUNS,
+    Exhibit,
     Pair,
+    Pairs,
     claim_of_all,
+    findings,
     like_mean,
     like_share,
     means_differ,
     rounds_to,
+    side_by_side,
     unpublished,
 )
-from mass.papers.classifier_systems import OTHER_SYSTEMS, other_systems
-from mass.papers.exhibit import Exhibit, Pairs, findings, side_by_side
 from mass.papers.studies import EARLY_TRIALS, MODES, Studies, mazes_of, protocol_of
 from mass.show.charts.common import styles_of
 from mass.show.charts.learning import learning_curves

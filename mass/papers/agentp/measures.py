@@ -7,8 +7,17 @@ from mass.maze.cells import is_food
 from mass.measures.aliasing import CELL_TYPES
 from mass.measures.profile import Profile
 from mass.papers import published
-from mass.papers.agreement import Pair, among_runs, claim, claim_of_all, rounds_to, same
-from mass.papers.exhibit import Exhibit, findings, side_by_side
+from mass.papers.exhibit import (
+    Exhibit,
+    Pair,
+    among_runs,
+    claim,
+    claim_of_all,
+    findings,
+    rounds_to,
+    same,
+    side_by_side,
+)
 from mass.papers.studies import PSI_RUNS, Studies, built_in, mazes_of
 from mass.show.charts.complexity import complexity_chart
 from mass.show.wording.phrases import listed, type_name

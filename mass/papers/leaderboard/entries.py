@@ -1,12 +1,23 @@
-"""A learner's entry on the leaderboard for each maze, and the ranking that the entries give."""
+"""The leaderboard: each learner's entry for each maze, the ranking, its page, and newcomers."""
 
 import csv
+import inspect
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from importlib.resources import files
 from statistics import fmean, geometric_mean
-from typing import Final, NamedTuple, get_type_hints
+from typing import Any, Final, NamedTuple, get_type_hints
 
+import numpy as np
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+
+from mass.errors import MazeError, blaming
 from mass.experiments.results import Result, Run
+from mass.experiments.score import results_of, score
+from mass.learners.user.classes import import_named
+from mass.maze.maze import Maze
+from mass.papers.exhibit import Exhibit
+from mass.papers.studies import Studies
 from mass.show.tables.table import Cell, Table, figures, words
 from mass.show.wording.phrases import SAMPLED_NOTE, span
 from mass.utils.iterables import grouped
@@ -15,6 +26,11 @@ SLIPS: Final = {0.0: "Without slip", 0.25: "With 25% slip"}  # by effector noise
 _NEAR: Final = 1.05  # c over φ*
 _FAIR: Final = 1.25
 RARELY: Final = 0.0005  # a share of walks that would be printed as none
+
+_INTRODUCTION = """Each learner has its default settings, and the trials that its papers gave it,
+    or the evaluator's usual number if that is more. ACS is the reduced form that Kozlowski and
+    Unold ran, which does not credit the rule that earns a reward. Q-learning is the one behind ψ,
+    which explores little once rewarded. To add your own agent or policy, run mass leaderboard."""
 
 
 class Entry(NamedTuple):
@@ -179,3 +195,78 @@ def legend(entries: Sequence[Entry]) -> Iterator[str]:
             f"With slip, φ* has only bounds on {', '.join(bounded)}. The upper one stands for it, "
             "so a ratio there can be under 1."
         )
+
+
+def leaderboard(studies: Studies) -> Exhibit:
+    entries = [entry_of(result) for slip in SLIPS for result in studies.leaderboard(slip)]
+    boards = {heading: ranked(entries, slip) for slip, heading in SLIPS.items()}
+    return Exhibit(
+        " ".join([_INTRODUCTION, *legend(entries)]),
+        {heading: ranking(board, "learner") for heading, board in boards.items()}
+        | {f"{heading}: c / φ* on each maze": _by_maze(board) for heading, board in boards.items()},
+        Table.of_records(entry._asdict() for entry in entries).text("csv"),
+        pictures={"": _heat_maps(boards)},
+    )
+
+
+def _by_maze(learners: Ranked) -> Table:
+    mazes = next(iter(learners.values()))
+    optima = (Cell(e.phi_star, ".2f" if e.phi_star_proven else "≤ {:.2f}".format) for e in mazes)
+    ratios = (
+        figures(agent, (over_phi_star([each]) for each in own)) for agent, own in learners.items()
+    )
+    return Table([words("maze", (each.maze for each in mazes)), figures("φ*", optima), *ratios])
+
+
+def _heat_maps(boards: dict[str, Ranked]) -> Figure:
+    """The mazes run from the easiest to the hardest, in one order for all."""
+    ratios = np.array(
+        [
+            [[entry.correctness_over_phi_star_mean for entry in own] for own in board.values()]
+            for board in boards.values()
+        ]
+    )
+    order = np.argsort(np.log(ratios).mean(axis=(0, 1)), kind="stable")
+    figure, scale = Figure(figsize=(10, 10.5), layout="constrained"), LogNorm(1, ratios.max())
+    panels = figure.subplots(len(boards), sharex=True)
+    for panel, (heading, board), own in zip(panels, boards.items(), ratios, strict=True):
+        image = panel.imshow(own[:, order], cmap="YlGnBu", norm=scale, aspect="auto")
+        mazes = [next(iter(board.values()))[at].maze for at in order]
+        panel.set_xticks(range(len(mazes)), mazes, rotation=90)
+        panel.set_yticks(range(len(board)), board)
+        panel.set_title(heading)
+    ticks, label = [1, 2, 5, 10, 20], "c / φ* (some capped)"
+    figure.colorbar(image, ax=panels, label=label, ticks=ticks, format="{x:g}", shrink=0.5)
+    return figure
+
+
+def scored(name: str, mazes: Sequence[Maze], seed: int) -> Iterator[Result]:
+    """`name` is `module:function`: a policy, or what gives one as `mass.expert` does."""
+    if ":" not in name:
+        raise MazeError(f"give a policy as MODULE:FUNCTION, not {name!r}")
+    function = import_named(name, callable, "function")
+    gives_policies = _takes(function, "maze", effector_noise=0)
+    if not (gives_policies or _takes(function, "percept", "last_action", "memory")):
+        raise MazeError(
+            f"{name} must take (percept, last_action, memory), or give such a policy for "
+            "(maze, effector_noise)"
+        )
+    for slip in SLIPS:
+        for maze in mazes:
+            with blaming(name):
+                try:
+                    policy = function(maze, effector_noise=slip) if gives_policies else function
+                    made = score(policy, maze, agent=name, seed=seed, effector_noise=slip)
+                except (MazeError, KeyboardInterrupt):
+                    raise
+                except BaseException as error:  # `sys.exit` too, which would end the command.
+                    raise MazeError(f"{maze.name}: {type(error).__name__}: {error}") from error
+            yield from results_of([made])
+
+
+def _takes(function: Any, *arguments: object, **keywords: object) -> bool:
+    try:
+        inspect.signature(function).bind(*arguments, **keywords)
+    except (TypeError, ValueError):
+        return False
+    return True

@@ -1,7 +1,10 @@
-"""Any Gymnasium environment with discrete actions, seen through a discretiser."""
+"""Any Gymnasium environment with discrete actions, seen through a discretiser, and its table.
 
-from collections.abc import Generator, Iterable
-from contextlib import closing
+A wrapper or a subclass can make the table untrue, so it is checked against the environment's steps.
+"""
+
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing, suppress
 from copy import deepcopy
 from functools import cached_property
 from importlib import import_module
@@ -11,21 +14,30 @@ from warnings import catch_warnings
 
 import gymnasium
 import numpy as np
+from gymnasium import wrappers
 
 from mass.errors import MazeError
 from mass.kernels.arrays import Offsets
-from mass.pomdp.gym import tables
+from mass.maze.noise import NO_NOISE, slips_of
 from mass.pomdp.gym.discretiser import Bounds, Discretiser, numbers_of
-from mass.pomdp.model import POMDP
+from mass.pomdp.model import POMDP, Distributions, Percept, Spaces, entries
 from mass.pomdp.sampling import Outcome
-from mass.pomdp.spaces import Percept, Spaces
 from mass.utils.fingerprints import fingerprint
-from mass.utils.keywords import keywords_of
+from mass.utils.settings import keywords_of
 
 Env = gymnasium.Env[Any, Any]
 
 _MOST_ACTIONS: Final = 10_000
 _PROBING_STEPS: Final = 200
+
+_MOST_ROWS: Final = 200_000
+_CHECKED_STEPS: Final = 2000
+_HARMLESS: Final = (
+    wrappers.TimeLimit,
+    wrappers.OrderEnforcing,
+    wrappers.PassiveEnvChecker,
+    wrappers.RecordEpisodeStatistics,
+)
 
 
 class _Probe(NamedTuple):
@@ -133,11 +145,11 @@ class GymAdapter:
     def table(self) -> POMDP | None:
         """What it says of itself, if anything. `follows` checks that."""
         with closing(self._make()) as env:
-            return tables.table_of(env, _Episodes(env, self.discretiser, 0).percept)
+            return table_of(env, _Episodes(env, self.discretiser, 0).percept)
 
     def follows(self, table: POMDP, best: Offsets) -> bool:
         with closing(self._make()) as env:
-            return tables.follows(env, table, best)
+            return follows(env, table, best)
 
     def envs(
         self, rng: np.random.Generator, batches: Iterable[int]
@@ -191,3 +203,66 @@ class _Episodes:
 
     def percept(self, observation: Any) -> Percept:
         return tuple(self._discretiser(numbers_of(observation, self._space)).tolist())
+
+
+def table_of(env: gymnasium.Env[Any, Any], percept_of: Callable[[int], Percept]) -> POMDP | None:
+    """Its states are the environment's, and then two terminal ones: failure, and the goal."""
+    layer = env
+    while isinstance(layer, gymnasium.Wrapper):
+        if type(layer) not in _HARMLESS:
+            return None
+        layer = layer.env
+    with suppress(AttributeError, LookupError, TypeError, ValueError):  # It has no such table.
+        return _read(layer, percept_of)
+    return None
+
+
+def _read(env: Any, percept_of: Callable[[int], Percept]) -> POMDP | None:
+    states, actions = int(env.observation_space.n), int(env.action_space.n)
+    start = np.asarray(env.initial_state_distrib, float).reshape(states)
+    if states * actions > _MOST_ROWS:
+        return None
+    rows = [env.P[state][action] for state in range(states) for action in range(actions)]
+    chance, target, reward, ends = np.array([each for row in rows for each in row], float).T
+    first = np.cumsum([0, *map(len, rows)])
+    sums = np.append(np.add.reduceat(chance, first[:-1]), start.sum())
+    if not (
+        np.allclose(sums, 1) and np.isfinite(reward).all() and np.isin(target, range(states)).all()
+    ):
+        return None
+    percepts, observation = np.unique(
+        [*map(percept_of, range(states))], axis=0, return_inverse=True
+    )
+    outcome = np.where(ends, states + (reward > 0), target).astype(np.int32)
+    return POMDP(
+        actions=actions,
+        nonterminal=states,
+        transitions=Distributions(outcome, chance.copy(), first),
+        reward=reward.copy(),
+        is_goal=np.arange(states + 2) > states,
+        observations=Distributions(np.append(observation, [0, 0]).astype(np.int32)),
+        percepts=percepts.astype(np.int32),
+        starts=np.flatnonzero(start),
+        start_probability=start[start > 0],
+        slips=slips_of(NO_NOISE, actions),
+    )
+
+
+def follows(env: gymnasium.Env[Any, Any], table: POMDP, best: Offsets) -> bool:
+    """Whether some seeded steps are all in the table. Half are the best, so that trials get far."""
+    rng, rows = np.random.default_rng(0), table.transitions
+    state, _ = env.reset(seed=0)
+    for _ in range(_CHECKED_STEPS):
+        action = int(best[state] if rng.random() < 0.5 else rng.integers(table.actions))
+        after, reward, terminated, truncated, _ = env.step(action)
+        outcome = table.nonterminal + (float(reward) > 0) if terminated else after
+        if not any(
+            rows.probability[entry]
+            and (rows.outcome[entry], table.reward[entry]) == (outcome, reward)
+            for entry in entries(rows, state * table.actions + action)
+        ):
+            return False
+        state = env.reset()[0] if terminated or truncated else after
+        if (terminated or truncated) and state not in table.starts:
+            return False
+    return True

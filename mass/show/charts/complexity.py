@@ -10,7 +10,7 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 from mass.defaults import MAZE_TYPES
 from mass.measures.profile import Profile
 from mass.show.charts.common import add_legend, shortened, tidy
-from mass.show.maps.palette import FIRST_TYPE, INK, PALETTE, PAPER, RULE
+from mass.show.maps.picture import FIRST_TYPE, INK, PALETTE, PAPER, RULE
 from mass.show.wording.glossary import DISTANCE, PSI
 from mass.show.wording.phrases import type_name
 

@@ -23,7 +23,7 @@ from mass.show.charts.common import (
     use_log_scale,
     wrapped,
 )
-from mass.show.maps.palette import FAINT
+from mass.show.maps.picture import FAINT
 from mass.show.tables.results import by_type
 from mass.show.wording.phrases import counted
 from mass.utils.iterables import grouped

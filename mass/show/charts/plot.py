@@ -17,11 +17,10 @@ from mass.experiments.statistics.comparison import all_estimates
 from mass.experiments.store import CHARTS, Stored, labelled_results
 from mass.show.charts import learning
 from mass.show.charts.common import add_footnote, chart_bytes, styles_of, use_log_scale
-from mass.show.charts.radar import radar
+from mass.show.charts.comparisons import radar
 from mass.show.charts.sweep import sweep_chart
 from mass.show.tables.by_metric import NO_SWEEP, points_of
-from mass.utils.files import locked
-from mass.utils.ledger import Ledger
+from mass.utils.files import Ledger, locked
 
 _MOST_LATENT: Final = 8  # tasks, with a chart each
 _MOST_WINDOW: Final = 1_000_000

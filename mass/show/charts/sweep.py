@@ -15,7 +15,7 @@ from mass.show.charts.common import add_legend, grid_of, shortened, styles_of, t
 from mass.show.tables.by_metric import Point, keys_of, points_of
 from mass.show.tables.cells import mean_of
 from mass.utils.iterables import grouped
-from mass.utils.labels import value_text
+from mass.utils.settings import value_text
 
 _MOST_PANELS: Final = 24
 _MOST_FIGURES: Final = 100  # written in the cells of one heat map

@@ -9,9 +9,8 @@ import numpy as np
 from mass.errors import MazeError
 from mass.maze.cells import EAST_PARTITION, FOOD, SOUTH_PARTITION, WALL, Grid, is_walled
 from mass.show.maps import glyphs
-from mass.show.maps.palette import INK, INKS, PALETTE, PAPER, RULE, STUCK
-from mass.show.maps.picture import Picture
-from mass.show.maps.shapes import Label, Line, Point, Raster, Shape, box, text_width
+from mass.show.maps.picture import INK, INKS, PALETTE, PAPER, RULE, STUCK, Picture
+from mass.show.maps.scene import Label, Line, Point, Raster, Shape, box, text_width
 
 EDGE = 10  # Room all round the cells for a wall, or for the signs of wrapping.
 LONGEST_SIDE = 16_384

@@ -16,9 +16,7 @@ from mass.problem.problem import MazeProblem, Problem
 from mass.problem.sources import problems_of
 from mass.show.maps.layout import contact_sheet, figure
 from mass.show.maps.picture import Picture, plain_picture
-from mass.show.maps.png import png_bytes
-from mass.show.maps.shapes import Scene
-from mass.show.maps.svg import svg_text
+from mass.show.maps.scene import Scene, png_bytes, svg_text
 from mass.show.maps.text import plain_text
 from mass.utils.escaping import printable
 from mass.utils.files import check_output, write
@@ -133,8 +131,8 @@ def picture_of(problem: Problem, map: Map | Policy, q_learner: QLearner) -> Pict
     if map == "maze":  # The plain layout needs no kernels, and so no wait for them.
         return plain_picture(maze)
     from mass.measures.memoryless import best_memoryless
+    from mass.measures.optima import best_stochastic_memoryless
     from mass.measures.q_learning import median_run, protocol_for
-    from mass.measures.stochastic import best_stochastic_memoryless
     from mass.show.maps import maps
 
     world = problem.world

@@ -17,9 +17,17 @@ from mass.maze.cells import (
     SYMBOLS,
     headings_of,
 )
-from mass.show.maps.palette import CUT_OFF, INK, INKS, PALETTE, PAPER, STUCK
-from mass.show.maps.picture import Coefficients, coefficient_text
-from mass.show.maps.shapes import Disc, Label, Line, Point, Polygon, Shape, box
+from mass.show.maps.picture import (
+    CUT_OFF,
+    INK,
+    INKS,
+    PALETTE,
+    PAPER,
+    STUCK,
+    Coefficients,
+    coefficient_text,
+)
+from mass.show.maps.scene import Disc, Label, Line, Point, Polygon, Shape, box
 
 MARKED_SHADES = (SECOND_WALL, FOOD, SECOND_FOOD, ENEMY, CUT_OFF, STUCK)
 _OUTLINES = {

@@ -1,5 +1,6 @@
-"""The maps of a maze."""
+"""The maps of a maze, and of what a learner has made of it."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -8,16 +9,25 @@ from numpy.typing import NDArray
 
 from mass.defaults import FOOD_REWARD
 from mass.errors import MazeError
+from mass.learners.core.learner import CellIds, Layout, LearntMap
 from mass.maze.cells import EMPTY
 from mass.maze.maze import Maze
 from mass.maze.views import percept_texts
-from mass.maze.world import World, at_starts, start_count, total_distance, valencies
+from mass.maze.world import World, at_starts, solvable_world, start_count, total_distance, valencies
 from mass.measures.aliasing import CELL_TYPES, TYPE_MEANINGS, cell_types
 from mass.measures.memoryless import Memoryless
 from mass.measures.q_learning import TRIALS, Protocol, Run
-from mass.show.maps.palette import CUT_OFF, FIRST_TYPE, STUCK, on_scale
-from mass.show.maps.picture import Coefficients, Picture, Scale, keys_shown
-from mass.show.maps.shapes import round_strides
+from mass.show.maps.picture import (
+    CUT_OFF,
+    FIRST_TYPE,
+    STUCK,
+    Coefficients,
+    Picture,
+    Scale,
+    keys_shown,
+    on_scale,
+)
+from mass.show.maps.scene import round_strides
 from mass.solvers.hsvi.memoryless import StochasticPolicy
 
 _DECADES = 6  # of Q-values below the reward that the colours tell apart, at most
@@ -29,6 +39,13 @@ _CHANCES = (
     f"The best policy found. Each move with a chance of {LEAST_DRAWN:.0%} or more is shown; in a "
     "picture, likelier moves are longer."
 )
+
+_APART, _SHARED, _CONFUSED = range(FIRST_TYPE + 1, FIRST_TYPE + 4)
+_MEANINGS = {
+    _APART: "told apart from its look-alikes",
+    _SHARED: "shares its ID with a look-alike",
+    _CONFUSED: "has no ID, or several",
+}
 
 
 def steps_map(maze: Maze, world: World) -> Picture:
@@ -167,3 +184,54 @@ def _stuck_starts(world: World, stuck: NDArray[np.bool_]) -> str:
 def _training(run: Run) -> str:
     cut_short = f", cut to {run.trials:,} trials by the work budget" if run.trials < TRIALS else ""
     return f"The median run{cut_short}; other seeds may differ."
+
+
+def learnt_pictures(learnt: LearntMap, maze: Maze, agent: str) -> list[Picture]:
+    world = solvable_world(maze, reachable_only=True)
+    if isinstance(learnt, CellIds):
+        return [_id_map(maze, world, learnt.ids, agent)]
+    layout = _layout_map(learnt, maze)
+    chances = [] if learnt.chances is None else [_chance_map(layout, learnt.chances)]
+    return [steps_map(maze, world), layout, *chances]
+
+
+def _id_map(maze: Maze, world: World, ids: list[set[int]], agent: str) -> Picture:
+    states, aliased = world.observation[: len(ids)].tolist(), valencies(world) > 1
+    holders = Counter((state, id) for state, own in zip(states, ids, strict=True) for id in own)
+    numbers = np.array([min(own) if len(own) == 1 else 0 for own in ids], np.int32)
+    shared = [holders[pair] > 1 for pair in zip(states, numbers.tolist(), strict=True)]
+    verdicts = np.where(numbers == 0, _CONFUSED, np.where(shared, _SHARED, _APART))
+    shades = np.where(aliased[states], verdicts, EMPTY).astype(np.uint8)
+    picture = laid_out(maze, world, "ids", f"IDs given by {agent}", shades, numbers=numbers)
+    caption = "IDs count from 1 within each percept."
+    return replace(picture, keys=keys_shown(_MEANINGS, shades), caption=caption)
+
+
+def _layout_map(layout: Layout, like: Maze) -> Picture:
+    """A map that was laid out from its moves, with the steps to food that it predicts."""
+    kinds, known, steps, clashes, _ = layout
+    shades, _ = scaled(steps, "")
+    shades = np.where(steps > 0, shades, np.where(known, kinds, CUT_OFF))
+    shades = np.where(clashes, _SHARED, shades)
+    meanings = {CUT_OFF: "not seen", _SHARED: "places that fall on one another"}
+    return Picture(
+        Maze(kinds, moves=like.moves, name="learnt map"),
+        "learnt",
+        "steps to food, as learnt",
+        shades.astype(np.uint8),
+        steps,
+        keys=keys_shown(meanings, shades),
+        caption="Laid out by its moves: a torus is unrolled, and unlinked parts lie apart.",
+    )
+
+
+def _chance_map(layout: Picture, chances: NDArray[np.float32]) -> Picture:
+    return replace(
+        layout,
+        title="where the best move goes",
+        numbers=None,
+        arrows=likely_moves(chances),
+        chances=chances,
+        caption="An arrow for each way that the move towards food was learnt to go, with a "
+        f"chance of {LEAST_DRAWN:.0%} or more. Likelier ways are longer.",
+    )

@@ -11,8 +11,17 @@ from rich.text import Text
 
 from mass.maze.cells import EMPTY, FOOD, SECOND_WALL, SYMBOLS, WALL
 from mass.maze.read.text.partitions import drawing_lines
-from mass.show.maps.palette import FIRST_TYPE, INKS, PALETTE, on_scale
-from mass.show.maps.picture import SIGNS, Picture, Scale, keys_of, rules_of_play
+from mass.show.maps.picture import (
+    FIRST_TYPE,
+    INKS,
+    PALETTE,
+    SIGNS,
+    Picture,
+    Scale,
+    keys_of,
+    on_scale,
+    rules_of_play,
+)
 from mass.show.maps.text import coefficient_table, label_rows
 from mass.utils.escaping import printable
 

@@ -7,8 +7,15 @@ import numpy as np
 
 from mass.maze.cells import SYMBOLS, cells_text, cells_where, move_names
 from mass.maze.read.text.partitions import drawing_lines
-from mass.show.maps.palette import FIRST_TYPE, STUCK
-from mass.show.maps.picture import SIGNS, Picture, arrows_text, keys_of, rules_of_play
+from mass.show.maps.picture import (
+    FIRST_TYPE,
+    SIGNS,
+    STUCK,
+    Picture,
+    arrows_text,
+    keys_of,
+    rules_of_play,
+)
 
 
 def plain_text(picture: Picture) -> str:

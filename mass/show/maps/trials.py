@@ -1,28 +1,35 @@
-"""What a policy does, drawn on the maze: one trial, or its moves in every cell."""
+"""What a policy does, drawn on the maze: one trial, its frames, or its moves in every cell."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from io import BytesIO
 from typing import Final
 
 import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
 
 from mass.learners.scoring.callables import Policy, ask, drawn
 from mass.maze.cells import EMPTY, Cell
 from mass.maze.maze import Maze
+from mass.maze.read.text.partitions import drawing_lines
 from mass.maze.world import World, max_steps
 from mass.pomdp.of_maze import maze_pomdp
+from mass.show.maps.board import EDGE, Board
 from mass.show.maps.layout import figure
 from mass.show.maps.maps import laid_out
-from mass.show.maps.palette import FIRST_TYPE, STUCK
-from mass.show.maps.picture import Key, Picture
-from mass.show.maps.png import paint
+from mass.show.maps.picture import FIRST_TYPE, INK, STUCK, Key, Picture, plain_picture
+from mass.show.maps.scene import Scene, paint
+from mass.show.maps.text import label_rows
 
 _VISITED, _HERE, _MISTAKE = FIRST_TYPE + 1, FIRST_TYPE, FIRST_TYPE + 2
 _WALKS: Final = 500  # in all, but at least one from each start
 _MOST_FRAMES: Final = 200
 
 Move = tuple[Cell, int, bool]  # where, the action, and whether another was better
+
+_AGENT = "#f0b400"
 
 
 def trial_picture(maze: Maze, moves: Sequence[Move], title: str) -> Picture:
@@ -71,3 +78,31 @@ def policy_picture(maze: Maze, world: World, policy: Policy, rng: np.random.Gene
         caption=f"Sampled: {repeats * len(pomdp.starts):,} walks without noise, cut at {cap} "
         "steps. Where memory or chance decides, a cell has several arrows, the commoner longer.",
     )
+
+
+class Frames:
+    def __init__(self, maze: Maze) -> None:
+        self._picture = plain_picture(maze)
+
+    def text(self, agent: Cell) -> str:
+        """Native symbols, with @ for the agent."""
+        maze, rows = self._picture.maze, list(label_rows(self._picture))
+        rows[agent[0]][agent[1]] = "@"
+        if maze.partitions is None:
+            return "".join("".join(row) + "\n" for row in rows)
+        lines = drawing_lines(maze, ([f" {label} " for label in row] for row in rows), 3)
+        return "".join(line + "\n" for line in lines)
+
+    def pixels(self, agent: Cell) -> NDArray[np.uint8]:
+        board, background = self._background
+        frame, (x, y) = background.copy(), board.centre(*agent)
+        radius = max(4, 0.3 * board.side)
+        ImageDraw.Draw(frame).circle((EDGE + x, EDGE + y), radius, _AGENT, INK, width=2)
+        return np.array(frame)
+
+    @cached_property
+    def _background(self) -> tuple[Board, Image.Image]:
+        board = Board.fitting(self._picture, 640)
+        cells = Scene(0, 0, [*board.shapes()])
+        size = board.width + 2 * EDGE, board.height + 2 * EDGE
+        return board, paint(Scene(*size, [], [((EDGE, EDGE), cells)]))

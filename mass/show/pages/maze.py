@@ -13,14 +13,14 @@ from mass.maze.views import kinds_shown, percept_texts
 from mass.maze.world import World, at_starts, solvable_world
 from mass.measures.aliasing import CELL_TYPES, cell_types
 from mass.measures.memoryless import best_memoryless
+from mass.measures.optima import best_stochastic_memoryless
 from mass.measures.profile import Profile
 from mass.measures.q_learning import Protocol, Run, median_run, protocol_for
-from mass.measures.stochastic import best_stochastic_memoryless
 from mass.show.maps import maps
 from mass.show.maps.board import LONGEST_SIDE
 from mass.show.maps.layout import figure
 from mass.show.maps.picture import Picture
-from mass.show.maps.svg import svg_text
+from mass.show.maps.scene import svg_text
 from mass.show.pages.published import beside_published
 from mass.show.wording import difficulty
 from mass.show.wording.phrases import reading

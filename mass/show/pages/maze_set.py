@@ -11,11 +11,10 @@ from mass.maze.maze import Maze
 from mass.maze.world import solvable_world
 from mass.measures.profile import Profile
 from mass.show.maps.board import EDGE, Board
-from mass.show.maps.legend import legend
+from mass.show.maps.layout import legend
 from mass.show.maps.maps import aliasing_map
 from mass.show.maps.picture import Picture, keys_of
-from mass.show.maps.shapes import Scene
-from mass.show.maps.svg import svg_text
+from mass.show.maps.scene import Scene, svg_text
 from mass.show.pages.maze import is_drawable
 from mass.show.pages.published import figure_text, measures_of
 from mass.show.tables.flat import flat

@@ -14,9 +14,18 @@ from typing import Final, NamedTuple
 from mass.maze.maze import Maze
 from mass.maze.sources import load_builtin
 from mass.measures.profile import Profile
-from mass.show.maps.palette import FAINT, INK, PAPER, RULE
-from mass.show.maps.shapes import Disc, Label, Line, Polygon, Scene, Shape, shortened, text_width
-from mass.show.maps.svg import svg_text
+from mass.show.maps.picture import FAINT, INK, PAPER, RULE
+from mass.show.maps.scene import (
+    Disc,
+    Label,
+    Line,
+    Polygon,
+    Scene,
+    Shape,
+    shortened,
+    svg_text,
+    text_width,
+)
 from mass.show.tables.flat import flat
 from mass.show.tables.table import Cell, Record, Table, figures, words
 from mass.show.wording.glossary import CONFLICTS, DETOUR, DISTANCE, GAP, PSI

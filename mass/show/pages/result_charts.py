@@ -11,9 +11,9 @@ from mass.experiments.results import Result, Run, by_task
 from mass.experiments.statistics.ranking import Rank
 from mass.kernels.arrays import Reals
 from mass.show.charts.common import inline_svg, styles_of, svg_by_agent
+from mass.show.charts.comparisons import critical_difference_diagram
 from mass.show.charts.learning import MOST_PANELS, mean_curve
 from mass.show.charts.plot import Drawn, draw, every_chart
-from mass.show.charts.ranks import critical_difference_diagram
 from mass.show.wording.phrases import listed, span
 
 _FIRST_TRIALS: Final = 30

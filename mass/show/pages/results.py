@@ -11,7 +11,7 @@ from mass.errors import MazeError
 from mass.experiments.labels import Label, condition_notes
 from mass.experiments.metrics import DIRECTIONS, chosen_metric
 from mass.experiments.results import Result, by_task, shortfalls
-from mass.experiments.scores import Score
+from mass.experiments.score import Score
 from mass.experiments.statistics.ranking import Rank, ranking
 from mass.experiments.store import (
     holds_results,

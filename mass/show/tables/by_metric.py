@@ -15,7 +15,7 @@ from mass.show.tables import cells
 from mass.show.tables.table import Cell, Table, figures, formatted, words
 from mass.show.wording.phrases import BOUNDS_NOTE, SAMPLED_NOTE, span
 from mass.utils.iterables import grouped
-from mass.utils.labels import value_text
+from mass.utils.settings import value_text
 
 NO_SWEEP: Final = "no setting or condition varies among these results; make some with --sweep"
 _MEANINGS: Final = {

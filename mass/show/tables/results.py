@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
 from mass.defaults import MAZE_TYPES, Format
-from mass.experiments.convergence import WINDOW
 from mass.experiments.labels import Label, by_conditions, condition_notes, tasks_apart
 from mass.experiments.metrics import chosen_metric, is_capped, is_sampled
 from mass.experiments.results import Result, shortfalls
+from mass.experiments.run import WINDOW
 from mass.problem.conditions import has_noise
 from mass.show.tables import cells
 from mass.show.tables.by_metric import points_of, sweep_table

@@ -1,13 +1,16 @@
-"""`mass.tabulate`."""
+"""`mass.tabulate`, `mass.to_frame`, and how Jupyter shows a list of results."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
+from html import escape
 from os import PathLike
+from typing import TYPE_CHECKING, Any, Final
 
 from mass.defaults import Format
-from mass.errors import MazeError
+from mass.errors import MazeError, brief
 from mass.experiments.metrics import chosen_metric
-from mass.experiments.results import Result
-from mass.experiments.scores import Score
+from mass.experiments.results import Result, Run, Setting
+from mass.experiments.score import Score
 from mass.experiments.statistics.comparison import Estimate
 from mass.experiments.statistics.ranking import Rank
 from mass.experiments.store import Stored, gather, labelled_results
@@ -15,12 +18,22 @@ from mass.measures.pomdps import POMDPProfile
 from mass.measures.profile import Profile
 from mass.show.tables.by_metric import metric_text, sweep_text
 from mass.show.tables.comparisons import estimates_text, ranks_text
+from mass.show.tables.flat import columns_of, flat, prefixed
 from mass.show.tables.profiles import profiles_text
-from mass.show.tables.results import results_text
-from mass.show.tables.table import with_raw_latex
+from mass.show.tables.results import main_table, results_text
+from mass.show.tables.table import Table, with_raw_latex
+from mass.utils.escaping import printable
 from mass.utils.iterables import as_list
 
 Row = Profile | POMDPProfile | Estimate | Rank | Stored
+
+if TYPE_CHECKING:
+    import pandas
+
+_OF_A_SETTING: Final = {each.name for each in fields(Setting)}
+_OF_A_RUN: Final = [f.name for f in fields(Run) if f.name not in ("curve", "exploit_steps")]
+
+_MOST_ROWS: Final = 60
 
 
 def tabulate(
@@ -77,3 +90,77 @@ def _of_results(
     if metric is not None:
         return metric_text(results, chosen_metric(results, metric), format)
     return results_text(results, format)
+
+
+def to_frame(items: Any, *, runs: bool = False) -> "pandas.DataFrame":
+    """A flat pandas DataFrame, with a row for each profile, result, run, estimate or rank.
+
+    Its columns are named as in CSV, but each setting and condition has its own, as `settings_beta`
+    and `conditions_sensor`. Curves and other lists of objects are left out.
+
+    Args:
+        items: One or several of those, or folders of results.
+        runs: Give a row for each run of a result, with its task, agent and settings.
+
+    >>> import mass
+    >>> profiles = [mass.analyze(name, quick=True) for name in ("maze7", "maze10")]
+    >>> mass.to_frame(profiles)[["name", "aliasing_type"]]
+         name aliasing_type
+    0   maze7            II
+    1  maze10           III
+    """
+    try:
+        import pandas
+    except ImportError:
+        raise MazeError("to_frame needs pandas: pip install pandas") from None
+    listed = as_list(items)
+    if listed and all(isinstance(each, Result | str | PathLike) for each in listed):
+        listed = gather(listed)
+    table = Table.of_records(_scalars(row) for each in listed for row in _rows(each, runs))
+    return pandas.DataFrame({column.heading: column.values for column in table.columns})
+
+
+def _rows(item: object, runs: bool) -> Iterable[dict[str, Any]]:
+    if isinstance(item, Result) and runs:
+        setting: dict[str, Any] = {}
+        for name, value in item.to_dict().items():
+            if name in _OF_A_SETTING:
+                setting |= columns_of(name, value)
+        return (setting | row for run in item.history for row in _rows(run, runs))
+    if isinstance(item, Run):
+        return [{name: getattr(item, name) for name in _OF_A_RUN}]
+    if isinstance(item, Result | Profile | POMDPProfile | Estimate | Rank | Score):
+        return [flat(item)]
+    raise MazeError(f"to_frame takes profiles, results, runs or estimates, not {brief(item)}")
+
+
+def _scalars(row: Mapping[str, Any]) -> dict[str, Any]:
+    """With a column for each entry of a dict, and lists as text."""
+    scalars: dict[str, Any] = {}
+    for name, value in row.items():
+        if isinstance(value, Mapping):
+            scalars |= _scalars(prefixed(name, value))
+        elif isinstance(value, list | tuple):
+            scalars[name] = "; ".join(map(str, value))
+        else:
+            scalars[name] = str(value) if isinstance(value, str) else value
+    return scalars
+
+
+def results_html(results: Sequence[Result]) -> str:
+    table = main_table(labelled_results(results)[:_MOST_ROWS])
+    notes = list(table.notes)
+    if len(results) > _MOST_ROWS:
+        notes.insert(0, f"The first {_MOST_ROWS} of {len(results):,} results.")
+    return table_html(Table(table.columns, notes))
+
+
+def table_html(table: Table) -> str:
+    headings, *rows = table.rows(_text, "<b>{}</b>")
+    lines = ["<tr><th>" + "<th>".join(headings), *("<tr><td>" + "<td>".join(row) for row in rows)]
+    return f"<table>{''.join(lines)}</table><small>{_text(' '.join(table.notes))}</small>"
+
+
+def _text(text: str) -> str:
+    """Jupyter would typeset what lies between dollars, unless they are in elements of their own."""
+    return escape(printable(text)).replace("$", "<span>$</span>")

@@ -6,7 +6,7 @@ A web page gives a meaning whole. The notes below a table of text give only its 
 from collections.abc import Iterable, Mapping
 from typing import Final
 
-from mass.experiments.convergence import BAND, WINDOW
+from mass.experiments.run import BAND, WINDOW
 from mass.show.tables.table import Definitions
 
 PSI: Final = "learning complexity ψ"

@@ -7,9 +7,8 @@ import numpy as np
 from mass.kernels.arrays import Indices
 from mass.kernels.compiling import kernel, step
 from mass.maze.world import World
-from mass.solvers.exact.beliefs import has_room
+from mass.solvers.exact.beliefs import first_beliefs, has_room, least_regret_move
 from mass.solvers.exact.controller import searched_move
-from mass.solvers.exact.moves import first_beliefs, least_regret_move
 from mass.solvers.exact.planner import SEARCH_WORK, is_finished, plan
 from mass.solvers.exact.safety import any_is_lost, hides_enemies
 from mass.solvers.exact.search import (

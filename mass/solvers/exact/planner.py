@@ -8,7 +8,7 @@ from mass.kernels.arrays import Flags, Indices, Offsets
 from mass.kernels.compiling import kernel, step
 from mass.kernels.interpreting import check_deadline, interpreted_if_small
 from mass.maze.world import World, among_starts, valencies
-from mass.solvers.exact.moves import least_regret_move, new_stack, split, stack_parts
+from mass.solvers.exact.beliefs import least_regret_move, new_stack, split, stack_parts
 from mass.solvers.exact.search import (
     CHOICES_A_BELIEF,
     Search,

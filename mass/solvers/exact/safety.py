@@ -8,7 +8,7 @@ from typing import Final
 import numpy as np
 
 from mass.maze.world import UNREACHABLE, World
-from mass.solvers.exact.moves import first_beliefs
+from mass.solvers.exact.beliefs import first_beliefs
 
 WORK: Final = 400_000  # cells moved, at effort 1
 _WORK_A_PAIR: Final = 50

@@ -15,8 +15,16 @@ from mass.kernels.arrays import Indices, Offsets, Reals
 from mass.kernels.compiling import kernel, step
 from mass.kernels.interpreting import check_deadline
 from mass.maze.world import World
-from mass.solvers.exact.beliefs import Beliefs, has_room, intern, new_beliefs
-from mass.solvers.exact.moves import Parts, new_parts, split, total_regret
+from mass.solvers.exact.beliefs import (
+    Beliefs,
+    Parts,
+    has_room,
+    intern,
+    new_beliefs,
+    new_parts,
+    split,
+    total_regret,
+)
 
 # Looking a belief up misses the processor's cache, which takes as long as moving this many cells.
 _LOOKUP_WORK: Final = 8

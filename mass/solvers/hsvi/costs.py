@@ -1,11 +1,24 @@
-"""A POMDP as a problem of least expected cost, with its slips multiplied out."""
+"""A POMDP as a problem of least expected cost, and coarser ones that bracket its optimum.
 
-from typing import NamedTuple
+Detector noise gives thousands of percepts, and most are rare. Those that say the same of the state
+are merged, which changes nothing. If too many remain, the rarest are replaced: by one that says
+less, which can only raise the cost, or by being told the state, which can only lower it.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations, product
+from math import comb
+from typing import Final, NamedTuple
 
 import numpy as np
 
-from mass.kernels.arrays import Offsets, Reals
-from mass.pomdp.model import POMDP, Distributions, entry_rows, explicit, sparse_rows
+from mass.kernels.arrays import Indices, Offsets, Reals
+from mass.maze.noise import chances_shown
+from mass.pomdp.model import POMDP, Distributions, entry_rows, explicit, number_alike, sparse_rows
+
+MOST_SHOWN: Final = 300  # observations that a state shows, on average
+_MOST_LISTED: Final = 2_000_000  # states times percepts, under detector noise
+_ROUNDING: Final = 1e-13
 
 
 class CostModel(NamedTuple):
@@ -74,3 +87,90 @@ def _stacked(rows: Distributions, shifts: Offsets, copies: int) -> Distributions
         np.tile(rows.probability, len(shifts)),
         copies * height,
     )
+
+
+class Bracket(NamedTuple):
+    """Models on either side of the true one. They are one if no observation was replaced."""
+
+    optimistic: CostModel
+    pessimistic: CostModel  # Any policy for this one can be followed in the true model.
+
+
+class _Shown(NamedTuple):
+    """Entries of the observations. A state's chances need not sum to 1."""
+
+    state: Offsets
+    observation: Offsets
+    chance: Reals
+
+
+def bracket(pomdp: POMDP, discount: float = 1.0) -> Bracket:
+    model = cost_model(pomdp, discount)
+    rows, states = model.observations, len(model.cost)
+    if pomdp.detector_noise:
+        shown = _misread(pomdp)
+    elif len(rows.outcome) > MOST_SHOWN * states:
+        shown = _Shown(entry_rows(rows), rows.outcome.astype(np.int64), rows.probability)
+    else:
+        return Bracket(model, model)
+    shown = _commonest(_merged(shown), MOST_SHOWN * states)
+    rest = 1 - np.bincount(shown.state, shown.chance, states)
+    rest[rest < _ROUNDING] = 0
+    every, unused = np.arange(states), shown.observation.max(initial=-1) + 1
+
+    def with_rest(seen: Offsets) -> CostModel:
+        state, chance = np.append(shown.state, every), np.append(shown.chance, rest).astype(float)
+        observation = np.append(shown.observation, unused + seen)
+        return model._replace(observations=sparse_rows(state, observation, chance, states))
+
+    pessimistic = with_rest(np.zeros_like(every))
+    return Bracket(with_rest(every) if rest.any() else pessimistic, pessimistic)
+
+
+def _misread(pomdp: POMDP) -> _Shown:
+    """The percepts that are few misreadings from a true one, with their chances in every state."""
+    used, row = np.unique(pomdp.observation[: pomdp.nonterminal], return_inverse=True)
+    true = pomdp.symbols.searchsorted(pomdp.percepts[used])
+    (count, attributes), kinds = true.shape, len(pomdp.symbols)
+    room, listed = _MOST_LISTED // len(row), true[:0]
+    for errors in range(attributes + 1):
+        more = count * comb(attributes, errors) * (kinds - 1) ** errors
+        if min(len(listed) + more, kinds**attributes) > room:
+            break
+        misread = [(true + shift) % kinds for shift in _shifts(attributes, kinds, errors)]
+        listed = np.unique(np.concatenate([listed, *misread]), axis=0)
+    chances = chances_shown(true, listed, pomdp.detector_noise, kinds)
+    state, observation = np.nonzero(chances[row])
+    return _Shown(state, observation, chances[row[state], observation])
+
+
+def _shifts(attributes: int, kinds: int, errors: int) -> Iterator[Indices]:
+    """Each way to change so many attributes."""
+    for places, by in product(
+        combinations(range(attributes), errors), product(range(1, kinds), repeat=errors)
+    ):
+        shift = np.zeros(attributes, np.int32)
+        shift[list(places)] = by
+        yield shift
+
+
+def _merged(shown: _Shown) -> _Shown:
+    """Observations whose chances are in proportion lead to the same belief, and become one."""
+    count = int(shown.observation.max(initial=-1)) + 1
+    sources = sparse_rows(shown.observation, shown.state, shown.chance, count)
+    state, chance, first = sources
+    observation = entry_rows(sources)
+    # Adding 0 turns −0 into 0, whose bytes differ.
+    shape = np.log(chance / np.bincount(observation, chance)[observation]).round(9) + 0.0
+    merged = number_alike(first, state, shape)
+    rows = sparse_rows(merged[observation], state, chance, merged.max(initial=-1) + 1)
+    return _Shown(rows.outcome.astype(np.int64), entry_rows(rows), rows.probability)
+
+
+def _commonest(shown: _Shown, entries: int) -> _Shown:
+    """The likeliest observations that fit in so many entries, numbered afresh."""
+    order = np.argsort(-np.bincount(shown.observation, shown.chance), kind="stable")
+    rank = order.argsort()[shown.observation]
+    fitting = np.bincount(shown.observation)[order].cumsum()
+    kept = rank < fitting.searchsorted(entries, "right")
+    return _Shown(shown.state[kept], rank[kept], shown.chance[kept])

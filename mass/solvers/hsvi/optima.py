@@ -6,8 +6,7 @@ import numpy as np
 
 from mass.kernels.arrays import Reals
 from mass.pomdp.model import POMDP, entry_rows
-from mass.solvers.hsvi.coarsening import Bracket, bracket
-from mass.solvers.hsvi.costs import CostModel
+from mass.solvers.hsvi.costs import Bracket, CostModel, bracket
 from mass.solvers.hsvi.memoryless import best_stochastic_policy
 from mass.solvers.hsvi.policy_evaluation import informed_q
 from mass.solvers.hsvi.search import GAP, WORK, Searcher, solve

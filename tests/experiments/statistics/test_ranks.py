@@ -15,7 +15,7 @@ from scipy.stats import friedmanchisquare
 import mass
 from mass.experiments.results import Run, summarise
 from mass.experiments.statistics.ranking import friedman, ranks_of
-from mass.show.charts.ranks import cliques, critical_difference_diagram
+from mass.show.charts.comparisons import cliques, critical_difference_diagram
 
 METHODS = ("C4.5", "C4.5+m", "C4.5+cf", "C4.5+m+cf")
 # The AUC in thousandths, on 14 data sets. The paper ranks the two figures of 975 apart, by digits

@@ -11,7 +11,7 @@ from mass.learners.classifiers.patterns import pack
 from mass.learners.classifiers.population import NO_CLASSIFIER
 from mass.learners.core.percepts import number_of
 from mass.learners.core.trials import Transition
-from mass.pomdp.spaces import Spaces
+from mass.pomdp.model import Spaces
 from tests.learners.xcs.bench import NEVER, Draws
 
 SPACES = Spaces("LR", [range(3)] * 3, 3, alphabet="012")

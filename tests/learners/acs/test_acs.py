@@ -7,7 +7,7 @@ import pytest
 from mass.learners.acs.full_acs import ACSWithSequences, FullACS
 from mass.learners.acs.operators import alp, decisions
 from mass.learners.acs.operators.sequences import joined, longest_possible, moves_of
-from mass.learners.scoring.policies import new_choices
+from mass.learners.scoring.markov_chain import new_choices
 from tests.learners.acs.bench import Bench, action
 
 GENERAL_L, GENERAL_R = 1, 2

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mass.learners.acs.macs import covering
+from mass.learners.acs.macs import latent
 from mass.learners.acs.macs.agent import MACS
 from mass.learners.classifiers.patterns import WILDCARD, only_conflict, pack, unpacked
 from mass.learners.core.trials import Transition
-from mass.pomdp.spaces import Spaces
+from mass.pomdp.model import Spaces
 from tests.learners.acs.bench import Bench, pattern
 from tests.learners.xcs.bench import Draws
 
@@ -30,9 +30,7 @@ class MACSBench(Bench):
             len(effect) - len(effect.lstrip("?")),
             pattern(condition),
         )
-        id = covering.add_classifier(
-            self.agent, "LR".index(move), attribute, int(effect[attribute])
-        )
+        id = latent.add_classifier(self.agent, "LR".index(move), attribute, int(effect[attribute]))
         self.agent.traces["score"][id] = scores
         for name, value in fields.items():
             self[id][name] = value
@@ -133,9 +131,9 @@ def test_a_cover_contradicts_every_rival_with_the_fewest_symbols(attributes):
             pack(
                 [1 if each in rival else WILDCARD for each in range(attributes)], agent.candidate, 1
             )
-            covering.add_classifier(agent, 0, 0, 0)
+            latent.add_classifier(agent, 0, 0, 0)
         new = unpacked(
-            agent.population.conditions[covering.cover(agent, 0, 0, 0, rng)], attributes, 1
+            agent.population.conditions[latent.cover(agent, 0, 0, 0, rng)], attributes, 1
         )
         chosen = {attribute for attribute, symbol in enumerate(new) if symbol == 0}
         assert all(rival & chosen for rival in rivals)

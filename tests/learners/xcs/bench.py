@@ -7,7 +7,7 @@ from mass.learners.xcs import genes as genetics
 from mass.learners.xcs.macroclassifiers import add_copies, insert_copy
 from mass.learners.xcs.xcs import XCS
 from mass.learners.xcs.zcs import ZCS, set_strength
-from mass.pomdp.spaces import Spaces
+from mass.pomdp.model import Spaces
 
 SPACES = Spaces("NESW", [range(2)] * 3, 2)
 NEVER = 0.999  # a draw at which nothing of small probability happens

@@ -7,14 +7,13 @@ import numpy as np
 import pytest
 
 import mass
-from mass.kernels.sum_tree import draw_index, new_sum_trees, set_weight, total_weight
+from mass.kernels.choosing import draw_index, new_sum_trees, set_weight, total_weight
 from mass.learners.xcs import genes as genetics
 from mass.learners.xcs.cycle import begin_step, commit_to, end_step, rescaled
-from mass.learners.xcs.encoding import bit_of, encoding_of
-from mass.learners.xcs.genes import written
+from mass.learners.xcs.genes import bit_of, encoding_of, written
 from mass.maze.cells import SYMBOLS
+from mass.pomdp.model import Spaces
 from mass.pomdp.of_maze import maze_spaces
-from mass.pomdp.spaces import Spaces
 from tests.learners.xcs.bench import NEVER, Draws, add, genes, text, xcs, zcs
 
 

@@ -8,9 +8,9 @@ import pytest
 import mass
 from mass.errors import MazeError
 from mass.learners.agent import agent_from
+from mass.learners.catalogue import PRESETS
 from mass.learners.classifiers.population import living
 from mass.learners.core.trials import Schedule
-from mass.learners.presets import PRESETS
 from mass.learners.scoring.compiled import EvalSpec
 from mass.learners.xcs.genes import MOST_REGISTER_BITS
 from mass.maze.cells import COMPASS, SYMBOLS

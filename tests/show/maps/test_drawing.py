@@ -13,9 +13,9 @@ from rich.console import Console
 import mass
 from benchmarks import layouts
 from mass.defaults import Map
-from mass.show.maps import palette
+from mass.show.maps import picture as palette
 from mass.show.maps.layout import contact_sheet, figure
-from mass.show.maps.shapes import Label
+from mass.show.maps.scene import Label
 from tests.reference import Reference
 from tests.samples import EVERYTHING, HOSTILE
 from tests.strategies import mazes

@@ -39,7 +39,7 @@ from mass.learners.core.compiled import Kernels
 from mass.learners.core.learner import KnowledgeTest
 from mass.learners.core.percepts import PerceptTable
 from mass.learners.core.trials import Transition
-from mass.pomdp.spaces import Spaces
+from mass.pomdp.model import Spaces
 
 # Merging makes a rule for each subset of a move's outcomes, and a step compares them in pairs.
 _MOST_IN_ACTION_SET: Final = 20_000

@@ -40,8 +40,8 @@ from mass.learners.core.compiled import Kernels
 from mass.learners.core.learner import KnowledgeTest
 from mass.learners.core.percepts import IN_VIEW, PerceptTable
 from mass.learners.core.trials import Transition
-from mass.learners.scoring.policies import Choices, choices_from
-from mass.pomdp.spaces import Spaces
+from mass.learners.scoring.markov_chain import Choices, choices_from
+from mass.pomdp.model import Spaces
 
 
 @step

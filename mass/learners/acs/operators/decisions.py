@@ -14,7 +14,7 @@ from mass.learners.classifiers.match_sets import NO_REGISTER, form_match_set, sc
 from mass.learners.classifiers.population import MATCH_SET, NO_CLASSIFIER, has_room, members
 from mass.learners.core.percepts import PerceptTable
 from mass.learners.core.trials import Transition
-from mass.learners.scoring.policies import Choices, choices_from
+from mass.learners.scoring.markov_chain import Choices, choices_from
 
 Choice = tuple[int, int]  # a classifier or NO_CLASSIFIER, and the move to make if there is none
 

@@ -7,7 +7,7 @@ from typing import Final
 import numpy as np
 
 from mass.kernels.arrays import record
-from mass.learners.cartographer.chart import chart_of_links
+from mass.learners.cartographer.chart import chart_of_links, laid_out
 from mass.learners.cartographer.hidden import cycle
 from mass.learners.cartographer.hidden.cycle import STATE, Navigator
 from mass.learners.cartographer.hidden.inference import STEP, Evidence
@@ -22,14 +22,11 @@ from mass.learners.cartographer.hidden.model import (
 )
 from mass.learners.cartographer.hidden.planning import aimless, cost_model_of, lures, plan_for
 from mass.learners.cartographer.hidden.structure import improved
-from mass.learners.cartographer.layout import laid_out
 from mass.learners.core.compiled import CompiledLearner, Kernels
-from mass.learners.core.learner import Rule
-from mass.learners.core.maps import Layout, map_rule, place_ends
+from mass.learners.core.learner import Layout, Rule, map_rule, place_ends
 from mass.learners.core.percepts import FAILURE, GOAL, PerceptTable
 from mass.learners.scoring.compiled import EvalSpec, Score
-from mass.pomdp.model import POMDP
-from mass.pomdp.spaces import Spaces
+from mass.pomdp.model import POMDP, Spaces
 
 MOST_EXPERIENCE: Final = 60_000  # steps; the oldest go first
 _FIRST_FIT: Final = 1000  # steps. They double from one fit to the next.

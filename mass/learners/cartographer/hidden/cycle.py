@@ -12,8 +12,8 @@ from mass.learners.cartographer.hidden.model import REWARD_KINDS, Counts
 from mass.learners.cartographer.hidden.planning import PlanTable
 from mass.learners.core.percepts import FIRST_PERCEPT, PerceptTable, is_open
 from mass.learners.core.trials import Transition, outcome
-from mass.learners.scoring.policies import Choices, choices_from
-from mass.pomdp.spaces import UNSEEN
+from mass.learners.scoring.markov_chain import Choices, choices_from
+from mass.pomdp.model import UNSEEN
 from mass.solvers.hsvi.bounds import NONE
 
 _AT_RANDOM: Final = 0.1  # the share of exploring actions, so that none is ruled out

@@ -13,7 +13,7 @@ from mass.kernels.arrays import Indices, Offsets, Reals
 from mass.kernels.compiling import kernel, step
 from mass.learners.cartographer.hidden.model import ENDS
 from mass.learners.core.percepts import FAILURE, FIRST_PERCEPT, GOAL, PerceptTable
-from mass.maze.misreading import chance_by_errors
+from mass.maze.noise import chance_by_errors
 
 _CHANCES: Final = np.geomspace(0.002, 0.3, 24)
 _SIGMAS: Final = 4  # by which a count must exceed what misreadings explain

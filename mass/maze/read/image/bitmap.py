@@ -25,7 +25,7 @@ from mass.maze.cells import (
 )
 from mass.maze.maze import Maze
 from mass.maze.read.dialects import DIALECTS
-from mass.maze.read.draft import Draft
+from mass.maze.read.draft import Draft, ReadOptions, goals, grid_shape, named_symbols, size_text
 from mass.maze.read.header import Header, header_text, read_header
 from mass.maze.read.image.choosing import find_lattice, lattice_of_shape
 from mass.maze.read.image.colours import (
@@ -39,7 +39,6 @@ from mass.maze.read.image.colours import (
 )
 from mass.maze.read.image.lattice import Box, Lattice, Mask, enlargement, even_lattice
 from mass.maze.read.image.sampling import between, has_dashed_edge, middles, partitions_of
-from mass.maze.read.options import ReadOptions, goals, grid_shape, named_symbols, size_text
 
 _FORMATS = ("PNG", "BMP", "GIF", "TIFF", "PPM", "JPEG", "WEBP")
 _BITMAP = DIALECTS["bitmap"]

@@ -6,6 +6,7 @@ import numpy as np
 
 from mass.errors import MazeError
 from mass.maze.cells import Grid, first_cell
+from mass.maze.read.draft import size_text
 from mass.maze.read.image.colours import Colours, tint
 from mass.maze.read.image.lattice import Lattice, Mask, boxes, changes, even_lattice, lattices
 from mass.maze.read.image.sampling import (
@@ -19,7 +20,6 @@ from mass.maze.read.image.sampling import (
     tokens_of,
     uneven_rims,
 )
-from mass.maze.read.options import size_text
 
 # The chance of fitting by luck below which a lattice is believed, and ever more firmly.
 _UNLIKELY = 1e-5

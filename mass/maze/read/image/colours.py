@@ -21,7 +21,7 @@ from mass.maze.cells import (
     is_food,
     is_wall,
 )
-from mass.maze.read.options import ReadOptions, named_kinds
+from mass.maze.read.draft import ReadOptions, named_kinds
 from mass.maze.read.refusals import MOST_LISTED, advice, listed
 
 Colours = NDArray[np.uint8]  # red, green and blue, on the last axis

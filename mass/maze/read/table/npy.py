@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from mass.errors import MazeError
 from mass.maze.cells import MAX_CELLS, TOO_MANY_CELLS
-from mass.maze.read.draft import Draft, Row
-from mass.maze.read.options import ReadOptions
+from mass.maze.read.draft import Draft, ReadOptions, Row
 from mass.maze.read.symbols import interpret
 from mass.maze.read.text.document import MAX_LINES, read_text
 from mass.maze.read.text.grid import read_table

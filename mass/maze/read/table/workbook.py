@@ -19,9 +19,8 @@ from PIL import ImageColor
 
 from mass.errors import MazeError
 from mass.maze.cells import EMPTY, MAX_CELLS, TOO_MANY_CELLS, WALL, Cell, check_size
-from mass.maze.read.draft import MAX_BYTES, TOO_MANY_BYTES, Draft
+from mass.maze.read.draft import MAX_BYTES, TOO_MANY_BYTES, Draft, ReadOptions, named_kinds
 from mass.maze.read.image.colours import shades
-from mass.maze.read.options import ReadOptions, named_kinds
 from mass.maze.read.text.document import read_text
 
 _BOOK = "xl/workbook.xml"

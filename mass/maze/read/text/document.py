@@ -5,15 +5,13 @@ import re
 from mass.errors import MazeError
 from mass.maze.cells import MAX_CELLS, TOO_MANY_CELLS
 from mass.maze.read.dialects import fitting_dialects
-from mass.maze.read.draft import Draft, Line, Page
+from mass.maze.read.draft import Draft, Line, Page, ReadOptions
 from mass.maze.read.foreign import check_text
 from mass.maze.read.header import is_entry, read_header
-from mass.maze.read.options import ReadOptions
 from mass.maze.read.symbols import interpret
 from mass.maze.read.text.grid import read_grid, read_table
-from mass.maze.read.text.markup import rows_in_markup
+from mass.maze.read.text.markup import rows_in_code, rows_in_markup
 from mass.maze.read.text.partitions import is_drawing, is_ruled_table, read_drawing
-from mass.maze.read.text.source_code import rows_in_code
 from mass.maze.read.text.splitting import SEPARATORS, split_table
 from mass.maze.read.text.titles import is_remark
 

@@ -6,8 +6,16 @@ from itertools import islice, pairwise
 
 from mass.errors import MazeError
 from mass.maze.cells import check_size
-from mass.maze.read.draft import BLANKS_HINT, NO_GRID, Line, Page, Row, filled_rows
-from mass.maze.read.options import ReadOptions, named_symbols
+from mass.maze.read.draft import (
+    BLANKS_HINT,
+    NO_GRID,
+    Line,
+    Page,
+    ReadOptions,
+    Row,
+    filled_rows,
+    named_symbols,
+)
 from mass.maze.read.text.numbering import check_not_a_list, without_numbering
 from mass.maze.read.text.splitting import SEPARATORS, split_pairs, split_rows
 from mass.maze.read.text.titles import (

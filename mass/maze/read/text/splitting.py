@@ -12,8 +12,7 @@ from itertools import islice
 from mass.errors import MazeError
 from mass.maze.cells import MAX_CELLS, TOO_MANY_CELLS
 from mass.maze.read.dialects import BLOCKS, KNOWN_SYMBOLS, standard
-from mass.maze.read.draft import Line, Row
-from mass.maze.read.options import ReadOptions, grid_shape
+from mass.maze.read.draft import Line, ReadOptions, Row, grid_shape
 from mass.maze.read.text.titles import has_words
 
 # In this order, because a comma may be a decimal mark beside the other two.

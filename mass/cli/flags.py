@@ -1,21 +1,24 @@
-"""Declared options as flags, and the arguments that several commands share."""
+"""Declared options as flags, the arguments that commands share, and the layout of `--help`."""
 
 import inspect
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from typing import Annotated, Any, Final
 
 import typer
+from typer.core import TyperCommand
 
 from mass.defaults import Format
 from mass.errors import MazeError
-from mass.problem.conditions import MAZE_RULES, Conditions
-from mass.problem.reading import Reading
-from mass.utils.labels import value_text
+from mass.measures.options import Q_LEARNING
+from mass.problem.conditions import MAZE_RULES, NOISE, WORLD, Conditions
+from mass.problem.reading import READING, Reading
 from mass.utils.options import Group, Option, options_in
+from mass.utils.settings import value_text
 
-Command = Callable[..., None]
+Handler = Callable[..., None]  # the function behind a command
 
 LOADING: Final = (Conditions.only(*MAZE_RULES), Reading)  # the keywords of `mass.load`
 
@@ -38,6 +41,8 @@ Force = Annotated[
     ),
 ]
 
+_HEADINGS: Final = ("Arguments", "Options", Q_LEARNING, WORLD, NOISE, READING)
+
 
 @contextmanager
 def as_wrong_call(flag: str | None = None) -> Iterator[None]:
@@ -48,14 +53,14 @@ def as_wrong_call(flag: str | None = None) -> Iterator[None]:
         raise typer.BadParameter(str(error), param_hint=flag) from None
 
 
-def with_flags(*groups: Group) -> Callable[[Command], Command]:
+def with_flags(*groups: Group) -> Callable[[Handler], Handler]:
     """Give a command a flag for each of these options.
 
     Its first argument then holds those that were typed, parsed, as the keywords of a function.
     """
     options = options_in(groups)
 
-    def decorate(command: Command) -> Command:
+    def decorate(command: Handler) -> Handler:
         _, *own = inspect.signature(command).parameters.values()
 
         @wraps(command)
@@ -93,3 +98,25 @@ def _parameter(name: str, option: Option) -> inspect.Parameter:
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )
+
+
+class Command(TyperCommand):
+    """A command whose options are grouped under headings, and whose summary is never cut short."""
+
+    def get_short_help_str(self, limit: int = 0) -> str:
+        return " ".join((self.help or "").partition("\n\n")[0].split())
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        arguments = (each for each in self.params if each.param_type_name == "argument")
+        return ["[OPTIONS]", *(each.metavar or "" for each in arguments)]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections = defaultdict(list)
+        for each in self.get_params(ctx):
+            if each.param_type_name == "argument":
+                sections["Arguments"].append((each.metavar, getattr(each, "help", "")))
+            elif record := each.get_help_record(ctx):
+                sections[getattr(each, "rich_help_panel", None) or "Options"].append(record)
+        for heading in sorted(sections, key=_HEADINGS.index):
+            with formatter.section(heading):
+                formatter.write_dl(sections[heading], col_max=22)

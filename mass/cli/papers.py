@@ -1,15 +1,16 @@
-"""`mass leaderboard`."""
+"""The commands that set results beside published ones: `leaderboard` and `reproduce`."""
 
 import sys
+import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Final
 
 import typer
 from typer import Argument, Option
 
-from mass.cli.console import announcing_compilation, saying_how_to_resume, with_progress
-from mass.cli.options import Force, FormatOption, as_wrong_call, with_flags
-from mass.cli.studies import (
+from mass.cli.console import announcing_compilation, complain, saying_how_to_resume, with_progress
+from mass.cli.flags import Force, FormatOption, as_wrong_call, with_flags
+from mass.cli.learners import (
     agents_and_tasks,
     design_of,
     say_what_went_wrong,
@@ -18,11 +19,16 @@ from mass.defaults import LEADERBOARD_RUNS, Format
 from mass.errors import MazeError, suggestion
 from mass.experiments.protocol import Protocol, Resources
 from mass.learners.catalogue import BUILT_IN
-from mass.utils.options import Keywords
+from mass.utils.options import Keywords, Parallel, Seeded
 
 if TYPE_CHECKING:
     from mass.experiments.results import Result
     from mass.papers.leaderboard.entries import Entry
+
+_USUAL_JOBS: Final = 8  # by default, since each takes some 250 MB
+
+
+_JOBS = Parallel.declared()["jobs"]._replace(default=f"all, up to {_USUAL_JOBS}")
 
 
 @with_flags(
@@ -73,8 +79,7 @@ def leaderboard(
     """
     from mass.experiments.experiment import Experiment
     from mass.experiments.store import check_results_folder
-    from mass.papers.leaderboard.entries import SLIPS, entry_of, stored_entries
-    from mass.papers.leaderboard.newcomers import scored
+    from mass.papers.leaderboard.entries import SLIPS, entry_of, scored, stored_entries
     from mass.papers.studies import built_in, leaderboard_protocol
     from mass.utils.processes import printing_to_stderr
 
@@ -141,3 +146,58 @@ def _text(stored: list["Entry"], added: list["Entry"], format: Format) -> str:
         notes.append("The built-in learners' CPU seconds are from another machine.")
     tables[-1] = Table(tables[-1].columns, notes)
     return formatted(format, lambda: tables, [entry._asdict() for entry in entries])
+
+
+@with_flags(Seeded, {"jobs": _JOBS})
+def reproduce(
+    options: Keywords,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="DIR", help="Write the pages here, and resume.")
+    ],
+    tables: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[TABLE...]",
+            help="Such as table7, figure12 or reading; agentp or alcs for a whole paper; "
+            "leaderboard, anticipatory, baselines, published-mazes, memory or all. "
+            "[default: both papers]",
+        ),
+    ] = None,
+    runs: Annotated[
+        int | None,
+        Option(min=2, max=1000, metavar="N", help="Of each learner. [default: 50, or 20 or 10]"),
+    ] = None,
+    force: Annotated[
+        bool, Option("--force", help="Start again, replacing what MASS wrote.")
+    ] = False,
+) -> None:
+    """Reproduce published tables and figures, beside the originals.
+
+    The two papers are Zatuchna and Bagnall's on AgentP (2009), and Kozlowski and Unold's on
+    anticipatory classifier systems (2022).
+
+    \b
+    Example:
+      mass reproduce table9 -o papers
+    """
+    from mass.papers import catalogue
+    from mass.papers.studies import Studies
+    from mass.utils.parallel import usable_cores
+
+    with as_wrong_call():
+        items = catalogue.choose(tables or ())
+    studies = Studies(
+        output,
+        lambda study: lambda finished, total: with_progress(finished, total, f"Running {study}"),
+        seed=Seeded.among(options).seed,
+        runs=runs,
+        jobs=options.get("jobs") or min(usable_cores(), _USUAL_JOBS),
+        force=force,
+    )
+    began = time.perf_counter()
+    with announcing_compilation(), saying_how_to_resume(output, force):
+        for item in catalogue.reproduce(items, studies):
+            agree, differ = catalogue.verdicts(output, item)
+            tally = f": {agree} agree, {differ} differ" if item.paper else ""
+            print(f"{output / item.name}.md{tally}", flush=True)
+    complain(f"done in {time.perf_counter() - began:.0f} s; start at {output / 'README.md'}")

@@ -1,0 +1,329 @@
+"""The commands that run learners: `mass evaluate`, `mass train` and `mass check`."""
+
+import sys
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, BadParameter, Option
+
+from mass.cli.console import (
+    announcing_compilation,
+    complain,
+    note,
+    saying_how_to_resume,
+    with_progress,
+)
+from mass.cli.flags import Force, FormatOption, as_wrong_call, with_flags
+from mass.defaults import CHECK_SECONDS, ENVIRONMENTS, PUBLISHED_AGENTS, RUNS
+from mass.errors import MazeError
+from mass.experiments.protocol import Protocol, Resources
+from mass.learners.catalogue import BUILT_IN
+from mass.problem.conditions import Conditions
+from mass.problem.reading import Reading
+from mass.utils.options import Keywords
+from mass.utils.settings import base_name, split_list
+
+if TYPE_CHECKING:
+    from mass.experiments.design import Design
+    from mass.experiments.results import Result
+    from mass.experiments.tasks import Task
+
+TASK_HELP = f"A maze, a POMDP file, a folder of them, {', '.join(ENVIRONMENTS)}, or a Gymnasium ID."
+AGENT_HELP = (
+    f"The learner: {', '.join(BUILT_IN)}, or your own as module:Class. Settings may follow in "
+    "brackets, as in 'acs2[beta=0.1]'."
+)
+Settings = Annotated[
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change a setting of every agent and environment that has it, or of one with "
+        "NAME.KEY=VALUE. May be repeated.",
+    ),
+]
+
+
+def agents_and_tasks(
+    agents: list[str] | None, words: list[str] | None
+) -> tuple[list[str], list[str]]:
+    """An option takes one word, so all but the first of `--agent a b c` arrive among the tasks."""
+    named = [name for each in agents or () for name in split_list(each)]
+    named += filter(_names_an_agent, words or ())
+    return named, [each for each in words or () if not _names_an_agent(each)]
+
+
+def _names_an_agent(word: str) -> bool:
+    name = base_name(word)
+    names_a_class = name.rpartition(":")[2].isidentifier() and ":" in name
+    return (name.lower() in BUILT_IN or names_a_class) and not Path(word).exists()
+
+
+def pairs_of(settings: list[str] | None, option: str = "--set") -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for each in settings or ():
+        key, equals, value = each.partition("=")
+        if not equals:
+            raise typer.BadParameter(f"{each!r} is not KEY=VALUE", param_hint=option)
+        if (first := pairs.setdefault(key := key.strip(), value)) != value:
+            name = key.rpartition(".")[2]
+            raise typer.BadParameter(
+                f"{key} is given twice; to try both, use --sweep {key}={first},{value} or "
+                f"--agent 'NAME[{name}={first}]' 'NAME[{name}={value}]'",
+                param_hint=option,
+            )
+    return pairs
+
+
+def design_of(
+    tasks: Sequence[object], agents: list[str], settings: list[str] | None, **options: Any
+) -> "Design":
+    from mass.experiments.design import Design
+    from mass.learners.agent import agent_from
+
+    for agent in filter(lambda name: ":" in name, map(base_name, agents)):
+        agent_from(agent)  # A fault in a user's file is bad input, not a wrong call.
+    with as_wrong_call():
+        return Design(tasks, agents, pairs_of(settings), **options)
+
+
+def tasks_of(
+    design: "Design", sources: Sequence[str], options: Keywords, jobs: int = 1
+) -> tuple[list["Task"], dict[str, str | None]]:
+    """The tasks that could be read, and for each source why it was refused, or None."""
+    from mass.cli.batch import Batch
+
+    batch = Batch(sources, options)
+    tasks = list(chain.from_iterable(batch.map_origins(design.tasks_of, "Analysing", jobs)))
+    batch.say_how_read()
+    if not tasks:
+        raise typer.Exit(1)
+    return tasks, dict.fromkeys(batch.sources) | batch.refusals
+
+
+def _exception_in(traceback: str) -> str:
+    lines = traceback.rpartition("Traceback (most recent call last):\n")[2].splitlines()
+    return next((line for line in lines if not line.startswith(" ")), "an error")
+
+
+def say_what_went_wrong(results: Sequence["Result"], folder: Path | None) -> None:
+    from mass.experiments.labels import tasks_apart
+
+    for agent, shortfall in dict.fromkeys((each.agent, each.shortfall) for each in results):
+        note(agent, filter(None, [shortfall]))
+    for result in tasks_apart(results):
+        label = f"{result.agent} on {result.task}"
+        note(label, (text for text in result.notes if text != result.shortfall))
+        if errors := [(run.run, run.error) for run in result.history if run.error]:
+            number, error = errors[0]
+            kept = f"are in {folder}/runs.jsonl" if folder else "are kept with -o DIR"
+            cause = f"with {_exception_in(error)}; the tracebacks {kept}"
+            if "Traceback" not in error:
+                cause = f"when {error}"
+            complain(
+                f"{label}: {len(errors)} of {result.runs} runs failed, first run {number} {cause}"
+            )
+
+
+@with_flags(Protocol, Resources, Conditions, Reading)
+def evaluate(
+    options: Keywords,
+    tasks: Annotated[list[str] | None, Argument(metavar="TASK...", help=TASK_HELP)] = None,
+    agents: Annotated[
+        list[str] | None, Option("--agent", metavar="NAME...", help=AGENT_HELP)
+    ] = None,
+    runs: Annotated[
+        int, Option(min=1, metavar="N", help="Independent runs of each agent on each task.")
+    ] = RUNS,
+    settings: Settings = None,
+    sweep: Annotated[
+        list[str] | None,
+        Option(
+            metavar="KEY=A,B", help="Try these values of a setting or condition. May be repeated."
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="DIR",
+            help="Store the runs and charts here. Runs that it already has are not made again.",
+        ),
+    ] = None,
+    format: FormatOption = "table",
+    as_published: Annotated[
+        bool,
+        Option(
+            "--as-published",
+            help="Copy the faults of the code behind published figures. With no task or agent, "
+            "run Kozlowski and Unold's Table 3.",
+        ),
+    ] = False,
+    force: Force = False,
+) -> None:
+    """Run learners on mazes, and measure how well they learn.
+
+    A run alternates explore trials, in which the learner may try moves out, with exploit trials, in
+    which it does its best. The main measure is correctness: the mean steps to food with learning
+    frozen, so less is better.
+
+    \b
+    Examples:
+      mass evaluate woods101 --agent agentp-gradual q-learning --runs 5 -o runs
+      mass evaluate maze4 --agent q-learning --sweep alpha=0.1,0.5 --runs 5
+    """
+    from mass.experiments.experiment import Experiment
+    from mass.experiments.store import check_results_folder, record_refusals
+    from mass.show.tables.results import results_text
+    from mass.utils.processes import printing_to_stderr
+
+    agents, tasks = agents_and_tasks(agents, tasks)
+    if as_published:
+        tasks, agents = tasks or [*ENVIRONMENTS], agents or [*PUBLISHED_AGENTS]
+    if not (tasks and agents):
+        raise typer.BadParameter("name a task, and an agent with --agent")
+    with as_wrong_call():
+        resources = Resources.among(options)
+    if output:
+        check_results_folder(output, force)
+    # Whatever a user's agent prints must not end up in the JSON.
+    with printing_to_stderr(), announcing_compilation(), saying_how_to_resume(output, force):
+        swept = pairs_of(sweep, "--sweep")
+        design = design_of(
+            tasks, agents, settings, sweep=swept, as_published=as_published, **options
+        )
+        made, refusals = tasks_of(design, tasks, options, resources.jobs)
+        results = Experiment(made, design.agents, design.protocol, runs).conduct(
+            resources,
+            output,
+            force=force,
+            watch=lambda finished, total: with_progress(finished, total, "Running"),
+        )
+    sys.stdout.write(results_text(results, format))
+    say_what_went_wrong(results, output)
+    if output:
+        from mass.show.charts.plot import save_charts
+
+        record_refusals(output, refusals)
+        note(str(output), save_charts(output))
+    if any(refusals.values()) or any(result.failed_runs for result in results):
+        raise typer.Exit(1)
+
+
+@with_flags(Protocol, Resources.only("time_limit"), Conditions, Reading)
+def train(
+    options: Keywords,
+    task: Annotated[str, Argument(metavar="TASK", help=TASK_HELP)],
+    agent: Annotated[str, Option("--agent", metavar="NAME", help=AGENT_HELP)],
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output", "-o", metavar="FILE", help="Save the rules: .txt, .json, .csv, .md, .tex."
+        ),
+    ] = None,
+    draw: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Draw what it learnt: .png, .svg or .txt; a trace also .gif."),
+    ] = None,
+    arrows: Annotated[
+        bool, Option("--arrows", help="Draw its moves, even if it has a map of its own.")
+    ] = False,
+    trace: Annotated[
+        str | None,
+        Option(metavar="ROW,COL", help="Show one trial from this cell, in place of the rules."),
+    ] = None,
+    run: Annotated[
+        int, Option(min=0, metavar="N", help="Make the same run as number N of mass evaluate.")
+    ] = 0,
+    settings: Settings = None,
+    format: FormatOption = "table",
+    force: Force = False,
+) -> None:
+    """Train one learner, and print, save or draw what it learnt.
+
+    \b
+    Examples:
+      mass train woods101 --agent agentp-gradual
+      mass train woods101 --agent agentp-gradual --trace 3,1
+    """
+    from mass.experiments.checker import safely
+    from mass.maze.cells import as_cells
+    from mass.show.maps.drawing import SUFFIXES
+    from mass.show.tables.results import results_text
+    from mass.training.trace import TRACE_SUFFIXES, trace_in
+    from mass.training.train import RULE_FILES, Trained, drawable
+    from mass.utils.files import check_output
+    from mass.utils.processes import printing_to_stderr
+
+    with as_wrong_call("--trace"):
+        start = None if trace is None else as_cells(trace, "a start")
+    if arrows and (start or not draw):
+        raise BadParameter("--arrows goes with --draw, and not with --trace")
+    if output:
+        check_output(output, list(RULE_FILES))
+    if draw:
+        check_output(draw, TRACE_SUFFIXES if start else SUFFIXES)
+    with printing_to_stderr(), announcing_compilation():
+        design = design_of([task], [agent], settings, **options)
+        (made, *others), _ = tasks_of(design, [task], options)
+        with as_wrong_call():
+            if others:
+                raise MazeError("train takes one task")
+            if draw:
+                drawable(made)
+            if start is not None:
+                drawable(made).state_at(start)
+        [chosen] = design.agents
+
+        def work() -> tuple[Trained, str]:
+            """A user's agent stays in its own process, so it is traced and drawn there."""
+            trained, text = Trained(made, chosen, design.protocol, run), ""
+            if start:
+                trial = trace_in(drawable(made), trained.policy, start, design.protocol.seed)
+                text = trial.text(format)
+            if draw:
+                (trial if start else trained.draw(arrows=arrows)).save(draw, force=force)
+            return trained, text
+
+        trained, traced = safely(chosen, work, Resources.among(options).time_limit)
+    if output:
+        trained.save(output, force=force)
+    if traced:
+        sys.stdout.write(traced + ("\n" if format == "table" else ""))
+    elif not output:
+        sys.stdout.write(trained.text(format) + ("\n" if format == "table" else ""))
+    if (output and not traced) or format == "table":
+        sys.stdout.write(results_text([trained.result], format))
+    say_what_went_wrong([trained.result], None)
+
+
+_TIME_LIMIT = Resources.declared()["time_limit"]._replace(default=CHECK_SECONDS)
+
+
+@with_flags({"time_limit": _TIME_LIMIT})
+def check(
+    options: Keywords,
+    agent: Annotated[
+        str, Argument(metavar="AGENT", help="Your agent, as module:Class or file.py:Class.")
+    ],
+    settings: Settings = None,
+) -> None:
+    """Try your own agent briefly, and say what is wrong, if anything.
+
+    An agent is a class with __init__(actions, rng), act(percept, explore) and learn(percept,
+    action, reward, result, terminated).
+
+    \b
+    Example:
+      mass check my_agent:Learner
+    """
+    from mass.experiments.checker import check_agent
+    from mass.utils.escaping import printable
+
+    with announcing_compilation():
+        check_agent(agent, pairs_of(settings), **options)
+    print(f"{printable(agent)} follows the protocol")

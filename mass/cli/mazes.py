@@ -1,0 +1,254 @@
+"""The commands that measure, draw and convert mazes."""
+
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from mass.cli.console import announcing_compilation, note, say_how_read, show
+from mass.cli.flags import LOADING, Force, FormatOption, Mazes, OneMaze, as_wrong_call, with_flags
+from mass.defaults import Export, Map
+from mass.exporting.options import EXPORTING, checked_for
+from mass.measures.options import ANALYSING, RENDERING, Measuring, q_learner_for
+from mass.problem.reading import DIALECT_NAMES, Reading, known_dialect
+from mass.utils.escaping import printable
+from mass.utils.options import Keywords, Parallel
+
+
+@with_flags(Parallel, *ANALYSING)
+def analyze(
+    options: Keywords,
+    mazes: Mazes,
+    format: FormatOption = "table",
+    locations: Annotated[
+        bool | None,
+        Option(
+            "--locations/--no-locations",
+            help="Say where each look-alike cell is. By default, if there are at most 10,000.",
+        ),
+    ] = None,
+) -> None:
+    """Measure how hard mazes and POMDPs are.
+
+    It finds the cells that look alike (aliasing), and the fewest steps to food with memory and
+    without. One maze is drawn and explained, and several give a table.
+
+    \b
+    Examples:
+      mass analyze woods101
+      mass analyze woods102 --memory
+      mass analyze maze7 maze10 --quick --format csv
+    """
+    with as_wrong_call():
+        measuring = Measuring.among(options)
+    import mass
+    from mass.cli.batch import Batch
+    from mass.measures.analysis import profile_of
+    from mass.problem.problem import MazeProblem, Problem
+
+    batch = Batch(mazes, options)
+    in_full = format == "table" and len(batch.sources) == 1
+    listed = locations if in_full or format == "json" else False
+
+    def measure(problem: Problem) -> tuple[mass.Maze | None, Any]:
+        drawn = problem.maze if in_full and isinstance(problem, MazeProblem) else None
+        return drawn, profile_of(problem, measuring, listed)
+
+    threads = measuring.useful_threads(Parallel.among(options).jobs)
+    with announcing_compilation():
+        results = list(batch.map(measure, "Analysing", threads))
+    if results and in_full:
+        from mass.show.terminal import pomdp_view, profile_view
+
+        [(maze, profile)] = results
+        show(partial(profile_view, maze, profile) if maze else lambda _: pomdp_view(profile))
+    elif results:
+        sys.stdout.write(mass.tabulate([profile for _, profile in results], format))
+    batch.finish()
+
+
+def list_mazes(format: FormatOption = "table") -> None:
+    """List the built-in mazes, with their classes and sources.
+
+    \b
+    Example:
+      mass list
+    """
+    import mass
+    from mass.maze.sources import load_builtin
+    from mass.show.tables.profiles import catalogue
+
+    mazes = (load_builtin(name, {}) for name in mass.builtin_names())
+    with announcing_compilation():
+        profiles = [mass.analyze(maze, quick=True, locations=False) for maze in mazes]
+    sys.stdout.write(catalogue(profiles, format))
+
+
+@with_flags(*LOADING)
+def convert(
+    options: Keywords,
+    maze: OneMaze,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FILE", help="The file to write, or - to print it.")
+    ],
+    to: Annotated[
+        str | None,
+        Option(
+            metavar="DIALECT",
+            help=f"One of {DIALECT_NAMES}. By default native, or as the extension implies.",
+        ),
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Rewrite a maze in another program's format, or as a bitmap.
+
+    \b
+    Examples:
+      mass convert maze4 --to xcsf -o maze4.txt
+      mass convert woods2 -o woods2.png
+    """
+    import mass
+    from mass.maze.sources import label, load
+    from mass.maze.write import encode
+
+    with as_wrong_call("--to"):
+        to = to and known_dialect("to", to)
+    read = load(maze, **options)
+    if str(output) == "-":
+        data, notes = encode(read, to, "")
+        if sys.stdout.isatty():  # A name could hold escape codes. A file or a pipe keeps them.
+            data = "\n".join(map(printable, data.decode().split("\n"))).encode()
+        sys.stdout.buffer.write(data)
+    else:
+        notes = mass.save(read, output, to, force=force)
+    say_how_read(label(maze), read)
+    note(str(output), notes)
+
+
+@with_flags(*RENDERING)
+def render(
+    options: Keywords,
+    mazes: Mazes,
+    map: Annotated[
+        Map,
+        Option(
+            "--map",
+            case_sensitive=False,
+            help="What to show: the plain maze, the steps to food, the look-alike cells "
+            "(aliasing), the best moves (policy), a trained Q-learner's values or steps, or the "
+            "best policy without memory, deterministic (memoryless) or stochastic.",
+        ),
+    ] = "maze",
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="A .png, .svg or .txt file to write."),
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Draw a maze, or a map of its distances, look-alikes or moves.
+
+    Without -o it is drawn in the terminal. Several mazes are drawn side by side on one sheet.
+
+    \b
+    Examples:
+      mass render maze10 --map aliasing
+      mass render maze10 e1 --map steps -o steps.svg
+    """
+    with as_wrong_call():
+        q_learner = q_learner_for(map, options)
+    from mass.cli.batch import Batch
+    from mass.show.maps.drawing import SUFFIXES, Drawing, check_sheet, picture_of
+    from mass.utils.files import check_output
+
+    suffix = check_output(output, SUFFIXES) if output else ".txt"
+    batch = Batch(mazes, options)
+    if suffix != ".txt":
+        check_sheet(len(batch.sources))
+    with announcing_compilation(needed=map != "maze"):
+        pictures = list(batch.map(lambda problem: picture_of(problem, map, q_learner), "Drawing"))
+    batch.say_how_read()
+    if pictures and output:
+        Drawing(pictures).save(output, force=force)
+    elif pictures and sys.stdout.isatty():
+        show(lambda _: Drawing(pictures))
+    elif pictures:
+        sys.stdout.write(Drawing(pictures).text())
+    batch.finish()
+
+
+@with_flags(Parallel, *ANALYSING)
+def report(
+    options: Keywords,
+    mazes: Mazes,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The .html to write.")],
+    force: Force = False,
+) -> None:
+    """Write a web page about mazes, a POMDP or stored results.
+
+    The page is one file, and works offline.
+
+    \b
+    Example:
+      mass report woods102 -o woods102.html
+    """
+    with as_wrong_call():
+        measuring = Measuring.among(options)
+    from mass.cli.batch import Batch
+    from mass.show.pages.report import check_report_path, check_unmeasured, entry_of, write_report
+    from mass.show.pages.results import results_among, write_results
+
+    check_report_path(output, force)
+    if results := results_among(mazes):
+        with as_wrong_call():
+            check_unmeasured(options)
+        write_results(results, output, force)
+        return
+    batch = Batch(mazes, options)
+    threads = measuring.useful_threads(Parallel.among(options).jobs)
+    with announcing_compilation():
+        entries = list(
+            batch.map(lambda problem: entry_of(problem, measuring), "Analysing", threads)
+        )
+        paths = (source for source in batch.sources if source not in batch.refusals)
+        entries = [entry._replace(path=path) for entry, path in zip(entries, paths, strict=True)]
+        if entries:
+            write_report(entries, output, force, list(batch.refusals.values()))
+    batch.finish()
+
+
+@with_flags(*EXPORTING)
+def export(
+    options: Keywords,
+    maze: OneMaze,
+    output: Annotated[
+        Path,
+        Option("--output", "-o", metavar="FILE", help="A .csv, .npz, .graphml or .POMDP to write."),
+    ],
+    to: Annotated[
+        Export | None,
+        Option(case_sensitive=False, help="What to write. By default, as the extension implies."),
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Write a maze as a transition matrix, a graph or a POMDP.
+
+    \b
+    Examples:
+      mass export maze10 -o maze10.POMDP
+      mass export maze10 --by cell -o maze10.csv
+    """
+    import mass
+    from mass.exporting.export import choose_format
+    from mass.maze.sources import label, load
+    from mass.problem.sources import read_options
+
+    to, _ = choose_format(output, to)
+    with as_wrong_call():
+        checked_for(to, options)
+    read = load(maze, **read_options(options))
+    rest = {name: value for name, value in options.items() if name not in Reading.declared()}
+    with announcing_compilation():
+        mass.export(read, output, to, force=force, **rest)
+    say_how_read(label(maze), read)
