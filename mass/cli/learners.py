@@ -183,7 +183,8 @@ def evaluate(
 
     agents, tasks = agents_and_tasks(agents, tasks)
     if as_published:
-        tasks, agents = tasks or [*ENVIRONMENTS], agents or [*PUBLISHED_AGENTS]
+        tasks = tasks or [*ENVIRONMENTS]
+        agents = agents or [*PUBLISHED_AGENTS]
     if not (tasks and agents):
         raise typer.BadParameter("name a task, and an agent with --agent")
     with as_wrong_call():
@@ -281,7 +282,8 @@ def train(
 
         def work() -> tuple[Trained, str]:
             """A user's agent stays in its own process, so it is traced and drawn there."""
-            trained, text = Trained(made, chosen, design.protocol, run), ""
+            trained = Trained(made, chosen, design.protocol, run)
+            text = ""
             if start:
                 trial = trace_in(drawable(made), trained.policy, start, design.protocol.seed)
                 text = trial.text(format)

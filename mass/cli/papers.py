@@ -86,7 +86,8 @@ def leaderboard(
     agents, mazes = agents_and_tasks(agents, mazes)
     with as_wrong_call():
         chosen = built_in(_built_in_names(mazes))
-        asked, resources = Protocol.among(options), Resources.among(options)
+        asked = Protocol.among(options)
+        resources = Resources.among(options)
         if not agents:
             asked.refuse(Protocol.without("seed"), "does nothing without --agent")
             if output or runs != LEADERBOARD_RUNS:
@@ -139,7 +140,8 @@ def _text(stored: list["Entry"], added: list["Entry"], format: Format) -> str:
     from mass.papers.leaderboard.entries import SLIPS, legend, ranked, ranking
     from mass.show.tables.table import Table, formatted
 
-    entries, newcomers = stored + added, {entry.agent for entry in added}
+    entries = stored + added
+    newcomers = {entry.agent for entry in added}
     tables = [ranking(ranked(entries, slip), SLIPS[slip].lower(), newcomers) for slip in SLIPS]
     notes = [*legend(entries)]
     if any(entry.trials for entry in added):

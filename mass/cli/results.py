@@ -43,7 +43,8 @@ def _stored(
     """The results, and the new names, which have been checked against them."""
     from mass.experiments.store import gather, labelled_results, unfinished_notes
 
-    results, names = gather(folders), {}
+    results = gather(folders)
+    names = {}
     for text in renames or ():
         # The old name may have settings in brackets, with their own equals signs.
         if not (match := re.fullmatch(r"([^=\[]*\[.*?\]|[^=]*)\s*=\s*(\S.*)", text, re.DOTALL)):

@@ -68,7 +68,8 @@ class _MazeModel(EnvModel):
         self._given = tuple(origins_of(maze, options))
         self._problems = list[MazeProblem]()
         self._frames = dict[int, "Frames"]()
-        models, rewards = [], (food_reward, enemy_reward, step_reward)
+        models = []
+        rewards = (food_reward, enemy_reward, step_reward)
         for origin in self._given:
             with blaming(origin.name) if len(self._given) > 1 else nullcontext():
                 made = problem_of(origin, conditions_among(options))
@@ -94,7 +95,8 @@ class _MazeModel(EnvModel):
                     f"{maze.name} and {self.mazes[0].name} differ in their moves or in the size "
                     "of a percept, so they cannot share an environment"
                 )
-        whole, self._numbers = models[0], [np.arange(len(models[0].is_goal))]
+        whole = models[0]
+        self._numbers = [np.arange(len(models[0].is_goal))]
         if len(models) > 1:
             whole, self._numbers = joined(models)
         self._owner = np.empty(len(whole.is_goal), np.int32)  # [state] its maze

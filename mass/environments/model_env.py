@@ -43,7 +43,8 @@ class _FileModel(EnvModel):
         if isinstance(problem, MazeProblem):
             raise MazeError(f"{problem.name} is a maze, whose environment is mass/Maze-v0")
         self.problem = ModelProblem.required(problem, "this environment takes a POMDP file")
-        pomdp, symbols = self.problem.pomdp, self.problem.spaces.size
+        pomdp = self.problem.pomdp
+        symbols = self.problem.spaces.size
         one_hot = observation == "one-hot"
         if one_hot or last_action:
             super().__init__(pomdp, Encoding(1, symbols, pomdp.actions, one_hot, last_action))

@@ -38,9 +38,13 @@ class Encoding:
     ) -> None:
         if not isinstance(last_action, bool):
             raise MazeError(f"last_action must be True or False, not {brief(last_action)}")
-        self.attributes, self._symbols, self._actions = attributes, symbols, actions
-        self._one_hot, self.has_action = one_hot, last_action
-        self._offsets, self._width = symbols * np.arange(attributes), attributes * symbols
+        self.attributes = attributes
+        self._symbols = symbols
+        self._actions = actions
+        self._one_hot = one_hot
+        self.has_action = last_action
+        self._offsets = symbols * np.arange(attributes)
+        self._width = attributes * symbols
         self._by_action = np.eye(actions + 1, actions, dtype=np.float32)
         self.space: spaces.Space[Any]
         if one_hot:
@@ -81,7 +85,8 @@ class EnvModel:
     """A POMDP, and how it is shown to Gymnasium. A Discrete space shows observations by number."""
 
     def __init__(self, pomdp: POMDP, shown: spaces.Space[Any] | Encoding) -> None:
-        self.pomdp, self._uniform = pomdp, pomdp.starts_are_uniform
+        self.pomdp = pomdp
+        self._uniform = pomdp.starts_are_uniform
         self._percepts = pomdp.percepts.astype(np.int64)
         self._table: Array | None = None if pomdp.detector_noise else self._percepts
         self._encoding = shown if isinstance(shown, Encoding) else None
@@ -133,12 +138,16 @@ class EnvModel:
 
 class POMDPEnv(gymnasium.Env[Any, Any]):
     def __init__(self, model: EnvModel, step_cap: float = np.inf) -> None:
-        self._model, self._pomdp, self._step_cap = model, model.pomdp, step_cap
+        self._model = model
+        self._pomdp = model.pomdp
+        self._step_cap = step_cap
         self.observation_space = model.observation_space
         self.action_space = spaces.Discrete(model.pomdp.actions)
         self._is_random = not model.pomdp.is_deterministic
         self._is_discrete = isinstance(model.observation_space, spaces.Discrete)
-        self._state, self._steps, self._action = -1, 0, 0
+        self._state = -1
+        self._steps = 0
+        self._action = 0
 
     def encode(self, percept: Sequence[int], last_action: int | None = None) -> Any:
         """What it would show for the arguments of a policy."""
@@ -149,11 +158,14 @@ class POMDPEnv(gymnasium.Env[Any, Any]):
     ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         self._state = int(self._model.chosen_starts(options, None, self.np_random))
-        self._steps, self._action = 0, self._pomdp.actions
+        self._steps = 0
+        self._action = self._pomdp.actions
         return self._observe(), {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        pomdp, state, reward = self._pomdp, self._started(), 0.0
+        pomdp = self._pomdp
+        state = self._started()
+        reward = 0.0
         if not 0 <= action < pomdp.actions or action != int(action):
             raise InvalidAction(f"the actions are 0 to {pomdp.actions - 1}, not {action!r}")
         self._action = action = int(action)
@@ -166,7 +178,8 @@ class POMDPEnv(gymnasium.Env[Any, Any]):
             self._state = state = pomdp.transitions.outcome.item(entry)
             reward = pomdp.reward.item(entry)
         self._steps += 1
-        terminated, truncated = state >= pomdp.nonterminal, self._steps >= self._step_cap
+        terminated = state >= pomdp.nonterminal
+        truncated = self._steps >= self._step_cap
         return self._observe(), reward, terminated, truncated, {}
 
     def render(self) -> Any:
@@ -193,14 +206,17 @@ class POMDPVectorEnv(VectorEnv[Array, Array, Array]):
     metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
 
     def __init__(self, model: EnvModel, num_envs: int, max_episode_steps: int | None) -> None:
-        self._model, self._pomdp, self.num_envs = model, model.pomdp, num_envs
+        self._model = model
+        self._pomdp = model.pomdp
+        self.num_envs = num_envs
         self.single_observation_space = model.observation_space
         self.single_action_space = spaces.Discrete(model.pomdp.actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         # As in `gymnasium.make`, -1 means no limit.
         self._step_cap = np.inf if max_episode_steps in (None, -1) else max_episode_steps
-        self._states, self._actions = np.full(num_envs, -1), np.zeros(num_envs, np.int64)
+        self._states = np.full(num_envs, -1)
+        self._actions = np.zeros(num_envs, np.int64)
         self._steps = np.zeros(num_envs, np.int64)
         self._ended = np.zeros(num_envs, np.bool_)
 
@@ -217,19 +233,22 @@ class POMDPVectorEnv(VectorEnv[Array, Array, Array]):
         return self._observe(), {}
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        pomdp, actions = self._pomdp, self._checked(actions)
+        pomdp = self._pomdp
+        actions = self._checked(actions)
         self._actions[:] = actions
         if pomdp.slips.noise:
             actions = _slipped(pomdp, actions, self.np_random)
         ended = np.flatnonzero(self._ended)
         self._states[ended] = 0  # Any state that has transitions: these start afresh below.
         entries = self._draw_each(pomdp.transitions, self._states * pomdp.actions + actions)
-        self._states, rewards = pomdp.transitions.outcome.take(entries), pomdp.reward.take(entries)
+        self._states = pomdp.transitions.outcome.take(entries)
+        rewards = pomdp.reward.take(entries)
         self._steps += 1
         if len(ended):
             self._restart(ended)
             rewards[ended] = 0
-        terminated, truncated = self._states >= pomdp.nonterminal, self._steps >= self._step_cap
+        terminated = self._states >= pomdp.nonterminal
+        truncated = self._steps >= self._step_cap
         self._ended = terminated | truncated
         return self._observe(), rewards, terminated, truncated, {}
 
@@ -239,7 +258,8 @@ class POMDPVectorEnv(VectorEnv[Array, Array, Array]):
 
     def _restart(self, chosen: Array, options: Options = None) -> None:
         self._states[chosen] = self._model.chosen_starts(options, len(chosen), self.np_random)
-        self._steps[chosen], self._ended[chosen] = 0, False
+        self._steps[chosen] = 0
+        self._ended[chosen] = False
         self._actions[chosen] = self._pomdp.actions
 
     def _draw_each(self, rows: Distributions, chosen: Array) -> Array:
@@ -249,7 +269,8 @@ class POMDPVectorEnv(VectorEnv[Array, Array, Array]):
 
     def _checked(self, given: Array) -> Array:
         self._check_started()
-        actions, count = np.asarray(given), self._pomdp.actions
+        actions = np.asarray(given)
+        count = self._pomdp.actions
         shaped = actions.shape == (self.num_envs,) and actions.dtype.kind in "iu"
         if not shaped or actions.min() < 0 or actions.max() >= count:
             raise InvalidAction(f"expected {self.num_envs} whole numbers from 0 to {count - 1}")
@@ -284,6 +305,7 @@ def _slipped(pomdp: POMDP, actions: Any, rng: np.random.Generator) -> Any:
 
 def _misread(pomdp: POMDP, percepts: Array, rng: np.random.Generator) -> Array:
     """One percept or many, after detector noise."""
-    symbols, shape = pomdp.symbols, percepts.shape
+    symbols = pomdp.symbols
+    shape = percepts.shape
     shift = rng.integers(1, len(symbols), shape) * (rng.random(shape) < pomdp.detector_noise)
     return np.asarray(symbols[(symbols.searchsorted(percepts) + shift) % len(symbols)], np.int64)

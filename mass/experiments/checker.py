@@ -53,7 +53,8 @@ def check_agent(
     """
     time_limit = Resources(time_limit=time_limit).time_limit
     design = Design("woods101", agent, settings)
-    [chosen], [task] = design.agents, design.tasks()
+    [chosen] = design.agents
+    [task] = design.tasks()
     if fault := safely(chosen, lambda: next(_faults(task, chosen), None), time_limit):
         raise MazeError(f"{chosen.name}: {fault}")
 

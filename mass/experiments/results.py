@@ -159,7 +159,8 @@ class Result(Setting):
 
     def __repr__(self) -> str:
         metric = self.main_metric
-        spread, mark = getattr(self, metric), "≈" if self.sampled_runs else ""
+        spread = getattr(self, metric)
+        mark = "≈" if self.sampled_runs else ""
         parts = [f"{self.runs:,} run{'' if self.runs == 1 else 's'}"]
         if self.failed_runs:
             parts.append(f"{self.failed_runs:,} failed")

@@ -25,7 +25,8 @@ Curve = dict[str, "array[float]"]
 
 _MOST_KEPT: Final = 1_000_000  # exploit trials whose steps are kept
 # The online steps are of the last twentieth of a run, but of no fewer or more trials than these.
-_FEWEST_RECENT, _MOST_RECENT = 50, 1000
+_FEWEST_RECENT = 50
+_MOST_RECENT = 1000
 
 WINDOW: Final = 500  # trials
 BAND: Final = 0.1
@@ -48,15 +49,21 @@ def make_run(task: Task, agent: Agent, protocol: Protocol, number: int) -> tuple
         stream(protocol.seed, use, task.stream, number)
         for use in (Use.WORLD, Use.LEARNER, Use.MEASURING)
     )
-    learner, every = agent.learner(task.problem.spaces, own_rng), protocol.every_on(task)
+    learner = agent.learner(task.problem.spaces, own_rng)
+    every = protocol.every_on(task)
     curve: Curve = defaultdict(lambda: array("d"))
-    trial, steps, sampled, exploit_steps, cpu_seconds = 0, 0, False, array("i"), 0.0
+    trial = 0
+    steps = 0
+    sampled = False
+    exploit_steps = array("i")
+    cpu_seconds = 0.0
     for phase in protocol.phases(task):
         recent = deque[int](maxlen=_MOST_RECENT)
         with guarding(), closing(_batches(learner, task, phase, every, world_rng)) as batches:
             for done, lengths, (seconds, on_cpu) in batches:
                 cpu_seconds += on_cpu
-                trial, steps = trial + phase.worth * len(lengths), steps + done.steps
+                trial = trial + phase.worth * len(lengths)
+                steps = steps + done.steps
                 recent.extend(lengths[-_MOST_RECENT:])
                 if phase.exploit_cap:
                     exploit_steps.extend(lengths[: _MOST_KEPT - len(exploit_steps)])
@@ -88,7 +95,8 @@ def _batches(
     Where there is food to miss, a trial that missed it counts as its cap, as a walk does in c.
     """
     trials, explore_cap, exploit_cap, worth = phase
-    stride, batch = 2 if explore_cap and exploit_cap else 1, every // worth
+    stride = 2 if explore_cap and exploit_cap else 1
+    batch = every // worth
     sizes = [stride * min(batch, trials - first) for first in range(0, trials, batch)]
     with closing(task.problem.envs(rng, [0, *sizes])) as envs:
         learner.train(next(envs), Schedule(0, 0, 0))  # Sets it up, off the clock.
@@ -96,7 +104,8 @@ def _batches(
             lengths = np.zeros(size, np.int64)
             with Stopwatch() as watch:
                 done = learner.train(env, Schedule(size, explore_cap, exploit_cap, lengths))
-            seconds, counted = watch.seconds.tolist(), lengths[stride - 1 :: stride]
+            seconds = watch.seconds.tolist()
+            counted = lengths[stride - 1 :: stride]
             # The trial loop negates the length of a trial that missed its goal.
             missed = phase.cap if task.counts_steps else -counted
             yield done, np.where(counted < 0, missed, counted).tolist(), seconds
@@ -126,12 +135,14 @@ def _has_just_converged(curve: Curve) -> bool:
 
 
 def _verdicts(task: Task, agent: Agent, curve: Curve, sampled: bool) -> dict[str, Any]:
-    correctness, arrives = curve["correctness"], curve["cut_share"][-1] <= TOLERANCE
+    correctness = curve["correctness"]
+    arrives = curve["cut_share"][-1] <= TOLERANCE
 
     def reaches(yardstick: float | None) -> bool | None:
         return None if yardstick is None else arrives and correctness[-1] <= yardstick + TOLERANCE
 
-    phi_prime, solved = task.facts.phi_prime, None
+    phi_prime = task.facts.phi_prime
+    solved = None
     if phi_prime and (with_perfect_map := task.perfect_map_steps.get(agent.learner_class)):
         solved = reaches(max(phi_prime, with_perfect_map))
     phi_star = None if task.problem.noise.is_present else task.facts.phi_star

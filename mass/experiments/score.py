@@ -140,7 +140,8 @@ def score(
     check_policy(policy)
     for name, count in (("run", run), ("timestep", timestep)):
         check_count(name, count, 0, 2**63)
-    seed, effort = Seeded.among(options).seed, Effort.among(options).effort
+    seed = Seeded.among(options).seed
+    effort = Effort.among(options).effort
     scores = []
     for problem in problems_of(maze, options):
         with blaming(problem.name):

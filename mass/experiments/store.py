@@ -35,7 +35,8 @@ from mass.utils.files import (
 )
 from mass.utils.iterables import grouped
 
-EXPERIMENT, RUNS = "experiment.json", "runs.jsonl"
+EXPERIMENT = "experiment.json"
+RUNS = "runs.jsonl"
 CHARTS: Final = "charts"
 _PLANNED: Final = "planned_runs"  # in `experiment.json`, until the folder has them all
 _REFUSED: Final = "refused"  # in `experiment.json`: why each source that has no runs was refused

@@ -62,7 +62,8 @@ def task_of(problem: Problem, agents: Iterable[Agent] = ()) -> Task:
 
 @task_of.register
 def _maze_task(problem: MazeProblem, agents: Iterable[Agent] = ()) -> Task:
-    world, cap = problem.world, problem.objective.cap
+    world = problem.world
+    cap = problem.objective.cap
     profile = quick_profile(problem.maze, world, locations=False)
     if problem.noise.is_present:
         phi_star, bounds = noisy_phi_star(problem, world.distance)
@@ -192,7 +193,8 @@ def _identity(problem: Problem, kind: TaskKind) -> TaskFacts:
 
 def moves_that_lead_on(pomdp: POMDP) -> KnowledgeTest:
     """Those from a state that a trial can reach to another, unless it fails there."""
-    successor, states = pomdp.successor, np.arange(pomdp.nonterminal)[:, None]
+    successor = pomdp.successor
+    states = np.arange(pomdp.nonterminal)[:, None]
     safe = (successor < pomdp.nonterminal) | pomdp.is_goal[successor]
     return knowledge_test(pomdp, safe & (successor != states) & reachable(pomdp)[:, None])
 

@@ -18,7 +18,8 @@ _LETTERS = str.maketrans(SYMBOLS, "owqfge")
 
 def pomdp_lines(problem: MazeProblem, discount: float, first_look: bool) -> Iterator[str]:
     """The file's lines. A maze that it cannot hold is refused here, before any is asked for."""
-    world, noise = problem.world, problem.noise.detector_noise
+    world = problem.world
+    noise = problem.noise.detector_noise
     percepts, chances = misreadings(problem.maze, world, noise, len(world.successor))
     return _lines(problem, discount, first_look, percepts, chances)
 
@@ -27,7 +28,8 @@ def _lines(
     problem: MazeProblem, discount: float, first_look: bool, percepts: list[str], chances: Reals
 ) -> Iterator[str]:
     maze, world, pomdp = problem.maze, problem.world, problem.pomdp
-    empty, moves = pomdp.nonterminal, move_names(maze.moves)
+    empty = pomdp.nonterminal
+    moves = move_names(maze.moves)
     cells = [f"r{row}c{column}" for row, column in locate(maze, world, slice(None))]
     percepts = [f"see_{text.translate(_LETTERS)}" for text in percepts]
     states = len(world.percept_key)

@@ -30,7 +30,8 @@ def _carve(cells: Grid, target: Target, opened: int, rng: np.random.Generator) -
             cells[row, column] = WALL
     row = target.margin + random_below(rows - 2 * target.margin, rng)
     column = target.margin + random_below(columns - 2 * target.margin, rng)
-    point, left = _any_direction(target, rng), opened
+    point = _any_direction(target, rng)
+    left = opened
     if len(target.starts):
         left -= _join_starts(cells, target.starts, rng)
         row, column = target.starts[0, 0], target.starts[0, 1]
@@ -51,7 +52,9 @@ def _carve(cells: Grid, target: Target, opened: int, rng: np.random.Generator) -
 @step
 def _join_starts(cells: Grid, starts: Offsets, rng: np.random.Generator) -> int:
     """Open a random staircase from each start to the next. Gives the number of cells opened."""
-    row, column, opened = starts[0, 0], starts[0, 1], 0
+    row = starts[0, 0]
+    column = starts[0, 1]
+    opened = 0
     for start in range(len(starts)):
         while True:
             opened += cells[row, column] == WALL
@@ -131,18 +134,25 @@ def search(
     """
     current, world, types = assess(cells, target)
     note_down(current, closest)
-    tried, idle, least = 0, 0, current.shortfall
+    tried = 0
+    idle = 0
+    least = current.shortfall
     while current.shortfall > 0 and tried < edits and idle < patience:
-        tried, idle = tried + 1, idle + 1
+        tried = tried + 1
+        idle = idle + 1
         trial = cells.copy()
         if not _edit(trial, target, world, types, rng):
             continue
         changed, new_world, new_types = assess(trial, target)
         if changed.shortfall <= current.shortfall - _TEMPERATURE * np.log(1 - rng.random()):
-            cells, current, world, types = trial, changed, new_world, new_types
+            cells = trial
+            current = changed
+            world = new_world
+            types = new_types
             if current.shortfall < least:
                 note_down(current, closest)
-                idle, least = 0, current.shortfall
+                idle = 0
+                least = current.shortfall
     return cells, tried
 
 
@@ -164,7 +174,8 @@ def nudge(cells: Grid, target: Target, measures: Record, rng: np.random.Generato
 @step
 def _edit(cells: Grid, target: Target, world: World, types: Grid, rng: np.random.Generator) -> bool:
     """Move a food, or open or close a cell. False if the edit drawn cannot be made."""
-    cell, columns = _choose_cell(target, types, rng), cells.shape[1]
+    cell = _choose_cell(target, types, rng)
+    columns = cells.shape[1]
     row, column = divmod(world.position[cell], columns)
     if rng.random() < _FOOD_MOVES:
         food = world.position[len(types) + random_below(target.foods, rng)]
@@ -173,7 +184,8 @@ def _edit(cells: Grid, target: Target, world: World, types: Grid, rng: np.random
     if rng.random() >= _CLOSE_ITSELF:
         move = random_below(target.rules.moves, rng)
         index = look(cells, target.rules.barred, row, column, move * 8 // target.rules.moves)[1]
-        cell, (row, column) = world.successor[cell, move], divmod(index, columns)
+        cell = world.successor[cell, move]
+        (row, column) = divmod(index, columns)
         if cells[row, column] == EMPTY and world.position[cell] != index:
             return False  # It lies beyond a blocked corner.
     if not _is_inside(cells, target, row, column) or cells[row, column] == FOOD:

@@ -114,7 +114,8 @@ def _fill(order: Order, seed: int, seen: Seen, jobs: int) -> Iterator[Candidate]
 
 
 def _failed_conditions(order: Order, closest: Candidate) -> str:
-    measures, memory = closest.measures, closest.memory or Memory(None)
+    measures = closest.measures
+    memory = closest.memory or Memory(None)
     missed = []
     if order.type not in (None, MAZE_TYPES[measures.type]):
         missed.append(f"type {order.type} (the closest was {MAZE_TYPES[measures.type]})")

@@ -25,7 +25,9 @@ from mass.utils.escaping import for_csv
 from mass.utils.files import Ledger, check_output, locked, remove_drafts, write, writing
 from mass.utils.interrupts import if_interrupted
 
-MANIFEST, RECIPE, MARKER = "manifest.csv", "recipe.toml", "INCOMPLETE"
+MANIFEST = "manifest.csv"
+RECIPE = "recipe.toml"
+MARKER = "INCOMPLETE"
 _UNFINISHED: Final = "This set was still being made. The same command finishes it."
 _MAZE_FILE: Final = re.compile(r"(.+)-(\d{4,})\.txt")
 

@@ -48,10 +48,14 @@ _WANDERING: Final = 30  # edits to a room that meets the order, so that no two a
 _PROOFS: Final = 4  # that may fail, from one seed
 _REPAIRS: Final = 2000  # edits, for a room to meet the rest of the order
 # The efforts, as `mass.analyze` takes them, for φ*, for the bits and for a first look at the gap.
-_PLANNING, _PROVING, _SCREENING = 0.004, 0.05, 0.01
+_PLANNING = 0.004
+_PROVING = 0.05
+_SCREENING = 0.01
 _MOST_CARVED_BITS: Final = 3
 # The work, in the units of `rounds.py`, to plan for a cell, find a gap and prove a memory state.
-_CELL_COST, _GAP_COST, _STATE_COST = 200, 200_000, 500_000
+_CELL_COST = 200
+_GAP_COST = 200_000
+_STATE_COST = 500_000
 
 
 class _Tried(NamedTuple):
@@ -101,7 +105,9 @@ class _Climb:
 
     def rooms(self) -> Iterator[Candidate]:
         """Rectangles of random sizes, edited until they meet the rest of the order."""
-        target, rng, measures = self._target, self._rng, record(ASSESSMENT)
+        target = self._target
+        rng = self._rng
+        measures = record(ASSESSMENT)
         inside = np.array(target.rules.barred.shape) - 2 * target.margin
         for _ in range(_SEEDS):
             usual = 3 + 2 * bits(self._fewest)
@@ -130,18 +136,23 @@ class _Climb:
                 break
         if current is None or current.miss == inf:
             return None
-        measures, idle, proofs, is_new = record(ASSESSMENT), 0, 0, True
+        measures = record(ASSESSMENT)
+        idle = 0
+        proofs = 0
+        is_new = True
         while idle < self._order.effort * _PATIENCE + wandering and proofs < _PROOFS:
             if current.miss == 0 and is_new and wandering <= 0:
                 if found := self._proven(current):
                     return found
-                proofs, is_new = proofs + 1, False
+                proofs = proofs + 1
+                is_new = False
             cells = nudge(current.candidate.cells, self._target, measures, self._rng)
             method = "room" if current.candidate.method == "room" else "search"
             tried = self._tried(Candidate(cells, Assessment(*measures.item()), method))
             idle = 0 if tried.miss < current.miss else idle + 1
             if tried.miss <= current.miss:
-                current, is_new = tried, True
+                current = tried
+                is_new = True
                 if tried.miss == 0:
                     wandering -= 1
         if current.miss:
@@ -150,7 +161,8 @@ class _Climb:
 
     def _tried(self, candidate: Candidate) -> _Tried:
         """Each measure is taken only once those before it are met."""
-        order, cells = self._order, candidate.cells
+        order = self._order
+        cells = candidate.cells
         world = world_for(cells, order, self._target)
         self._result.work += _CELL_COST * (len(world.successor) + 50)
         if not (plans := optimal_plans(world, _PLANNING * order.effort)):
@@ -178,7 +190,8 @@ class _Climb:
         return _Tried(miss, candidate._replace(memory=memory), world)
 
     def _proven(self, tried: _Tried) -> Candidate | None:
-        order, candidate = self._order, tried.candidate
+        order = self._order
+        candidate = tried.candidate
         self._result.work += _STATE_COST * self._fewest
         memory = memory_of(order.maze(candidate.cells), tried.world, order)
         has_bits = memory.bits is not None and not order.bits.misses(memory.bits)

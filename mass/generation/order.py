@@ -223,7 +223,8 @@ def check_feasible(order: Order) -> None:
         if order.type == "none" and getattr(order, key).least > 1:
             raise MazeError(f"{key} {getattr(order, key)} cannot be met: it is 1 without aliasing")
     _check_memory(order)
-    (width, height), margin = order.size, 0 if order.toroidal else 1
+    (width, height) = order.size
+    margin = 0 if order.toroidal else 1
     for row, column in order.starts:
         if not (margin <= row < height - margin and margin <= column < width - margin):
             raise MazeError(
@@ -252,7 +253,8 @@ def open_counts(order: Order) -> list[range]:
     """The numbers of open cells, food included, to try in turn."""
     least_empty = max(len(order.starts), 1 if order.type in (None, "none") else 2)
     width, height = (max(0, side - (0 if order.toroidal else 2)) for side in order.size)
-    room, needed = width * height, order.food + least_empty
+    room = width * height
+    needed = order.food + least_empty
     if room < needed:
         kind = f"type {order.type}" if order.type else "a maze"
         raise MazeError(
@@ -260,7 +262,8 @@ def open_counts(order: Order) -> list[range]:
             f"{'toroidal' if order.toroidal else 'flat'} {order.size[0]}×{order.size[1]} maze "
             f"has room for {room}"
         )
-    counts, met = range(needed, room + 1), list[str]()
+    counts = range(needed, room + 1)
+    met = list[str]()
     rising: dict[str, Callable[[int], float]] = {
         "open": lambda count: count / room,
         "empty_cells": lambda count: count - order.food,

@@ -91,7 +91,8 @@ def _parse(data: bytes, path: Path) -> Recipe:
     check_keys(table, also=_OWN_KEYS)
     if (version := table.pop("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
         raise MazeError(f"format_version {version!r} needs a later release of MASS")
-    name, seed = printable(str(table.pop("name", path.stem))), table.pop("seed", 0)
+    name = printable(str(table.pop("name", path.stem)))
+    seed = table.pop("seed", 0)
     exclude = paths_to_exclude(table.pop("exclude", []), path.parent)
     sections: Any = table.pop("mazes", [{}])
     if not (sections and isinstance(sections, list) and all(type(s) is dict for s in sections)):

@@ -169,7 +169,8 @@ def _meet_ratio(
         cells = nudge(current.cells, target, measures, rng)
         new_miss, changed = measured(Candidate(cells, Assessment(*measures.item()), "search"))
         if new_miss <= miss:
-            miss, current = new_miss, changed
+            miss = new_miss
+            current = changed
         if miss == 0:
             return [current]
     result.closest = current

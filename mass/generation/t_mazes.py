@@ -32,7 +32,8 @@ def t_maze_rounds(order: Order) -> Generator[Round, None, None]:
         cells, starts = t_maze(order.cues, length)
         own = replace(order, size=cells.shape[::-1], starts=starts, food=len(starts))
         maze = own.maze(cells)
-        world, opened = world_of(maze), int(np.count_nonzero(cells == EMPTY)) + own.food
+        world = world_of(maze)
+        opened = int(np.count_nonzero(cells == EMPTY)) + own.food
         memory = memory_of(maze, world, own, _shift_register(maze, world, order.cues))
         measures = assess(cells, target_of(own, range(opened, opened + 1)))[0]
         found = Candidate(cells, measures, "t-maze", memory=memory, order=own)
@@ -41,7 +42,8 @@ def t_maze_rounds(order: Order) -> Generator[Round, None, None]:
 
 def t_maze(cues: int, length: int) -> tuple[Grid, tuple[Cell, ...]]:
     """Its cells and its starts. `length` plain cells lie between the last cue and a junction."""
-    height, junction = 2 * cues + 2, cues + length + 1
+    height = 2 * cues + 2
+    junction = cues + length + 1
     cells = np.full((2**cues * height + 1, junction + 2 * cues), WALL, np.uint8)
     starts = tuple((lane * height + cues + 1, 1) for lane in range(2**cues))
     for (row, _), sides in zip(starts, product((-1, 1), repeat=cues), strict=True):
@@ -59,10 +61,12 @@ def t_maze(cues: int, length: int) -> tuple[Grid, tuple[Cell, ...]]:
 
 def _shift_register(maze: Maze, world: World, cues: int) -> ControllerTable:
     """A controller that shifts a bit in at each cue, and the oldest out at each junction."""
-    table, size = ControllerTable(), 2**cues
+    table = ControllerTable()
+    size = 2**cues
     percepts = observation_views(maze, world).tolist()
     for (observation, seen), held in product(enumerate(percepts), range(size)):
-        move, following = _EAST, held
+        move = _EAST
+        following = held
         if SECOND_WALL in (seen[_NORTH], seen[_SOUTH]):
             cue = int(seen[_SOUTH] == SECOND_WALL)
             following = (2 * held + cue) % size

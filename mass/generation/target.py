@@ -61,7 +61,8 @@ def assess(cells: Grid, target: Target) -> tuple[Assessment, World, Grid]:
     if not empty or farthest == UNREACHABLE or not _starts_are_empty(cells, target):
         return Assessment(np.inf, 0, DISTINCT, 0.0, 0, 0, 0), world, types
     valency, crowding = _valency(world, target)
-    opened, phi = empty + target.foods, steps / empty
+    opened = empty + target.foods
+    phi = steps / empty
     if len(target.starts):
         phi, farthest = _from_starts(world, target, cells.shape[1])
     shortfall = (
@@ -89,14 +90,16 @@ def _from_starts(world: World, target: Target, columns: int) -> tuple[float, int
     for start in range(len(target.starts)):
         while world.position[cell] != target.starts[start, 0] * columns + target.starts[start, 1]:
             cell += 1
-        steps, farthest = steps + world.distance[cell], max(farthest, world.distance[cell])
+        steps = steps + world.distance[cell]
+        farthest = max(farthest, world.distance[cell])
     return steps / len(target.starts), farthest
 
 
 @step
 def _valency(world: World, target: Target) -> tuple[int, float]:
     """The highest valency, and how many cells too many or too few the states have."""
-    highest, excess = 0, 0.0
+    highest = 0
+    excess = 0.0
     for state in range(len(world.percept_key)):
         valency = world.first_member[state + 1] - world.first_member[state]
         highest = max(highest, valency)

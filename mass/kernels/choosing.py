@@ -30,10 +30,12 @@ def normalise(weights: Reals) -> None:
 def roulette(weights: Reals, rng: np.random.Generator) -> int:
     """An index, drawn in proportion to its weight."""
     normalise(weights)
-    mark, chosen = rng.random(), 0
+    mark = rng.random()
+    chosen = 0
     for index in range(len(weights)):
         if weights[index] and mark >= 0:
-            chosen, mark = index, mark - weights[index]
+            chosen = index
+            mark = mark - weights[index]
     return chosen
 
 
@@ -72,9 +74,12 @@ def total_weight(tree: Reals) -> float:
 @step
 def draw_index(tree: Reals, rng: np.random.Generator) -> int:
     """An index, in proportion to its weight. Some weight must be positive."""
-    node, mark, first_leaf = 1, rng.random() * tree[1], len(tree) >> 1
+    node = 1
+    mark = rng.random() * tree[1]
+    first_leaf = len(tree) >> 1
     while node < first_leaf:
         left = tree[2 * node]
         goes_right = int((mark >= left) & (tree[2 * node + 1] > 0))
-        node, mark = 2 * node + goes_right, mark - goes_right * left
+        node = 2 * node + goes_right
+        mark = mark - goes_right * left
     return node - first_leaf

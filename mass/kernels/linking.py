@@ -92,9 +92,12 @@ def make_callable(name: Callable[..., Any], function: Callable[..., Any], alloca
 
     @cache
     def translated(arguments: tuple[Any, ...]) -> Any:
-        flags, context = compiler.Flags(), cpu_target.target_context
+        flags = compiler.Flags()
+        context = cpu_target.target_context
         flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-        flags.nrt, flags.error_model, flags.enable_ssa = allocates, "numpy", True
+        flags.nrt = allocates
+        flags.error_model = "numpy"
+        flags.enable_ssa = True
         references = [each for each in arguments if isinstance(each, _Reference)]
         library = _StepLibrary(context.codegen(), function.__name__)
         result = compiler.compile_extra(

@@ -16,7 +16,8 @@ class Stopwatch(event.Listener):  # type: ignore[misc]
     """Times a `with` block, and stands still while its thread compiles or loads a kernel."""
 
     def __enter__(self) -> Self:
-        self._thread, self._depth = get_ident(), 0
+        self._thread = get_ident()
+        self._depth = 0
         event.register(_COMPILING, self)
         self.seconds = -_clocks()  # by the clock, and of CPU
         return self

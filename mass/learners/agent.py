@@ -84,7 +84,8 @@ class Agent:
 def agent_from(source: str | type) -> Agent:
     """A built-in agent's name, ``module:Class``, either with ``[key=value,…]``, or a class."""
     if isinstance(source, str) and (base := base_name(source)) != source:
-        agent, own = agent_from(base), settings_in(source)
+        agent = agent_from(base)
+        own = settings_in(source)
         with blaming(source):
             given = share_out(own, {base: agent.defaults})[base]
         return replace(agent, name=agent.name + source[len(base) :], given=given)

@@ -49,7 +49,8 @@ def _greedy(table: Table, percept: int) -> int:
 
 @step
 def _update(table: Table, percept: int, action: int) -> None:
-    entry, params = table.entries[percept, action], table.params
+    entry = table.entries[percept, action]
+    params = table.params
     target = entry.reward
     if not entry.terminated:
         ahead = table.entries[entry.result, _greedy(table, entry.result)].value
@@ -61,7 +62,8 @@ def _update(table: Table, percept: int, action: int) -> None:
 def _replay(table: Table, rng: np.random.Generator) -> None:
     """Update a move that has been made: of any visited percept, any tried action."""
     percept = table.percepts[random_below(table.state.visited, rng)].nth_visited
-    to_skip, action = random_below(table.percepts[percept].tried, rng), -1
+    to_skip = random_below(table.percepts[percept].tried, rng)
+    action = -1
     while to_skip >= 0:
         action += 1
         to_skip -= table.entries[percept, action].tried

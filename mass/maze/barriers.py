@@ -5,7 +5,10 @@ from numpy.typing import NDArray
 
 from mass.maze.cells import COLUMN_STEP, EAST_PARTITION, ROW_STEP, SOUTH_PARTITION, Grid
 
-_NORTHWARD, _EASTWARD, _SOUTHWARD, _WESTWARD = 0b10000011, 0b00001110, 0b00111000, 0b11100000
+_NORTHWARD = 0b10000011
+_EASTWARD = 0b00001110
+_SOUTHWARD = 0b00111000
+_WESTWARD = 0b11100000
 
 
 def barriers(
@@ -28,7 +31,8 @@ def barriers(
 
 
 def _partition_barriers(partitions: Grid, cut_corners: bool) -> Grid:
-    east, south = partitions & EAST_PARTITION > 0, partitions & SOUTH_PARTITION > 0
+    east = partitions & EAST_PARTITION > 0
+    south = partitions & SOUTH_PARTITION > 0
     across = {1: east, -1: np.roll(east, 1, axis=1)}
     down = {1: south, -1: np.roll(south, 1, axis=0)}
 

@@ -23,7 +23,8 @@ ROW_STEP: Final = (-1, -1, 0, 1, 1, 1, 0, -1)
 COLUMN_STEP: Final = (0, 1, 1, 1, 0, -1, -1, -1)
 
 # Each partition is kept once, as a bit of the cell to its west or north.
-EAST_PARTITION, SOUTH_PARTITION = 1, 2
+EAST_PARTITION = 1
+SOUTH_PARTITION = 2
 
 MAX_SIDE: Final = 4096
 MAX_CELLS: Final = MAX_SIDE * MAX_SIDE

@@ -12,7 +12,8 @@ from mass.maze.world import UNREACHABLE, locate, world_of
 
 def graph(maze: Maze) -> nx.DiGraph[Cell]:
     world = world_of(maze)
-    places, percepts = locate(maze, world, slice(None)), percept_texts(maze, world)
+    places = locate(maze, world, slice(None))
+    percepts = percept_texts(maze, world)
     blocked = is_wall(neighbours(maze, world))
     moves: nx.DiGraph[Cell] = nx.DiGraph(name=maze.name, toroidal=maze.toroidal, moves=maze.moves)
     for place, distance in zip(places, world.distance.tolist(), strict=True):

@@ -46,7 +46,8 @@ class Slips(NamedTuple):
 
 def slips_of(noise: Noise, actions: int, headings: Sequence[int] = ()) -> Slips:
     """The tables of effector noise. Sideways slips need `headings`, each action's compass point."""
-    chance, can_replace = noise.effector_noise, np.ones((actions, actions), bool)
+    chance = noise.effector_noise
+    can_replace = np.ones((actions, actions), bool)
     if chance and noise.slip == "sideways":
         can_replace = np.subtract.outer(headings, headings) % 4 == 2
         if not can_replace.any():
@@ -62,7 +63,8 @@ def misreadings(
 
     `rows` is how many rows of such chances the caller will hold, to check them against the limit.
     """
-    true, kinds = observation_views(maze, world), np.array(kinds_shown(maze), np.uint8)
+    true = observation_views(maze, world)
+    kinds = np.array(kinds_shown(maze), np.uint8)
     if not noise:
         return as_text(true), np.zeros((0, 0))
     places = true.shape[1]

@@ -31,7 +31,8 @@ def load(source: Source, **options: Unpack[ReadOptions]) -> Maze:
 
 def read_source(source: Source, options: ReadOptions) -> Maze:
     """Read a file, standard input or a built-in maze. The caller adds its name to any error."""
-    name, path = fspath(source), Path(source)
+    name = fspath(source)
+    path = Path(source)
     if name == "-":
         return read(sys.stdin.buffer, "stdin", options)
     if path.exists() and not path.is_dir():

@@ -25,7 +25,8 @@ def neighbours(maze: Maze, world: World) -> Grid:
     """For each empty cell and move, the kind of cell that it meets, whatever the sensor shows."""
     kinds = _views(world.position[: len(world.successor)], maze, None)
     if maze.corners == "blocked":
-        diagonals, cells = kinds[:, 1::2], np.arange(len(kinds))[:, None]
+        diagonals = kinds[:, 1::2]
+        cells = np.arange(len(kinds))[:, None]
         diagonals[world.successor[:, 1::2] == cells] = WALL
     return kinds
 

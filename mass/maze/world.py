@@ -120,7 +120,8 @@ def locate(maze: Maze, world: World, cells: NDArray[np.integer] | slice) -> list
 
 def cell_at(maze: Maze, world: World, start: object) -> int:
     """The number of the empty cell at a (row, column)."""
-    cells, empty = as_cells(start, "a start"), len(world.successor)
+    cells = as_cells(start, "a start")
+    empty = len(world.successor)
     if len(cells) != 1:
         raise MazeError(f"a trial has one start, not {len(cells)}")
     (row, column), (rows, columns) = cells[0], maze.cells.shape
@@ -219,13 +220,16 @@ def _number_cells(cells: Grid) -> tuple[Indices, Indices, int]:
         ends += int(kind >= FOOD)
     number = np.empty(cells.size, np.int32)
     position = np.empty(empty + ends, np.int32)
-    next_empty, next_end = 0, empty
+    next_empty = 0
+    next_end = empty
     for index, kind in enumerate(cells.flat):
         if kind == EMPTY:
-            number[index], position[next_empty] = next_empty, index
+            number[index] = next_empty
+            position[next_empty] = index
             next_empty += 1
         elif kind >= FOOD:
-            number[index], position[next_end] = next_end, index
+            number[index] = next_end
+            position[next_end] = index
             next_end += 1
     return number, position, empty
 
@@ -233,7 +237,8 @@ def _number_cells(cells: Grid) -> tuple[Indices, Indices, int]:
 @allocating_step
 def _successors(cells: Grid, rules: Rules, number: Indices, empty: int) -> Indices:
     rows, columns = cells.shape
-    successor, stride = np.empty((empty, rules.moves), np.int32), 8 // rules.moves
+    successor = np.empty((empty, rules.moves), np.int32)
+    stride = 8 // rules.moves
     for row in range(rows):
         for column in range(columns):
             if cells[row, column] != EMPTY:
@@ -266,7 +271,8 @@ def _perceive(
 
     A wide percept does not fit in one key, so cells are split by a few places at a time.
     """
-    observation, keys = np.zeros(len(position), np.int32), np.empty(empty, np.int64)
+    observation = np.zeros(len(position), np.int32)
+    keys = np.empty(empty, np.int64)
     places = len(sight.places)
     for first in range(0, max(places, 1), _PLACES_A_KEY):
         for cell in range(empty):
@@ -311,11 +317,13 @@ def wrap(index: int, length: int) -> int:
 @allocating_step
 def _number_observations(seen: Offsets, most: int, observation: Indices) -> Offsets:
     """Give each distinct key a number, and each cell that of its key. Returns the keys in order."""
-    most, size = min(len(seen), most), 16
+    most = min(len(seen), most)
+    size = 16
     while size < 2 * most:
         size *= 2
     slots = np.zeros(size, np.int32)  # an observation plus one, or 0 if the slot is free
-    percept, observations = np.empty(most, np.int64), 0
+    percept = np.empty(most, np.int64)
+    observations = 0
     for cell in range(len(seen)):
         scrambled = (seen[cell] % _HASH_PRIME) * _HASH_FACTOR
         slot = (scrambled >> 20) & (size - 1)
@@ -338,7 +346,8 @@ def _spread_from_food(successor: Indices, distance: Indices) -> Indices:
     for cell in range(empty):
         for move in range(moves):
             if distance[successor[cell, move]] == 0:
-                distance[cell], queue[tail] = 1, cell
+                distance[cell] = 1
+                queue[tail] = cell
                 tail += 1
                 break
     while head < tail:
@@ -347,7 +356,8 @@ def _spread_from_food(successor: Indices, distance: Indices) -> Indices:
         for move in range(moves):  # Every move between empty cells can be made both ways.
             neighbour = successor[cell, move]
             if neighbour < empty and distance[neighbour] == UNREACHABLE:
-                distance[neighbour], queue[tail] = distance[cell] + 1, neighbour
+                distance[neighbour] = distance[cell] + 1
+                queue[tail] = neighbour
                 tail += 1
     for cell in range(empty):
         if distance[cell] == UNREACHABLE:

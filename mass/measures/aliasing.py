@@ -38,7 +38,8 @@ TYPE_MEANINGS = {
     "III": "same distance, other direction",
 }
 
-_AGREES, _CONFLICTS = 1, 2
+_AGREES = 1
+_CONFLICTS = 2
 
 MOST_STATES: Final = 4000  # Every pair of them is compared.
 
@@ -81,7 +82,8 @@ def _mark_conflicts(
     count = 0
     for cell in cells:
         if not verdict[best[cell]]:
-            verdict[best[cell]], best_sets[count] = _AGREES, best[cell]
+            verdict[best[cell]] = _AGREES
+            best_sets[count] = best[cell]
             count += 1
     for one in best_sets[:count]:
         for other in best_sets[:count]:
@@ -142,12 +144,17 @@ def _follow_chains(successor: Indices, unvisited: Flags, stack: Indices, lengths
     for start in range(len(successor)):
         if not unvisited[start]:
             continue
-        stack[0], unvisited[start], depth, length = start, False, 1, 0
+        stack[0] = start
+        unvisited[start] = False
+        depth = 1
+        length = 0
         while depth:
-            depth, length = depth - 1, length + 1
+            depth = depth - 1
+            length = length + 1
             for neighbour in successor[stack[depth]]:
                 if neighbour < len(successor) and unvisited[neighbour]:
-                    stack[depth], unvisited[neighbour] = neighbour, False
+                    stack[depth] = neighbour
+                    unvisited[neighbour] = False
                     depth += 1
         if length > 1:
             lengths[count] = length
@@ -179,7 +186,8 @@ def generalisation(maze: Maze, world: World) -> tuple[str | None, str | None]:
     whole = world if full.sensor == maze.sensor else solvable_world(full, reachable_only=True)
     if len(whole.percept_key) > MOST_STATES:
         return None, None
-    conflict, verdict = _conflicts(whole), None
+    conflict = _conflicts(whole)
+    verdict = None
     if maze.sensor == "walls" or len(points) < len(every):
         verdict = _verdict(whole, world, conflict)
     return verdict, _smallest_mask(observation_views(full, whole), conflict, every)

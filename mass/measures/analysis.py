@@ -124,9 +124,12 @@ def _with_searches(profile: Profile, maze: Maze, world: World, measuring: Measur
 
 def quick_profile(maze: Maze, world: World, locations: bool | None) -> Profile:
     """The profile with only the physical measures and the aliasing."""
-    empty, size = len(world.successor), maze.width * maze.height
-    phi, density = total_distance(world) / start_count(world), physical.density(maze)
-    types, mismatched = cell_types(world), mismatched_states(world)
+    empty = len(world.successor)
+    size = maze.width * maze.height
+    phi = total_distance(world) / start_count(world)
+    density = physical.density(maze)
+    types = cell_types(world)
+    mismatched = mismatched_states(world)
     communicating = communicating_cells(world)
     aliasing_number = int(np.count_nonzero(types))
     listed = aliasing_number <= MOST_LISTED_CELLS if locations is None else locations
@@ -177,8 +180,10 @@ def _aliasing_states(
     members: dict[int, list[int]] = {}
     for index, state in enumerate(world.observation[aliased].tolist()):
         members.setdefault(state, []).append(index)
-    places, percepts = locate(maze, world, aliased), percept_texts(maze, world, list(members))
-    codes, shared = types[aliased].tolist(), communicating[aliased].tolist()
+    places = locate(maze, world, aliased)
+    percepts = percept_texts(maze, world, list(members))
+    codes = types[aliased].tolist()
+    shared = communicating[aliased].tolist()
     return tuple(
         AliasingState(
             percept=percept,
@@ -269,7 +274,8 @@ def _with_q_learning(profile: Profile, world: World, measuring: Measuring) -> Pr
         totals.append(int(steps.sum(dtype=np.int64)))
         stuck.append(np.mean(steps == protocol.stuck_cap))
         trials.append(run.trials)
-    median, shortest = float(np.median(totals)), total_distance(world)
+    median = float(np.median(totals))
+    shortest = total_distance(world)
     return replace(
         profile,
         phi_q=median / start_count(world),

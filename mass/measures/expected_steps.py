@@ -41,7 +41,8 @@ EXACT_WORK: Final = 60_000_000
 SAMPLING_WORK: Final = 400_000_000
 MOST_CELLS: Final = 16_000_000
 
-FEWEST_SAMPLES, MOST_SAMPLES = 4, 500
+FEWEST_SAMPLES = 4
+MOST_SAMPLES = 500
 _FIRST_CELLS: Final = 4_000
 
 
@@ -73,7 +74,8 @@ def expected_steps(world: World, rng: np.random.Generator, effort: float = 1) ->
         return None
     if np.inf in samples:
         return Expected(np.inf, 0.0, 0, np.inf)
-    starts, shortest = start_count(world), total_distance(world)
+    starts = start_count(world)
+    shortest = total_distance(world)
     error = float(np.std(samples, ddof=1) / np.sqrt(len(samples)))
     mean = float(shortest + np.mean(samples)) / starts
     return Expected(mean, error / starts, len(samples), (shortest + min(samples)) / starts)
@@ -101,11 +103,14 @@ def _mixed_beliefs(world: World) -> list[_MixedBeliefs]:
 
     The first has all the cells of each observation. With chosen starts, the second has only those.
     """
-    starts, parts = among_starts(world), new_parts(world, int(valencies(world).max()))
+    starts = among_starts(world)
+    parts = new_parts(world, int(valencies(world).max()))
     all_start = valencies(starts) == valencies(world)
-    weight, found = all_start[world.observation[: len(world.successor)]].astype(float), []
+    weight = all_start[world.observation[: len(world.successor)]].astype(float)
+    found = []
     if starts is not world:
-        is_mixed, once = _are_mixed(starts), world.is_start.astype(float)
+        is_mixed = _are_mixed(starts)
+        once = world.is_start.astype(float)
         _pass_weight_on(starts, ~is_mixed & ~all_start, parts, once, weight)
         found.append(_MixedBeliefs(starts, np.flatnonzero(is_mixed & ~all_start), once, parts))
     is_mixed = _are_mixed(world)
@@ -187,7 +192,8 @@ def _sum_exact(
     world: World, exact: _Exact, mixed: Offsets, weight: Reals, parts: Parts, budget: int
 ) -> float:
     """The weighted regret of the mixed beliefs, or -1 if the work or the room runs out."""
-    total, beliefs = 0.0, exact.beliefs
+    total = 0.0
+    beliefs = exact.beliefs
     for observation in mixed:
         low, high = world.first_member[observation], world.first_member[observation + 1]
         if not has_room(beliefs, high - low):
@@ -206,7 +212,8 @@ def _sum_exact(
 def _evaluate(world: World, exact: _Exact, root: int, parts: Parts, budget: int) -> int:
     """Find a belief's regrets, after those of its parts. Returns the work left, or below 0."""
     beliefs, stack = exact.beliefs, exact.stack
-    stack[0], depth = root, 1
+    stack[0] = root
+    depth = 1
     while depth and budget >= 0:
         check_deadline()
         belief = stack[depth - 1]
@@ -233,9 +240,12 @@ def _average_over_moves(
 
     Parts that are not yet done go into `waiting`. Returns their number, so 0 means that it is done.
     """
-    beliefs, share, count = exact.beliefs, 1 / count_moves(moves), 0
+    beliefs = exact.beliefs
+    share = 1 / count_moves(moves)
+    count = 0
     low, high = beliefs.first[belief], beliefs.first[belief + 1]
-    cells, regrets = beliefs.cells[low:high], exact.regret[low:high]
+    cells = beliefs.cells[low:high]
+    regrets = exact.regret[low:high]
     clear(regrets)
     for move in range(8):
         if not moves >> move & 1:
@@ -294,13 +304,16 @@ def _walk_every_start(
     budget: int,
 ) -> tuple[float, int]:
     """One sample of the weighted regret, and its work. Starts with one belief walk together."""
-    total, work = 0.0, 0
+    total = 0.0
+    work = 0
     for observation in mixed:
         low, high = world.first_member[observation], world.first_member[observation + 1]
         members = world.members[low:high]
         for index, cell in enumerate(members):
-            walk.cells[index], walk.weight[index] = cell, weight[cell]
-        walk.ends[1], depth = len(members), 1
+            walk.cells[index] = cell
+            walk.weight[index] = weight[cell]
+        walk.ends[1] = len(members)
+        depth = 1
         while depth and work <= budget:
             low, high = walk.ends[depth - 1], walk.ends[depth]
             cells, weights = walk.cells[low:high], walk.weight[low:high]
@@ -321,7 +334,8 @@ def _walk_every_start(
 @step
 def _pick(moves: int, draw: float) -> int:
     """One of the moves, uniformly, for a draw from [0, 1)."""
-    to_skip, move = int(draw * count_moves(moves)), -1
+    to_skip = int(draw * count_moves(moves))
+    move = -1
     while to_skip >= 0:
         move += 1
         to_skip -= moves >> move & 1

@@ -40,7 +40,8 @@ def _rules(
     """A controller's rules, with its internal states numbered without gaps."""
     if table is None:
         return None
-    percepts, moves = percept_texts(maze, world), move_names(maze.moves)
+    percepts = percept_texts(maze, world)
+    moves = move_names(maze.moves)
     number = {old: new for new, old in enumerate(sorted({internal for internal, _ in table}))}
     return tuple(
         ControllerRule(

@@ -86,7 +86,9 @@ def _new_search(world: World, cap: int) -> _Search:
 @kernel
 def _branch_and_bound(world: World, search: _Search, searches: int) -> float:
     """Search for the best policy, leaving it in `search`. Gives a proven lower bound."""
-    policy, bounds, depth = search.policy, search.bounds, 0
+    policy = search.policy
+    bounds = search.bounds
+    depth = 0
     bound = _total(world, search, policy)
     _complete(world, search, search.best)
     least = _total(world, search, search.best)
@@ -100,7 +102,8 @@ def _branch_and_bound(world: World, search: _Search, searches: int) -> float:
             for move in range(bounds.shape[1]):
                 policy[observation] = move
                 bounds[depth, move] = _total(world, search, policy)
-            search.decided[depth], depth = observation, depth + 1
+            search.decided[depth] = observation
+            depth = depth + 1
         searches -= 2 + bounds.shape[1]
         depth, bound = _next_branch(search, depth, least)
         if not depth:
@@ -121,38 +124,50 @@ def _follow(world: World, search: _Search, policy: Offsets) -> None:
 def _next_branch(search: _Search, depth: int, least: float) -> tuple[int, float]:
     """Take up the deepest move that may beat `least`. Gives its depth, 0 if none, and its bound."""
     while depth:
-        bounds, best = search.bounds[depth - 1], 0
+        bounds = search.bounds[depth - 1]
+        best = 0
         for move in range(len(bounds)):
             best = move if bounds[move] < bounds[best] else best
         if bounds[best] < least:
-            bound, bounds[best] = bounds[best], np.inf
+            bound = bounds[best]
+            bounds[best] = np.inf
             search.policy[search.decided[depth - 1]] = best
             return depth, bound
-        search.policy[search.decided[depth - 1]], depth = _FREE, depth - 1
+        search.policy[search.decided[depth - 1]] = _FREE
+        depth = depth - 1
     return 0, least
 
 
 @step
 def _total(world: World, search: _Search, policy: Offsets) -> float:
     """The steps summed over the starts. Each cell of a free observation takes its best move."""
-    (empty, moves), steps, queue = world.successor.shape, search.steps, search.queue
+    (empty, moves) = world.successor.shape
+    steps = search.steps
+    queue = search.queue
     check_deadline()
     head = tail = total = arriving = 0
     for cell in range(empty):
-        steps[cell], move = UNREACHABLE, policy[world.observation[cell]]
+        steps[cell] = UNREACHABLE
+        move = policy[world.observation[cell]]
         if world.distance[cell] == 1 and (move == _FREE or world.best[cell] >> move & 1):
-            steps[cell], queue[tail], tail = 1, cell, tail + 1
+            steps[cell] = 1
+            queue[tail] = cell
+            tail = tail + 1
     while head < tail:
-        cell, head = queue[head], head + 1
+        cell = queue[head]
+        head = head + 1
         if world.is_start[cell]:
-            total, arriving = total + min(int(steps[cell]), search.cap), arriving + 1
+            total = total + min(int(steps[cell]), search.cap)
+            arriving = arriving + 1
         for move in range(moves):
             opposite = (move + moves // 2) & (moves - 1)
             behind = world.successor[cell, opposite]
             if behind < empty and steps[behind] == UNREACHABLE:
                 allowed = policy[world.observation[behind]]
                 if allowed == _FREE or allowed == move:  # noqa: SIM109
-                    steps[behind], queue[tail], tail = steps[cell] + 1, behind, tail + 1
+                    steps[behind] = steps[cell] + 1
+                    queue[tail] = behind
+                    tail = tail + 1
     return float(total + (search.starts - arriving) * search.cap)
 
 
@@ -162,9 +177,12 @@ def _complete(world: World, search: _Search, completed: Offsets) -> int:
 
     `completed`, unless empty, gets the policy with each free observation's most popular move.
     """
-    votes, torn, largest = search.votes, _FREE, 0
+    votes = search.votes
+    torn = _FREE
+    largest = 0
     for observation in range(len(search.policy)):
-        chosen, voters = search.policy[observation], 0
+        chosen = search.policy[observation]
+        voters = 0
         if chosen == _FREE:
             for move in range(len(votes)):
                 votes[move] = 0
@@ -177,7 +195,8 @@ def _complete(world: World, search: _Search, completed: Offsets) -> int:
             for move in range(len(votes)):
                 chosen = move if votes[move] > votes[chosen] else chosen
             if votes[chosen] < voters and voters > largest:
-                torn, largest = observation, voters
+                torn = observation
+                largest = voters
         if len(completed):
             completed[observation] = chosen
     return torn

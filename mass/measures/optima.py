@@ -45,7 +45,8 @@ def optimal_steps(world: World, effort: float = 1) -> tuple[float, float]:
 
     Where the sensor hides enemies, a bound is infinite if no safe plan exists, or none was found.
     """
-    starts, shortest = start_count(world), total_distance(world)
+    starts = start_count(world)
+    shortest = total_distance(world)
     sizes = valencies(among_starts(world))
     if sizes.max() == 1:
         return shortest / starts, shortest / starts
@@ -80,7 +81,8 @@ def best_stochastic_memoryless(
     is_shortest = deterministic.from_starts.sum(dtype=np.int64) == total_distance(world)
     if is_shortest or not is_within_budget(len(world.successor), world.successor.size, effort):
         return known
-    model, rng = cost_model(steps_pomdp(maze, world)), stream(0, Use.PLANNING)
+    model = cost_model(steps_pomdp(maze, world))
+    rng = stream(0, Use.PLANNING)
     found = best_stochastic_policy(model, rng, effort, [certain[: model.observation_count]])
     if found is None or (known and known.cost <= found.cost * (1 + 1e-9)):
         return known
@@ -89,7 +91,8 @@ def best_stochastic_memoryless(
 
 def informed_yardstick(problem: FiniteProblem, distance: Indices) -> float | None:
     """The least expected steps of an agent that knows where it is."""
-    pomdp, cap = problem.pomdp, problem.objective.cap
+    pomdp = problem.pomdp
+    cap = problem.objective.cap
     if pomdp.slips.noise and not pomdp.is_goal[pomdp.nonterminal :].all():
         q = informed_q_within(pomdp, cap)
         steps = None if q is None else q.min(axis=1)
@@ -103,7 +106,8 @@ def noisy_phi_star(problem: FiniteProblem, distance: Indices) -> Optimum:
 
     A walk that fails counts as the cap in all, so where one can, the plan must count its steps.
     """
-    pomdp, cap = problem.pomdp, problem.objective.cap
+    pomdp = problem.pomdp
+    cap = problem.objective.cap
     can_fail = bool((distance == UNREACHABLE).any())
     if not is_within_reach(pomdp, copies=cap if can_fail else 1):
         return None, None

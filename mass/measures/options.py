@@ -59,7 +59,8 @@ class Measuring(Effort, QLearner):
 
     @classmethod
     def among(cls, keywords: Keywords) -> Self:
-        measuring, conditions = super().among(keywords), Conditions.among(keywords)
+        measuring = super().among(keywords)
+        conditions = Conditions.among(keywords)
         if conditions.effector_noise or conditions.detector_noise:
             measuring.refuse(["memory"], "does not apply under noise")
             measuring.refuse_q_learning("under noise")

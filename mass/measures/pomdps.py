@@ -102,12 +102,14 @@ def _value(cost: float | None) -> float | None:
 
 
 def _conflicts(model: POMDPModel, informed: Reals) -> Iterator[Conflict]:
-    pomdp, origins = pomdp_of(model), origins_of(model)
+    pomdp = pomdp_of(model)
+    origins = origins_of(model)
     is_best = np.zeros((len(model.states), len(model.actions)), bool)
     is_best[origins[: len(informed)]] = (
         informed - informed.min(axis=1, keepdims=True) <= _TIE * np.abs(informed).max()
     )
-    copies, shown = entry_rows(pomdp.observations), pomdp.observations.outcome.astype(np.int64)
+    copies = entry_rows(pomdp.observations)
+    shown = pomdp.observations.outcome.astype(np.int64)
     counted = (copies < pomdp.nonterminal) & (shown < len(model.observations))
     pairs = np.unique(shown[counted] * len(model.states) + origins[copies[counted]])
     shown, states = np.divmod(pairs, len(model.states))

@@ -67,7 +67,8 @@ def median_run(world: World, protocol: Protocol, seed: int, runs: int) -> Run:
 
 
 def train(world: World, protocol: Protocol, rng: np.random.Generator) -> Run:
-    observations, moves = len(world.percept_key), world.successor.shape[1]
+    observations = len(world.percept_key)
+    moves = world.successor.shape[1]
     # Always eight wide, so that the loops unroll. A move worth zero is never chosen.
     values = np.zeros((observations, 8))
     values[:, :moves] = FIRST_VALUE
@@ -123,7 +124,9 @@ def _roulette(learner: _Learner, observation: int, draw: float) -> int:
     total = 0.0
     for move in range(8):
         total += learner.values[observation, move]
-    mark, passed, chosen = draw * total, 0.0, 0
+    mark = draw * total
+    passed = 0.0
+    chosen = 0
     for move in range(7):
         passed += learner.values[observation, move]
         chosen += passed < mark
@@ -134,8 +137,11 @@ def _roulette(learner: _Learner, observation: int, draw: float) -> int:
 def _update(learner: _Learner, observation: int, move: int, target: float) -> None:
     value = learner.values[observation, move]
     learner.values[observation, move] = max(value + learner.alpha * (target - value), _LEAST_VALUE)
-    best, highest = 0, learner.values[observation, 0]
+    best = 0
+    highest = learner.values[observation, 0]
     for other in range(1, 8):
         if learner.values[observation, other] > highest:
-            best, highest = other, learner.values[observation, other]
-    learner.greedy[observation], learner.worth[observation] = best, learner.gamma * highest
+            best = other
+            highest = learner.values[observation, other]
+    learner.greedy[observation] = best
+    learner.worth[observation] = learner.gamma * highest

@@ -176,7 +176,9 @@ def _files_of(items: Iterable[Item]) -> list[str]:
 
 def _ledger(folder: Path) -> Ledger:
     """An earlier release kept none. Its pages are those that its index links to."""
-    ledger, marker, index = Ledger(folder), folder / MARKER, folder / "README.md"
+    ledger = Ledger(folder)
+    marker = folder / MARKER
+    index = folder / "README.md"
     if marker.is_file() and b'"format_version"' not in marker.read_bytes():
         ledger.check_free(MARKER)
     if marker.is_file() and index.is_file() and not (folder / LEDGER).exists():
@@ -188,7 +190,8 @@ def _ledger(folder: Path) -> Ledger:
 
 def _claim(studies: Studies, ledger: Ledger) -> None:
     """So that no folder mixes the pages of two seeds."""
-    folder, marker = studies.folder, studies.folder / MARKER
+    folder = studies.folder
+    marker = studies.folder / MARKER
     asked = {"format_version": FORMAT_VERSION, "mass_version": VERSION}
     text = json.dumps(asked | {"seed": studies.seed, "runs": studies.runs}, indent=2) + "\n"
     with blaming(str(folder)):

@@ -91,7 +91,8 @@ OTHER_SYSTEMS: Final = f"""The paper read the other systems' steps off their aut
 
 def other_systems(studies: Studies) -> dict[str, Pairs]:
     """Table 8's other columns, and what the paper concludes from them."""
-    steps, rivals = Pairs(), []
+    steps = Pairs()
+    rivals = []
     for maze, figure, replication in _figures_of_table_8():
         result = replication.on(maze, studies)
         theirs, size = published.steps_and_size(figure)

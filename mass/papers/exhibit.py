@@ -195,7 +195,8 @@ def like_mean(
     detail = f"±{sd}" if sd else ""
     if len(ours) < 2:
         return Pair(published, Cell(ours[0] if ours else None, f".{places}f"), None, "", detail)
-    centre, spread = mean(ours), stdev(ours)
+    centre = mean(ours)
+    spread = stdev(ours)
     theirs = spread if sd is None else float(sd or 0)
     agrees = not means_differ((float(published), theirs, count), (centre, spread, len(ours)))
     criterion = f"means that Welch's test does not tell apart at {LEVEL:.0%}"

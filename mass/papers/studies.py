@@ -138,7 +138,8 @@ class Studies:
 
     def leaderboard(self, slip: float) -> Iterator[Result]:
         design = Design(built_in(), BUILT_IN, effector_noise=slip)
-        tasks, runs = design.tasks(), self.runs or LEADERBOARD_RUNS
+        tasks = design.tasks()
+        runs = self.runs or LEADERBOARD_RUNS
         for agent in design.agents:
             protocol = leaderboard_protocol(agent, Protocol())
             yield from self._store("leaderboard", tasks, [agent], protocol, runs)

@@ -50,7 +50,8 @@ class Gridworld:
 def corridor(size: int = 20) -> Gridworld:
     """Cells in a row, seen by number, with the goal at the right end."""
     check_range(2, 10_000, size=size)
-    cells, headings = [(0, x) for x in range(size)], (_WEST, _EAST)
+    cells = [(0, x) for x in range(size)]
+    headings = (_WEST, _EAST)
     pomdp = _pomdp(cells, headings, lambda cell, to: True, lambda cell: cell[1:], FOOD_REWARD)
     spaces = Spaces(("left", "right"), [range(size - 1)], size)
     return Gridworld(spaces, pomdp, cells, headings, 300, 10 * size)

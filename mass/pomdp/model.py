@@ -46,7 +46,8 @@ def probability_of(rows: Distributions, entry: int) -> float:
 
 def sparse_rows(rows: Offsets, outcomes: ArrayLike, chances: Reals, count: int) -> Distributions:
     """So many rows, from entries in any order. Repeats are added up, and zeros are dropped."""
-    outcomes, kept = np.asarray(outcomes, np.int64), chances > 0
+    outcomes = np.asarray(outcomes, np.int64)
+    kept = chances > 0
     width = int(outcomes.max(initial=0)) + 1
     keys, entry = np.unique((rows * width + outcomes)[kept], return_inverse=True)
     first = np.searchsorted(keys, width * np.arange(count + 1))
@@ -94,7 +95,8 @@ def number_alike(first: Offsets, *columns: ArrayLike) -> Offsets:
     >>> number_alike(np.array([0, 2, 3, 5]), [7, 8, 7, 7, 8]).tolist()
     [0, 1, 0]
     """
-    table, numbers = np.column_stack(columns), dict[bytes, int]()
+    table = np.column_stack(columns)
+    numbers = dict[bytes, int]()
     contents = (table[low:high].tobytes() for low, high in pairwise(first.tolist()))
     return np.array([numbers.setdefault(each, len(numbers)) for each in contents], np.int64)
 
@@ -103,7 +105,8 @@ def leading_to(ends: Flags, sources: ArrayLike, targets: ArrayLike) -> Flags:
     """[state] whether it is one of the ends, or edges lead from it to one."""
     weights = np.ones(np.size(sources))
     behind, _, first = sparse_rows(np.asarray(targets, np.int64), sources, weights, len(ends))
-    found, waiting = ends.copy(), np.flatnonzero(ends).tolist()
+    found = ends.copy()
+    waiting = np.flatnonzero(ends).tolist()
     for state in waiting:
         before = behind[first[state] : first[state + 1]]
         waiting += before[~found[before]].tolist()
@@ -235,7 +238,8 @@ def next_states(pomdp: POMDP, state: int) -> Iterator[dict[int, float]]:
 
 def reachable(pomdp: POMDP) -> Flags:
     """[nonterminal state] whether some trial can come there, for transitions that are certain."""
-    met, frontier = np.zeros(len(pomdp.is_goal), bool), pomdp.starts
+    met = np.zeros(len(pomdp.is_goal), bool)
+    frontier = pomdp.starts
     while len(frontier):
         met[frontier] = True
         ahead = pomdp.successor[frontier[frontier < pomdp.nonterminal]]

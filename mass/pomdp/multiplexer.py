@@ -26,13 +26,15 @@ class Multiplexer:
         if bits not in _ADDRESS_BITS:
             raise MazeError(f"bits must be one of {', '.join(map(str, _ADDRESS_BITS))}, not {bits}")
         check_range(2, MOST_SYMBOLS, bins=bins)
-        self.bits, self.bins = bits, bins
+        self.bits = bits
+        self.bins = bins
         self.spaces = Spaces("01", [*[range(bins)] * bits, (0, bins - 1)], bins)
         self.is_sampled = bins**bits > _MOST_TESTS
 
     def answers(self, reals: Reals) -> Offsets:
         """For the input in each row."""
-        signal, address = reals > 0.5, _ADDRESS_BITS[self.bits]
+        signal = reals > 0.5
+        address = _ADDRESS_BITS[self.bits]
         chosen = address + signal[:, :address] @ 2 ** np.arange(address)[::-1]
         return np.asarray(signal[np.arange(len(reals)), chosen], np.int64)
 

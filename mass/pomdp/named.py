@@ -94,7 +94,8 @@ def model_of(
     """`names` has those of the states, the actions and the observations."""
     states, actions, observations = map(tuple, names)
     sources = entry_rows(tables.transitions) // len(actions)
-    targets, paying = tables.transitions.outcome, np.zeros(len(states), bool)
+    targets = tables.transitions.outcome
+    paying = np.zeros(len(states), bool)
     paying[sources[tables.reward != 0]] = True
     is_live = leading_to(paying, sources, targets)
     is_met = leading_to(tables.start > 0, targets, sources)
@@ -122,7 +123,8 @@ class _Copies(NamedTuple):
 
 def _copies(tables: Tables, actions: int, is_live: Flags, is_met: Flags) -> _Copies:
     """One for each start, and one for each state, way of seeing it and ending that can be met."""
-    target, starts = tables.transitions.outcome.astype(np.int64), np.flatnonzero(tables.start)
+    target = tables.transitions.outcome.astype(np.int64)
+    starts = np.flatnonzero(tables.start)
     source, action = np.divmod(entry_rows(tables.transitions), actions)
     first_alike = _first_alike(explicit(tables.observations), actions)
     seen_as = first_alike[target * actions + action]
@@ -160,8 +162,10 @@ def _pomdp_of_copies(
     """The `POMDP`, with the terminal copies last, and the origin of each of its states."""
     goes_on = is_live[copies.origin]
     goes_on[copies.starts] = True
-    order, nonterminal = np.argsort(~goes_on, kind="stable"), int(goes_on.sum())
-    number, origin = order.argsort(), copies.origin[order]
+    order = np.argsort(~goes_on, kind="stable")
+    nonterminal = int(goes_on.sum())
+    number = order.argsort()
+    origin = copies.origin[order]
 
     own_rows = (origin[:nonterminal, None] * actions + np.arange(actions)).ravel()
     check_entries(np.diff(tables.transitions.first)[own_rows].sum())

@@ -21,7 +21,8 @@ def maze_pomdp(
     step_reward: float = 0.0,
 ) -> POMDP:
     """Its states are the world's cells."""
-    empty, is_food = len(world.successor), world.distance == 0
+    empty = len(world.successor)
+    is_food = world.distance == 0
     reward = np.where(is_food, float(food_reward), float(enemy_reward))
     reward[:empty] = step_reward
     # Food and enemies have views of their own, for learners that predict the next percept.
@@ -39,7 +40,8 @@ def steps_pomdp(maze: Maze, world: World, noise: Noise = NO_NOISE) -> POMDP:
 
 
 def maze_spaces(maze: Maze) -> Spaces:
-    moves, points = move_names(maze.moves), points_of(maze.sensor, maze.moves)
+    moves = move_names(maze.moves)
+    points = points_of(maze.sensor, maze.moves)
     ahead = [points.index(move) if move in points else UNSEEN for move in moves]
     beside = [(UNSEEN, UNSEEN)] * maze.moves
     for diagonal in range(1, 8, 2) if maze.corners == "blocked" else ():

@@ -17,7 +17,8 @@ def draw(rows: Distributions, row: int, rng: np.random.Generator) -> int:
     """An entry of a row."""
     if not len(rows.first):
         return row
-    entry, mark = int(rows.first[row]), rng.random()
+    entry = int(rows.first[row])
+    mark = rng.random()
     while entry + 1 < rows.first[row + 1] and mark >= rows.probability[entry]:
         entry, mark = entry + 1, mark - rows.probability[entry]
     return entry
@@ -96,7 +97,10 @@ class Simulator:
     """A batch of trials in a POMDP, as a `PythonEnv`."""
 
     def __init__(self, env: EnvState, rng: np.random.Generator) -> None:
-        self._pomdp, self._starts, self._rng, self.state = env.pomdp, env.starts, rng, 0
+        self._pomdp = env.pomdp
+        self._starts = env.starts
+        self._rng = rng
+        self.state = 0
         if env.pomdp.observations.are_certain and not env.pomdp.detector_noise:
             self._percept = cache(self._percept)  # type: ignore[method-assign]
 
@@ -108,7 +112,8 @@ class Simulator:
         pomdp = self._pomdp
         entry = transition(pomdp, self.state, action, self._rng)
         self.state = state = pomdp.transitions.outcome.item(entry)
-        terminated, reached_goal = state >= pomdp.nonterminal, pomdp.is_goal.item(state)
+        terminated = state >= pomdp.nonterminal
+        reached_goal = pomdp.is_goal.item(state)
         return Outcome(
             self._percept(state), pomdp.reward.item(entry), terminated, False, reached_goal
         )

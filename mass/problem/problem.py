@@ -217,7 +217,8 @@ class ModelProblem(FiniteProblem):
 
     @cached_property
     def digest(self) -> str:
-        pomdp, digest = self.pomdp, sha256()
+        pomdp = self.pomdp
+        digest = sha256()
         starts = pomdp.starts, pomdp.start_probability
         for table in (*pomdp.transitions, *pomdp.observations, pomdp.reward, *starts):
             digest.update(table.tobytes())

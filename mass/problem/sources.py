@@ -44,7 +44,8 @@ def load(source: Source, **options: Any) -> Subject:
     <Maze 'woods101': 7×5, flat, 8 moves>
     """
     chosen = read_options(options)
-    path, text = Path(source), None
+    path = Path(source)
+    text = None
     with blaming(label(source)):
         if path.suffix.lower() not in POMDP_SUFFIXES:
             try:
@@ -79,7 +80,8 @@ def problem_of(source: object, options: Keywords) -> Problem:
 
     A condition that would have no effect on that kind of world is refused.
     """
-    origin, conditions = origin_of(source, options), Conditions.among(options)
+    origin = origin_of(source, options)
+    conditions = Conditions.among(options)
     if isinstance(origin, Maze):
         return MazeProblem(origin, conditions)
     if isinstance(origin, POMDPModel):

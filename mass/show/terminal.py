@@ -56,7 +56,8 @@ def pomdp_view(profile: POMDPProfile) -> RenderableType:
 
 
 def _map(maze: Maze, profile: Profile, width: int) -> Iterator[RenderableType]:
-    states, cell_width = profile.aliasing_states or (), 0
+    states = profile.aliasing_states or ()
+    cell_width = 0
     if len(maze.cells) <= _TALLEST_DRAWN and maze.cells.shape[1] <= width:
         picture = aliasing_map(maze, solvable_world(maze, reachable_only=True))
         cell_width = fitting_cell_width(picture, width)
@@ -88,13 +89,15 @@ def _legend(states: Sequence[AliasingState], *, labelled: bool) -> Table:
         table.add_row(*mark, state.type, Text(state.percept), Text(cells))
     if len(states) > _STATES_LISTED:
         more = counted(len(states) - _STATES_LISTED, "more group")
-        table.caption, table.caption_justify = f"and {more}; --format json lists them all", "left"
+        table.caption = f"and {more}; --format json lists them all"
+        table.caption_justify = "left"
     return table
 
 
 def _key(states: Sequence[AliasingState]) -> str:
     """How to read the legend's percepts and types."""
-    seen, types = "".join(state.percept for state in states), {state.type for state in states}
+    seen = "".join(state.percept for state in states)
+    types = {state.type for state in states}
     symbols = (
         f"{sign} {kind}" for sign, kind in zip(SYMBOLS, KIND_NAMES, strict=True) if sign in seen
     )

@@ -80,7 +80,8 @@ class Expert(ABC):
     def _belief(self, weights: Reals, was_optimistic: bool) -> Belief: ...
 
     def _following(self, percept: Percept, action: int | None, old: Belief | None) -> Belief:
-        likelihood, is_optimistic = self._likelihood(percept), bool(old and old.is_optimistic)
+        likelihood = self._likelihood(percept)
+        is_optimistic = bool(old and old.is_optimistic)
         if old is None or action is None:
             weights = self._model.start / self._model.start.max() * likelihood
         else:
@@ -98,9 +99,11 @@ class Expert(ABC):
 
     def _likelihood_of(self, percept: Percept) -> Reals:
         """[state] the chance of the percept."""
-        pomdp, rows = self._pomdp, self._model.observations
+        pomdp = self._pomdp
+        rows = self._model.observations
         if len(percept) == pomdp.percepts.shape[1]:
-            shown, symbols = np.array([percept]), len(pomdp.symbols)
+            shown = np.array([percept])
+            symbols = len(pomdp.symbols)
             chances = chances_shown(pomdp.percepts, shown, pomdp.detector_noise, symbols)[:, 0]
             by_state = np.bincount(self._showing, rows.probability * chances[rows.outcome])
             if by_state.any():
@@ -112,7 +115,8 @@ class Expert(ABC):
 
     def _text(self, weights: Reals) -> str:
         states = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist()
-        shares, is_even = weights / weights.sum(), weights[states[0]] == weights[states[-1]]
+        shares = weights / weights.sum()
+        is_even = weights[states[0]] == weights[states[-1]]
         names = [
             self._problem.name_of(state) + ("" if is_even else f" {shares[state]:.0%}")
             for state in states[:_MOST_NAMED]
@@ -131,7 +135,8 @@ class _MazeExpert(Expert):
     def _belief(self, weights: Reals, was_optimistic: bool) -> Belief:
         states = np.flatnonzero(weights)
         cells = tuple(states.repeat(weights[states].astype(int)).tolist())
-        best, is_optimistic = self._best(cells), False
+        best = self._best(cells)
+        is_optimistic = False
         if not (proven := bool(best)):
             move = None if was_optimistic else self._adviser.planned(cells)
             is_optimistic = move is None

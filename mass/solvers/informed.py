@@ -75,7 +75,8 @@ def _iterate(
         check_deadline()
         settled = True
         for cell in order:
-            least, slipped = np.inf, 0.0
+            least = np.inf
+            slipped = 0.0
             for move in range(successor.shape[1]):
                 if move < len(to):
                     total = 0.0

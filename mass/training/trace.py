@@ -138,7 +138,8 @@ class Trace:
         ]
 
     def _table(self) -> Table:
-        rows, in_maze = self._records(), not self._problem.objective.by_reward
+        rows = self._records()
+        in_maze = not self._problem.objective.by_reward
         for row, step in zip(rows, self.steps, strict=True):
             row["action"] += " !" if step.is_mistake else ""
             unproven = " ?" if step.best and not step.proven else ""
@@ -182,14 +183,16 @@ def trace(
 
 
 def trace_in(problem: FiniteProblem, policy: Policy, start: object, seed: int) -> Trace:
-    pomdp, rng = problem.pomdp, stream(seed, Use.WORLD)
+    pomdp = problem.pomdp
+    rng = stream(seed, Use.WORLD)
     if start is None:
         state = int(rng.choice(pomdp.starts, p=pomdp.start_probability))
     else:
         state = problem.state_at(start)
     expert = expert_of(problem)
     env = Simulator(new_env_state(pomdp, np.array([state])), rng)
-    percept, steps = env.reset(0), list[Step]()
+    percept = env.reset(0)
+    steps = list[Step]()
     action = memory = belief = None
     while len(steps) < problem.objective.cap:
         belief = expert(percept, action, belief)[1] if expert else None

@@ -141,7 +141,8 @@ class Ledger:
     """
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._path = folder, folder / LEDGER
+        self._folder = folder
+        self._path = folder / LEDGER
         self._digests: dict[str, set[str]] = {}
         if self._path.is_file():
             for line in self._path.read_text("utf-8", "replace").splitlines():

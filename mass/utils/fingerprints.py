@@ -27,7 +27,8 @@ def fingerprint(thing: object) -> str:
 
     It cannot see the state of a native object. It neither copies nor pickles anything.
     """
-    digest, seen = sha256(), dict[int, object]()
+    digest = sha256()
+    seen = dict[int, object]()
 
     def visit(each: Any, depth: int) -> None:
         if type(each) in ATOMS or isinstance(each, np.generic):
@@ -48,7 +49,8 @@ def fingerprint(thing: object) -> str:
 
 def parts_within(thing: object) -> list[object]:
     """The objects that can be reached from this one, nearest first, up to a limit."""
-    found, seen = [thing], {id(thing)}
+    found = [thing]
+    seen = {id(thing)}
     for each in found:  # It grows as they are met.
         owner = [each.__self__] if isinstance(each, MethodType) else []
         for part in islice(chain(owner, _parts(each)), _MOST_PARTS - len(found)):

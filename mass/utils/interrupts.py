@@ -19,7 +19,9 @@ class _Guard:
     """A signal handler that holds Ctrl-C back while a call is under way."""
 
     def __init__(self, handler: Any) -> None:
-        self.handler, self.in_call, self.held = handler, False, False
+        self.handler = handler
+        self.in_call = False
+        self.held = False
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
         self.held = self.in_call

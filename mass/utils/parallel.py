@@ -28,7 +28,8 @@ def in_order(
     if jobs == 1:
         yield from map(work, items)
         return
-    pool, running = ThreadPoolExecutor(jobs), deque[Future[Outcome]]()
+    pool = ThreadPoolExecutor(jobs)
+    running = deque[Future[Outcome]]()
     try:
         for item in items:
             running.append(pool.submit(work, item))

@@ -22,7 +22,9 @@ def split_list(text: str) -> list[str]:
     >>> split_list('a[x=1,y=2], b, "N,E"')
     ['a[x=1,y=2]', 'b', '"N,E"']
     """
-    parts, depth, quoted = [""], 0, False
+    parts = [""]
+    depth = 0
+    quoted = False
     for char in text:
         if char == '"':
             quoted = not quoted
@@ -136,13 +138,17 @@ def value_like(default: Any, key: str, given: Any) -> Any:
     # Not `isfinite`, which overflows on a whole number of 400 digits.
     number = isinstance(value, Real) and not isinstance(value, bool) and abs(value) < _LARGEST
     if isinstance(default, bool):
-        expected, holds = "true or false", value in (True, False)
+        expected = "true or false"
+        holds = value in (True, False)
     elif isinstance(default, Integral):
-        expected, holds = "a whole number", number and value == int(value)
+        expected = "a whole number"
+        holds = number and value == int(value)
     elif isinstance(default, Real):
-        expected, holds = "a number", number
+        expected = "a number"
+        holds = number
     else:
-        expected, holds = "text, a number or a list", bool(plain({key: value}))
+        expected = "text, a number or a list"
+        holds = bool(plain({key: value}))
     if not holds:
         raise MazeError(f"{key} must be {expected}, not {brief(given)}")
     kind: Any = type(default)

@@ -119,10 +119,10 @@ def test_a_place_among_the_published_mazes(value, place):
 
 
 @pytest.mark.parametrize(
-    ("reading", "noise"), [({"sensor": "4", "starts": [(1, 1)]}, {}), ({}, {"effector_noise": 0.2})]
+    "options", [{"sensor": "4", "starts": [(1, 1)], "memory": True}, {"effector_noise": 0.2}]
 )
-def test_every_column_of_a_set_is_explained(reading, noise):
-    profile = mass.analyze(mass.load("woods101", **reading), q_runs=2, memory=True, **noise)
+def test_every_column_of_a_set_is_explained(options):
+    profile = mass.analyze("woods101", q_runs=2, **options)
     headings = {each.heading for each in profile_table([profile]).columns}
     assert headings - glossary.MAZE_COLUMNS.keys() == {"maze"}
 

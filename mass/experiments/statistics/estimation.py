@@ -59,7 +59,8 @@ def posterior(
 
 def credible_interval(draws: Reals) -> tuple[float, float]:
     """The narrowest interval that holds 95% of the draws."""
-    ordered, inside = np.sort(draws), int(CREDIBLE * len(draws))
+    ordered = np.sort(draws)
+    inside = int(CREDIBLE * len(draws))
     first = np.argmin(ordered[inside:] - ordered[:-inside])
     return float(ordered[first]), float(ordered[first + inside])
 
@@ -73,7 +74,8 @@ def _has_many_ties(values: Reals) -> bool:
 
 def _location_posterior(values: Reals) -> tuple[Reals, Reals]:
     """Points for μ, and the posterior probability below each. The values must not be tied."""
-    median, sd = np.median(values), values.std(ddof=1)
+    median = np.median(values)
+    sd = values.std(ddof=1)
     # Points are spaced by the median absolute deviation, which outliers do not stretch, and
     # further apart in the tails.
     unit = np.median(np.abs(values - median)) / np.sqrt(len(values))

@@ -94,9 +94,13 @@ def _act(
 def _learn(
     agent: ACSArrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
 ) -> None:
-    population, effects, id = agent.population, agent.effects, agent.state.chosen
+    population = agent.population
+    effects = agent.effects
+    id = agent.state.chosen
     observe(population, effects, percepts, made)
-    this, change, beta = population.classifiers[id], effects[OBSERVED], agent.params.beta
+    this = population.classifiers[id]
+    change = effects[OBSERVED]
+    beta = agent.params.beta
     if is_blank(change):
         decrease_quality(this, beta)
     elif anticipates_correctly(effects, id):
@@ -167,5 +171,6 @@ class ACS(AnticipatorySystem, EpsilonGreedy):
         for action in range(len(spaces.actions)):  # One that is all wildcards for each.
             id = draft(self.population, NO_CLASSIFIER, action)
             general = self.population.classifiers[id]
-            general.quality, general.reward = FIRST_QUALITY, FIRST_REWARD
+            general.quality = FIRST_QUALITY
+            general.reward = FIRST_REWARD
             insert(self.population, id)

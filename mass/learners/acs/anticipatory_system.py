@@ -24,7 +24,8 @@ class AnticipatorySystem(ClassifierSystem):
 
     def knows(self, test: KnowledgeTest) -> Flags:
         population = self.population
-        ids, actions = living(population), population.classifiers["action"]
+        ids = living(population)
+        actions = population.classifiers["action"]
         if test.reliable_only:
             ids = ids[self.reliable(population.classifiers[ids])]
         ids = ids[np.argsort(actions[ids], kind="stable")]
@@ -53,7 +54,8 @@ class AnticipatorySystem(ClassifierSystem):
     def describe(self, id: int) -> dict[str, Any]:
         this = self.population.classifiers[id]
         condition = self.pattern_text(self.population.conditions[id])
-        action, effect = self.action_text(int(this.action)), self.effect_text(id)
+        action = self.action_text(int(this.action))
+        effect = self.effect_text(id)
         parts = {"condition": condition, "action": action, "effect": effect}
         fields = {name: this[name].item() for name in self.shown}
         return {"rule": f"{condition} –{action}→ {effect}", **parts, **fields}

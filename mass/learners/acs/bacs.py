@@ -61,7 +61,8 @@ def _learn(
 @step
 def _apply_alp(agent: ACS2Arrays, percepts: PerceptTable, rng: np.random.Generator) -> None:
     """A sequence that changes nothing is useless. Only a single move is chained or covered."""
-    is_single, any_correct = agent.state.moves == 1, False
+    is_single = agent.state.moves == 1
+    any_correct = False
     is_useless = not is_single and is_blank(agent.effects[OBSERVED])
     for id in members(agent.population, ACTION_SET):
         count_application(agent, id)

@@ -40,7 +40,8 @@ def observe(
     population: Population, effects: Effects, percepts: PerceptTable, made: Transition
 ) -> None:
     """Record a step, and form its action set."""
-    before, bits = percepts.symbols[made.percept], population.counts.bits
+    before = percepts.symbols[made.percept]
+    bits = population.counts.bits
     pack(before, population.conditions[OBSERVED], bits)
     write_change(before, percepts.symbols[made.result], effects[OBSERVED], bits)
     form_match_set(population, percepts, made.percept, NO_REGISTER)

@@ -125,7 +125,8 @@ def _learn_in_action_set(
 
 @step
 def _offer_chain(agent: ACS2Arrays, percepts: PerceptTable, id: int) -> None:
-    chain, classifiers = chain_of(agent, percepts, id), agent.population.classifiers
+    chain = chain_of(agent, percepts, id)
+    classifiers = agent.population.classifiers
     classifiers[chain].reward = classifiers[agent.state.predecessor].reward
     clean(agent.population, agent.effects, chain)
     if is_blank(agent.effects[chain]):

@@ -52,7 +52,8 @@ def _learn(
 
 @step
 def _apply_alp(agent: ACS2Arrays, rng: np.random.Generator) -> None:
-    action_set, any_correct = members(agent.population, ACTION_SET), False
+    action_set = members(agent.population, ACTION_SET)
+    any_correct = False
     for id in action_set:
         this = agent.population.classifiers[id]
         count_application(agent, id)
@@ -79,7 +80,9 @@ def _apply_alp(agent: ACS2Arrays, rng: np.random.Generator) -> None:
 def _enhanced_unexpected_case(agent: ACS2Arrays, id: int) -> None:
     """Its child also specifies the attributes that changed where it has a wildcard."""
     lower_and_mark(agent, id)
-    population, effects, bits = agent.population, agent.effects, agent.population.counts.bits
+    population = agent.population
+    effects = agent.effects
+    bits = agent.population.counts.bits
     child = child_of(agent, id)
     for attribute in range(population.counts.attributes):
         change = symbol_at(effects[OBSERVED], attribute, bits)
@@ -93,7 +96,9 @@ def _enhanced_unexpected_case(agent: ACS2Arrays, id: int) -> None:
 @step
 def _partner(agent: ACS2Arrays, action_set: Indices, id: int, rng: np.random.Generator) -> int:
     """For an enhanceable classifier, any other with an equal mark."""
-    classifiers, partner, seen = agent.population.classifiers, NO_CLASSIFIER, 0
+    classifiers = agent.population.classifiers
+    partner = NO_CLASSIFIER
+    seen = 0
     if not (classifiers[id].alive and classifiers[id].enhanceable):
         return NO_CLASSIFIER
     for other in action_set:
@@ -108,7 +113,8 @@ def _partner(agent: ACS2Arrays, action_set: Indices, id: int, rng: np.random.Gen
 
 @step
 def _merge(agent: ACS2Arrays, first: int, second: int) -> None:
-    classifiers, child = agent.population.classifiers, merger_of(agent, first, second)
+    classifiers = agent.population.classifiers
+    child = merger_of(agent, first, second)
     any_enhanced = classifiers[first].enhanced or classifiers[second].enhanced
     if any_enhanced or not same(agent.effects[first], agent.effects[second]):
         merge_peps(agent, first, second, child)
@@ -153,7 +159,8 @@ class PEPACS(CompactingSystem):
         """A PEP is written as {symbol probability, …}, the likeliest first."""
         if not self.population.classifiers[id].enhanced:
             return super().effect_text(id)
-        counts, words = self.population.counts, []
+        counts = self.population.counts
+        words = []
         effect = unpacked(self.arrays.effects[id], int(counts.attributes), int(counts.bits))
         for entry, pep in zip(effect, self.arrays.peps[id], strict=True):
             symbols = np.argsort(-pep, kind="stable")[: np.count_nonzero(pep)].tolist()

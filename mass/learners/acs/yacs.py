@@ -77,7 +77,8 @@ def _learn_effects(
     if not population.counts.members[ACTION_SET]:
         _cover(agent, made.action, rng)
         observe(population, effects, percepts, made)
-    action_set, any_correct = members(population, ACTION_SET), False
+    action_set = members(population, ACTION_SET)
+    any_correct = False
     for id in action_set:
         is_correct = anticipates_correctly(effects, id)
         any_correct |= is_correct
@@ -99,7 +100,8 @@ def _new_classifier(agent: YACSArrays, like: int, action: int) -> int:
 @step
 def _cover(agent: YACSArrays, action: int, rng: np.random.Generator) -> None:
     """Add a classifier whose condition is neither more general nor more specific than any other."""
-    population, attributes = agent.population, agent.population.counts.attributes
+    population = agent.population
+    attributes = agent.population.counts.attributes
     id = _new_classifier(agent, OBSERVED, action)
     tries = 0
     generalise(population.conditions[id])  # It stays so if the action has no classifier yet.
@@ -207,7 +209,10 @@ def _attribute_to_specialise(
     agent: YACSArrays, ids: Indices, leader: int, rng: np.random.Generator
 ) -> int:
     """The wildcard with the group's highest score; unguided, all scores are 0. Ties are drawn."""
-    population, chosen, highest, ties = agent.population, WILDCARD, -1.0, 0
+    population = agent.population
+    chosen = WILDCARD
+    highest = -1.0
+    ties = 0
     for attribute in range(population.counts.attributes):
         if condition_at(population, leader, attribute) != WILDCARD:
             continue
@@ -238,12 +243,16 @@ def _mutspec(agent: YACSArrays, percepts: PerceptTable, parent: int, attribute: 
 @step
 def _weigh_best(agent: YACSArrays, percepts: PerceptTable, percept: int) -> float:
     """Mark the match set's best actions, and give their worth: reward + γ value(prediction)."""
-    population, weights, best = agent.population, percepts.weights, -np.inf
-    seen, bits = population.input, population.counts.bits
+    population = agent.population
+    weights = percepts.weights
+    best = -np.inf
+    seen = population.input
+    bits = population.counts.bits
     pack(percepts.symbols[percept], seen, bits)
     clear(weights)
     for id in members(population, MATCH_SET):
-        this, effect = population.classifiers[id], agent.effects[id]
+        this = population.classifiers[id]
+        effect = agent.effects[id]
         for attribute in range(population.counts.attributes):
             symbol, unchanged = symbol_at(effect, attribute, bits), symbol_at(seen, attribute, bits)
             percepts.symbols[IN_VIEW, attribute] = unchanged if symbol == WILDCARD else symbol
@@ -251,7 +260,8 @@ def _weigh_best(agent: YACSArrays, percepts: PerceptTable, percept: int) -> floa
         if worth > best:
             clear(weights)
         if worth >= best:
-            best, weights[this.action] = worth, 1.0
+            best = worth
+            weights[this.action] = 1.0
     return best if best > -np.inf else 0.0
 
 

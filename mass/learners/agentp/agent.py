@@ -171,7 +171,8 @@ class Gradual(AgentP):
 
 def ids_held(agent: AgentPArrays, number: Offsets, pomdp: POMDP) -> CellIds:
     """The IDs that it can have in each cell. `number` has its number for each observation."""
-    percept, cells = number[pomdp.observation].tolist(), range(pomdp.nonterminal)
+    percept = number[pomdp.observation].tolist()
+    cells = range(pomdp.nonterminal)
     held = [set[int]() for _ in cells]
     waiting = [(cell, UNFIXED) for cell in cells]
     while waiting:
@@ -188,7 +189,8 @@ def ids_held(agent: AgentPArrays, number: Offsets, pomdp: POMDP) -> CellIds:
 @interpreted_if_small
 def perfect_map(world: World, pomdp: POMDP, new: Callable[[], CompiledLearner]) -> CompiledLearner:
     """A new agent with a rule for every move, an ID for every look-alike, and true distances."""
-    agent, numbers = new(), []
+    agent = new()
+    numbers = []
     for percept in pomdp.percepts[: len(world.percept_key)]:
         numbers.append(number_of(agent.percepts, percept))
         agent.get_ready()
@@ -209,4 +211,5 @@ def _imprint(agent: AgentPArrays, world: World, number: Offsets, ids: Offsets) -
             if there != cell and world.distance[there] != UNREACHABLE:
                 percept, result = number[world.observation[cell]], number[world.observation[there]]
                 rule = agent.rules[create(agent, percept, move, result, ids[cell])]
-                rule.id[RESULT], rule.distance = ids[there], world.distance[there] + 1
+                rule.id[RESULT] = ids[there]
+                rule.distance = world.distance[there] + 1

@@ -39,13 +39,16 @@ def record_discovery(agent: AgentPArrays) -> None:
 @step
 def lose_track(agent: AgentPArrays, percept: int) -> None:
     state = agent.state
-    state.previous, state.trail, state.sure = NO_RULE, 0, not is_aliased(agent, percept)
+    state.previous = NO_RULE
+    state.trail = 0
+    state.sure = not is_aliased(agent, percept)
 
 
 @step
 def unfix(agent: AgentPArrays, rule: int, end: int) -> None:
     """Take an end's ID, unless it is an arrow. A rule that then repeats a twin is dropped."""
-    this, far = agent.rules[rule], 1 - end
+    this = agent.rules[rule]
+    far = 1 - end
     if not this.alive or this.arrow[end] or this.id[end] == UNFIXED:
         return
     this.id[end] = UNFIXED
@@ -112,7 +115,8 @@ def correct(agent: AgentPArrays, rule: int) -> None:
     previous = agent.state.previous
     if not previous or not agent.rules[rule].alive:
         return
-    carried, held = agent.rules[previous].id[RESULT], agent.rules[rule].id[INITIAL]
+    carried = agent.rules[previous].id[RESULT]
+    held = agent.rules[rule].id[INITIAL]
     if carried == held:
         return
     if agent.params.gradual:
@@ -128,7 +132,8 @@ def correct(agent: AgentPArrays, rule: int) -> None:
 
 @step
 def _trust(agent: AgentPArrays, rule: int, end: int) -> int:
-    this, far = agent.rules[rule], 1 - end
+    this = agent.rules[rule]
+    far = 1 - end
     if this.id[end] == UNFIXED:
         return _NO_ID
     if this.arrow[end]:
@@ -141,7 +146,8 @@ def _trust(agent: AgentPArrays, rule: int, end: int) -> int:
 @step
 def _write(agent: AgentPArrays, rule: int, end: int, id: int, trust: int) -> None:
     """Give an end an ID, which no sibling may hold as well."""
-    this, far = agent.rules[rule], 1 - end
+    this = agent.rules[rule]
+    far = 1 - end
     if this.arrow[end]:
         return
     other = holder(agent, this.percept[end], this.move, end, id)
@@ -160,7 +166,8 @@ def _write(agent: AgentPArrays, rule: int, end: int, id: int, trust: int) -> Non
 @step
 def keep_track(agent: AgentPArrays, rule: int) -> None:
     """Update whether Gradual is sure of its place, and correct earlier steps if it now can."""
-    this, state = agent.rules[rule], agent.state
+    this = agent.rules[rule]
+    state = agent.state
     percept, result, id = this.percept[INITIAL], this.percept[RESULT], this.id[INITIAL]
     locates = _result_locates(agent, rule)
     followed = state.sure and state.previous and agent.rules[state.previous].id[RESULT] == id

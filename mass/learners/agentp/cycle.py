@@ -50,11 +50,15 @@ def candidates(
 
     An ID points to the rule that holds it or, failing that, to one that holds none.
     """
-    rule, count, last, indicated = agent.oldest[percept, move, INITIAL], 0, NO_RULE, NO_RULE
+    rule = agent.oldest[percept, move, INITIAL]
+    count = 0
+    last = NO_RULE
+    indicated = NO_RULE
     while rule:
         this = agent.rules[rule]
         if this.percept[RESULT] == result:
-            count, last = count + 1, rule
+            count = count + 1
+            last = rule
             fits = this.id[INITIAL] == id or (this.id[INITIAL] == UNFIXED and not indicated)
             if id != UNFIXED and fits:
                 indicated = rule
@@ -65,7 +69,8 @@ def candidates(
 @step
 def match(agent: AgentPArrays, percept: int, move: int, result: int) -> int:
     """The current rule, which may be new. NO_RULE if the step is ambiguous, or else LOST."""
-    state, id = agent.state, _carried_id(agent)
+    state = agent.state
+    id = _carried_id(agent)
     count, sole, rule = candidates(agent, percept, move, result, id)
     if not count:
         record_discovery(agent)
@@ -100,7 +105,8 @@ def _carried_id(agent: AgentPArrays) -> int:
 @step
 def _new_twin(agent: AgentPArrays, percept: int, move: int, result: int, id: int) -> int:
     """Create the rule for a cell that has none, unless it implies a new cell on weak evidence."""
-    state, ahead = agent.state, agent.percepts[result]
+    state = agent.state
+    ahead = agent.percepts[result]
     arrivals, _ = count_rules(agent, result, move, RESULT)
     if not ends_trial(result) and arrivals >= ahead.valency:
         if not state.calm:
@@ -154,7 +160,8 @@ def _least_distance(agent: AgentPArrays, percept: int, id: int) -> int:
 
 @step
 def _predicted(agent: AgentPArrays, percept: int, id: int, move: int) -> int:
-    least, rule = FAR, agent.oldest[percept, move, INITIAL]
+    least = FAR
+    rule = agent.oldest[percept, move, INITIAL]
     while rule:
         if _matches(agent.rules[rule], id):
             least = min(least, agent.rules[rule].distance)
@@ -181,7 +188,8 @@ def _matches(rule: Record, id: int) -> bool:
 def learn(
     agent: AgentPArrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
 ) -> None:
-    state, result = agent.state, outcome(made)
+    state = agent.state
+    result = outcome(made)
     if agent.params.bumps and not is_open(percepts, made.percept, made.action):
         if result != made.percept:  # It slipped or met an enemy. A mere bump changes nothing.
             lose_track(agent, result)
@@ -189,7 +197,8 @@ def learn(
     state.quiet += 1
     rule = match(agent, made.percept, made.action, result)
     if rule == NO_RULE:  # An ambiguous step teaches nothing.
-        state.previous, state.sure = NO_RULE, not is_aliased(agent, result)
+        state.previous = NO_RULE
+        state.sure = not is_aliased(agent, result)
         if agent.params.gradual:
             extend_trail(agent, made.percept, made.action, result, rule, False)
     elif rule == LOST or not _apply_operators(agent, rule, made.percept):

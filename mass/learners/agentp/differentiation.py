@@ -39,7 +39,9 @@ def differentiate(agent: AgentPArrays, rule: int, end: int) -> None:
         agent.rules[sibling].id[end] = 0
     elif agent.params.gradual and not _witnesses_are_placed(agent, rule, end):
         return
-    this.id[end], this.arrow[end], percept.valency = valency, True, valency + 1
+    this.id[end] = valency
+    this.arrow[end] = True
+    percept.valency = valency + 1
     record_discovery(agent)
     if valency == 1 or (agent.params.move_arrows and not (end == INITIAL and rests_on_ids)):
         _move_arrows(agent, rule, end)
@@ -51,7 +53,8 @@ def differentiate(agent: AgentPArrays, rule: int, end: int) -> None:
 @step
 def _count_far_percepts(agent: AgentPArrays, rule: int, end: int) -> int:
     """How many different percepts a rule and its siblings have at their far ends."""
-    count, other = 0, first_sibling(agent, rule, end)
+    count = 0
+    other = first_sibling(agent, rule, end)
     while other:
         far, later = agent.rules[other].percept[1 - end], agent.rules[other].next[end]
         while later and agent.rules[later].percept[1 - end] != far:

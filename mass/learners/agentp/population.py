@@ -12,7 +12,8 @@ from mass.kernels.arrays import Offsets, Record, Records, layout
 from mass.kernels.compiling import step
 from mass.learners.core.percepts import FIRST_PERCEPT
 
-INITIAL, RESULT = 0, 1
+INITIAL = 0
+RESULT = 1
 NO_RULE: Final = 0
 UNFIXED: Final = -1
 FAR: Final = 2**30  # the distance of a rule that is not known to lead to food
@@ -100,7 +101,9 @@ def holder(agent: AgentPArrays, percept: int, move: int, end: int, id: int) -> i
 @step
 def count_rules(agent: AgentPArrays, percept: int, move: int, end: int) -> tuple[int, int]:
     """How many rules have this percept at this end, and how many of those ends are fixed."""
-    rule, count, fixed = agent.oldest[percept, move, end], 0, 0
+    rule = agent.oldest[percept, move, end]
+    count = 0
+    fixed = 0
     while rule:
         count += 1
         fixed += agent.rules[rule].id[end] != UNFIXED
@@ -111,7 +114,8 @@ def count_rules(agent: AgentPArrays, percept: int, move: int, end: int) -> tuple
 @step
 def find_twin(agent: AgentPArrays, rule: int, end: int, id: int, any_id: bool) -> int:
     """The oldest twin of a rule, or the oldest with this ID at this end."""
-    this, other = agent.rules[rule], first_sibling(agent, rule, INITIAL)
+    this = agent.rules[rule]
+    other = first_sibling(agent, rule, INITIAL)
     while other:
         that = agent.rules[other]
         is_twin = other != rule and that.percept[RESULT] == this.percept[RESULT]
@@ -155,7 +159,8 @@ def create(agent: AgentPArrays, percept: int, move: int, result: int, id: int) -
 
 @step
 def delete(agent: AgentPArrays, rule: int) -> None:
-    state, old = agent.state, agent.rules[rule]
+    state = agent.state
+    old = agent.rules[rule]
     for end in range(2):
         _relink(agent, rule, end, rule, old.next[end])
     old.alive = False

@@ -62,7 +62,8 @@ def _draw(
     chart: Chart,
 ) -> None:
     for visit in visits:
-        place, percept = number[visit], graph.visits[visit].percept
+        place = number[visit]
+        percept = graph.visits[visit].percept
         chart.places[place].percept = percept
         chart.places[place].next_alike = chart.first_alike[percept]
         chart.first_alike[percept] = place
@@ -83,7 +84,8 @@ def _draw(
 
 def chart_of_links(links: Offsets, percept: Offsets) -> Chart:
     """A map to draw, from each place's links and percept."""
-    places, links32 = np.zeros(len(links), PLACE), links.astype(np.int32)
+    places = np.zeros(len(links), PLACE)
+    links32 = links.astype(np.int32)
     places["percept"] = percept
     chart = Chart(places, links32, np.zeros_like(links32), np.zeros(0, np.int32))
     _measure_distances(chart)
@@ -103,13 +105,15 @@ def _measure_distances(chart: Chart) -> None:
 def _spread(places: Records, origins: Offsets, first: Offsets, queue: Offsets) -> None:
     places[GOAL].distance = 0
     queue[0] = GOAL
-    head, tail = 0, 1
+    head = 0
+    tail = 1
     while head < tail:
         place = queue[head]
         head += 1
         for origin in origins[first[place] : first[place + 1]]:
             if places[origin].distance == UNREACHABLE:
-                places[origin].distance, queue[tail] = places[place].distance + 1, origin
+                places[origin].distance = places[place].distance + 1
+                queue[tail] = origin
                 tail += 1
 
 
@@ -172,7 +176,8 @@ def laid_out(chart: Chart, percepts: PerceptTable, chances: Reals | None = None)
     for place, cell in at.items():
         distance = chart.places[place].distance
         layout.clashes[cell] = layout.kinds[cell] == EMPTY
-        layout.kinds[cell], layout.known[cell] = EMPTY, True
+        layout.kinds[cell] = EMPTY
+        layout.known[cell] = True
         layout.steps[cell] = 0 if distance == UNREACHABLE else distance
         if chances is not None and layout.chances is not None:
             layout.chances[cell] = chances[place]
@@ -183,14 +188,17 @@ def _positions(chart: Chart, moves: list[Cell]) -> dict[int, Cell]:
     """The row and column of each place. Unconnected parts lie side by side."""
     ways = defaultdict[int, list[tuple[int, Cell]]](list)
     for place, move in np.argwhere(chart.links >= FIRST_PERCEPT).tolist():
-        there, (down, across) = int(chart.links[place, move]), moves[move]
+        there = int(chart.links[place, move])
+        (down, across) = moves[move]
         ways[place].append((there, (down, across)))
         ways[there].append((place, (-down, -across)))
-    positions, left = dict[int, Cell](), 1
+    positions = dict[int, Cell]()
+    left = 1
     for first in np.argsort(chart.places["distance"], kind="stable").tolist():
         if first in positions or first < FIRST_PERCEPT:
             continue
-        part, waiting = {first: (0, 0)}, [first]
+        part = {first: (0, 0)}
+        waiting = [first]
         for place in waiting:
             for there, (down, across) in ways[place]:
                 if there not in part:

@@ -65,8 +65,12 @@ def act(
 ) -> int:
     state = agent.state
     if first:
-        state.trial_began, state.in_trial, state.surprised = state.held, True, False
-        state.node, state.last_move, state.doubt = NO_NODE, NO_MOVE, 1
+        state.trial_began = state.held
+        state.in_trial = True
+        state.surprised = False
+        state.node = NO_NODE
+        state.last_move = NO_MOVE
+        state.doubt = 1
         state.searches += 1
         _assume_any(agent, percept, True)
     if not explore:
@@ -91,7 +95,8 @@ def _wander(percepts: PerceptTable, percept: int, back: int) -> None:
 @step
 def _head_for_doubt(agent: Explorer, percepts: PerceptTable, rng: np.random.Generator) -> int:
     """The next move from its one candidate towards the nearest link that is tried too seldom."""
-    here, state = agent.chart.places[agent.candidates[0]], agent.state
+    here = agent.chart.places[agent.candidates[0]]
+    state = agent.state
     while here.searched != state.searches or here.heading == NO_MOVE:
         state.searches += 1
         state.doubt = _find_route(agent, percepts, rng)
@@ -107,11 +112,14 @@ def _find_route(agent: Explorer, percepts: PerceptTable, rng: np.random.Generato
     Gives the number of tries under which a link is doubtful, raised if no link was.
     """
     chart, queue, state = agent.chart, agent.candidates, agent.state
-    moves, fewest = chart.links.shape[1], _NO_LINK_SEEN
-    head, tail = 0, 1
+    moves = chart.links.shape[1]
+    fewest = _NO_LINK_SEEN
+    head = 0
+    tail = 1
     _reach(chart, queue[0], 0, NO_MOVE, state)
     while head < tail:
-        place, offset = queue[head], random_below(moves, rng)
+        place = queue[head]
+        offset = random_below(moves, rng)
         head += 1
         for turn in range(moves):
             move = (turn + offset) % moves
@@ -134,8 +142,10 @@ def _find_route(agent: Explorer, percepts: PerceptTable, rng: np.random.Generato
 @step
 def _reach(chart: Chart, place: int, came_from: int, came_by: int, state: Record) -> None:
     this = chart.places[place]
-    this.searched, this.heading = state.searches, NO_MOVE
-    this.came_from, this.came_by = came_from, came_by
+    this.searched = state.searches
+    this.heading = NO_MOVE
+    this.came_from = came_from
+    this.came_by = came_by
 
 
 @step
@@ -150,7 +160,8 @@ def _set_headings(chart: Chart, place: int, move: int) -> None:
 def learn(
     agent: Explorer, percepts: PerceptTable, made: Transition, rng: np.random.Generator
 ) -> None:
-    state, result = agent.state, outcome(made)
+    state = agent.state
+    result = outcome(made)
     new = agent.experience[state.held]
     new.percept, new.action, new.result = made.percept, made.action, result
     new.first = state.held == state.trial_began
@@ -163,9 +174,12 @@ def learn(
     if state.candidates == 1:
         agent.chart.tries[agent.candidates[0], made.action] += 1
     if not _track(agent, made.action, result):
-        state.surprised, state.unsurveyed, state.last_surprise = True, True, state.steps
+        state.surprised = True
+        state.unsurveyed = True
+        state.last_surprise = state.steps
     if made.terminated or made.truncated:
-        state.in_trial, state.has_news = False, state.surprised
+        state.in_trial = False
+        state.has_news = state.surprised
         if not state.surprised:  # The map foretold all of it.
             state.held = state.trial_began
 
@@ -173,7 +187,8 @@ def learn(
 @step
 def _assume_any(agent: Explorer, percept: int, at_start: bool) -> None:
     """Make the candidates all the places that give a percept, or those of them that are starts."""
-    place, count = agent.chart.first_alike[percept], 0
+    place = agent.chart.first_alike[percept]
+    count = 0
     while place:
         if agent.chart.places[place].is_start or not at_start:
             agent.candidates[count] = place
@@ -202,7 +217,9 @@ def _track(agent: Explorer, move: int, result: int) -> bool:
 def retrace(agent: Explorer) -> None:
     """Find the candidates on a new map, by going over the trial so far."""
     state = agent.state
-    state.node, state.doubt, state.searches = NO_NODE, 1, state.searches + 1
+    state.node = NO_NODE
+    state.doubt = 1
+    state.searches = state.searches + 1
     if not state.in_trial:
         return
     for made in agent.experience[state.trial_began : state.held]:

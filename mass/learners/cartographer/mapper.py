@@ -24,7 +24,8 @@ _MOST_ACTIONS: Final = 8
 _GROWTH: Final = 0.2  # steps between whole surveys, as a share of the experience
 _FIRST_EFFORT: Final = 0.001  # of planning, while the map may still change
 # Steps without a surprise, for each rule, after which it plans in full, and forgets its trials.
-_TRUSTED, _ABSORBED = 3, 50
+_TRUSTED = 3
+_ABSORBED = 50
 _MOST_ALIKE: Final = 100  # places for each percept, on average
 _MOST_A_RULE: Final = 200  # steps of experience
 _GRACE_RULES: Final = 20  # counted beside its own, so that a new map has time to form
@@ -55,7 +56,8 @@ class Mapper(CompiledLearner):
         super().__init__(spaces, rng)
         check_range(LEAST_EFFORT, MOST_EFFORT, effort=effort)
         check_range(100, 20_000_000, most_experience=most_experience)
-        self._effort, self._most_experience = effort, most_experience
+        self._effort = effort
+        self._most_experience = most_experience
         # Once its trials are forgotten, a map is only added to, until so many steps oppose it.
         self._benefit_of_doubt = 0
         moves = np.arange(len(spaces.actions))
@@ -65,7 +67,8 @@ class Mapper(CompiledLearner):
         # The link that leads back: the opposite move's, or else one kept for the purpose.
         back = opposite if undo else moves + len(moves)
         self._back = back if sees_walls else np.full_like(moves, NO_LINK)
-        self._survey, self._is_planned = Survey(self._back), False
+        self._survey = Survey(self._back)
+        self._is_planned = False
         chart = self._chart()
         self.arrays = Explorer(
             chart=chart,
@@ -93,14 +96,17 @@ class Mapper(CompiledLearner):
         """Do whichever is due: give up, rebuild the map, add a trial to it, or review it."""
         state = self.arrays.state
         if state.unsurveyed and state.held < self._benefit_of_doubt:
-            state.unsurveyed, state.review_due = False, _NEVER
+            state.unsurveyed = False
+            state.review_due = _NEVER
         fair_experience = _MOST_A_RULE * (self.rule_count() + _GRACE_RULES)
         if state.missed_food:
             self.cause_to_stop = "a step onto food did not reach it"
         elif state.held > min(self._most_experience, fair_experience):
             self.cause_to_stop = "no exact map fitted its experience"
         elif state.unsurveyed and state.steps >= state.survey_due:
-            self._survey, state.unsurveyed, self._benefit_of_doubt = Survey(self._back), False, 0
+            self._survey = Survey(self._back)
+            state.unsurveyed = False
+            self._benefit_of_doubt = 0
             state.survey_due = state.steps + 1 + int(_GROWTH * state.held)
             self._redraw(0, min(_FIRST_EFFORT, self._effort))
         elif state.has_news:
@@ -110,7 +116,8 @@ class Mapper(CompiledLearner):
 
     def _redraw(self, first_step: int, effort: float) -> None:
         """Merge the experience from this step on into the map, and plan on it."""
-        state, met = self.arrays.state, int(self.percepts.used[0])
+        state = self.arrays.state
+        met = int(self.percepts.used[0])
         if not self._survey.add(self.arrays.experience[first_step : state.held], met):
             self.cause_to_stop = "a move did not undo its opposite"
             return
@@ -132,14 +139,17 @@ class Mapper(CompiledLearner):
         absorbed = state.last_surprise + _ABSORBED * self.rule_count()
         if not self._is_planned:
             self.arrays = self.arrays._replace(plan=self._plan(self.arrays.chart, self._effort))
-            state.node, self._is_planned = 0, True
+            state.node = 0
+            self._is_planned = True
         state.review_due = absorbed if state.steps < absorbed else _NEVER
         if state.steps >= absorbed:
             end = state.held if state.in_trial else state.trial_began
             trial = self.arrays.experience[state.trial_began : end]
             self.arrays = self.arrays._replace(experience=trial.copy())
             self._survey.forget_visits()
-            state.trial_began, state.held, self._benefit_of_doubt = 0, len(trial), self.rule_count()
+            state.trial_began = 0
+            state.held = len(trial)
+            self._benefit_of_doubt = self.rule_count()
 
     def _chart(self) -> Chart:
         survey = self._survey

@@ -41,8 +41,11 @@ class Survey:
     """The places found in some trials. More can be added, but a merge is never taken back."""
 
     def __init__(self, back: Offsets) -> None:
-        self.graph, self._percepts = new_visits(back), np.zeros(0, _PERCEPT)
-        self._places, self._count, self._steps = np.zeros(0, np.int64), 0, 0
+        self.graph = new_visits(back)
+        self._percepts = np.zeros(0, _PERCEPT)
+        self._places = np.zeros(0, np.int64)
+        self._count = 0
+        self._steps = 0
         self.starts = np.zeros(0, np.int64)  # the visits with which trials began
 
     @property
@@ -52,9 +55,12 @@ class Survey:
 
     def add(self, steps: Records, percepts: int) -> bool:
         """Take in some trials. False if they contradict themselves."""
-        first, graph = int(self.graph.counts.visits), with_room(self.graph, len(steps))
-        self.graph, self._percepts = graph, grown(self._percepts, percepts)
-        self._places, self._steps = grown(self._places, len(graph.visits)), self._steps + len(steps)
+        first = int(self.graph.counts.visits)
+        graph = with_room(self.graph, len(steps))
+        self.graph = graph
+        self._percepts = grown(self._percepts, percepts)
+        self._places = grown(self._places, len(graph.visits))
+        self._steps = self._steps + len(steps)
         if not add_trials(graph, steps):
             return False
         began = np.flatnonzero(graph.visits["first"][first : graph.counts.visits])
@@ -71,13 +77,16 @@ class Survey:
 
     def forget_visits(self) -> None:
         """Keep the places, and nothing of how they were found."""
-        graph, kept = self.graph, np.append(np.arange(FIRST_PERCEPT), self.places)
+        graph = self.graph
+        kept = np.append(np.arange(FIRST_PERCEPT), self.places)
         roots = graph.visits["parent"]
         while not np.array_equal(roots, roots[roots]):
             roots = roots[roots]
         number = np.zeros(len(roots), np.int32)
         number[kept] = np.arange(len(kept))
-        number, visits, percepts = number[roots], graph.visits[kept], self._percepts
+        number = number[roots]
+        visits = graph.visits[kept]
+        percepts = self._percepts
         for array, field in (
             (visits, "parent"),
             (visits, "next_alike"),
@@ -85,7 +94,8 @@ class Survey:
             (percepts, "anchor"),
         ):
             array[field] = np.where(array[field] == _ALIASED, _ALIASED, number[array[field]])
-        graph.counts.visits, self._places = len(kept), number[self.places].astype(np.int64)
+        graph.counts.visits = len(kept)
+        self._places = number[self.places].astype(np.int64)
         self.starts = np.unique(number[self.starts]).astype(np.int64)
         self.graph = graph._replace(
             visits=visits,
@@ -98,7 +108,8 @@ class Survey:
 @kernel
 def _merge_anchors(graph: Visits, percepts: Records, commonest_first: Offsets) -> None:
     """Merge all the visits of each percept, or none."""
-    start, visits = 0, graph.visits
+    start = 0
+    visits = graph.visits
     for end in range(1, len(commonest_first) + 1):
         percept = visits[commonest_first[start]].percept
         if end < len(commonest_first) and visits[commonest_first[end]].percept == percept:
@@ -111,7 +122,8 @@ def _merge_anchors(graph: Visits, percepts: Records, commonest_first: Offsets) -
         keep(graph)
         if anchor != _ALIASED:
             visits[root(graph, anchor)].anchor = True
-        percepts[percept].anchor, start = anchor, end
+        percepts[percept].anchor = anchor
+        start = end
 
 
 @kernel
@@ -133,7 +145,8 @@ def _spread(graph: Visits, places: _Places, count: int, size: int) -> int:
     percepts, fringe, budget = places.percepts, places.fringe, places.budget
     enough = np.inf
     while size and graph.counts.work <= budget:
-        size, strongest = _still_open(graph, fringe, size), 0
+        size = _still_open(graph, fringe, size)
+        strongest = 0
         for index in range(size):
             visit = root(graph, fringe[index])
             this = graph.visits[visit]
@@ -141,7 +154,8 @@ def _spread(graph: Visits, places: _Places, count: int, size: int) -> int:
                 continue
             place, joined = _best_fit(graph, percepts, visit)
             if not place:
-                this.confirmed, this.next_alike = True, percepts[this.percept].latest_place
+                this.confirmed = True
+                this.next_alike = percepts[this.percept].latest_place
                 percepts[this.percept].latest_place = places.visit[count] = visit
                 count += 1
                 size = _add_neighbours(graph, visit, fringe, size)
@@ -186,11 +200,14 @@ def _add_gained_neighbours(graph: Visits, fringe: Offsets, size: int) -> int:
 @step
 def _best_fit(graph: Visits, percepts: Records, visit: int) -> tuple[int, int]:
     """The look-alike place whose merge with a visit joins the most, if any, and how many."""
-    best, most, place = 0, 0, percepts[graph.visits[visit].percept].latest_place
+    best = 0
+    most = 0
+    place = percepts[graph.visits[visit].percept].latest_place
     while place:
         joined = merge(graph, place, visit)
         undo(graph)
         if joined >= most:  # On a tie, the older place.
-            best, most = place, joined
+            best = place
+            most = joined
         place = graph.visits[place].next_alike
     return best, most

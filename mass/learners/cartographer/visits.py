@@ -61,7 +61,8 @@ def add_trials(graph: Visits, steps: Records) -> bool:
         if there and graph.visits[there].percept != made.result:
             return False
         if made.result < FIRST_PERCEPT:
-            there, graph.visits[here].anchor = made.result, True
+            there = made.result
+            graph.visits[here].anchor = True
         elif not there:
             there = _new_visit(graph, made.result)
             if graph.back[made.action] != NO_LINK:
@@ -94,8 +95,11 @@ def merge(graph: Visits, one: int, other: int) -> int:
 
     Either way the changes stay until `undo` or `keep`.
     """
-    graph.queue[0, 0], graph.queue[0, 1] = one, other
-    head, tail, joined = 0, 1, 0
+    graph.queue[0, 0] = one
+    graph.queue[0, 1] = other
+    head = 0
+    tail = 1
+    joined = 0
     while head < tail:
         kept, lost = root(graph, graph.queue[head, 0]), root(graph, graph.queue[head, 1])
         head += 1
@@ -114,7 +118,8 @@ def merge(graph: Visits, one: int, other: int) -> int:
         for link in range(graph.links.shape[1]):
             own, gained = graph.links[kept, link], graph.links[lost, link]
             if gained and own:
-                graph.queue[tail, 0], graph.queue[tail, 1] = own, gained
+                graph.queue[tail, 0] = own
+                graph.queue[tail, 1] = gained
                 tail += 1
             elif gained:
                 graph.links[kept, link] = gained
@@ -124,7 +129,8 @@ def merge(graph: Visits, one: int, other: int) -> int:
 
 @step
 def _note(graph: Visits, visit: int, link: int) -> None:
-    graph.log[graph.counts.logged, 0], graph.log[graph.counts.logged, 1] = visit, link
+    graph.log[graph.counts.logged, 0] = visit
+    graph.log[graph.counts.logged, 1] = link
     graph.counts.logged += 1
 
 

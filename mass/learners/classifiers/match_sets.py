@@ -34,11 +34,14 @@ def form_match_set(
 @step
 def match_input(population: Population, symbols: Symbols, percept: int, register: int) -> None:
     """Form the match set from the symbols in which a system encodes this percept."""
-    known, counts, pool = population.percepts[percept], population.counts, population.pool
+    known = population.percepts[percept]
+    counts = population.counts
+    pool = population.pool
     if known.tried_up_to < counts.used:
         pack(symbols, population.input, counts.bits)
         _add_newcomers(population, known)
-    end, size = known.start, 0
+    end = known.start
+    size = 0
     for index in range(known.start, known.end):  # The deleted ones drop out of the pool too.
         id = pool[index]
         this = population.classifiers[id]
@@ -48,7 +51,8 @@ def match_input(population: Population, symbols: Symbols, percept: int, register
             if _matches_register(this, register):
                 population.sets[MATCH_SET, size] = id
                 size += 1
-    known.end, known.tried_up_to = end, counts.used
+    known.end = end
+    known.tried_up_to = counts.used
     counts.members[MATCH_SET] = size
 
 
@@ -62,7 +66,9 @@ def scan_match_set(
 
 @step
 def scan_for_input(population: Population, symbols: Symbols, percept: int, register: int) -> None:
-    known, counts, seen = population.percepts[percept], population.counts, population.input
+    known = population.percepts[percept]
+    counts = population.counts
+    seen = population.input
     pack(symbols, seen, counts.bits)
     empty(population, MATCH_SET)
     for index in range(known.start, known.end):
@@ -89,7 +95,8 @@ def _matches_register(classifier: Record, register: int) -> bool:
 def _add_newcomers(population: Population, known: Record) -> None:
     """Add to a percept's stretch of the pool those that match it and have not been tried."""
     counts, links, conditions = population.counts, population.links, population.conditions
-    seen, since = population.input, known.tried_up_to or 1
+    seen = population.input
+    since = known.tried_up_to or 1
     _file_newcomers(population)
     if counts.masks > _MOST_MASKS or counts.used - since < _TRIES_A_LOOK_UP * counts.masks:
         for rank in range(since, counts.used):
@@ -120,10 +127,12 @@ def _file_newcomers(population: Population) -> None:
     """Put the latest classifiers in the hash table, and list any new mask."""
     counts, links = population.counts, population.links
     while counts.filed < counts.used and counts.masks <= _MOST_MASKS:
-        id, each = population.by_age[counts.filed], 0
+        id = population.by_age[counts.filed]
+        each = 0
         condition = population.conditions[id]
         bucket = links[digest(condition, condition) % len(links)]
-        links[id].older, bucket.newest = bucket.newest, id
+        links[id].older = bucket.newest
+        bucket.newest = id
         links[counts.masks].example = id  # So that the search below must end.
         while not same_mask(population.conditions[links[each].example], condition):
             each += 1

@@ -41,7 +41,8 @@ def count_bits(mask: int) -> int:
 
 @step
 def symbol_at(pattern: Pattern, attribute: int, bits: int) -> int:
-    word, shift = 2 * ((attribute * bits) >> 6), (attribute * bits) & 63
+    word = 2 * ((attribute * bits) >> 6)
+    shift = (attribute * bits) & 63
     if not (pattern[word + 1] >> shift) & 1:
         return WILDCARD
     return int((pattern[word] >> shift) & ((1 << bits) - 1))
@@ -49,7 +50,8 @@ def symbol_at(pattern: Pattern, attribute: int, bits: int) -> int:
 
 @step
 def put(pattern: Pattern, attribute: int, symbol: int, bits: int) -> None:
-    word, shift = 2 * ((attribute * bits) >> 6), (attribute * bits) & 63
+    word = 2 * ((attribute * bits) >> 6)
+    shift = (attribute * bits) & 63
     field = np.int64((1 << bits) - 1) << shift
     pattern[word] &= ~field
     pattern[word + 1] &= ~field

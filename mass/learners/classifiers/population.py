@@ -64,7 +64,8 @@ class Population(NamedTuple):
 
 def new_population(spaces: Spaces, **fields: Any) -> Population:
     """An empty one, whose classifiers have these further fields."""
-    attributes, bits = len(spaces.symbols), field_bits(spaces.size)
+    attributes = len(spaces.symbols)
+    bits = field_bits(spaces.size)
     words = 2 * ceil(attributes * bits / 64)
     return Population(
         classifiers=np.zeros(1, _with_words(layout(**fields, **_FIELDS))),
@@ -91,8 +92,10 @@ def _with_words(kind: np.dtype[Any]) -> np.dtype[Any]:
 
 def with_capacity(population: Population, ids: int) -> Population:
     """With room for so many IDs. The index is emptied, and fills again as percepts are met."""
-    classifiers, counts = grown(population.classifiers, ids), population.counts
-    capacity, pool = len(classifiers), population.pool
+    classifiers = grown(population.classifiers, ids)
+    counts = population.counts
+    capacity = len(classifiers)
+    pool = population.pool
     if len(pool) < _POOL_AN_ID * capacity:
         pool = np.empty(max(_LEAST_POOL, 2 * _POOL_AN_ID * capacity), np.int32)
     population.percepts[:] = counts.pool_used = counts.masks = 0
@@ -111,7 +114,8 @@ def with_capacity(population: Population, ids: int) -> Population:
 def recycle(population: Population) -> Population:
     """Free the IDs of deleted classifiers, and take them out of the sets."""
     classifiers, counts = population.classifiers, population.counts
-    in_use, alive = population.by_age[1 : counts.used], classifiers["alive"]
+    in_use = population.by_age[1 : counts.used]
+    alive = classifiers["alive"]
     in_use[:] = in_use[np.argsort(~alive[in_use], kind="stable")]
     classifiers["rank"][in_use] = np.arange(1, counts.used)
     counts.used = 1 + counts.alive
@@ -132,7 +136,8 @@ def living(population: Population) -> Indices:
 @step
 def has_room(population: Population, newcomers: int) -> bool:
     """For so many new classifiers, and for the few match sets of a step."""
-    counts, capacity = population.counts, len(population.classifiers)
+    counts = population.counts
+    capacity = len(population.classifiers)
     fits = counts.pool_used + _POOL_A_STEP * capacity <= len(population.pool)
     return bool(fits and counts.used + newcomers <= capacity)
 
@@ -158,7 +163,9 @@ def add_member(population: Population, which: int, id: int) -> None:
 @step
 def drop_deleted(population: Population, which: int) -> None:
     """Take the deleted classifiers out of a set."""
-    sizes, sets, size = population.counts.members, population.sets, 0
+    sizes = population.counts.members
+    sets = population.sets
+    size = 0
     for index in range(sizes[which]):
         id = sets[which, index]
         if population.classifiers[id].alive:
@@ -170,7 +177,9 @@ def drop_deleted(population: Population, which: int) -> None:
 @step
 def form_action_set(population: Population, action: int) -> None:
     """The members of the match set that have this action."""
-    sizes, sets, size = population.counts.members, population.sets, 0
+    sizes = population.counts.members
+    sets = population.sets
+    size = 0
     for index in range(sizes[MATCH_SET]):  # All are written and some kept, to save a branch.
         id = sets[ACTION_SET, size] = sets[MATCH_SET, index]
         size += population.classifiers[id].action == action
@@ -195,7 +204,8 @@ def draft(population: Population, like: int, action: int) -> int:
 @step
 def specificity(population: Population, id: int) -> int:
     """How many attributes its condition specifies."""
-    condition, counts = population.conditions[id], population.counts
+    condition = population.conditions[id]
+    counts = population.counts
     count = 0
     for attribute in range(counts.attributes):
         count += symbol_at(condition, attribute, counts.bits) != WILDCARD

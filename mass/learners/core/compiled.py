@@ -59,7 +59,8 @@ class Kernels:
             _reset, _advance, has_room, is_ready, kernel(act), kernel(learn)
         )
         frozen = action_probabilities, next_memory
-        self.scorer, self.choose = Scorer(*frozen), kernel(chooser(*frozen), *frozen)
+        self.scorer = Scorer(*frozen)
+        self.choose = kernel(chooser(*frozen), *frozen)
 
 
 class CompiledLearner(Learner):
@@ -75,7 +76,9 @@ class CompiledLearner(Learner):
     compares_percepts = False
 
     def __init__(self, spaces: Spaces, rng: np.random.Generator) -> None:
-        self.spaces, self.percepts, self.rng = spaces, new_percept_table(spaces), rng
+        self.spaces = spaces
+        self.percepts = new_percept_table(spaces)
+        self.rng = rng
 
     @abstractmethod
     def prepare(self, percepts: int) -> None:

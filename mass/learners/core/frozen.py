@@ -58,12 +58,14 @@ class CompiledPolicy:
     """
 
     def __init__(self, learner: "CompiledLearner") -> None:
-        self._learner, self._actions = learner, len(learner.spaces.actions)
+        self._learner = learner
+        self._actions = len(learner.spaces.actions)
         self._choices = new_choices(learner.most_choices())
 
     def score(self, spec: EvalSpec, rng: np.random.Generator) -> Score:
         """By the learner's own chain, which is finite even where those chances never repeat."""
-        learner, pomdp = self._learner, spec.pomdp
+        learner = self._learner
+        pomdp = spec.pomdp
         self._check(tuple(pomdp.percepts.max(axis=0).tolist()))
         if pomdp.actions != self._actions:
             raise MazeError(f"has {pomdp.actions} actions, and the learner knows {self._actions}")
@@ -85,12 +87,17 @@ class CompiledPolicy:
         self, percept: Percept, last_action: int | None, memory: LearnerMemory | None
     ) -> tuple[Reals, LearnerMemory]:
         self._check(percept)
-        before, action, chances = 0, _FIRST, {0: 1.0}
+        before = 0
+        action = _FIRST
+        chances = {0: 1.0}
         if memory is not None and last_action is not None:
-            before, action, chances = memory.percept, int(last_action), _given(memory, last_action)
+            before = memory.percept
+            action = int(last_action)
+            chances = _given(memory, last_action)
         if not _FIRST <= action < self._actions:
             raise MazeError(f"the learner's actions are 0 to {self._actions - 1}, not {action}")
-        pairs, held = defaultdict[tuple[int, int], float](float), set[int]()
+        pairs = defaultdict[tuple[int, int], float](float)
+        held = set[int]()
         for old, chance in chances.items():
             if memory is not None and memory.symbols is not None:
                 # Other trials may have come between, so it is shown the last percept again.
@@ -143,7 +150,8 @@ class CopiedPolicy:
     """A user's agent, of which each trial gets a copy. They all draw from one generator."""
 
     def __init__(self, agent: Any, own_rng: np.random.Generator) -> None:
-        self._agent, self._own_rng = agent, own_rng
+        self._agent = agent
+        self._own_rng = own_rng
         self._rng = np.random.Generator(own_rng.bit_generator.jumped())  # type: ignore[attr-defined]
 
     def __call__(

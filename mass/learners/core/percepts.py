@@ -33,7 +33,8 @@ def new_percept_table(spaces: Spaces) -> PerceptTable:
     possible = np.zeros((len(spaces.symbols), spaces.size), bool)
     for attribute, shown in enumerate(spaces.symbols):
         possible[attribute, shown] = True
-    slots, used = np.zeros(128, np.int32), np.full(1, FIRST_PERCEPT, np.int64)
+    slots = np.zeros(128, np.int32)
+    used = np.full(1, FIRST_PERCEPT, np.int64)
     return PerceptTable(symbols, slots, used, ahead, possible, np.zeros(len(ahead)))
 
 
@@ -61,11 +62,13 @@ def _rehash(percepts: PerceptTable) -> None:
 @kernel
 def intern(percepts: PerceptTable) -> int:
     """The number of the percept in view, which is added if it is new."""
-    slot, new = _slot(percepts, IN_VIEW), percepts.used[0]
+    slot = _slot(percepts, IN_VIEW)
+    new = percepts.used[0]
     if not percepts.slots[slot]:
         for attribute in range(percepts.symbols.shape[1]):
             percepts.symbols[new, attribute] = percepts.symbols[IN_VIEW, attribute]
-        percepts.slots[slot], percepts.used[0] = new, new + 1
+        percepts.slots[slot] = new
+        percepts.used[0] = new + 1
     # As wide as Python's, or a learner is compiled again when Python takes the steps.
     return int(np.int64(percepts.slots[slot]))
 

@@ -74,7 +74,8 @@ class Scorer:
         most_choices: int,
         rng: np.random.Generator,
     ) -> Score:
-        pomdp, policy = spec.pomdp, (agent, percepts, new_choices(most_choices))
+        pomdp = spec.pomdp
+        policy = (agent, percepts, new_choices(most_choices))
         nodes = 2 * pomdp.nonterminal + 1
         while not pomdp.detector_noise and nodes * pomdp.actions * spec.cap <= _EXACT_WORK:
             chain = new_chain(pomdp, nodes)
@@ -128,18 +129,25 @@ def _walk_sampler(action_probabilities: Hook, next_memory: Hook) -> Hook:
         choices: Choices,
         rng: np.random.Generator,
     ) -> None:
-        pomdp, in_view = spec.pomdp, percepts.symbols[IN_VIEW]
+        pomdp = spec.pomdp
+        in_view = percepts.symbols[IN_VIEW]
         for walk in range(len(starts)):
-            state, memory, taken, earned, weight = starts[walk], 0, 0, 0.0, 1.0
+            state = starts[walk]
+            memory = 0
+            taken = 0
+            earned = 0.0
+            weight = 1.0
             observe(pomdp, state, in_view, rng)
             percept = recognise(percepts)
             while state < pomdp.nonterminal and taken < spec.cap:
                 count = action_probabilities(agent, percepts, memory, percept, choices)
                 choice = roulette(choices.weight[:count], rng)
-                action, taken = choices.action[choice], taken + 1
+                action = choices.action[choice]
+                taken = taken + 1
                 entry = transition(pomdp, state, action, rng)
                 state = pomdp.transitions.outcome[entry]
-                earned, weight = earned + weight * pomdp.reward[entry], weight * spec.discount
+                earned = earned + weight * pomdp.reward[entry]
+                weight = weight * spec.discount
                 observe(pomdp, state, in_view, rng)
                 result = recognise(percepts)
                 memory = choices.memory[choice]

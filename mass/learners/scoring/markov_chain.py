@@ -30,7 +30,8 @@ _NODE: Final = layout(
 )
 _EDGE: Final = layout(target="i8", probability="f8")
 ARRIVED, FAILED = -1, -2  # the targets of edges that end a trial
-_NODES, _EDGES = 0, 1
+_NODES = 0
+_EDGES = 1
 
 
 class Choices(NamedTuple):
@@ -49,7 +50,8 @@ def new_choices(most: int) -> Choices:
 def choices_from(weights: Reals, memory: int, choices: Choices) -> int:
     """List each action with its weight, for a policy that does not choose its memory."""
     for action in range(len(weights)):
-        choices.weight[action], choices.action[action] = weights[action], action
+        choices.weight[action] = weights[action]
+        choices.action[action] = action
         choices.memory[action] = memory
     return len(weights)
 
@@ -78,7 +80,8 @@ def new_chain(pomdp: POMDP, nodes: int) -> Chain:
 def chain_of(edges: Sequence[Mapping[int, float]], rewards: Sequence[float]) -> Chain:
     """From each node's chance of each target, and its expected reward."""
     nodes = np.zeros(len(edges), _NODE)
-    nodes["end_edge"], nodes["reward"] = np.cumsum([len(each) for each in edges]), rewards
+    nodes["end_edge"] = np.cumsum([len(each) for each in edges])
+    nodes["reward"] = rewards
     listed = np.array([edge for each in edges for edge in each.items()], _EDGE)
     return Chain(nodes, listed, np.zeros(0, np.int32), np.array([len(nodes), len(listed)]))
 
@@ -90,7 +93,9 @@ def chain_builder(action_probabilities: Hook, next_memory: Hook) -> Hook:
         """Add every node that the policy can reach. False if they do not fit."""
         if not _add_starts(chain, pomdp):
             return False
-        node, actions, transitions = 1, pomdp.actions, pomdp.transitions
+        node = 1
+        actions = pomdp.actions
+        transitions = pomdp.transitions
         while node < chain.counts[_NODES]:
             this = chain.nodes[node]
             this.reward = 0.0
@@ -116,7 +121,8 @@ def chain_builder(action_probabilities: Hook, next_memory: Hook) -> Hook:
                             memory = next_memory(agent, percepts, memory, percept, action, result)
                         if not _add_edge(chain, pomdp, state, seen, memory, arrival):
                             return False
-            this.end_edge, node = chain.counts[_EDGES], node + 1
+            this.end_edge = chain.counts[_EDGES]
+            node = node + 1
         return True
 
     return build_chain
@@ -169,7 +175,8 @@ def _node(chain: Chain, state: int, seen: int, memory: int) -> int:
         new = chain.nodes[node]
         new.state, new.seen, new.memory = state, seen, memory
         new.next_alike = chain.first_node[seen]
-        chain.first_node[seen], chain.counts[_NODES] = node, node + 1
+        chain.first_node[seen] = node
+        chain.counts[_NODES] = node + 1
     return node
 
 
@@ -194,17 +201,23 @@ def _push(
     """The `Means`, by pushing the starts' probability through the chain, a step at a time."""
     for index in range(nodes[0].end_edge):
         now[edges[index].target] += edges[index].probability
-    failed, total, earned, weight, walking = 0.0, 0.0, 0.0, 1.0, 1.0
+    failed = 0.0
+    total = 0.0
+    earned = 0.0
+    weight = 1.0
+    walking = 1.0
     for taken in range(cap):
         if walking == 0:
             return total + failed * (cap - taken), earned, failed, walking
-        total, walking = total + walking + failed, 0.0
+        total = total + walking + failed
+        walking = 0.0
         for node in range(1, len(now)):
             if now[node] == 0:
                 continue
             earned += weight * now[node] * nodes[node].reward
             for index in range(nodes[node - 1].end_edge, nodes[node].end_edge):
-                target, flow = edges[index].target, now[node] * edges[index].probability
+                target = edges[index].target
+                flow = now[node] * edges[index].probability
                 if target > 0:
                     following[target] += flow
                     walking += flow

@@ -90,7 +90,9 @@ class PolicyAgent:
     def __init__(self, policy: Policy, actions: int, rng: np.random.Generator) -> None:
         if not callable(policy):
             raise MazeError(f"frozen_policy must return a function, not {brief(policy)}")
-        self._policy, self._actions, self._rng = policy, actions, rng
+        self._policy = policy
+        self._actions = actions
+        self._rng = rng
         self.start()
 
     def start(self) -> None:
@@ -109,7 +111,8 @@ class Walker:
     """Scores frozen agents in one world, by their walks."""
 
     def __init__(self, spec: EvalSpec) -> None:
-        self.spec, pomdp = spec, spec.pomdp
+        self.spec = spec
+        pomdp = spec.pomdp
         self._looks_up = pomdp.is_deterministic and not spec.by_reward
         if self._looks_up:  # Lists, since indexing them is the quickest step in Python.
             self._successor = pomdp.successor.tolist()
@@ -123,7 +126,8 @@ class Walker:
         walks: int = _AGENT_WALKS,
     ) -> Score:
         """Exact if the agent draws from none of the generators among its parts, or else sampled."""
-        spec, pomdp = self.spec, self.spec.pomdp
+        spec = self.spec
+        pomdp = self.spec.pomdp
         is_short = len(pomdp.starts) * spec.cap <= _MOST_EXACT_STEPS
         if pomdp.is_deterministic and pomdp.starts_are_uniform and is_short:
             before = generator_states(parts)
@@ -151,8 +155,13 @@ class Walker:
         return np.array(walks, float)
 
     def _look_up(self, agent: Any, state: int) -> tuple[float, bool]:
-        spec, act, successor, percepts = self.spec, agent.act, self._successor, self._percepts
-        actions, nonterminal, taken = spec.pomdp.actions, spec.pomdp.nonterminal, 0
+        spec = self.spec
+        act = agent.act
+        successor = self._successor
+        percepts = self._percepts
+        actions = spec.pomdp.actions
+        nonterminal = spec.pomdp.nonterminal
+        taken = 0
         for taken in range(1, spec.cap + 1):  # noqa: B007
             action = act(percepts[state], False)
             if type(action) is not int or not 0 <= action < actions:
@@ -163,11 +172,16 @@ class Walker:
         return walk_score(spec, state, taken, 0.0)
 
     def _simulate(self, agent: Any, env: Simulator, walk: int) -> tuple[float, bool]:
-        spec, percept, taken, earned, terminated = self.spec, env.reset(walk), 0, 0.0, False
+        spec = self.spec
+        percept = env.reset(walk)
+        taken = 0
+        earned = 0.0
+        terminated = False
         while taken < spec.cap and not terminated:
             action = checked_action(agent.act(percept, False), spec.pomdp.actions)
             percept, reward, terminated, *_ = env.step(action)
-            earned, taken = earned + spec.discount**taken * reward, taken + 1
+            earned = earned + spec.discount**taken * reward
+            taken = taken + 1
         return walk_score(spec, env.state, taken, earned)
 
 
@@ -177,7 +191,9 @@ class _Answers:
     def __init__(
         self, policy: Policy, parts: Iterable[object], spec: EvalSpec, effort: float
     ) -> None:
-        self._policy, self._parts, self._spec = policy, parts, spec
+        self._policy = policy
+        self._parts = parts
+        self._spec = spec
         self._generator_states = generator_states(parts)
         self._memories: list[Any] = [None]
         self._numbers: dict[Hashable, int] = {memory_key(None): 0}
@@ -196,7 +212,8 @@ class _Answers:
 
     def _asked(self, question: Question) -> tuple[Chances, int]:
         percept, action, memory = question
-        given, actions = memory_copy(self._memories[memory]), self._spec.pomdp.actions
+        given = memory_copy(self._memories[memory])
+        actions = self._spec.pomdp.actions
         chances, following = ask(self._policy, percept, action, given, actions)
         number = self._numbers.setdefault(memory_key(following), len(self._memories))
         if number == len(self._memories):
@@ -208,7 +225,8 @@ class _Answers:
 
         That finds a policy that keeps a memory of its own, or draws random numbers.
         """
-        spec, left = self._spec, _CHECKED_STEPS
+        spec = self._spec
+        left = _CHECKED_STEPS
         starts = rng.permutation(sampled_starts(spec, left, rng))
         env = Simulator(new_env_state(spec.pomdp, starts), rng)
         for trial in range(len(starts)):
@@ -232,8 +250,11 @@ class _Explorer:
     """Finds the nodes breadth first, as far as the cap."""
 
     def __init__(self, answers: _Answers, spec: EvalSpec, effort: float) -> None:
-        self._answers, self._spec, self._pomdp = answers, spec, spec.pomdp
-        self._branches, self._most_nodes = effort * _BRANCHES, effort * _PUSHES / spec.cap
+        self._answers = answers
+        self._spec = spec
+        self._pomdp = spec.pomdp
+        self._branches = effort * _BRANCHES
+        self._most_nodes = effort * _PUSHES / spec.cap
         self._percepts = cache(self._percepts_in)
         self._move = cache(partial(_move, spec.pomdp))
 
@@ -244,14 +265,18 @@ class _Explorer:
             if percepts > min(self._answers.most_calls, self._branches / len(pomdp.starts)):
                 raise _InexactError
         nodes: list[Node] = [(state, None, 0) for state in pomdp.starts.tolist()]
-        number, depths = {node: n for n, node in enumerate(nodes, 1)}, [0] * len(nodes)
-        edges, rewards = [dict(enumerate(pomdp.start_probability.tolist(), 1))], [0.0]
+        number = {node: n for n, node in enumerate(nodes, 1)}
+        depths = [0] * len(nodes)
+        edges = [dict(enumerate(pomdp.start_probability.tolist(), 1))]
+        rewards = [0.0]
         for (state, action, memory), depth in zip(nodes, depths, strict=True):  # Both grow.
-            own, earned = defaultdict[int, float](float), 0.0
+            own = defaultdict[int, float](float)
+            earned = 0.0
             choices = self._choices(state, action, memory) if depth < self._spec.cap else {}
             for (chosen, following), chance in choices.items():
                 arrivals, reward = self._move(state, chosen)
-                earned, self._branches = earned + chance * reward, self._branches - len(arrivals)
+                earned = earned + chance * reward
+                self._branches = self._branches - len(arrivals)
                 for there, share in arrivals.items():
                     target = ARRIVED if pomdp.is_goal[there] else FAILED
                     if there < pomdp.nonterminal:
@@ -278,11 +303,14 @@ class _Explorer:
 
     def _percepts_in(self, state: int) -> list[tuple[Percept, float]]:
         """Each that a state can show, with its chance."""
-        pomdp, rows = self._pomdp, self._pomdp.observations
-        noise, symbols = pomdp.detector_noise, len(pomdp.symbols)
+        pomdp = self._pomdp
+        rows = self._pomdp.observations
+        noise = pomdp.detector_noise
+        symbols = len(pomdp.symbols)
         shown: list[tuple[Percept, float]] = []
         for entry in entries(rows, state):
-            true, chance = pomdp.percepts[rows.outcome[entry]], probability_of(rows, entry)
+            true = pomdp.percepts[rows.outcome[entry]]
+            chance = probability_of(rows, entry)
             if noise and symbols > 1:
                 every, as_array = self._every_percept
                 [shares] = chances_shown(true[None], as_array, noise, symbols)
@@ -299,7 +327,9 @@ class _Explorer:
 
 def _move(pomdp: POMDP, state: int, action: int) -> tuple[dict[int, float], float]:
     """The chance of each next state, and the expected reward."""
-    rows, arrivals, reward = pomdp.transitions, defaultdict[int, float](float), 0.0
+    rows = pomdp.transitions
+    arrivals = defaultdict[int, float](float)
+    reward = 0.0
     for made, slip in enumerate(pomdp.slips.probability[action].tolist()):
         for entry in entries(rows, state * pomdp.actions + made) if slip else ():
             chance = slip * probability_of(rows, entry)

@@ -52,7 +52,8 @@ def import_named(spec: str, is_wanted: Callable[[object], bool], what: str) -> A
 
 def faults_of_shape(kind: type) -> Iterator[str]:
     for name, arguments in _CALLS.items():
-        method, call = getattr(kind, name, None), f"{name}({', '.join(('self', *arguments))})"
+        method = getattr(kind, name, None)
+        call = f"{name}({', '.join(('self', *arguments))})"
         if method is None and name in _OPTIONAL:
             continue
         if not callable(method) or method is object.__init__:

@@ -45,12 +45,15 @@ class PlainLearner(Learner):
         self, kind: Hook, actions: int, rng: np.random.Generator, settings: dict[str, Any]
     ) -> None:
         self._global_states = generator_states()
-        self.agent, self._actions, self._rng = kind(actions, rng, **settings), actions, rng
+        self.agent = kind(actions, rng, **settings)
+        self._actions = actions
+        self._rng = rng
         self._takes_truncated = takes_truncated(self.agent.learn)
         self._has_policy = hasattr(kind, "frozen_policy")
         self._hears_of_end = hasattr(kind, "end_trial")
         self._walker: Walker | None = None
-        self._checkpoints, self._was_changed = 0, False
+        self._checkpoints = 0
+        self._was_changed = False
 
     def train(self, env: EnvState | PythonEnv, schedule: Schedule) -> Progress:
         stepped = Simulator(env, self._rng) if isinstance(env, EnvState) else env
@@ -143,7 +146,8 @@ class PlainLearner(Learner):
         return survives_copying(self.agent)
 
     def _in_place(self, measure: Measure[Value], rng: np.random.Generator) -> Value:
-        own, kept = self._rng.bit_generator, self._rng.bit_generator.state
+        own = self._rng.bit_generator
+        kept = self._rng.bit_generator.state
         own.state = rng.bit_generator.jumped().state  # type: ignore[attr-defined]
         try:
             attributes = getattr(self.agent, "__dict__", {}).values()

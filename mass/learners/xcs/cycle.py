@@ -126,13 +126,16 @@ def list_best_actions(
     Whether the gate opens is not yet known. So a choice's memory has the present register in its
     low bits and the written one in its high bits, and `next_memory` picks between them.
     """
-    array, moves = agent.predictions, agent.parts.moves
-    best, count = largest_value(array), 0
+    array = agent.predictions
+    moves = agent.parts.moves
+    best = largest_value(array)
+    count = 0
     for entry in range(array.counts.entries):
         if array.values[entry] == best:
             action = array.actions[entry]
             after = written(register, action // moves)
-            choices.weight[count], choices.action[count] = 1.0, action % moves
+            choices.weight[count] = 1.0
+            choices.action[count] = action % moves
             choices.memory[count] = register | (after << MOST_REGISTER_BITS)
             count += 1
     if count:

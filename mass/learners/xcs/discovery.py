@@ -43,14 +43,18 @@ SPECIFY_CHANCE: Final = 0.5
 @step
 def cover_missing_moves(agent: TernaryArrays, is_present: Reals, rng: np.random.Generator) -> bool:
     """Insert a covering classifier for each move that the prediction array lacks, if any."""
-    array, parts, genes, has_covered = agent.predictions, agent.parts, agent.offspring[0], False
+    array = agent.predictions
+    parts = agent.parts
+    genes = agent.offspring[0]
+    has_covered = False
     clear(is_present)
     for entry in range(array.counts.entries):
         is_present[array.actions[entry] % parts.moves] = 1
     for move in range(parts.moves):
         if not is_present[move]:
             cover(genes, agent.input, move, parts, agent.params, rng)
-            id, has_covered = draft_from(agent.population, genes, parts), True
+            id = draft_from(agent.population, genes, parts)
+            has_covered = True
             new = agent.population.classifiers[id]
             new.prediction, new.fitness = agent.params.first_prediction, FIRST_FITNESS
             new.set_size = 1.0
@@ -61,7 +65,9 @@ def cover_missing_moves(agent: TernaryArrays, is_present: Reals, rng: np.random.
 @step
 def select_by_roulette(agent: TernaryArrays, on_error: bool, rng: np.random.Generator) -> int:
     """A member, in proportion to its fitness, or to the error of all its copies."""
-    classifiers, total, chosen = agent.population.classifiers, 0.0, NO_CLASSIFIER
+    classifiers = agent.population.classifiers
+    total = 0.0
+    chosen = NO_CLASSIFIER
     action_set = members(agent.population, PREVIOUS_ACTION_SET)
     for id in action_set:
         total += _weight(classifiers[id], on_error)
@@ -81,7 +87,9 @@ def _weight(this: Record, on_error: bool) -> float:
 @step
 def select_by_tournament(agent: TernaryArrays, rng: np.random.Generator) -> int:
     """The fittest of the copies that happen to enter."""
-    winner, best, ties = NO_CLASSIFIER, 0.0, 0
+    winner = NO_CLASSIFIER
+    best = 0.0
+    ties = 0
     while not winner:
         for id in members(agent.population, PREVIOUS_ACTION_SET):
             this = agent.population.classifiers[id]
@@ -120,7 +128,9 @@ def draft_offspring(agent: TernaryArrays, child: int, parent: int, mate: int) ->
 @step
 def specify(agent: TernaryArrays, rng: np.random.Generator) -> None:
     """If an experienced set errs twice as much as the population, add a more specific member."""
-    copies, experience, error = 0, 0, 0.0
+    copies = 0
+    experience = 0
+    error = 0.0
     for id in members(agent.population, PREVIOUS_ACTION_SET):
         this = agent.population.classifiers[id]
         copies += this.numerosity
@@ -129,7 +139,8 @@ def specify(agent: TernaryArrays, rng: np.random.Generator) -> None:
     usual_error = agent.state.total_error / agent.state.copies
     is_experienced = experience >= SPECIFY_EXPERIENCE * copies
     if is_experienced and error > 0 and error >= 2 * usual_error * copies:
-        parent, genes = select_by_roulette(agent, True, rng), agent.offspring[0]
+        parent = select_by_roulette(agent, True, rng)
+        genes = agent.offspring[0]
         read_genes(agent.population, parent, genes, agent.parts)
         specialise(genes, agent.previous_input, SPECIFY_CHANCE, rng)
         insert_copy(agent, draft_offspring(agent, 0, parent, parent))
@@ -138,7 +149,9 @@ def specify(agent: TernaryArrays, rng: np.random.Generator) -> None:
 @step
 def stamp_if_due(agent: TernaryArrays) -> bool:
     """Whether the set's copies have waited more than θ_GA on average. If so, they start again."""
-    classifiers, time, overdue = agent.population.classifiers, agent.state.time, 0
+    classifiers = agent.population.classifiers
+    time = agent.state.time
+    overdue = 0
     action_set = members(agent.population, PREVIOUS_ACTION_SET)
     for id in action_set:
         this = classifiers[id]
@@ -164,7 +177,9 @@ def select_parent(agent: TernaryArrays, child: int, rng: np.random.Generator) ->
 @step
 def run_ga(agent: TernaryArrays, rng: np.random.Generator) -> None:
     """Insert two offspring of the set."""
-    offspring, params, length = agent.offspring, agent.params, agent.parts.move
+    offspring = agent.offspring
+    params = agent.params
+    length = agent.parts.move
     first, second = select_parent(agent, 0, rng), select_parent(agent, 1, rng)
     is_crossed = rng.random() < params.chi
     if is_crossed:

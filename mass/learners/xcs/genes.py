@@ -49,7 +49,8 @@ def encoding_of(spaces: Spaces, cell_bits: int | None = None) -> Encoding:
     if spaces.alphabet == SYMBOLS:
         has_two_kinds = any({SECOND_WALL, SECOND_FOOD} & set(shown) for shown in spaces.symbols)
         width = cell_bits or (3 if has_two_kinds else 2)
-        widths, codes = [width] * len(spaces.symbols), np.array(_CELL_CODES[width], np.int64)
+        widths = [width] * len(spaces.symbols)
+        codes = np.array(_CELL_CODES[width], np.int64)
     else:
         widths = [int(max(shown)).bit_length() for shown in spaces.symbols]
         codes = np.arange(spaces.size, dtype=np.int64)
@@ -102,7 +103,9 @@ def read_genes(population: Population, id: int, genes: Genes, parts: Record) -> 
 def draft_from(population: Population, genes: Genes, parts: Record) -> int:
     """The ID of a draft classifier with these genes."""
     id = draft(population, NO_CLASSIFIER, move_in(genes, parts))
-    new, condition, place = population.classifiers[id], population.conditions[id], parts.moves
+    new = population.classifiers[id]
+    condition = population.conditions[id]
+    place = parts.moves
     for position in range(parts.register):
         put(condition, position, genes[position], 1)
     for bit in range(parts.move - parts.register):

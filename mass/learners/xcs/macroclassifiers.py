@@ -31,7 +31,8 @@ THETA_SUB: Final = 20  # the experience above which a classifier may subsume
 @step
 def reweigh(agent: TernaryArrays, id: int) -> None:
     """Bring the wheels up to date, after any change to a classifier."""
-    this, wheels = agent.population.classifiers[id], agent.wheels
+    this = agent.population.classifiers[id]
+    wheels = agent.wheels
     vote = this.set_size * this.numerosity
     is_judged = this.experience > agent.params.theta_del
     set_weight(wheels[VOTES], id, vote)
@@ -41,7 +42,8 @@ def reweigh(agent: TernaryArrays, id: int) -> None:
 @step
 def add_copies(agent: TernaryArrays, id: int, copies: int) -> None:
     """Change a classifier's numerosity. With no copy left, it is deleted."""
-    this, state = agent.population.classifiers[id], agent.state
+    this = agent.population.classifiers[id]
+    state = agent.state
     if not this.numerosity:
         state.total_fitness += this.fitness
     this.numerosity += copies
@@ -97,7 +99,8 @@ def _are_identical(population: Population, one: int, other: int) -> bool:
 
 @step
 def deletion_vote(this: Record, mean_fitness: float, params: Record) -> float:
-    vote, own_fitness = this.set_size * this.numerosity, this.fitness / this.numerosity
+    vote = this.set_size * this.numerosity
+    own_fitness = this.fitness / this.numerosity
     if this.experience > params.theta_del and own_fitness < params.delta * mean_fitness:
         return float(vote * mean_fitness / own_fitness)
     return float(vote)
@@ -112,7 +115,8 @@ def draw_victim(agent: TernaryArrays, rng: np.random.Generator) -> int:
     """
     wheels, params = agent.wheels, agent.params
     mean_fitness = max(agent.state.total_fitness, TINY) / agent.state.copies
-    plain, unfit = total_weight(wheels[VOTES]), mean_fitness * total_weight(wheels[UNFIT_VOTES])
+    plain = total_weight(wheels[VOTES])
+    unfit = mean_fitness * total_weight(wheels[UNFIT_VOTES])
     while True:
         wheel = UNFIT_VOTES if rng.random() * (plain + unfit) > plain else VOTES
         id = draw_index(wheels[wheel], rng)
@@ -150,12 +154,15 @@ def is_more_general(population: Population, one: int, other: int) -> bool:
 @step
 def subsume_in_action_set(agent: TernaryArrays) -> None:
     """The most general member that could subsume absorbs the copies of all that it subsumes."""
-    population, subsumer, fewest = agent.population, NO_CLASSIFIER, len(agent.input) + 1
+    population = agent.population
+    subsumer = NO_CLASSIFIER
+    fewest = len(agent.input) + 1
     for id in members(population, PREVIOUS_ACTION_SET):
         this = population.classifiers[id]
         specified = this.specificity + count_bits(this.register_mask)
         if specified < fewest and could_subsume(this, agent.params):
-            subsumer, fewest = int(id), specified
+            subsumer = int(id)
+            fewest = specified
     for id in members(population, PREVIOUS_ACTION_SET):
         if subsumer and is_more_general(population, subsumer, id):
             copies = population.classifiers[id].numerosity

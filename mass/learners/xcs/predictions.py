@@ -26,7 +26,8 @@ class PredictionArray(NamedTuple):
 
 def new_prediction_array(most_entries: int, moves: int) -> PredictionArray:
     actions, slots = np.zeros((2, most_entries), np.int64)
-    tallies, counts = np.zeros(2 << most_entries.bit_length(), _TALLY), record(_COUNTS, moves=moves)
+    tallies = np.zeros(2 << most_entries.bit_length(), _TALLY)
+    counts = record(_COUNTS, moves=moves)
     return PredictionArray(actions, np.zeros(most_entries), tallies, slots, counts)
 
 
@@ -40,7 +41,8 @@ def add_vote(array: PredictionArray, entries: int, action: int, value: float, we
         slot = (slot + 1) & last
     tally = tallies[slot]
     if not tally.weight:
-        tally.action, array.slots[entries] = action, slot
+        tally.action = action
+        array.slots[entries] = slot
         entries += 1
     tally.total += value
     tally.weight += weight
@@ -72,7 +74,9 @@ def best_action(array: PredictionArray, move: int, rng: np.random.Generator) -> 
 
     If there is none, it is the move alone.
     """
-    chosen, best, ties = move, -np.inf, 0
+    chosen = move
+    best = -np.inf
+    ties = 0
     for entry in range(array.counts.entries):
         action, value = array.actions[entry], array.values[entry]
         if value >= best and (move == ANY_MOVE or action % array.counts.moves == move):
@@ -86,7 +90,9 @@ def best_action(array: PredictionArray, move: int, rng: np.random.Generator) -> 
 @step
 def random_action_like(array: PredictionArray, like: int, rng: np.random.Generator) -> int:
     """Any action that has the same internal action as this one."""
-    chosen, seen, moves = like, 0, array.counts.moves
+    chosen = like
+    seen = 0
+    moves = array.counts.moves
     for entry in range(array.counts.entries):
         if array.actions[entry] // moves == like // moves:
             seen += 1

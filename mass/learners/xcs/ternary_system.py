@@ -47,7 +47,8 @@ class TernarySystem(ClassifierSystem):
     def make_arrays(
         self, register_bits: int, cell_bits: int | None, params: Record, state: Record
     ) -> None:
-        encoding, moves = encoding_of(self.spaces, cell_bits), len(self.spaces.actions)
+        encoding = encoding_of(self.spaces, cell_bits)
+        moves = len(self.spaces.actions)
         bits = Spaces(self.spaces.actions, [range(2)] * len(encoding.shift), 2)
         parts = parts_of(len(bits.symbols), register_bits, moves)
         self._capacity = int(2 * params.population + params.most_newcomers + _SPARE_IDS)

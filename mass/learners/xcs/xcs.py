@@ -75,7 +75,8 @@ _COVERING_ROUNDS: Final = 50  # Deletion may remove what covering has just added
 @step
 def form_prediction_array(agent: TernaryArrays) -> None:
     """Each action in the match set gets the fitness-weighted mean of its predictions."""
-    array, entries = agent.predictions, 0
+    array = agent.predictions
+    entries = 0
     for id in members(agent.population, MATCH_SET):
         this = agent.population.classifiers[id]
         weight = this.fitness
@@ -94,16 +95,21 @@ def accuracy(error: float, params: Record) -> float:
 @step
 def update_set(agent: TernaryArrays, target: float) -> None:
     """Move the previous action set towards a payoff, and its fitness towards its accuracy."""
-    classifiers, params, state = agent.population.classifiers, agent.params, agent.state
+    classifiers = agent.population.classifiers
+    params = agent.params
+    state = agent.state
     action_set = members(agent.population, PREVIOUS_ACTION_SET)
-    copies, fitness, accuracies = 0, 0.0, 0.0
+    copies = 0
+    fitness = 0.0
+    accuracies = 0.0
     for id in action_set:
         copies += classifiers[id].numerosity
         fitness += classifiers[id].fitness
     for id in action_set:
         this = classifiers[id]
         this.experience += 1
-        rate, surprise = max(params.beta, 1 / this.experience), target - this.prediction
+        rate = max(params.beta, 1 / this.experience)
+        surprise = target - this.prediction
         change = rate * (abs(surprise) - this.error)
         this.error += change
         state.total_error += change * this.numerosity
@@ -139,7 +145,8 @@ def match_and_cover(
 @step
 def choose_action(agent: TernaryArrays, at_random: bool, rng: np.random.Generator) -> int:
     """The best action, or a random one. Hierarchical exploration draws only the move at random."""
-    array, exploration = agent.predictions, agent.params.exploration
+    array = agent.predictions
+    exploration = agent.params.exploration
     if at_random and exploration == _UNIFORM and array.counts.entries:
         return int(array.actions[random_below(array.counts.entries, rng)])
     move = ANY_MOVE
@@ -301,7 +308,8 @@ class XCS(TernarySystem, EpsilonGreedy):
 
     def rules(self) -> list[Rule]:
         """The macroclassifiers, the most numerous first."""
-        classifiers, ids = self.population.classifiers, living(self.population)
+        classifiers = self.population.classifiers
+        ids = living(self.population)
         ids = ids[np.argsort(-classifiers["numerosity"][ids], kind="stable")]
         return [
             self.rule(
@@ -317,4 +325,5 @@ class XCS(TernarySystem, EpsilonGreedy):
 class XCSM(XCS):
     """With a register it needs more trials, and a final phase in which its use of it settles."""
 
-    trials_needed, final_trials_needed = 10_000, 1000
+    trials_needed = 10_000
+    final_trials_needed = 1000

@@ -90,7 +90,8 @@ def delete_victim(agent: TernaryArrays, rng: np.random.Generator) -> None:
 def add_cover(
     agent: TernaryArrays, input: Genes, strength: float, rng: np.random.Generator
 ) -> None:
-    genes, parts = agent.offspring[0], agent.parts
+    genes = agent.offspring[0]
+    parts = agent.parts
     cover(genes, input, random_below(parts.moves, rng), parts, agent.params, rng)
     add_classifier(agent, genes, strength)
 
@@ -108,7 +109,8 @@ def populate(agent: TernaryArrays, rng: np.random.Generator) -> None:
 @step
 def total_strengths(agent: TernaryArrays) -> float:
     """Total the match set's strengths by action, in the prediction array, and in all."""
-    total, entries = 0.0, 0
+    total = 0.0
+    entries = 0
     for id in members(agent.population, MATCH_SET):
         this = agent.population.classifiers[id]
         entries = add_vote(agent.predictions, entries, this.action, this.strength, 1.0)
@@ -134,7 +136,8 @@ def match_and_cover(agent: TernaryArrays, percept: int, rng: np.random.Generator
 @step
 def bid_and_tax(agent: TernaryArrays) -> float:
     """The action set pays into the bucket, which is returned. The other matchers pay a tax."""
-    params, bucket = agent.params, 0.0
+    params = agent.params
+    bucket = 0.0
     for id in members(agent.population, MATCH_SET):
         this = agent.population.classifiers[id]
         bids = this.action == agent.state.action

@@ -46,7 +46,8 @@ def is_entry(text: str) -> bool:
     """Whether a line is a header entry although it lacks the leading ";"."""
     if not (match := _ENTRY.match(text)) or match[2] != ":":
         return False
-    key, value = match[1].lower(), match[3].strip(_PADDING).lower()
+    key = match[1].lower()
+    value = match[3].strip(_PADDING).lower()
     if key == "starts":
         return _is_cells(value)
     return key in ("name", "source", "sensor") or value in _CHOICES.get(key, ())
@@ -61,7 +62,9 @@ def read_header(lines: Iterable[tuple[int, str]]) -> Header:
             _check_spelling(number, compound[1].lower(), compound[2].strip(_PADDING))
         if not (match := _ENTRY.match(text)):
             continue
-        key, mark, value = match[1].lower(), match[2], match[3].strip()
+        key = match[1].lower()
+        mark = match[2]
+        value = match[3].strip()
         if key not in ("name", "source"):
             value = value.strip(_PADDING)
         if key not in _KEYS:

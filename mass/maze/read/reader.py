@@ -154,7 +154,8 @@ def _with_goals(cells: Grid, wanted: list[Cell], notes: list[str]) -> Grid:
             )
         if cells[goal] not in (EMPTY, FOOD):
             raise MazeError(f"the goal {goal} is on the {KIND_NAMES[cells[goal]]} there")
-        cells[goal], food[goal] = FOOD, False
+        cells[goal] = FOOD
+        food[goal] = False
     if food.any():
         notes.append("--goal takes the place of the file's own food, which is read as empty")
     return cells

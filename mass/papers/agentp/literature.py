@@ -38,7 +38,8 @@ _NEITHER: Final = "neither"
 
 
 def table_8(studies: Studies) -> Exhibit:
-    tasks, pairs = by_task(studies.literature), Pairs()
+    tasks = by_task(studies.literature)
+    pairs = Pairs()
     for row in published.table("agentp-table-8"):
         maze = row["maze"]
         places = len(row["correctness"].partition(".")[2])
@@ -70,7 +71,8 @@ def correctness_pairs(results: Sequence[Result]) -> Pairs:
     for row, result in matched("agentp-table-10", results):
         assert result.phi_prime
         assert result.optimal_runs is not None
-        label, correctness = f"{result.task}, {MODES[result.agent]}", result.values("correctness")
+        label = f"{result.task}, {MODES[result.agent]}"
+        correctness = result.values("correctness")
         optimal = int(row["optimal_runs"]), PUBLISHED_RUNS, result.optimal_runs, result.runs
         pairs[label, "φ′"] = rounds_to(row["phi_prime"], result.phi_prime)
         pairs[label, "optimal runs"] = like_share(*optimal).because(GAPS)

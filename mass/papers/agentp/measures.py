@@ -44,7 +44,8 @@ def table_9(studies: Studies) -> Exhibit:
 
 
 def _table(studies: Studies, name: str, introduction: str, *, size_has_walls: bool) -> Exhibit:
-    mazes, pairs = built_in(mazes_of(name)), {}
+    mazes = built_in(mazes_of(name))
+    pairs = {}
     profiles = studies.profiles(mazes, q_runs=PSI_RUNS)
     for row, maze, profile in zip(published.table(name), mazes, profiles, strict=True):
         not_wall = profile.empty_cells + int(is_food(maze.cells).sum())
@@ -80,7 +81,8 @@ def figure_9(studies: Studies) -> Exhibit:
     assert chart
     type_i, type_ii = ([p.psi or 0 for p in profiles if p.aliasing_type == t] for t in ("I", "II"))
     hardest = [p.aliasing_type == "III" for p in profiles if (p.psi or 0) > 150]
-    middling, easy = [10 <= psi <= 150 for psi in type_ii], [psi < 10 for psi in type_i]
+    middling = [10 <= psi <= 150 for psi in type_ii]
+    easy = [psi < 10 for psi in type_i]
     found = {
         "Every maze with ψ above 150 is of type III": claim_of_all(hardest).because(
             f"{_type_i_above(150)} ψ counts stuck starts, whatever their cause."

@@ -83,7 +83,8 @@ def table_13(studies: Studies) -> Exhibit:
 
 
 def table_14(studies: Studies) -> Exhibit:
-    rows, pairs = published.table("agentp-table-14"), {}
+    rows = published.table("agentp-table-14")
+    pairs = {}
     unsolved = [result for result in studies.alias if not _is_solved(result)]
     total = sum(int(r["mazes"]) for r in published.table("agentp-table-13")) // len(MODES)
     for agent, mode in MODES.items():
@@ -274,7 +275,8 @@ def _rises(points: Points, finding: str) -> dict[str, Pair]:
 
 
 def _boxes(samples: Mapping[str, list[list[float]]]) -> Figure:
-    figure, styles = Figure(figsize=(7.5, 3.8), layout="constrained"), styles_of(MODES)
+    figure = Figure(figsize=(7.5, 3.8), layout="constrained")
+    styles = styles_of(MODES)
     panels = figure.subplots(1, len(samples), sharey=True)
     for panel, (agent, own) in zip(panels, samples.items(), strict=True):
         tidy(panel).boxplot(

@@ -65,7 +65,8 @@ Ranked = Mapping[str, Sequence[Entry]]  # by learner, the best first
 def entry_of(result: Result) -> Entry:
     assert result.phi_star_bounds, "every built-in maze has bounds on φ*"
     assert result.walk_cap
-    least, cap = result.phi_star or result.phi_star_bounds[1], result.walk_cap
+    least = result.phi_star or result.phi_star_bounds[1]
+    cap = result.walk_cap
     stuck = Run(run=0, correctness=cap, cut_share=1)
     runs = [stuck if run.error else run for run in result.history]
 
@@ -227,7 +228,8 @@ def _heat_maps(boards: dict[str, Ranked]) -> Figure:
         ]
     )
     order = np.argsort(np.log(ratios).mean(axis=(0, 1)), kind="stable")
-    figure, scale = Figure(figsize=(10, 10.5), layout="constrained"), LogNorm(1, ratios.max())
+    figure = Figure(figsize=(10, 10.5), layout="constrained")
+    scale = LogNorm(1, ratios.max())
     panels = figure.subplots(len(boards), sharex=True)
     for panel, (heading, board), own in zip(panels, boards.items(), ratios, strict=True):
         image = panel.imshow(own[:, order], cmap="YlGnBu", norm=scale, aspect="auto")
@@ -235,7 +237,8 @@ def _heat_maps(boards: dict[str, Ranked]) -> Figure:
         panel.set_xticks(range(len(mazes)), mazes, rotation=90)
         panel.set_yticks(range(len(board)), board)
         panel.set_title(heading)
-    ticks, label = [1, 2, 5, 10, 20], "c / φ* (some capped)"
+    ticks = [1, 2, 5, 10, 20]
+    label = "c / φ* (some capped)"
     figure.colorbar(image, ax=panels, label=label, ticks=ticks, format="{x:g}", shrink=0.5)
     return figure
 

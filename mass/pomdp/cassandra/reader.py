@@ -38,7 +38,8 @@ class Statements:
         self.names: dict[str, Names] = {}
         self.start: Reals | None = None
         self.tables: dict[str, Rules] = {}
-        self._tokens, self._given = Tokens(text), set[str]()
+        self._tokens = Tokens(text)
+        self._given = set[str]()
         if self._tokens.peek() == END:
             raise MazeError("the file is empty")
         while self._tokens.peek() != END:
@@ -92,7 +93,8 @@ class Statements:
         return self.names[kind]
 
     def _start(self, form: str) -> None:
-        tokens, states = self._tokens, self._declared("state")
+        tokens = self._tokens
+        states = self._declared("state")
         if "reset" in self._given:
             raise tokens.error("'start:' must come before the first reset")
         if form == ":" and tokens.skip("uniform"):
@@ -122,7 +124,8 @@ class Statements:
             self._make_tables()
         if letter not in self.tables:
             raise tokens.error("'observations:' must come before this")
-        rules, cell = self.tables[letter], [self.names["action"].read(tokens)]
+        rules = self.tables[letter]
+        cell = [self.names["action"].read(tokens)]
         while len(cell) < len(rules.shape) and tokens.skip(":"):
             cell.append(self.names[_AXES[letter][len(cell)]].read(tokens))
         shape = rules.shape[len(cell) :]
@@ -149,7 +152,8 @@ class Statements:
 
     def _shorthand(self, letter: str, cell: Sequence[int]) -> bool:
         """Take uniform, identity or reset, if one comes next."""
-        tokens, rules = self._tokens, self.tables[letter]
+        tokens = self._tokens
+        rules = self.tables[letter]
         width = rules.shape[-1]
         if tokens.skip("uniform"):
             rules.add(cell, 1 / width, tokens.line)
@@ -168,7 +172,8 @@ class Statements:
 
     def _reset(self, cell: Sequence[int]) -> None:
         """Make these transitions the start's probabilities."""
-        rules, line = self.tables["T"], self._tokens.line
+        rules = self.tables["T"]
+        line = self._tokens.line
         if self.start is None:
             rules.add(cell, 1 / rules.shape[-1], line)
             return
@@ -179,7 +184,8 @@ class Statements:
 
     def _numbers(self, count: int, what: str, is_probability: bool) -> list[tuple[float, int]]:
         """Read so many numbers, each with the line that it is on."""
-        numbers, began = [], self._tokens.line
+        numbers = []
+        began = self._tokens.line
         for found in range(count):
             if self._tokens.at_statement():
                 raise MazeError(
@@ -207,7 +213,8 @@ def read_pomdp(stream: BinaryIO, name: str) -> POMDPModel:
 def parse_pomdp(text: str, name: str) -> POMDPModel:
     if len(text) > MAX_BYTES:
         raise MazeError(_TOO_MANY_BYTES)
-    file, notes = Statements(text), []
+    file = Statements(text)
+    notes = []
     states, actions = file.names["state"], file.names["action"]
     transitions = _probabilities(file, "T")
     if "O" in file.tables:
@@ -241,7 +248,8 @@ def _probabilities(file: Statements, letter: str) -> Distributions:
     """[state * actions + action], with each row checked, and scaled to sum to exactly 1."""
     rules, states, actions = file.tables[letter], file.names["state"], file.names["action"]
     (action, state, outcome), chances = rules.nonzero()
-    rows, count = state * len(actions) + action, len(states) * len(actions)
+    rows = state * len(actions) + action
+    count = len(states) * len(actions)
     totals = np.bincount(rows, chances, count)
     if len(wrong := np.flatnonzero(np.abs(totals - 1) > TOLERANCE)):
         at, by = divmod(int(wrong[0]), len(actions))
@@ -258,7 +266,8 @@ def _rewards(
     file: Statements, transitions: Distributions, observations: Distributions
 ) -> tuple[Reals, bool]:
     """The reward of each transition, and whether any had to be averaged over the observations."""
-    rules, actions = file.tables["R"], len(file.names["action"])
+    rules = file.tables["R"]
+    actions = len(file.names["action"])
     state, action = np.divmod(entry_rows(transitions), actions)
     cells = np.array([action, state, transitions.outcome])
     if "O" not in file.tables:

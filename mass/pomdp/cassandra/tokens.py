@@ -44,7 +44,9 @@ class Rules:
 
     def nonzero(self) -> tuple[Offsets, Reals]:
         """The cells that are not 0, as [axis, entry] in order, and their values."""
-        cells, values, shape = self._matrix(), np.array(self._values), np.array(self.shape)
+        cells = self._matrix()
+        values = np.array(self._values)
+        shape = np.array(self.shape)
         cells = np.unique(cells[values != 0], axis=0) if (cells == ANY).any() else cells
         check_entries(np.where(cells == ANY, shape, 1).prod(axis=1, dtype=float).sum())
         keys = [np.zeros(0, np.int64)]
@@ -78,7 +80,8 @@ class Rules:
 
     def _last_rules(self, cells: Offsets) -> Offsets:
         """The last rule that matches each cell, or -1 where none does."""
-        own, last = self._matrix(), np.full(cells.shape[1], -1)
+        own = self._matrix()
+        last = np.full(cells.shape[1], -1)
         for is_wild, rules in _by_pattern(own):
             latest_first = rules[::-1]
             keys, first = np.unique(self._keys(own[latest_first].T), return_index=True)
@@ -155,7 +158,8 @@ class Names:
     """Finds each by its name or its number. Letter case matters only if two names need it."""
 
     def __init__(self, kind: str, names: Sequence[str]) -> None:
-        self.kind, self.names = kind, tuple(names)
+        self.kind = kind
+        self.names = tuple(names)
         self._index = {str(index): index for index in range(len(names))}
         self._index |= {name: index for index, name in enumerate(names)} | {"*": ANY}
         alike = Counter(map(str.lower, names))

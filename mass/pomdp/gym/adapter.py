@@ -86,7 +86,8 @@ class GymAdapter:
             )
             if isinstance(source, str):  # A worker may not have it registered.
                 self._source = gymnasium.spec(env.spec.id) if env.spec else source
-        sizes, self._first_action = self.discretiser.bins.tolist(), int(actions.start)
+        sizes = self.discretiser.bins.tolist()
+        self._first_action = int(actions.start)
         names = [str(self._first_action + action) for action in range(actions.n)]
         self.spaces = Spaces(names, list(map(range, sizes)), max(sizes))
 
@@ -118,7 +119,8 @@ class GymAdapter:
 
     def _responses(self, env: Env) -> str:
         """A digest of what some seeded random steps bring."""
-        rng, seen = np.random.default_rng(0), list[object]()
+        rng = np.random.default_rng(0)
+        seen = list[object]()
         env.reset(seed=0)
         episodes = _Episodes(env, self.discretiser, self._first_action)
         for action in rng.integers(len(self.spaces.actions), size=_PROBING_STEPS).tolist():
@@ -189,7 +191,9 @@ def make_keywords(id: str) -> dict[str, Any]:
 
 class _Episodes:
     def __init__(self, env: Env, discretiser: Discretiser, first_action: int) -> None:
-        self._env, self._discretiser, self._first_action = env, discretiser, first_action
+        self._env = env
+        self._discretiser = discretiser
+        self._first_action = first_action
         self._space = env.observation_space
 
     def reset(self, trial: int) -> Percept:
@@ -250,7 +254,8 @@ def _read(env: Any, percept_of: Callable[[int], Percept]) -> POMDP | None:
 
 def follows(env: gymnasium.Env[Any, Any], table: POMDP, best: Offsets) -> bool:
     """Whether some seeded steps are all in the table. Half are the best, so that trials get far."""
-    rng, rows = np.random.default_rng(0), table.transitions
+    rng = np.random.default_rng(0)
+    rows = table.transitions
     state, _ = env.reset(seed=0)
     for _ in range(_CHECKED_STEPS):
         action = int(best[state] if rng.random() < 0.5 else rng.integers(table.actions))

@@ -154,5 +154,6 @@ def agent_label(name: str) -> str:
 
 def shortened(name: str, most: int = 24) -> str:
     """Cut in the middle, since names often differ only at the end."""
-    name, end = printable(name), most // 3
+    name = printable(name)
+    end = most // 3
     return name if len(name) <= most else f"{name[: most - end - 1]}…{name[-end:]}"

@@ -110,7 +110,9 @@ def cliques(ranks: Sequence[Rank]) -> list[tuple[int, int]]:
 
 
 def _draw(panel: Axes, ranks: Sequence[Rank], sides: int) -> None:
-    count, first, bars = len(ranks), ranks[0], cliques(ranks)
+    count = len(ranks)
+    first = ranks[0]
+    bars = cliques(ranks)
     for row, (start, end) in enumerate(bars, 1):
         ends = ranks[start].mean_rank - 0.03, ranks[end].mean_rank + 0.03
         panel.plot(ends, [0.5 * row] * 2, color=LINE_COLOURS[1], lw=4, zorder=3, clip_on=False)

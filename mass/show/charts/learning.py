@@ -30,7 +30,9 @@ from mass.utils.iterables import grouped
 
 MOST_PANELS: Final = 20
 # The points of a curve of exploit steps. Very many runs get fewer, to save memory.
-_FEWEST_POINTS, _MOST_POINTS, _MOST_VALUES = 50, 2000, 5_000_000
+_FEWEST_POINTS = 50
+_MOST_POINTS = 2000
+_MOST_VALUES = 5_000_000
 _MARKERS: Final = "os^Dv<>p"
 _HATCHES: Final = ("", "////", "....")  # for when the colours come round again
 _TRIALS: Final = "trials (mean; 10th to 90th percentile shaded)"
@@ -119,7 +121,8 @@ def moving_average(values: Reals, window: int) -> Reals:
     >>> moving_average(np.array([2, 4, 9, 1]), 2).tolist()
     [2.0, 3.0, 6.5, 5.0]
     """
-    sums, ends = np.append(0, np.cumsum(values)), np.arange(1, len(values) + 1)
+    sums = np.append(0, np.cumsum(values))
+    ends = np.arange(1, len(values) + 1)
     starts = np.maximum(ends - window, 0)
     return np.asarray((sums[ends] - sums[starts]) / (ends - starts))
 
@@ -297,7 +300,8 @@ def _curves(
 
 
 def _moving_averages(results: Sequence[Result], relative: bool, window: int) -> tuple[Reals, Reals]:
-    runs, count = [], sum(result.runs for result in results)
+    runs = []
+    count = sum(result.runs for result in results)
     points = np.clip(_MOST_VALUES // count, _FEWEST_POINTS, _MOST_POINTS)
     for result in results:
         for steps in filter(None, (run.exploit_steps[:] for run in result.history)):

@@ -134,7 +134,8 @@ def save_charts(folder: Path) -> list[str]:
     """Draw all that a folder holds. Gives a note for each chart whose name the user has taken."""
     notes = []
     with locked(folder):
-        charts, ledger = every_chart(labelled_results(folder)), Ledger(folder)
+        charts = every_chart(labelled_results(folder))
+        ledger = Ledger(folder)
         ledger.remove_all()
         for chart in charts:
             (folder / CHARTS).mkdir(exist_ok=True)

@@ -86,7 +86,8 @@ def _draw_lines(panel: Axes, points: Sequence[Point], key: str, metric: str, sty
 
 def _error_bar(result: Result, metric: str) -> tuple[float, float, float]:
     """The mean, and the bar's length below and above it: an sd, or up to the measure's limit."""
-    spread, (least, most) = getattr(result, metric), range_of(metric, result)
+    spread = getattr(result, metric)
+    (least, most) = range_of(metric, result)
     below, above = np.clip([spread.mean - least, most - spread.mean], 0, spread.sd or 0)
     return spread.mean, below, above
 

@@ -14,7 +14,8 @@ from mass.show.maps.scene import Label, Line, Point, Raster, Shape, box, text_wi
 
 EDGE = 10  # Room all round the cells for a wall, or for the signs of wrapping.
 LONGEST_SIDE = 16_384
-_ROOMY, _ROOMY_FOR_COEFFICIENTS = 44, 96
+_ROOMY = 44
+_ROOMY_FOR_COEFFICIENTS = 96
 _LEAST_FOR_SIGNS, _LEAST_FOR_ARROWS, _LEAST_FOR_COEFFICIENTS = 10, 18, 72
 _LEAST_FONT = 8
 _MOST_BEACONS = 100
@@ -66,7 +67,8 @@ class Board:
         return size if self.picture.numbers is not None and size >= _LEAST_FONT else 0
 
     def shapes(self) -> Iterator[Shape]:
-        picture, walls = self.picture, self.picture.maze.partitions
+        picture = self.picture
+        walls = self.picture.maze.partitions
         yield from self._edge()
         if self.has_signs:
             yield Raster(0, 0, self.width, self.height, picture.shades)
@@ -89,7 +91,8 @@ class Board:
     def _contents(self) -> Iterator[Shape]:
         picture, side, size = self.picture, self.side, self.font_size
         for (row, column), shade in np.ndenumerate(picture.shades):
-            centre, ink = self.centre(row, column), INKS[shade]
+            centre = self.centre(row, column)
+            ink = INKS[shade]
             # A stuck cell shows its move if it has one, since that is why it is stuck.
             if shade in glyphs.MARKED_SHADES and not (shade == STUCK and self.has_arrows):
                 yield from glyphs.mark(int(shade), centre, side)
@@ -112,7 +115,8 @@ class Board:
             yield Line((0, y), (self.width, y), colour, width)
 
     def _partitions(self, walls: Grid) -> Iterator[Shape]:
-        side, thick = self.side, max(2, self.side / 9)
+        side = self.side
+        thick = max(2, self.side / 9)
         for row, column in np.argwhere(walls).tolist():
             left, top = column * side - thick / 2, row * side - thick / 2
             # One on the seam of a torus shows at both edges.
@@ -139,7 +143,8 @@ class Board:
         if np.count_nonzero(cells >= FOOD) <= _MOST_BEACONS:
             size = max(10, self.side, max(self.width, self.height) / 70)
             for row, column in np.argwhere(cells >= FOOD).tolist():
-                kind, centre = int(cells[row, column]), self.centre(row, column)
+                kind = int(cells[row, column])
+                centre = self.centre(row, column)
                 yield glyphs.token(kind, centre, 1.4 * size, PAPER)
                 yield glyphs.token(kind, centre, size)
 
@@ -151,7 +156,9 @@ class Board:
             yield box(-thick, -thick, *size, PALETTE[WALL])
             return
         weight = float(np.clip(max(self.width, self.height) / 450, 1.5, 5))
-        gap, width, height = 1 + weight, self.width, self.height
+        gap = 1 + weight
+        width = self.width
+        height = self.height
         for y, outward in ((0, -1), (height, 1)):
             yield from glyphs.dashes((0, y + outward * gap), (width, y + outward * gap), weight)
             yield from glyphs.arrow((width / 2, y), (width / 2, y + outward * EDGE), 7, INK)

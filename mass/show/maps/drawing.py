@@ -55,7 +55,8 @@ class Drawing:
 
     def svg(self) -> str:
         """The text of an SVG file."""
-        first, count = self._pictures[0], len(self._pictures)
+        first = self._pictures[0]
+        count = len(self._pictures)
         subject = first.maze.name if count == 1 else f"{count} mazes"
         return svg_text(self._scene(), f"{subject}: {first.map}")
 

@@ -97,7 +97,8 @@ def arrows(
 
 def coefficients(table: Coefficients, state: int, centre: Point, side: float) -> Iterator[Shape]:
     """Each move's value on that move's side of the cell, around the greedy move's arrow."""
-    values, third = table.values[state].tolist(), side / 3
+    values = table.values[state].tolist()
+    third = side / 3
     size = round(third / 3.1, 1)
     greedy = values.index(max(values))
     yield box(centre[0] - side / 2, centre[1] - side / 2, side, side, PAPER)
@@ -111,7 +112,9 @@ def coefficients(table: Coefficients, state: int, centre: Point, side: float) ->
 
 def start_frame(x: float, y: float, side: float) -> Iterator[Shape]:
     """The four corners that mark a start: dark on light, so that they show on any shade."""
-    inset, arm, thick = 0.05 * side, 0.24 * side, max(1.2, 0.05 * side)
+    inset = 0.05 * side
+    arm = 0.24 * side
+    thick = max(1.2, 0.05 * side)
     for colour, halo in ((PAPER, thick / 2), (INK, 0)):
         for across, down in ((arm, thick), (thick, arm)):
             for left, top in product((inset, side - inset - across), (inset, side - inset - down)):

@@ -39,9 +39,13 @@ from mass.show.maps.scene import (
 from mass.utils.escaping import printable
 
 FIGURE_ROOM = 2400
-_MARGIN, _GAP, _LEAST_WIDTH = 14, 10, 330
+_MARGIN = 14
+_GAP = 10
+_LEAST_WIDTH = 330
 
-_SIZE, _SWATCH, _ROW = 12, 16, 22
+_SIZE = 12
+_SWATCH = 16
+_ROW = 22
 
 
 class Figure(NamedTuple):
@@ -90,7 +94,8 @@ def contact_sheet(pictures: Sequence[Picture]) -> Scene:
 
 
 def _tile(picture: Picture, room: int) -> Scene:
-    board, width = Board.fitting(picture, room), room + 2 * EDGE
+    board = Board.fitting(picture, room)
+    width = room + 2 * EDGE
     cells = Scene(board.width, board.height, [*board.shapes()])
     cells = cells.zoomed(min(1, room / max(board.width, board.height)))
     parts = [
@@ -136,7 +141,8 @@ def _remark(board: Board) -> str:
 
 
 def _stacked(parts: Sequence[Scene], gap: int, margin: int) -> Scene:
-    placed, y = [], margin
+    placed = []
+    y = margin
     for part in parts:
         placed.append(((margin, y), part))
         y += part.height + gap
@@ -179,7 +185,8 @@ def colour_bar(scale: Scale, width: int) -> Scene:
     taken = 0.0
     last = width - text_width(scale.ticks[-1][1], 11) - 6
     for along, text in scale.ticks:
-        x, half = along * width, text_width(text, 11) / 2
+        x = along * width
+        half = text_width(text, 11) / 2
         if along in (0, 1) or (x - half > taken and x + half < last):
             middle = min(max(x, half), width - half)
             shapes += [Line((x, 27), (x, 31), FAINT, 1), Label((middle, 39), text, 11)]

@@ -196,7 +196,8 @@ def learnt_pictures(learnt: LearntMap, maze: Maze, agent: str) -> list[Picture]:
 
 
 def _id_map(maze: Maze, world: World, ids: list[set[int]], agent: str) -> Picture:
-    states, aliased = world.observation[: len(ids)].tolist(), valencies(world) > 1
+    states = world.observation[: len(ids)].tolist()
+    aliased = valencies(world) > 1
     holders = Counter((state, id) for state, own in zip(states, ids, strict=True) for id in own)
     numbers = np.array([min(own) if len(own) == 1 else 0 for own in ids], np.int32)
     shared = [holders[pair] > 1 for pair in zip(states, numbers.tolist(), strict=True)]

@@ -14,10 +14,16 @@ from numpy.typing import NDArray
 from mass.maze.cells import COMPASS, KIND_NAMES, RENDERED, Grid, cells_text, move_names
 from mass.maze.maze import Maze
 
-INK, PAPER, FAINT, RULE = "#1a1a1a", "#ffffff", "#666666", "#a8a8a8"
+INK = "#1a1a1a"
+PAPER = "#ffffff"
+FAINT = "#666666"
+RULE = "#a8a8a8"
 
 # The first six shades are the kinds of cell. Then come two marks, four aliasing types and a scale.
-CUT_OFF, STUCK, FIRST_TYPE, FIRST_LEVEL = 6, 7, 8, 12
+CUT_OFF = 6
+STUCK = 7
+FIRST_TYPE = 8
+FIRST_LEVEL = 12
 _MARKS = ("#8c8c8c", "#8a1538")
 _TYPES = ("#f5e27a", "#74b9e8", "#dd7024", "#6c47a6")  # pseudo, I, II, III
 _SCALE = ((255, 247, 196), (186, 226, 176), (104, 195, 191), (52, 152, 196), (51, 108, 182))

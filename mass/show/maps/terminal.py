@@ -46,11 +46,13 @@ def picture_view(picture: Picture, width: int) -> RenderableType:
 
 def fitting_cell_width(picture: Picture, width: int) -> int:
     """The characters for a cell: enough for labels if they fit, else 1, else 0 if too wide."""
-    maze, longest = picture.maze, picture.longest_label()
+    maze = picture.maze
+    longest = picture.longest_label()
     if maze.partitions is not None:
         gap, frame = 1, 1
     else:
-        gap, frame = 0, 2 if maze.toroidal else 0
+        gap = 0
+        frame = 2 if maze.toroidal else 0
     for cell_width in (longest + 2, longest + 1, 1):
         if maze.cells.shape[1] * (cell_width + gap) + frame <= width:
             return cell_width if maze.cells.size <= _MOST_CELLS else 0

@@ -23,7 +23,9 @@ from mass.show.maps.picture import FIRST_TYPE, INK, STUCK, Key, Picture, plain_p
 from mass.show.maps.scene import Scene, paint
 from mass.show.maps.text import label_rows
 
-_VISITED, _HERE, _MISTAKE = FIRST_TYPE + 1, FIRST_TYPE, FIRST_TYPE + 2
+_VISITED = FIRST_TYPE + 1
+_HERE = FIRST_TYPE
+_MISTAKE = FIRST_TYPE + 2
 _WALKS: Final = 500  # in all, but at least one from each start
 _MOST_FRAMES: Final = 200
 
@@ -34,7 +36,8 @@ _AGENT = "#f0b400"
 
 def trial_picture(maze: Maze, moves: Sequence[Move], title: str) -> Picture:
     """An arrow for each move."""
-    shades, arrows = maze.cells.copy(), np.zeros_like(maze.cells)
+    shades = maze.cells.copy()
+    arrows = np.zeros_like(maze.cells)
     for cell, action, is_mistake in moves:
         arrows[cell] |= 1 << action
         shades[cell] = _MISTAKE if is_mistake or shades[cell] == _MISTAKE else _VISITED
@@ -57,12 +60,17 @@ def trial_gif(maze: Maze, moves: Sequence[Move], titles: Sequence[str]) -> bytes
 
 def policy_picture(maze: Maze, world: World, policy: Policy, rng: np.random.Generator) -> Picture:
     """The share of each move in each cell, over walks from every start."""
-    pomdp, cap = maze_pomdp(maze, world), max(50, 5 * max_steps(world))
-    percepts, successor = pomdp.percepts[pomdp.observation].tolist(), pomdp.successor.tolist()
-    made, stuck = np.zeros(world.successor.shape), world.is_start.copy()
+    pomdp = maze_pomdp(maze, world)
+    cap = max(50, 5 * max_steps(world))
+    percepts = pomdp.percepts[pomdp.observation].tolist()
+    successor = pomdp.successor.tolist()
+    made = np.zeros(world.successor.shape)
+    stuck = world.is_start.copy()
     repeats = max(1, _WALKS // len(pomdp.starts))
     for start in np.tile(pomdp.starts, repeats).tolist():
-        cell, action, memory = start, None, None
+        cell = start
+        action = None
+        memory = None
         for _ in range(cap):
             chances, memory = ask(policy, tuple(percepts[cell]), action, memory, maze.moves)
             made[cell, list(chances)] += list(chances.values())
@@ -86,7 +94,8 @@ class Frames:
 
     def text(self, agent: Cell) -> str:
         """Native symbols, with @ for the agent."""
-        maze, rows = self._picture.maze, list(label_rows(self._picture))
+        maze = self._picture.maze
+        rows = list(label_rows(self._picture))
         rows[agent[0]][agent[1]] = "@"
         if maze.partitions is None:
             return "".join("".join(row) + "\n" for row in rows)
@@ -95,7 +104,8 @@ class Frames:
 
     def pixels(self, agent: Cell) -> NDArray[np.uint8]:
         board, background = self._background
-        frame, (x, y) = background.copy(), board.centre(*agent)
+        frame = background.copy()
+        (x, y) = board.centre(*agent)
         radius = max(4, 0.3 * board.side)
         ImageDraw.Draw(frame).circle((EDGE + x, EDGE + y), radius, _AGENT, INK, width=2)
         return np.array(frame)

@@ -63,7 +63,8 @@ def who_is_best(leads: Sequence[Lead]) -> Iterator[tuple[str, str]]:
     """For each agent or tie that is best somewhere, from the most often: who, and the rest."""
     groups = grouped(leads, lambda lead: (lead.agents, lead.rival is None))
     for (agents, unrivalled), own in sorted(groups.items(), key=lambda item: -len(item[1])):
-        who, where = listed(agents, _MOST_NAMED), _tasks(own)
+        who = listed(agents, _MOST_NAMED)
+        where = _tasks(own)
         if len(own) == len(leads) > 1:
             where = "both tasks" if len(own) == 2 else f"all {len(own):,} tasks"
         if unrivalled and len(agents) == 1:

@@ -64,7 +64,8 @@ def _of_mazes(mazes: Sequence[Entry]) -> dict[str, object]:
     links = {each.name: f"#maze-{index}" for index, each in enumerate(profiles)}
     chart = complexity_chart(profiles, links=links)
     assert chart
-    tiles, keys = [], set()
+    tiles = []
+    keys = set()
     for index, (maze, profile, *_) in enumerate(mazes[:MOST_ON_SHOW]):
         if is_drawable(maze):
             picture = aliasing_map(maze, solvable_world(maze, reachable_only=True))

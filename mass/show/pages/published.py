@@ -42,10 +42,15 @@ _FIELDS: Final = {
 }
 _STYLES: Final[dict[str, Callable[[float], str]]] = {CONFLICTS: share, PSI: ratio}
 _Q_PROTOCOL: Final = ("q_alpha", "q_gamma", "q_trials", "q_stuck_cap")
-_WIDTH, _MARGIN, _KEY, _STRIP = 410, 12, 30, 84
-_AXIS, _PILE = 52, 28  # how far down a strip its line is, and how high dots may pile on it
+_WIDTH = 410
+_MARGIN = 12
+_KEY = 30
+_STRIP = 84
+_AXIS = 52  # how far down a strip its line is
+_PILE = 28  # how high dots may pile on it
 _DOT: Final = 3
-_OWN, _OTHERS = "#d1005d", "#7a7a7a"
+_OWN = "#d1005d"
+_OTHERS = "#7a7a7a"
 
 
 class Standing(NamedTuple):
@@ -58,7 +63,8 @@ class Standing(NamedTuple):
     @property
     def place(self) -> str:
         """Figures that are shown alike count as equal."""
-        own, count = figure_text(self.measure, self.value), len(self.published)
+        own = figure_text(self.measure, self.value)
+        count = len(self.published)
         others = [v for v in self.published.values() if figure_text(self.measure, v) != own]
         below = sum(value < self.value for value in others)
         equal = count - len(others)

@@ -97,9 +97,12 @@ def write_report(
         raise MazeError("no maze to report on")
     first = entries[0]
     if len(entries) > 1:
-        name, content = "set", set_content(entries)
+        name = "set"
+        content = set_content(entries)
     elif isinstance(first.maze, Maze):
-        name, content = "maze", maze_content(first.maze, first.profile, first.effort)
+        name = "maze"
+        content = maze_content(first.maze, first.profile, first.effort)
     else:
-        name, content = "pomdp", pomdps.page_content(first.profile)
+        name = "pomdp"
+        content = pomdps.page_content(first.profile)
     write_page(name, content | {"refusals": refusals}, path, force)

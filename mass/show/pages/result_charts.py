@@ -61,7 +61,8 @@ def agent_keys(results: Sequence[Result]) -> list[tuple[str, str]]:
 
 
 def chart_sections(results: Sequence[Result]) -> Iterator[Section]:
-    styles, charts = styles_of(each.agent for each in results), list(every_chart(results))
+    styles = styles_of(each.agent for each in results)
+    charts = list(every_chart(results))
     begins_late = any((each.every or 1) > 1 for each in results)
     if begins_late and (first := draw("exploit-steps", _beginnings(results), results, window=1)):
         charts.insert(1, Drawn("first", "first-trials", first))

@@ -21,12 +21,17 @@ class Replay(NamedTuple):
 
 def replay(world: World, table: ControllerTable) -> Replay:
     """Walk from every start. Walks that meet go on alike, so each node is walked once."""
-    empty, steps, loops, used = len(world.successor), dict[Node, float](), [], ControllerTable()
+    empty = len(world.successor)
+    steps = dict[Node, float]()
+    loops = []
+    used = ControllerTable()
     starts = np.flatnonzero(world.is_start).tolist()
     for start in starts:
-        node, path = (start, 0), dict[Node, int]()
+        node = (start, 0)
+        path = dict[Node, int]()
         while node[0] < empty and node not in steps and node not in path:
-            path[node], entry = len(path), (node[1], world.observation.item(node[0]))
+            path[node] = len(path)
+            entry = (node[1], world.observation.item(node[0]))
             move, internal = used[entry] = table[entry]
             node = world.successor.item(node[0], move), internal
         if node in path:
@@ -43,7 +48,9 @@ def size_of(table: ControllerTable) -> int:
 
 def table_of_plan(plan: Controller) -> ControllerTable:
     """A large controller that follows a plan: its internal state is the node last acted on."""
-    table, number, waiting = ControllerTable(), {0: 0}, [0]
+    table = ControllerTable()
+    number = {0: 0}
+    waiting = [0]
     for node in waiting:
         for observation, following in _branches(plan, node):
             if (number[node], observation) in table:

@@ -39,7 +39,8 @@ def check_solver(needed_by: str) -> None:
 
 def safe_options(world: World) -> Options:
     """Each cell, with every move that does not meet an enemy."""
-    empty, distance = len(world.successor), world.distance.tolist()
+    empty = len(world.successor)
+    distance = world.distance.tolist()
     moves = [
         {
             move: [to] if to < empty else []
@@ -114,7 +115,8 @@ class _Formula:
         self._number_in_order()
 
     def _new(self, *shape: int) -> Offsets:
-        first, self.variables = self.variables + 1, self.variables + int(np.prod(shape))
+        first = self.variables + 1
+        self.variables = self.variables + int(np.prod(shape))
         return np.arange(first, self.variables + 1).reshape(shape)
 
     def _follow(self, options: Options) -> None:
@@ -122,9 +124,11 @@ class _Formula:
         move, following, reached = (
             each.tolist() for each in (self._move, self._next, self.reached)
         )
-        add, size = self._solver.add_clause, len(move)
+        add = self._solver.add_clause
+        size = len(move)
         for (situation, state), internal in product(enumerate(options.observation), range(size)):
-            here, moves = reached[situation][internal], options.moves[situation]
+            here = reached[situation][internal]
+            moves = options.moves[situation]
             add([-here, *(move[internal][state][each] for each in moves)])
             for each, outcomes in moves.items():
                 for outcome, then in product(outcomes, range(size)):

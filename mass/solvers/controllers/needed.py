@@ -50,7 +50,8 @@ def memory_needed(world: World, memoryless: Offsets, effort: float = 1) -> tuple
 
     `memoryless` is the best move found for each percept, which may be enough.
     """
-    empty, work = len(world.successor), max(1, int(effort * CONFLICTS))
+    empty = len(world.successor)
+    work = max(1, int(effort * CONFLICTS))
     if empty > effort * MOST_CELLS:
         return Needed(1, None), Needed(1, None)
     search, roots = plan(world, effort)
@@ -74,7 +75,8 @@ def _narrow(
     world: World, options: Options, known: Needed, work: int, total: int | None = None
 ) -> Needed:
     """Try each size in turn, and then larger ones by leaps, once one is left undecided."""
-    size, undecided = known.lower, 0
+    size = known.lower
+    undecided = 0
     while (known.upper is None or size < known.upper) and undecided < _MOST_UNDECIDED:
         try:
             table = find_controller(world, options, size, work)
@@ -87,7 +89,8 @@ def _narrow(
             if walked.total is None or total not in (None, walked.total):
                 raise AssertionError("the solver's controller does not do what was asked of it")
             return known._replace(controller=walked.used)
-        known, size = known._replace(lower=size + 1), size + 1
+        known = known._replace(lower=size + 1)
+        size = size + 1
     return known
 
 
@@ -141,7 +144,8 @@ def conflicting_sets(options: Options, enough: int | None = None) -> list[list[i
     by_percept = defaultdict[int, list[int]](list)
     for belief in _unavoidable(options):
         by_percept[options.observation[belief]].append(belief)
-    conflicts, sets = _Conflicts(options), list[list[int]]()
+    conflicts = _Conflicts(options)
+    sets = list[list[int]]()
     for beliefs in by_percept.values():
         chosen: list[int] = []
         sets.append(chosen)
@@ -177,7 +181,8 @@ class _Conflicts:
 
     def between(self, one: int, other: int) -> bool:
         """Whether each move that suits both leads to a conflict. False past the budget."""
-        known, stack = self._known, [(one, other)]
+        known = self._known
+        stack = [(one, other)]
         while stack and len(known) < _MOST_PAIRS:  # A long corridor is too deep for recursion.
             if (pair := stack[-1]) in known:
                 stack.pop()

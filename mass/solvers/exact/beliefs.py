@@ -147,7 +147,8 @@ def split(world: World, cells: Indices, move: int, parts: Parts) -> int:
     count = 0
     # Each tally becomes the place to write that observation's next cell.
     for observation in parts.observation[:met]:
-        size, parts.tally[observation] = parts.tally[observation], -1
+        size = parts.tally[observation]
+        parts.tally[observation] = -1
         if size > 1 and observation < len(world.percept_key):
             parts.tally[observation] = parts.first[count]
             parts.first[count + 1] = parts.first[count] + size
@@ -156,7 +157,8 @@ def split(world: World, cells: Indices, move: int, parts: Parts) -> int:
         cell = world.successor[cells[index], move]
         place = parts.tally[world.observation[cell]]
         if place >= 0:
-            parts.cell[place], parts.origin[place] = cell, index
+            parts.cell[place] = cell
+            parts.origin[place] = index
             parts.tally[world.observation[cell]] = place + 1
     for observation in parts.observation[:met]:
         parts.tally[observation] = 0
@@ -173,7 +175,8 @@ def regret(world: World, cell: int, move: int) -> float:
 @step
 def total_regret(world: World, cells: Indices, move: int) -> float:
     """A move's regret summed over a belief. Infinite if it is blocked from every cell."""
-    total, blocked = 0.0, True
+    total = 0.0
+    blocked = True
     for cell in cells:
         total += regret(world, cell, move)
         blocked &= world.successor[cell, move] == cell
@@ -187,10 +190,12 @@ def optimistic_moves(world: World, cells: Indices) -> int:
     Taking any of them again and again must end: each brings the nearest cell nearer, or rules
     it out.
     """
-    least, moves = UNREACHABLE, 0
+    least = UNREACHABLE
+    moves = 0
     for cell in cells:
         if world.distance[cell] < least:
-            least, moves = world.distance[cell], 0
+            least = world.distance[cell]
+            moves = 0
         if world.distance[cell] == least:
             moves |= int(world.best[cell])
     return moves
@@ -200,12 +205,14 @@ def optimistic_moves(world: World, cells: Indices) -> int:
 def least_regret_move(world: World, cells: Indices) -> tuple[int, float]:
     """Of the optimistic moves, the one with the least regret, and that regret."""
     moves = optimistic_moves(world, cells)
-    best, least = -1, np.inf
+    best = -1
+    least = np.inf
     for move in range(8):
         if moves >> move & 1:
             wasted = total_regret(world, cells, move)
             if best < 0 or wasted < least:
-                best, least = move, wasted
+                best = move
+                least = wasted
     return best, least
 
 

@@ -33,7 +33,8 @@ class _Stack(NamedTuple):
 @interpreted_if_small
 def controller_of(world: World, search: Search) -> Controller:
     """The search's plan. Where it has none, the controller heads for the nearest food."""
-    room, largest = 8 * len(world.successor) + 8, len(search.parts.cell)
+    room = 8 * len(world.successor) + 8
+    largest = len(search.parts.cell)
     stack = _Stack(*new_stack(search.parts), np.zeros(largest + 1, np.int64))
     while True:
         root = np.zeros(len(world.percept_key), np.int32)
@@ -58,7 +59,9 @@ def _write_out(
     world: World, starts: World, search: Search, stack: _Stack, controller: Controller
 ) -> bool:
     """Write a node for each cell, then for each belief, depth first. False if they do not fit."""
-    nodes, branches, parts = len(world.successor) + 1, _write_cells(world, controller), search.parts
+    nodes = len(world.successor) + 1
+    branches = _write_cells(world, controller)
+    parts = search.parts
     for observation in range(len(world.percept_key)):
         low, high = starts.first_member[observation], starts.first_member[observation + 1]
         members = starts.members[low:high]
@@ -68,8 +71,11 @@ def _write_out(
             continue
         for index, cell in enumerate(members):
             stack.cells[index] = cell
-        stack.ends[1], stack.node[1], controller.root[observation] = len(members), nodes, nodes
-        nodes, depth = nodes + 1, 1
+        stack.ends[1] = len(members)
+        stack.node[1] = nodes
+        controller.root[observation] = nodes
+        nodes = nodes + 1
+        depth = 1
         while depth:
             check_deadline()
             cells = stack.cells[stack.ends[depth - 1] : stack.ends[depth]]
@@ -80,15 +86,18 @@ def _write_out(
             # An optimistic node's children are optimistic too: going back to the search's moves
             # could undo its own, and so lead in a circle.
             if move < 0:
-                move, this.optimistic = least_regret_move(world, cells)[0], True
-            this.move, this.first_branch = move, branches
+                move = least_regret_move(world, cells)[0]
+                this.optimistic = True
+            this.move = move
+            this.first_branch = branches
             count = split(world, cells, move, parts)
             for part in range(count):
                 branch = controller.branches[branches + part]
                 branch.observation = world.observation[parts.cell[parts.first[part]]]
                 branch.node = stack.node[depth + part] = nodes + part
                 controller.nodes[branch.node].optimistic = this.optimistic
-            nodes, branches = nodes + count, branches + count
+            nodes = nodes + count
+            branches = branches + count
             if parts.first[count] < len(cells):
                 branches = _branch_to_cells(world, controller, cells, move, branches)
             this.end_branch = branches
@@ -101,11 +110,14 @@ def _write_cells(world: World, controller: Controller) -> int:
     """Write the nodes in which the cell is known. Gives the number of their branches."""
     branches = 0
     for index, cell in enumerate(world.members):
-        alone, this = world.members[index : index + 1], controller.nodes[cell + 1]
+        alone = world.members[index : index + 1]
+        this = controller.nodes[cell + 1]
         move = least_regret_move(world, alone)[0]
-        this.move, this.first_branch = move, branches
+        this.move = move
+        this.first_branch = branches
         branches = _branch_to_cells(world, controller, alone, move, branches)
-        this.end_branch, controller.root[world.observation[cell]] = branches, cell + 1
+        this.end_branch = branches
+        controller.root[world.observation[cell]] = cell + 1
     return branches
 
 
@@ -118,7 +130,8 @@ def _branch_to_cells(
         there = world.successor[cell, move]
         if there < len(world.successor):
             branch = controller.branches[count]
-            branch.observation, branch.node = world.observation[there], there + 1
+            branch.observation = world.observation[there]
+            branch.node = there + 1
             count += 1
     return count
 

@@ -35,7 +35,8 @@ class Options(NamedTuple):
 def optimal_options(world: World, search: Search, most_beliefs: int, work: int) -> Options | None:
     """The optimal plans' beliefs and moves, or None if they are past the budgets."""
     budget = search.work[0] + work
-    successor, observation = world.successor.tolist(), world.observation.tolist()
+    successor = world.successor.tolist()
+    observation = world.observation.tolist()
     beliefs = [tuple(sorted(cells)) for cells in first_beliefs(world)]
     number = {belief: index for index, belief in enumerate(beliefs)}
     options = Options([*number.values()], [], [])
@@ -101,7 +102,8 @@ def _optimal_moves(world: World, search: Search, cells: Indices, budget: int) ->
     """A belief's optimal moves as bits, or 0 if the search cannot settle them."""
     if not has_room(search.beliefs, len(cells)):
         return 0
-    belief, moves = intern_with_bounds(search, cells), 0
+    belief = intern_with_bounds(search, cells)
+    moves = 0
     while not is_solved(search, belief):
         if not _look_deeper(world, search, belief, budget):
             return 0

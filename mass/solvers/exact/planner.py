@@ -82,7 +82,9 @@ def _improve(
     world: World, search: Search, rollouts: _Rollouts, roots: Offsets, budget: int
 ) -> None:
     """Play out every choice of the roots, take the best, and do the same for its parts."""
-    queue, head, tail = search.queue, 0, 0
+    queue = search.queue
+    head = 0
+    tail = 0
     for root in roots:
         _play_out(world, search, rollouts, root, budget)
         tail = _enqueue(search, rollouts, root, tail)
@@ -99,7 +101,8 @@ def _improve(
 def _enqueue(search: Search, rollouts: _Rollouts, belief: int, tail: int) -> int:
     if rollouts.queued[belief] or is_solved(search, belief):
         return tail
-    search.queue[tail], rollouts.queued[belief] = belief, True
+    search.queue[tail] = belief
+    rollouts.queued[belief] = True
     return tail + 1
 
 
@@ -107,7 +110,8 @@ def _enqueue(search: Search, rollouts: _Rollouts, belief: int, tail: int) -> int
 def _best_played_choice(
     world: World, search: Search, rollouts: _Rollouts, belief: int, budget: int
 ) -> int:
-    first, moves = search.first_choice[belief], world.successor.shape[1]
+    first = search.first_choice[belief]
+    moves = world.successor.shape[1]
     for child in search.children[search.first_child[first] : search.first_child[first + moves]]:
         _play_out(world, search, rollouts, child, budget)
     best = first
@@ -123,7 +127,10 @@ def _play_out(world: World, search: Search, rollouts: _Rollouts, belief: int, bu
     if rollouts.played[belief] or is_solved(search, belief) or search.work[0] > budget:
         return
     rollouts.played[belief] = True
-    cells, ends, depth, total = rollouts.cells, rollouts.ends, 1, 0.0
+    cells = rollouts.cells
+    ends = rollouts.ends
+    depth = 1
+    total = 0.0
     start = search.beliefs.first[belief]
     ends[1] = search.beliefs.first[belief + 1] - start
     for index in range(ends[1]):

@@ -38,7 +38,8 @@ def any_is_lost(world: World, beliefs: Iterable[Cells], effort: float = 1) -> bo
     the work does not reach count as won. A set that holds a lost one is lost, so pairs are tried
     too: they lead to far fewer sets.
     """
-    roots, work = [cells for cells in beliefs if len(cells) > 1], int(effort * WORK / 2)
+    roots = [cells for cells in beliefs if len(cells) > 1]
+    work = int(effort * WORK / 2)
     return _has_lost(world, roots, work) or _has_lost(world, _pairs(roots, work), work)
 
 
@@ -48,7 +49,9 @@ def _pairs(beliefs: list[Cells], work: int) -> list[Cells]:
 
 
 def _has_lost(world: World, roots: list[Cells], work: int) -> bool:
-    met, waiting, won = set(roots), list(roots), list[Cells]()
+    met = set(roots)
+    waiting = list(roots)
+    won = list[Cells]()
     needed_by = defaultdict[Cells, list[tuple[Cells, set[Cells]]]](list)
     for cells in waiting:  # It grows as they are met.
         work -= len(cells) * world.successor.shape[1]
@@ -77,7 +80,8 @@ def _safe_moves(world: World, cells: Cells) -> Iterator[set[Cells]]:
     """For each move that meets no enemy, the sets of two or more cells that it can lead to."""
     for ahead in world.successor[list(cells)].T:
         if UNREACHABLE not in world.distance[ahead]:
-            parts, ahead = defaultdict[int, set[int]](set), ahead[ahead < len(world.successor)]
+            parts = defaultdict[int, set[int]](set)
+            ahead = ahead[ahead < len(world.successor)]
             for cell, seen in zip(ahead.tolist(), world.observation[ahead].tolist(), strict=True):
                 parts[seen].add(cell)
             yield {frozenset(part) for part in parts.values() if len(part) > 1}

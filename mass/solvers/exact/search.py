@@ -86,7 +86,9 @@ def solve(world: World, search: Search, observations: Offsets, budget: int) -> N
     for index, observation in enumerate(observations):
         low, high = world.first_member[observation], world.first_member[observation + 1]
         search.queue[index] = intern_with_bounds(search, world.members[low:high])
-    roots, path, waiting = search.queue, search.queue[len(observations) :], len(observations)
+    roots = search.queue
+    path = search.queue[len(observations) :]
+    waiting = len(observations)
     while waiting:
         kept = 0
         for root in roots[:waiting]:
@@ -126,7 +128,8 @@ def expand(world: World, search: Search, belief: int) -> bool:
     """Find a belief's choices, unless that is done. False if there is no room for them."""
     if search.first_choice[belief]:
         return True
-    parts, moves = search.parts, world.successor.shape[1]
+    parts = search.parts
+    moves = world.successor.shape[1]
     cells = search.beliefs.cells[search.beliefs.first[belief] : search.beliefs.first[belief + 1]]
     first, most = search.choices[0], moves * len(cells)
     child = search.first_child[first]
@@ -142,20 +145,26 @@ def expand(world: World, search: Search, belief: int) -> bool:
                 child += 1
             search.work[0] += len(cells)
         search.cost[first + move], search.first_child[first + move + 1] = cost, child
-    search.first_choice[belief], search.choices[0] = first, first + moves
+    search.first_choice[belief] = first
+    search.choices[0] = first + moves
     return True
 
 
 @step
 def back_up(world: World, search: Search, belief: int) -> int:
     """Bring a belief's bounds up to date, and give its choice with the least lower bound."""
-    first, moves = search.first_choice[belief], world.successor.shape[1]
-    best, best_lower, best_upper = first, np.inf, np.inf
+    first = search.first_choice[belief]
+    moves = world.successor.shape[1]
+    best = first
+    best_lower = np.inf
+    best_upper = np.inf
     for choice in range(first, first + moves):
         lower = bound(search, search.lower, choice)
         upper = bound(search, search.upper, choice)
         if lower < best_lower or (lower == best_lower and upper < best_upper):
-            best, best_lower, best_upper = choice, lower, upper
+            best = choice
+            best_lower = lower
+            best_upper = upper
         search.upper[belief] = min(search.upper[belief], upper)
     search.lower[belief] = best_lower
     search.work[0] += moves + search.first_child[first + moves] - search.first_child[first]
@@ -173,9 +182,11 @@ def bound(search: Search, bounds: Reals, choice: int) -> float:
 
 @step
 def largest_unsolved(search: Search, choice: int) -> int:
-    largest, size = -1, 0
+    largest = -1
+    size = 0
     for child in search.children[search.first_child[choice] : search.first_child[choice + 1]]:
         cells = search.beliefs.first[child + 1] - search.beliefs.first[child]
         if cells > size and not is_solved(search, child):
-            largest, size = child, cells
+            largest = child
+            size = cells
     return largest

@@ -44,9 +44,12 @@ def look_ahead(
             belief = space.joint[first:last]
             below = lower_bound(space, bounds, observation, belief, ahead.next_q)
             above, ahead.best[observation] = upper_bound(space, bounds, observation, belief)
-            lower, upper, ahead.gap[observation] = lower + below, upper + above, above - below
+            lower = lower + below
+            upper = upper + above
+            ahead.gap[observation] = above - below
         else:  # The new plan must still serve the states that this belief rules out.
-            belief, ahead.gap[observation] = space.sources.probability[first:last], 0.0
+            belief = space.sources.probability[first:last]
+            ahead.gap[observation] = 0.0
             _, ahead.best[observation] = upper_bound(space, bounds, observation, belief)
     return lower, upper
 
@@ -65,7 +68,8 @@ def back_up(
     Only the present plan's action and those that come to look best are backed up. Gives how many
     observations are shown, and 0 if there is no room for the belief.
     """
-    q, shown = ahead.q, 0
+    q = ahead.q
+    shown = 0
     lower_bound(space, bounds, observation, belief, q)
     least, best = upper_bound(space, bounds, observation, belief)
     point = point_for(space, bounds, observation, belief)
@@ -84,7 +88,8 @@ def back_up(
             _adopt(space, bounds, plan, ahead, shown, point, observation, action)
         bounds.state.work += 4 * len(belief) + 20
         if not ahead.is_fresh[action]:
-            q[action], ahead.is_fresh[action] = max(q[action], lower), True
+            q[action] = max(q[action], lower)
+            ahead.is_fresh[action] = True
         if action == lowest(q):
             break
         action = lowest(q)
@@ -114,11 +119,13 @@ def _adopt(
 ) -> None:
     """Give a point the plan of taking an action, and then the best plan for what is seen."""
     node = add_node(plan, observation, action)
-    rows, size = space.transitions, size_of(space, observation)
+    rows = space.transitions
+    size = size_of(space, observation)
     link_to_best(space, bounds, plan, ahead, shown)
     _value_on_arrival(space, bounds, ahead, shown)
     for place in range(size):
-        state, later = state_at(space, observation, place), 0.0
+        state = state_at(space, observation, place)
+        later = 0.0
         row = state * len(ahead.q) + action
         for entry in range(rows.first[row], rows.first[row + 1]):
             later += rows.probability[entry] * ahead.value[rows.outcome[entry]]
@@ -134,7 +141,8 @@ def _value_on_arrival(space: BeliefSpace, bounds: Bounds, ahead: Lookahead, show
         for entry in range(sources.first[observation], sources.first[observation + 1]):
             ahead.value[sources.outcome[entry]] = 0.0
     for observation in space.shown[:shown]:
-        point, size = ahead.best[observation], size_of(space, observation)
+        point = ahead.best[observation]
+        size = size_of(space, observation)
         for place in range(size):
             entry = sources.first[observation] + place
             cost = bounds.fallback[entry]

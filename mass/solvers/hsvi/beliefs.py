@@ -34,7 +34,9 @@ class BeliefSpace(NamedTuple):
 
 
 def belief_space(model: CostModel) -> BeliefSpace:
-    rows, states, count = model.observations, len(model.cost), model.observation_count
+    rows = model.observations
+    states = len(model.cost)
+    count = model.observation_count
     sources = sparse_rows(rows.outcome.astype(np.int64), entry_rows(rows), rows.probability, count)
     return BeliefSpace(
         cost=np.ascontiguousarray(model.cost),
@@ -108,24 +110,30 @@ def _arrive(space: BeliefSpace, state: int, weight: float, reached: int) -> int:
     space.arrival[state] += weight
     if space.is_reached[state]:
         return reached
-    space.is_reached[state], space.reached[reached] = True, state
+    space.is_reached[state] = True
+    space.reached[reached] = state
     return reached + 1
 
 
 @step
 def _split_by_observation(space: BeliefSpace, reached: int) -> int:
-    rows, sources, shown = space.observations, space.sources, 0
+    rows = space.observations
+    sources = space.sources
+    shown = 0
     for state in space.reached[:reached]:
         for observation in rows.outcome[rows.first[state] : rows.first[state + 1]]:
             if not space.is_shown[observation]:
-                space.is_shown[observation], space.shown[shown] = True, observation
+                space.is_shown[observation] = True
+                space.shown[shown] = observation
                 shown += 1
     for observation in space.shown[:shown]:
         chance = 0.0
         for entry in range(sources.first[observation], sources.first[observation + 1]):
             space.joint[entry] = space.arrival[sources.outcome[entry]] * sources.probability[entry]
             chance += space.joint[entry]
-        space.is_shown[observation], space.chance[observation] = False, chance
+        space.is_shown[observation] = False
+        space.chance[observation] = chance
     for state in space.reached[:reached]:
-        space.is_reached[state], space.arrival[state] = False, 0.0
+        space.is_reached[state] = False
+        space.arrival[state] = 0.0
     return shown

@@ -42,7 +42,9 @@ class Bounds(NamedTuple):
 
 def new_bounds(space: BeliefSpace, informed: Reals, fallback: Reals, numbers: int) -> Bounds:
     """Bounds without points, and with room for about so many numbers."""
-    supports, actions, rows = int(space.support.max()) + 1, informed.shape[1], numbers // WIDTH
+    supports = int(space.support.max()) + 1
+    actions = informed.shape[1]
+    rows = numbers // WIDTH
     tiles = rows // (2 + actions) + 1
     return Bounds(
         informed=np.array(informed, order="C"),
@@ -64,21 +66,26 @@ def upper_bound(
     space: BeliefSpace, bounds: Bounds, observation: int, belief: Reals
 ) -> tuple[float, int]:
     """The cost of the best plan, and its point, or NONE for the memoryless policy."""
-    size, first = len(belief), space.sources.first[observation]
+    size = len(belief)
+    first = space.sources.first[observation]
     rows, dots = bounds.rows, bounds.lanes
-    least, best, tile = 0.0, NONE, bounds.newest[space.support[observation]]
+    least = 0.0
+    best = NONE
+    tile = bounds.newest[space.support[observation]]
     for place in range(size):
         least += belief[place] * bounds.fallback[first + place]
     while tile != NONE:
         for column in range(WIDTH):
             dots[column] = 0.0
         for place in range(size):
-            weight, row = belief[place], rows[bounds.top[tile] + size + place]
+            weight = belief[place]
+            row = rows[bounds.top[tile] + size + place]
             for column in range(WIDTH if weight else 0):
                 dots[column] += weight * row[column]
         for column in range(WIDTH):
             if dots[column] < least:
-                least, best = dots[column], tile * WIDTH + column
+                least = dots[column]
+                best = tile * WIDTH + column
         bounds.state.work += size + 4
         tile = bounds.older[tile]
     return least, best
@@ -89,7 +96,9 @@ def lower_bound(
     space: BeliefSpace, bounds: Bounds, observation: int, belief: Reals, q: Reals
 ) -> float:
     """Write a bound for each action in `q`. Gives the least."""
-    size, shares, tile = len(belief), bounds.lanes, bounds.newest[space.support[observation]]
+    size = len(belief)
+    shares = bounds.lanes
+    tile = bounds.newest[space.support[observation]]
     _informed_bound(space, bounds, observation, belief, q)
     if tile != NONE:
         for action in range(len(q)):
@@ -129,7 +138,8 @@ def _informed_bound(
     for action in range(len(q)):
         q[action] = 0.0
     for place in range(len(belief)):
-        weight, row = belief[place], bounds.informed[state_at(space, observation, place)]
+        weight = belief[place]
+        row = bounds.informed[state_at(space, observation, place)]
         for action in range(len(q) if weight else 0):
             q[action] += weight * row[action]
 
@@ -141,7 +151,8 @@ def _shares(bounds: Bounds, tile: int, belief: Reals) -> None:
     for column in range(WIDTH):
         shares[column] = np.inf
     for place in range(len(belief)):
-        weight, row = belief[place], bounds.rows[bounds.top[tile] + place]
+        weight = belief[place]
+        row = bounds.rows[bounds.top[tile] + place]
         for column in range(WIDTH):
             share = weight * row[column]  # NaN where both lack the state, and so passed over
             shares[column] = share if share < shares[column] else shares[column]
@@ -168,14 +179,19 @@ def point_for(space: BeliefSpace, bounds: Bounds, observation: int, belief: Real
 
 @step
 def _add_tile(bounds: Bounds, support: int, size: int) -> bool:
-    tile, top, height = bounds.state.tiles, bounds.state.rows, 2 * size + len(bounds.gains)
+    tile = bounds.state.tiles
+    top = bounds.state.rows
+    height = 2 * size + len(bounds.gains)
     if top + height > len(bounds.rows):
         return False
     for row in range(height):
         for column in range(WIDTH):
             bounds.rows[top + row, column] = _NO_PLAN if size <= row < 2 * size else 0.0
-    bounds.older[tile], bounds.top[tile] = bounds.newest[support], top
-    bounds.newest[support], bounds.state.tiles, bounds.state.rows = tile, tile + 1, top + height
+    bounds.older[tile] = bounds.newest[support]
+    bounds.top[tile] = top
+    bounds.newest[support] = tile
+    bounds.state.tiles = tile + 1
+    bounds.state.rows = top + height
     return True
 
 
@@ -184,7 +200,9 @@ def set_lower(
     space: BeliefSpace, bounds: Bounds, point: int, observation: int, belief: Reals, q: Reals
 ) -> None:
     """Make a point this belief, with these bounds on its actions."""
-    top, column, informed = bounds.top[point // WIDTH], point % WIDTH, bounds.gains[:, 0]
+    top = bounds.top[point // WIDTH]
+    column = point % WIDTH
+    informed = bounds.gains[:, 0]
     _informed_bound(space, bounds, observation, belief, informed)
     for place in range(len(belief)):
         bounds.rows[top + place, column] = 1 / belief[place] if belief[place] else np.inf

@@ -39,13 +39,19 @@ def cost_model(pomdp: POMDP, discount: float = 1.0) -> CostModel:
     """Costs are the rewards, negated. Detector noise is left to `coarsening.py`."""
     states, actions = pomdp.nonterminal, pomdp.actions
     transitions, observations = explicit(pomdp.transitions), explicit(pomdp.observations)
-    rows, target, chance = entry_rows(transitions), transitions.outcome, transitions.probability
+    rows = entry_rows(transitions)
+    target = transitions.outcome
+    chance = transitions.probability
     cost: Reals = -np.bincount(rows, chance * pomdp.reward).astype(float).reshape(states, actions)
     goes_on = target < states
-    rows, target, chance = rows[goes_on], target[goes_on], chance[goes_on]
+    rows = rows[goes_on]
+    target = target[goes_on]
+    chance = chance[goes_on]
     if pomdp.slips.noise:
-        slips, made = pomdp.slips.probability, rows % actions
-        cost, chance = cost @ slips.T, (chance * slips[:, made]).ravel()
+        slips = pomdp.slips.probability
+        made = rows % actions
+        cost = cost @ slips.T
+        chance = (chance * slips[:, made]).ravel()
         rows = (rows - made + np.arange(actions)[:, None]).ravel()
         target = np.tile(target, actions)
     shown = slice(observations.first[states])
@@ -67,7 +73,8 @@ def cut_after(model: CostModel, steps: int, forfeit: Reals) -> CostModel:
 
     `forfeit` is by state and action, and is charged for each step that is still to go.
     """
-    states, count = len(model.cost), model.observation_count
+    states = len(model.cost)
+    count = model.observation_count
     to_go = np.arange(steps)[::-1, None, None]
     return CostModel(
         cost=(model.cost + to_go * forfeit).reshape(steps * states, -1),
@@ -106,7 +113,8 @@ class _Shown(NamedTuple):
 
 def bracket(pomdp: POMDP, discount: float = 1.0) -> Bracket:
     model = cost_model(pomdp, discount)
-    rows, states = model.observations, len(model.cost)
+    rows = model.observations
+    states = len(model.cost)
     if pomdp.detector_noise:
         shown = _misread(pomdp)
     elif len(rows.outcome) > MOST_SHOWN * states:
@@ -116,10 +124,12 @@ def bracket(pomdp: POMDP, discount: float = 1.0) -> Bracket:
     shown = _commonest(_merged(shown), MOST_SHOWN * states)
     rest = 1 - np.bincount(shown.state, shown.chance, states)
     rest[rest < _ROUNDING] = 0
-    every, unused = np.arange(states), shown.observation.max(initial=-1) + 1
+    every = np.arange(states)
+    unused = shown.observation.max(initial=-1) + 1
 
     def with_rest(seen: Offsets) -> CostModel:
-        state, chance = np.append(shown.state, every), np.append(shown.chance, rest).astype(float)
+        state = np.append(shown.state, every)
+        chance = np.append(shown.chance, rest).astype(float)
         observation = np.append(shown.observation, unused + seen)
         return model._replace(observations=sparse_rows(state, observation, chance, states))
 
@@ -131,8 +141,10 @@ def _misread(pomdp: POMDP) -> _Shown:
     """The percepts that are few misreadings from a true one, with their chances in every state."""
     used, row = np.unique(pomdp.observation[: pomdp.nonterminal], return_inverse=True)
     true = pomdp.symbols.searchsorted(pomdp.percepts[used])
-    (count, attributes), kinds = true.shape, len(pomdp.symbols)
-    room, listed = _MOST_LISTED // len(row), true[:0]
+    (count, attributes) = true.shape
+    kinds = len(pomdp.symbols)
+    room = _MOST_LISTED // len(row)
+    listed = true[:0]
     for errors in range(attributes + 1):
         more = count * comb(attributes, errors) * (kinds - 1) ** errors
         if min(len(listed) + more, kinds**attributes) > room:

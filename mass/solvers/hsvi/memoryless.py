@@ -52,7 +52,8 @@ def best_stochastic_policy(
 ) -> StochasticPolicy | None:
     """None if the model is too large for the work budget. Descents start from the `guesses` too."""
     model = model._replace(discount=min(model.discount, _HIGHEST_DISCOUNT))
-    descent, shape = _Descent(model), (model.observation_count, model.cost.shape[1])
+    descent = _Descent(model)
+    shape = (model.observation_count, model.cost.shape[1])
     left = int(effort * WORK / descent.work)  # policies to evaluate
     if left < _FEWEST_STEPS:
         return None
@@ -63,7 +64,8 @@ def best_stochastic_policy(
     descents = descent.evaluate(logs, np.ones(count))
     while count > 1:
         steps = min(_FIRST_STEPS, left // (2 * count))
-        descents, left = descent.run(descents, steps), left - steps * count
+        descents = descent.run(descents, steps)
+        left = left - steps * count
         count = (count + 1) // 2
         kept = descents.cost.argsort(kind="stable")[:count]
         descents = _Descents(*(each[kept] for each in descents))
@@ -73,10 +75,12 @@ def best_stochastic_policy(
 
 class _Descent:
     def __init__(self, model: CostModel) -> None:
-        self._model, self._evaluator = model, PolicyEvaluator(model)
+        self._model = model
+        self._evaluator = PolicyEvaluator(model)
         rows = model.observations
         order = rows.outcome.argsort(kind="stable")
-        self._sources, self._chances = entry_rows(rows)[order], rows.probability[order]
+        self._sources = entry_rows(rows)[order]
+        self._chances = rows.probability[order]
         self._observations, self._first = np.unique(rows.outcome[order], return_index=True)
         self.work = evaluation_work(len(model.cost), len(model.transitions.outcome))
         self.work += 10 * len(order) * model.cost.shape[1]

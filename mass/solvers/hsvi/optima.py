@@ -67,7 +67,8 @@ def rounded(cost: float) -> float:
 
 def greedy_policy(model: CostModel, informed: Reals) -> Reals:
     """[observation, action] the action that would be best on average, if the state came next."""
-    rows, q = model.observations, np.zeros((model.observation_count, informed.shape[1]))
+    rows = model.observations
+    q = np.zeros((model.observation_count, informed.shape[1]))
     np.add.at(q, rows.outcome, rows.probability[:, None] * informed[entry_rows(rows)])
     return np.asarray(np.arange(q.shape[1]) == q.argmin(axis=1)[:, None], np.float64)
 
@@ -79,7 +80,9 @@ class NoisyAdviser:
         self, pomdp: POMDP, discount: float, rng: np.random.Generator, effort: float = 1
     ) -> None:
         optimistic, model = bracket(pomdp, discount)
-        informed, self._rng, self._work = informed_q(model), rng, effort * WORK * _BELIEF_SHARE
+        informed = informed_q(model)
+        self._rng = rng
+        self._work = effort * WORK * _BELIEF_SHARE
         self._can_prove = optimistic is model
         self._searcher = Searcher(model, informed, greedy_policy(model, informed), effort)
         self._searcher.from_start(rng)

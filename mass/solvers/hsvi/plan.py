@@ -40,8 +40,10 @@ def new_plan(nodes: int, links: int) -> Plan:
 @step
 def add_node(plan: Plan, observation: int, action: int) -> int:
     node = int(plan.state.nodes)
-    plan.action[node], plan.observation[node] = action, observation
-    plan.first_link[node + 1], plan.state.nodes = plan.first_link[node], node + 1
+    plan.action[node] = action
+    plan.observation[node] = observation
+    plan.first_link[node + 1] = plan.first_link[node]
+    plan.state.nodes = node + 1
     return node
 
 
@@ -49,14 +51,18 @@ def add_node(plan: Plan, observation: int, action: int) -> int:
 def add_link(plan: Plan, seen: int, target: int) -> None:
     """Add a link from the newest node."""
     link = plan.first_link[plan.state.nodes]
-    plan.seen[link], plan.target[link], plan.first_link[plan.state.nodes] = seen, target, link + 1
+    plan.seen[link] = seen
+    plan.target[link] = target
+    plan.first_link[plan.state.nodes] = link + 1
 
 
 def run_plan(space: BeliefSpace, plan: Plan, start: Reals, fallback: Reals) -> float:
     """A plan's expected cost, by following it forwards from the start, without its vectors."""
     sizes = np.diff(space.sources.first)[plan.observation[: plan.state.nodes]]
-    first, starts = np.append(0, sizes.cumsum()), np.flatnonzero(start)
-    visits, links = np.zeros(first[-1]), np.full(len(space.support), NONE, np.int32)
+    first = np.append(0, sizes.cumsum())
+    starts = np.flatnonzero(start)
+    visits = np.zeros(first[-1])
+    links = np.full(len(space.support), NONE, np.int32)
     return _run(space, plan, starts, start[starts], fallback, visits, first, links)
 
 
@@ -72,9 +78,12 @@ def _run(
     links: Indices,
 ) -> float:
     """`visits` has, from `first[node]` on, how often a trial is at that node in each state."""
-    space, root, total = by_reference(space), plan.state.nodes - 1, 0.0
+    space = by_reference(space)
+    root = plan.state.nodes - 1
+    total = 0.0
     for node in range(root, -1, -1):
-        here, shown = visits[first[node] : first[node + 1]], 0
+        here = visits[first[node] : first[node + 1]]
+        shown = 0
         if node == root:
             shown = begin(space, starts, probability)
         elif _is_visited(here):
@@ -83,7 +92,8 @@ def _run(
         for link in range(plan.first_link[node], plan.first_link[node + 1] if shown else 0):
             links[plan.seen[link]] = plan.target[link]
         for observation in space.shown[:shown]:
-            target, links[observation] = links[observation], NONE
+            target = links[observation]
+            links[observation] = NONE
             for place in range(size_of(space, observation)):
                 entry = space.sources.first[observation] + place
                 weight = space.joint[entry] * (1.0 if node == root else space.discount)

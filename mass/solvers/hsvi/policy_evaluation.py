@@ -38,16 +38,19 @@ class PolicyEvaluator:
     """Solves V = cost + γ P V. Small models do without scipy, which is slow to import."""
 
     def __init__(self, model: CostModel) -> None:
-        self._model, (self._states, self._actions) = model, model.cost.shape
+        self._model = model
+        (self._states, self._actions) = model.cost.shape
         self._rows = entry_rows(model.transitions)
 
     def __call__(self, policies: Reals) -> Values:
         """`policies` is [policy, state, action]. Without a discount, each must end its trials."""
-        model, costs = self._model, (policies * self._model.cost).sum(axis=2)
+        model = self._model
+        costs = (policies * self._model.cost).sum(axis=2)
         if self._states <= _MOST_DENSE:
             chains = (policies.swapaxes(0, 1) @ self._dense).swapaxes(0, 1)
             inverse = np.linalg.inv(np.eye(self._states) - chains)
-            value, visits = (inverse @ costs[..., None])[..., 0], model.start @ inverse
+            value = (inverse @ costs[..., None])[..., 0]
+            visits = model.start @ inverse
             ahead = np.einsum("pn,san->psa", value, self._dense)
         else:
             value, visits = np.stack([*map(self._solve, policies, costs)], axis=1)
@@ -75,7 +78,8 @@ class PolicyEvaluator:
         """Room for I − γ P, and the place there of each transition and then of the diagonal."""
         from scipy.sparse import csc_array
 
-        every, size = np.arange(self._states), self._states
+        every = np.arange(self._states)
+        size = self._states
         rows = np.append(self._rows // self._actions, every)
         columns = np.append(self._model.transitions.outcome, every)
         keys, places = np.unique(columns * size + rows, return_inverse=True)
@@ -101,7 +105,8 @@ class PolicyEvaluator:
     def _solve(self, policy: Reals, cost: Reals) -> tuple[Reals, Reals]:
         from scipy.sparse.linalg import bicgstab, splu
 
-        (system, places), start = self._system, self._model.start
+        (system, places) = self._system
+        start = self._model.start
         flows = policy.ravel()[self._rows] * self._sparse.data
         system.data = np.bincount(places, np.append(-flows, np.ones(self._states)))
         if self._iterates:
@@ -130,7 +135,8 @@ def memoryless_costs(
 
     It is mixed with random actions until its trials are sure to end, from every state.
     """
-    evaluate, observations = PolicyEvaluator(model), entry_rows(sources)
+    evaluate = PolicyEvaluator(model)
+    observations = entry_rows(sources)
     for share in (1e-9, 1e-3, 0.1, 1):
         mixed = (1 - share) * policy + share / policy.shape[1]
         with suppress(np.linalg.LinAlgError):
@@ -145,7 +151,8 @@ def informed_q(model: CostModel) -> Reals:
 
     Without a discount, only policies that end their trials count.
     """
-    evaluate, (states, actions) = PolicyEvaluator(model), model.cost.shape
+    evaluate = PolicyEvaluator(model)
+    (states, actions) = model.cost.shape
     policy = np.full((states, actions), 1 / actions)
     while True:
         try:

@@ -92,12 +92,14 @@ class Searcher:
         gap: float = GAP,
     ) -> None:
         self.space = space = belief_space(model)
-        (states, actions), count = model.cost.shape, len(space.support)
+        (states, actions) = model.cost.shape
+        count = len(space.support)
         whole = np.full((count, actions), 1 / actions)
         if policy is not None:
             whole[: len(policy)] = policy
         self.policy, fallback = memoryless_costs(model, space.sources, whole)
-        largest, room = int(np.diff(space.sources.first).max()), max(effort, 1)
+        largest = int(np.diff(space.sources.first).max())
+        room = max(effort, 1)
         depth = min(_DEEPEST, _NUMBERS // largest)
         nodes = int(room * min(_NODES, _VISITS / largest, _LINKS / _most_links(space)))
         spare = actions + 1  # for the backup under way, and the root
@@ -181,7 +183,8 @@ def _search_at(
     rng: np.random.Generator,
 ) -> float:
     while True:
-        space.shown[0], space.chance[observation] = observation, 1.0
+        space.shown[0] = observation
+        space.chance[observation] = 1.0
         for place in range(len(belief)):
             space.joint[space.sources.first[observation] + place] = belief[place]
         lower, upper = look_ahead(space, bounds, ahead, 1)
@@ -242,15 +245,19 @@ def _trial(
     tolerance, and how fast that grows.
     """
     tolerance = gap / 2 * rng.random() ** 3
-    growth, depth = (1 + rng.random() / _LEAST_HORIZON) / max(space.discount, _ROUNDING), 0
+    growth = (1 + rng.random() / _LEAST_HORIZON) / max(space.discount, _ROUNDING)
+    depth = 0
     while depth < len(search.observations) and not _is_spent(bounds, plan, search):
         observation = _draw_observation(space, ahead, shown, tolerance, rng)
         if observation == NONE:
             break
-        first, belief = space.sources.first[observation], search.beliefs[depth]
+        first = space.sources.first[observation]
+        belief = search.beliefs[depth]
         for place in range(size_of(space, observation)):
             belief[place] = space.joint[first + place] / space.chance[observation]
-        search.observations[depth], depth, tolerance = observation, depth + 1, tolerance * growth
+        search.observations[depth] = observation
+        depth = depth + 1
+        tolerance = tolerance * growth
         shown = back_up(
             space, bounds, plan, ahead, observation, belief[: size_of(space, observation)]
         )
@@ -266,7 +273,8 @@ def _draw_observation(
     space: BeliefSpace, ahead: Lookahead, shown: int, tolerance: float, rng: np.random.Generator
 ) -> int:
     """An observation, by its chance times its gap beyond the tolerance. NONE if none is beyond."""
-    chosen, total = NONE, 0.0
+    chosen = NONE
+    total = 0.0
     for observation in space.shown[:shown]:
         excess = ahead.gap[observation] - tolerance * space.chance[observation]
         if excess > 0:

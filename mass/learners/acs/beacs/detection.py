@@ -19,7 +19,8 @@ from mass.learners.core.percepts import PerceptTable
 @step
 def detect_aliasing(agent: ACS2Arrays, percepts: PerceptTable) -> None:
     """List this decision's percept or unlist it, if that is due and enough is known."""
-    population, percept = agent.population, agent.state.percept
+    population = agent.population
+    percept = agent.state.percept
     form_match_set(population, percepts, percept, NO_REGISTER)
     if not (_stamp_if_due(agent) and _pick_witnesses(agent)):
         return
@@ -64,7 +65,9 @@ def _stamp_if_due(agent: ACS2Arrays) -> bool:
 @step
 def _pick_witnesses(agent: ACS2Arrays) -> bool:
     """Put each move's most trusted classifier in `by_move`. False if a move has none."""
-    population, witnesses, found = agent.population, agent.by_move, 0
+    population = agent.population
+    witnesses = agent.by_move
+    found = 0
     for move in range(len(witnesses)):
         witnesses[move] = NO_CLASSIFIER
     for id in members(population, MATCH_SET):

@@ -19,7 +19,8 @@ def double_targets(
     agent: ACS2Arrays, percepts: PerceptTable, made: Transition
 ) -> tuple[float, float]:
     """For each reward: reward + γ max q r′, where r′ is the other reward."""
-    reward, gamma = agent.state.reward, agent.params.gamma
+    reward = agent.state.reward
+    gamma = agent.params.gamma
     first = second = -np.inf
     if not (made.terminated or made.truncated):
         form_match_set(agent.population, percepts, made.result, NO_REGISTER)

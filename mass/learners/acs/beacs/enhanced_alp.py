@@ -87,7 +87,8 @@ def _correct_case(
         increase_quality(this, agent.params.beta)
         return
     form_match_set(agent.population, percepts, this.origin, NO_REGISTER)
-    child, conditions = child_of(agent, id), agent.population.conditions
+    child = child_of(agent, id)
+    conditions = agent.population.conditions
     specify_unchanging(agent, id, child, origin, rng)
     matches = covers(conditions[child], conditions[OBSERVED])
     offer(agent, child, ACTION_SET if matches else MATCH_SET)
@@ -96,8 +97,10 @@ def _correct_case(
 @step
 def _enhanced_unexpected_case(agent: ACS2Arrays, percepts: PerceptTable, id: int) -> None:
     """At its origin, its child gains this effect. Elsewhere, its child keeps to the origin."""
-    population, percept = agent.population, agent.state.percept
-    origin, change = population.classifiers[id].origin, agent.effects[OBSERVED]
+    population = agent.population
+    percept = agent.state.percept
+    origin = population.classifiers[id].origin
+    change = agent.effects[OBSERVED]
     lower_and_mark(agent, id)
     if origin == percept:
         child = child_of(agent, id)
@@ -123,7 +126,8 @@ def _can_merge(agent: ACS2Arrays, id: int) -> bool:
 @step
 def _merge_with_a_later_one(agent: ACS2Arrays, action_set: Indices, index: int) -> None:
     """With the first that has an equal mark, such that neither's effects contain the other's."""
-    classifiers, id = agent.population.classifiers, action_set[index]
+    classifiers = agent.population.classifiers
+    id = action_set[index]
     for later in range(index + 1, len(action_set)):
         other = action_set[later]
         has_equal_mark = classifiers[other].marked_at == classifiers[id].marked_at
@@ -145,7 +149,8 @@ def _merge_with_a_later_one(agent: ACS2Arrays, action_set: Indices, index: int) 
 def _offer_chain(agent: ACS2Arrays, percepts: PerceptTable, id: int) -> None:
     """Its one effect is the result, wherever either classifier anticipated a change to that."""
     chain = chain_of(agent, percepts, id)
-    state, bits = agent.state, agent.population.counts.bits
+    state = agent.state
+    bits = agent.population.counts.bits
     for attribute in range(agent.population.counts.attributes):
         result = int(percepts.symbols[state.met[state.moves], attribute])
         if (
@@ -162,7 +167,8 @@ def _offer_chain(agent: ACS2Arrays, percepts: PerceptTable, id: int) -> None:
 
 @step
 def _foresees(agent: ACS2Arrays, id: int, attribute: int, symbol: int) -> bool:
-    found, bits = False, agent.population.counts.bits
+    found = False
+    bits = agent.population.counts.bits
     for index in range(effect_count(agent, id)):
         found |= symbol_at(effect_of(agent, id, index), attribute, bits) == symbol
     return found

@@ -148,11 +148,13 @@ class MACS(AnticipatorySystem):
         self._list_by_action(self.population)
 
     def _list_by_action(self, population: Population) -> None:
-        ids, sizes = living(population), self.arrays.sizes
+        ids = living(population)
+        sizes = self.arrays.sizes
         by_action = np.zeros((len(sizes), len(population.classifiers)), np.int32)
         for action, row in enumerate(by_action):
             own = ids[population.classifiers["action"][ids] == action]
-            row[: len(own)], sizes[action] = own, len(own)
+            row[: len(own)] = own
+            sizes[action] = len(own)
         self.arrays = self.arrays._replace(by_action=by_action)
 
     def reliable(self, classifiers: Records) -> Flags:
@@ -166,6 +168,7 @@ class MACS(AnticipatorySystem):
 
     def effect_text(self, id: int) -> str:
         """With ? for each attribute of which it says nothing."""
-        this, symbols = self.population.classifiers[id], [WILDCARD] * len(self.spaces.symbols)
+        this = self.population.classifiers[id]
+        symbols = [WILDCARD] * len(self.spaces.symbols)
         symbols[this.attribute] = int(this.symbol)
         return self.symbols_text(symbols).replace("#", "?")

@@ -62,7 +62,8 @@ def add_classifier(agent: MACSArrays, action: int, attribute: int, symbol: int) 
     population = agent.population
     id = draft(population, NO_CLASSIFIER, action)
     assign(agent.candidate, population.conditions[id])
-    population.classifiers[id].attribute, population.classifiers[id].symbol = attribute, symbol
+    population.classifiers[id].attribute = attribute
+    population.classifiers[id].symbol = symbol
     reset_scores(agent.traces[id], FIRST_SCORE)
     insert(population, id)
     agent.by_action[action, agent.sizes[action]] = id
@@ -110,7 +111,8 @@ def _tally_rivals(agent: MACSArrays, action: int, attribute: int, symbol: int) -
 
     Gives the number of attributes at which any does.
     """
-    population, in_question = agent.population, 0
+    population = agent.population
+    in_question = 0
     empty(population, MATCH_SET)
     for id in with_action(agent, action):
         this = population.classifiers[id]
@@ -134,10 +136,13 @@ def _fewest_that_contradict(agent: MACSArrays, rng: np.random.Generator) -> int:
 
     A set has a bit for each attribute in question, as a rival's `misses` has.
     """
-    population, everything = agent.population, 0
+    population = agent.population
+    everything = 0
     for id in members(population, MATCH_SET):
         everything |= population.classifiers[id].misses
-    best, fewest, ties = everything, _MOST_SEARCHED + 1, 0
+    best = everything
+    fewest = _MOST_SEARCHED + 1
+    ties = 0
     for subset in range(everything + 1):
         size = count_bits(subset)
         if size <= fewest and _contradicts_all(agent, subset):
@@ -150,7 +155,8 @@ def _fewest_that_contradict(agent: MACSArrays, rng: np.random.Generator) -> int:
 
 @step
 def _contradicts_all(agent: MACSArrays, subset: int) -> bool:
-    population, index = agent.population, 0
+    population = agent.population
+    index = 0
     rivals = members(population, MATCH_SET)
     while index < len(rivals) and population.classifiers[rivals[index]].misses & subset:
         index += 1
@@ -161,7 +167,8 @@ def _contradicts_all(agent: MACSArrays, subset: int) -> bool:
 def learn_effects(
     agent: MACSArrays, percepts: PerceptTable, made: Transition, rng: np.random.Generator
 ) -> None:
-    population, result = agent.population, percepts.symbols[made.result]
+    population = agent.population
+    result = percepts.symbols[made.result]
     pack(percepts.symbols[made.percept], population.conditions[OBSERVED], population.counts.bits)
     _remember(agent, made.percept)
     _generalise(agent, made.action, result)
@@ -183,14 +190,16 @@ def _remember(agent: MACSArrays, percept: int) -> None:
     index = agent.state.remembered
     if not agent.percepts[percept].is_remembered:
         assign(agent.population.conditions[OBSERVED], agent.remembered[index])
-        agent.numbers[index], agent.percepts[percept].is_remembered = percept, True
+        agent.numbers[index] = percept
+        agent.percepts[percept].is_remembered = True
         agent.state.remembered += 1
 
 
 @step
 def _generalise(agent: MACSArrays, action: int, result: Indices) -> None:
     """Score the near misses. Those whose effect held make up the match set, for now."""
-    population, kept = agent.population, 0
+    population = agent.population
+    kept = 0
     empty(population, MATCH_SET)
     for id in with_action(agent, action):
         this, condition = population.classifiers[id], population.conditions[id]
@@ -200,7 +209,8 @@ def _generalise(agent: MACSArrays, action: int, result: Indices) -> None:
         kept += 1
         missed = only_conflict(condition, population.conditions[OBSERVED], population.counts.bits)
         if missed != WILDCARD:
-            trace, held = agent.traces[id, missed], result[this.attribute] == this.symbol
+            trace = agent.traces[id, missed]
+            held = result[this.attribute] == this.symbol
             trace.score += agent.params.beta * (held - trace.score)
             if held:
                 add_member(population, MATCH_SET, id)
@@ -251,18 +261,21 @@ def _generalise_group(agent: MACSArrays) -> None:
 @step
 def _best(agent: MACSArrays, id: int, of_wildcards: bool) -> int:
     """The wildcard, or the symbol, with the highest score. WILDCARD if there is none."""
-    best, highest = WILDCARD, -1.0
+    best = WILDCARD
+    highest = -1.0
     for attribute in range(agent.population.counts.attributes):
         is_wildcard = condition_at(agent.population, id, attribute) == WILDCARD
         if is_wildcard == of_wildcards and agent.traces[id, attribute].score > highest:
-            best, highest = attribute, agent.traces[id, attribute].score
+            best = attribute
+            highest = agent.traces[id, attribute].score
     return best
 
 
 @step
 def _conflicts(agent: MACSArrays, like: int) -> bool:
     """Whether the candidate shares a remembered percept with one that predicts another symbol."""
-    population, own = agent.population, agent.population.classifiers[like]
+    population = agent.population
+    own = agent.population.classifiers[like]
     for id in with_action(agent, own.action):
         this, condition = population.classifiers[id], population.conditions[id]
         differs = this.alive and this.attribute == own.attribute and this.symbol != own.symbol
@@ -284,7 +297,8 @@ def _share_a_percept(agent: MACSArrays, condition: Pattern) -> bool:
 @step
 def _is_new(agent: MACSArrays, like: int) -> bool:
     """Whether no classifier has the candidate's condition, with this one's action and effect."""
-    population, own = agent.population, agent.population.classifiers[like]
+    population = agent.population
+    own = agent.population.classifiers[like]
     for id in with_action(agent, own.action):
         this = population.classifiers[id]
         is_alike = this.alive and this.attribute == own.attribute and this.symbol == own.symbol
@@ -296,7 +310,8 @@ def _is_new(agent: MACSArrays, like: int) -> bool:
 @step
 def _specialise(agent: MACSArrays, percepts: PerceptTable, id: int) -> None:
     """Mutspec: replace an oscillating classifier by one for each symbol of its best wildcard."""
-    population, attribute = agent.population, _best(agent, id, True)
+    population = agent.population
+    attribute = _best(agent, id, True)
     old = population.classifiers[id]
     if not old.alive:
         return
@@ -321,7 +336,8 @@ def _is_predicted(agent: MACSArrays, attribute: int, symbol: int) -> bool:
 
 @step
 def _evaluate(agent: MACSArrays, id: int, result: Indices) -> None:
-    population, this = agent.population, agent.population.classifiers[id]
+    population = agent.population
+    this = agent.population.classifiers[id]
     is_good = bool(result[this.attribute] == this.symbol)
     if is_good:
         this.good += 1

@@ -17,7 +17,8 @@ from mass.learners.core.trials import Transition
 @step
 def plan(agent: MACSArrays, percepts: PerceptTable, made: Transition) -> None:
     """Note the reward. Back up the percept just left, and the next remembered one in turn."""
-    move, state = agent.moves[made.percept, made.action], agent.state
+    move = agent.moves[made.percept, made.action]
+    state = agent.state
     move.reward, move.ends_trial = made.reward, made.terminated
     state.in_turn = (state.in_turn + 1) % state.remembered
     for percept in (made.percept, agent.numbers[state.in_turn]):
@@ -28,7 +29,8 @@ def plan(agent: MACSArrays, percepts: PerceptTable, made: Transition) -> None:
 @step
 def weigh_best(agent: MACSArrays, percepts: PerceptTable, percept: int) -> float:
     """Mark the best moves by the match set, and give their worth."""
-    best, worths = -np.inf, agent.worths
+    best = -np.inf
+    worths = agent.worths
     predict(agent, True)
     for action in range(len(worths)):
         move = agent.moves[percept, action]
@@ -52,7 +54,8 @@ def predict(agent: MACSArrays, accurate_only: bool) -> None:
         stamps = agent.stamps[this.action, this.attribute]
         if stamps[this.symbol] != agent.state.stamp and (is_accurate(this) or not accurate_only):
             prediction = agent.predictions[this.action, this.attribute]
-            prediction.symbols, prediction.symbol = prediction.symbols + 1, this.symbol
+            prediction.symbols = prediction.symbols + 1
+            prediction.symbol = this.symbol
             stamps[this.symbol] = agent.state.stamp
 
 
@@ -77,7 +80,9 @@ def _best_successor(agent: MACSArrays, percepts: PerceptTable, action: int) -> f
 
 @step
 def _is_successor(agent: MACSArrays, percepts: PerceptTable, action: int, percept: int) -> bool:
-    symbols, stamps, attribute = percepts.symbols[percept], agent.stamps[action], 0
+    symbols = percepts.symbols[percept]
+    stamps = agent.stamps[action]
+    attribute = 0
     while attribute < len(symbols) and stamps[attribute, symbols[attribute]] == agent.state.stamp:
         attribute += 1
     return attribute == len(symbols)

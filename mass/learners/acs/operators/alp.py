@@ -32,7 +32,8 @@ from mass.learners.classifiers.population import ACTION_SET, NO_CLASSIFIER, dele
 @step
 def count_application(agent: ACS2Arrays, id: int) -> None:
     """Update its experience, and the mean interval between its applications."""
-    this, time = agent.population.classifiers[id], agent.state.time
+    this = agent.population.classifiers[id]
+    time = agent.state.time
     this.experience += 1
     rate = 1 / this.experience
     if rate < agent.params.beta:
@@ -77,7 +78,8 @@ def cover(agent: ACS2Arrays) -> None:
 @step
 def offer_specialised(agent: ACS2Arrays, id: int) -> None:
     """Give a draft the attributes that changed, as they were before and after, and offer it."""
-    change, conditions = agent.effects[OBSERVED], agent.population.conditions
+    change = agent.effects[OBSERVED]
+    conditions = agent.population.conditions
     copy_where(conditions[OBSERVED], change, conditions[id])
     assign(change, agent.effects[id])
     offer(agent, id, ACTION_SET)
@@ -99,7 +101,8 @@ def delete_if_inadequate(agent: ACS2Arrays, id: int) -> None:
 @step
 def lower_and_mark(agent: ACS2Arrays, id: int) -> None:
     """Lower its quality, and add the percept to its mark. A mark that grows ends enhanceability."""
-    population, percept = agent.population, agent.state.percept
+    population = agent.population
+    percept = agent.state.percept
     this = population.classifiers[id]
     decrease_quality(this, agent.params.beta)
     if this.marked_at == percept:
@@ -143,7 +146,8 @@ def specify_unchanging(
 
     If the mark holds every symbol of the percept, specify all where it holds another as well.
     """
-    population, counts = agent.population, agent.population.counts
+    population = agent.population
+    counts = agent.population.counts
     absent = 0
     for attribute in range(counts.attributes):
         holds_it, _ = _compare_mark(agent, parent, attribute, seen)
@@ -164,7 +168,8 @@ def _compare_mark(
     """Whether an attribute's set holds the percept's symbol, and whether it holds any other."""
     symbols = agent.marks[id, attribute]
     seen = symbol_at(percept, attribute, agent.population.counts.bits)
-    own_byte, own_bit = seen >> 3, 1 << (seen & 7)
+    own_byte = seen >> 3
+    own_bit = 1 << (seen & 7)
     holds_it = bool(symbols[own_byte] & own_bit)
     for byte in range(len(symbols)):
         if symbols[byte] and not (byte == own_byte and symbols[byte] == own_bit):

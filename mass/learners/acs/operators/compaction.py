@@ -79,7 +79,8 @@ def _supersedes(agent: ACS2Arrays, one: int, other: int) -> bool:
 
 @step
 def _are_equally_marked(agent: ACS2Arrays, one: int, other: int) -> bool:
-    classifiers, marks = agent.population.classifiers, agent.marks
+    classifiers = agent.population.classifiers
+    marks = agent.marks
     equal = classifiers[one].marked_at == classifiers[other].marked_at
     if equal and classifiers[one].marked_at == SEVERAL_PERCEPTS:
         for attribute in range(marks.shape[1]):

@@ -73,7 +73,8 @@ def _choose_at_random(agent: ACS2Arrays, rng: np.random.Generator) -> Choice:
 def _sum_by_first_move(agent: ACS2Arrays, qualities: Reals) -> None:
     """Total the match set's copies, in `by_move`, and their qualities, by each one's first move."""
     for move in range(agent.params.actions):
-        agent.by_move[move], qualities[move] = 0, 0.0
+        agent.by_move[move] = 0
+        qualities[move] = 0.0
     for id in members(agent.population, MATCH_SET):
         this = agent.population.classifiers[id]
         agent.by_move[this.first_move] += this.numerosity
@@ -86,24 +87,30 @@ def _action_delay_bias(agent: ACS2Arrays) -> Choice:
     for move in range(agent.params.actions):
         if not agent.by_move[move]:
             return NO_CLASSIFIER, move
-    oldest, earliest = NO_CLASSIFIER, agent.state.time + 1
+    oldest = NO_CLASSIFIER
+    earliest = agent.state.time + 1
     for id in members(agent.population, MATCH_SET):
         if agent.population.classifiers[id].last_applied < earliest:
-            oldest, earliest = id, agent.population.classifiers[id].last_applied
+            oldest = id
+            earliest = agent.population.classifiers[id].last_applied
     return oldest, 0
 
 
 @step
 def _knowledge_array_bias(agent: ACS2Arrays, qualities: Reals, rng: np.random.Generator) -> Choice:
     """Any classifier that begins with the move whose mean quality is lowest."""
-    population, least_known, lowest = agent.population, 0, np.inf
+    population = agent.population
+    least_known = 0
+    lowest = np.inf
     for move in range(agent.params.actions):
         mean = qualities[move] / agent.by_move[move] if agent.by_move[move] else 0.0
         if mean < lowest:
-            least_known, lowest = move, mean
+            least_known = move
+            lowest = mean
     if agent.params.explores_by_move:
         return NO_CLASSIFIER, least_known
-    chosen, seen = NO_CLASSIFIER, 0
+    chosen = NO_CLASSIFIER
+    seen = 0
     for id in members(population, MATCH_SET):
         if population.classifiers[id].first_move == least_known:
             seen += 1
@@ -115,8 +122,10 @@ def _knowledge_array_bias(agent: ACS2Arrays, qualities: Reals, rng: np.random.Ge
 @step
 def begin_trial(agent: ACS2Arrays, explore: bool) -> None:
     state = agent.state
-    state.explore, state.unfinished = explore, FINISHED
-    state.predecessor, state.previous_percept = NO_CLASSIFIER, NO_PERCEPT
+    state.explore = explore
+    state.unfinished = FINISHED
+    state.predecessor = NO_CLASSIFIER
+    state.previous_percept = NO_PERCEPT
 
 
 @step
@@ -125,7 +134,8 @@ def fittest(agent: ACS2Arrays) -> int:
 
     If there is none, it is NO_CLASSIFIER or, with `fittest_anyway`, the fittest of the rest.
     """
-    best, highest = NO_CLASSIFIER, -np.inf
+    best = NO_CLASSIFIER
+    highest = -np.inf
     any_changes = False
     for id in members(agent.population, MATCH_SET):
         this = agent.population.classifiers[id]
@@ -133,7 +143,8 @@ def fittest(agent: ACS2Arrays) -> int:
         any_changes |= this.anticipates_change
         competes = this.anticipates_change == any_changes
         if is_first_to_change or (competes and fitness(this) > highest):
-            best, highest = id, fitness(this)
+            best = id
+            highest = fitness(this)
     return best if any_changes or agent.params.fittest_anyway else NO_CLASSIFIER
 
 
@@ -149,7 +160,8 @@ def decide(agent: ACS2Arrays, percept: int, chosen: int, action: int) -> None:
 
 @step
 def next_move(agent: ACS2Arrays) -> int:
-    action, actions = agent.state.unfinished - 1, agent.params.actions
+    action = agent.state.unfinished - 1
+    actions = agent.params.actions
     agent.state.unfinished = action // actions
     return int(action % actions)
 
@@ -183,7 +195,8 @@ def reinforcement_target(agent: ACS2Arrays, percepts: PerceptTable, made: Transi
 
     Nothing follows the end of a trial, even at its cap.
     """
-    population, best = agent.population, -np.inf
+    population = agent.population
+    best = -np.inf
     if not (made.terminated or made.truncated):
         form_match_set(population, percepts, made.result, NO_REGISTER)
         for id in members(population, MATCH_SET):

@@ -108,7 +108,8 @@ def note_change(agent: ACS2Arrays, id: int) -> None:
 @step
 def add_effect(agent: ACS2Arrays, child: int, effect: Pattern, count: int) -> None:
     """Count an effect in a draft's list, adding it if it is new there."""
-    new, state = agent.population.classifiers[child], agent.state
+    new = agent.population.classifiers[child]
+    state = agent.state
     if not new.entries:
         new.first_entry = state.entries
         new.enhanced = True
@@ -136,7 +137,8 @@ def add_effects(agent: ACS2Arrays, child: int, parent: int) -> None:
 @step
 def most_counted(agent: ACS2Arrays, id: int) -> int:
     """The index of its most counted effect. The first wins a tie."""
-    this, counts = agent.population.classifiers[id], agent.lists.counts
+    this = agent.population.classifiers[id]
+    counts = agent.lists.counts
     best = 0
     for index in range(1, this.entries):
         if counts[this.first_entry + index] > counts[this.first_entry + best]:
@@ -146,7 +148,8 @@ def most_counted(agent: ACS2Arrays, id: int) -> int:
 
 @step
 def mixes_wildcard_and_symbol(agent: ACS2Arrays, id: int, attribute: int) -> bool:
-    wildcards, effects = 0, effect_count(agent, id)
+    wildcards = 0
+    effects = effect_count(agent, id)
     for index in range(effects):
         symbol = symbol_at(effect_of(agent, id, index), attribute, agent.population.counts.bits)
         wildcards += symbol == WILDCARD
@@ -162,11 +165,13 @@ def entries_needed(agent: ACS2Arrays) -> int:
 
 def repacked(agent: ACS2Arrays) -> ACS2Arrays:
     """Without the lists of deleted classifiers, and with room for more."""
-    classifiers, ids = agent.population.classifiers, living(agent.population)
+    classifiers = agent.population.classifiers
+    ids = living(agent.population)
     lengths = classifiers["entries"][ids]
     starts = lengths.cumsum() - lengths
     kept = np.repeat(classifiers["first_entry"][ids] - starts, lengths) + np.arange(lengths.sum())
-    classifiers["first_entry"][ids], agent.state.entries = starts, len(kept)
+    classifiers["first_entry"][ids] = starts
+    agent.state.entries = len(kept)
     for array in agent.lists:
         array[: len(kept)] = array[kept]
     room = entries_needed(agent) + 2 * len(kept) + _SPARE_ENTRIES

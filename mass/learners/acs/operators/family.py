@@ -32,7 +32,8 @@ class ACS2Family(AnticipatorySystem):
     ) -> None:
         check_range(0, 1, beta=beta, gamma=gamma, epsilon=epsilon)
         check_count("most_moves", most_moves, 1, MOST_MOVES)
-        spaces, actions = self.spaces, len(self.spaces.actions)
+        spaces = self.spaces
+        actions = len(self.spaces.actions)
         population = new_population(spaces, **self.fields)
         self.arrays = ACS2Arrays(
             population=population,
@@ -57,8 +58,10 @@ class ACS2Family(AnticipatorySystem):
         check_range(2, 1_000_000, ga_interval=interval, action_set_size=size)
         params = self.arrays.params
         params.ga = ga
-        params.mu, params.chi = mutation, crossover
-        params.theta_ga, params.theta_as = interval, size
+        params.mu = mutation
+        params.chi = crossover
+        params.theta_ga = interval
+        params.theta_as = size
         params.subsumption = params.whole_set_learns = True
 
     def action_text(self, action: int) -> str:
@@ -73,7 +76,8 @@ def knowledge_kernel(is_correct: Callable[[ACS2Arrays, int], bool]) -> Callable[
         agent: ACS2Arrays, ids: Indices, first: Offsets, test: KnowledgeTest, known: Flags
     ) -> None:
         agent = by_reference(agent)
-        conditions, bits = agent.population.conditions, agent.population.counts.bits
+        conditions = agent.population.conditions
+        bits = agent.population.counts.bits
         for index in range(len(known)):
             before, action = test.percepts[test.before[index]], test.action[index]
             pack(before, conditions[OBSERVED], bits)

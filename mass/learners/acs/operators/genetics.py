@@ -48,7 +48,8 @@ def copies_if_due(agent: ACS2Arrays) -> int:
     """If the GA is to run now, stamp the action set and give its numerosity. Else 0."""
     if not agent.params.ga:
         return 0
-    classifiers, time = agent.population.classifiers, agent.state.time
+    classifiers = agent.population.classifiers
+    time = agent.state.time
     action_set = members(agent.population, ACTION_SET)
     copies = waited = 0
     for id in action_set:
@@ -66,7 +67,8 @@ def copies_if_due(agent: ACS2Arrays) -> int:
 @step
 def choose_parent(population: Population, by_numerosity: bool, rng: np.random.Generator) -> int:
     """From the action set, by a roulette wheel on the cube of the quality."""
-    parent, total = NO_CLASSIFIER, 0.0
+    parent = NO_CLASSIFIER
+    total = 0.0
     for id in members(population, ACTION_SET):
         this = population.classifiers[id]
         if this.alive:
@@ -128,7 +130,8 @@ def replace(
     rng: np.random.Generator,
 ) -> None:
     """Make room in the action set, and insert the children that are not all wildcards."""
-    population, conditions = agent.population, agent.population.conditions
+    population = agent.population
+    conditions = agent.population.conditions
     same_condition = same(conditions[first], conditions[second])
     are_twins = same_condition and has_same_effects(agent, first, second)
     keep_first = not is_blank(conditions[first])

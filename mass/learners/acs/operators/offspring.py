@@ -30,7 +30,8 @@ from mass.learners.classifiers.population import (
 def newborn(agent: ACS2Arrays, like: int, action: int, moves: int) -> int:
     """A draft that has another's condition and effect, and inherits nothing else."""
     id = copy_of(agent.population, agent.effects, like, action)
-    new, params = agent.population.classifiers[id], agent.params
+    new = agent.population.classifiers[id]
+    params = agent.params
     new.quality = params.first_quality
     new.reward = params.first_reward
     new.experience = params.first_experience
@@ -99,7 +100,8 @@ def has_same_effects(agent: ACS2Arrays, one: int, other: int) -> bool:
 def find_subsumer(agent: ACS2Arrays, new: int, rivals: int) -> int:
     """A set's most general subsumer of a draft or, failing that, one identical to it."""
     population, params = agent.population, agent.params
-    action, wanted = population.classifiers[new].action, population.conditions[new]
+    action = population.classifiers[new].action
+    wanted = population.conditions[new]
     subsumer = identical = NO_CLASSIFIER
     too_specific = specificity(population, new) + (0 if params.strict_subsumption else 1)
     for id in members(population, rivals):
@@ -110,7 +112,8 @@ def find_subsumer(agent: ACS2Arrays, new: int, rivals: int) -> int:
         if may_subsume and this.specificity < too_specific:
             includes = agrees(own, wanted) if params.loose_subsumption else covers(own, wanted)
             if includes and contains_effects(agent, id, new):
-                subsumer, too_specific = id, this.specificity
+                subsumer = id
+                too_specific = this.specificity
         if not identical and same(own, wanted) and has_same_effects(agent, id, new):
             identical = id
     return subsumer or identical
@@ -125,7 +128,8 @@ def is_proven(classifier: Record) -> bool:
 @step
 def offer(agent: ACS2Arrays, id: int, rivals: int) -> None:
     """Admit a draft, unless one of a set subsumes it or is the same: that one gains quality."""
-    classifiers, subsumer = agent.population.classifiers, find_subsumer(agent, id, rivals)
+    classifiers = agent.population.classifiers
+    subsumer = find_subsumer(agent, id, rivals)
     if not subsumer:
         if classifiers[id].quality < FIRST_QUALITY:
             classifiers[id].quality = FIRST_QUALITY
@@ -139,7 +143,8 @@ def offer(agent: ACS2Arrays, id: int, rivals: int) -> None:
 @step
 def admit(agent: ACS2Arrays, id: int) -> None:
     """Insert a draft. It joins the action set if it matches and has that action."""
-    population, conditions = agent.population, agent.population.conditions
+    population = agent.population
+    conditions = agent.population.conditions
     insert(population, id)
     new = population.classifiers[id]
     new.first_move = new.action % agent.params.actions

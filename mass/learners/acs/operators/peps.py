@@ -66,7 +66,8 @@ def update_peps(agent: ACS2Arrays, id: int) -> None:
     """Move a correct classifier's probabilities towards the symbols that came."""
     for attribute in range(agent.population.counts.attributes):
         if _effect_at(agent, id, attribute) != WILDCARD:
-            pep, symbol = agent.peps[id, attribute], _result_at(agent, attribute)
+            pep = agent.peps[id, attribute]
+            symbol = _result_at(agent, attribute)
             pep[symbol] += _RATE * (1 - pep[symbol])
             normalise(pep)
 
@@ -79,7 +80,8 @@ def merge_peps(agent: ACS2Arrays, first: int, second: int, child: int) -> None:
     for attribute in range(counts.attributes):
         if _effect_at(agent, first, attribute) == _effect_at(agent, second, attribute) == WILDCARD:
             continue
-        pep, symbols = agent.peps[child, attribute], 0
+        pep = agent.peps[child, attribute]
+        symbols = 0
         clear(pep)
         _add_distribution(agent, first, child, attribute, 1.0)
         for symbol in range(len(pep)):
@@ -94,7 +96,8 @@ def _add_distribution(
     agent: ACS2Arrays, id: int, child: int, attribute: int, weight: float
 ) -> None:
     """`weight` is that of a plain symbol. A wildcard stands for the percept's."""
-    pep, plain = agent.peps[child, attribute], _effect_at(agent, id, attribute)
+    pep = agent.peps[child, attribute]
+    plain = _effect_at(agent, id, attribute)
     if plain == WILDCARD:
         pep[condition_at(agent.population, OBSERVED, attribute)] += weight
     elif agent.population.classifiers[id].enhanced:

@@ -61,7 +61,8 @@ def chain_of(agent: ACS2Arrays, percepts: PerceptTable, id: int) -> int:
 
     The match set becomes the predecessor's. That holds every classifier that could subsume it.
     """
-    population, predecessor = agent.population, agent.state.predecessor
+    population = agent.population
+    predecessor = agent.state.predecessor
     first, second = population.classifiers[predecessor], population.classifiers[id]
     form_match_set(population, percepts, agent.state.previous_percept, NO_REGISTER)
     action = joined(first.action, first.moves, second.action, agent.params.actions)

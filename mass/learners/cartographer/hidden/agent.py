@@ -49,9 +49,12 @@ class HiddenMapper(CompiledLearner):
         self, spaces: Spaces, rng: np.random.Generator, effort: float, most_experience: int
     ) -> None:
         super().__init__(spaces, rng)
-        actions, self._effort = len(spaces.actions), effort
-        self._most_places, self._is_growing = isqrt(_MOST_TRANSITIONS // actions), False
-        self._counts, self._rules = no_counts(np.arange(ENDS), actions), list[Rule]()
+        actions = len(spaces.actions)
+        self._effort = effort
+        self._most_places = isqrt(_MOST_TRANSITIONS // actions)
+        self._is_growing = False
+        self._counts = no_counts(np.arange(ENDS), actions)
+        self._rules = list[Rule]()
         self._scored: tuple[EvalSpec, Score] | None = None
         self.arrays = Navigator(
             model=probabilities(self._counts),
@@ -101,7 +104,9 @@ class HiddenMapper(CompiledLearner):
             lures=lures(counts),
             belief=np.ones((2, len(counts.reading))),
         )
-        self._counts, self._scored, self.arrays.state.node = counts, None, 0
+        self._counts = counts
+        self._scored = None
+        self.arrays.state.node = 0
         self._rules = _rules_of(counts, list(map(self.percept_text, readings.percept)), self.spaces)
 
     def _carried_over(self, readings: Readings) -> Counts:
@@ -109,7 +114,8 @@ class HiddenMapper(CompiledLearner):
         number = {percept: reading for reading, percept in enumerate(readings.percept.tolist())}
         old = self.arrays.readings.percept[self._counts.reading].tolist()
         reading = np.array([number.get(percept, -1) for percept in old])
-        kept, new = reading >= 0, np.setdiff1d(range(len(number)), reading)
+        kept = reading >= 0
+        new = np.setdiff1d(range(len(number)), reading)
         into = np.where(kept, kept.cumsum() - 1, -1)
         return regrouped(self._counts, into, np.append(reading[kept], new))
 
@@ -162,7 +168,8 @@ def _rules_of(counts: Counts, texts: Sequence[str], spaces: Spaces) -> list[Rule
 def _layout_of(counts: Counts, readings: Readings, percepts: PerceptTable) -> Layout:
     """Each move is laid out by where it most often leads."""
     chances = probabilities(counts).transitions.swapaxes(0, 1)
-    likeliest, places = chances.argmax(axis=2), np.arange(len(chances))
+    likeliest = chances.argmax(axis=2)
+    places = np.arange(len(chances))
     is_link = (likeliest != places[:, None]) & (counts.transitions.sum(axis=2).T >= 1)
     unused_rows = ((GOAL, 0), (0, 0))  # A chart numbers the ends from GOAL, and a model from 0.
     links = np.pad(np.where(is_link, likeliest + GOAL, 0), unused_rows)

@@ -53,7 +53,9 @@ def act(
 ) -> int:
     state = agent.state
     if first:
-        state.stretch, state.opens_trial, state.node = 0, True, 0
+        state.stretch = 0
+        state.opens_trial = True
+        state.node = 0
     if not explore:
         state.node = _weigh_planned(agent, percepts, state.node, percept)
         return roulette(percepts.weights, rng)
@@ -69,7 +71,8 @@ def act(
 def learn(
     agent: Navigator, percepts: PerceptTable, made: Transition, rng: np.random.Generator
 ) -> None:
-    state, new = agent.state, agent.experience[agent.state.held]
+    state = agent.state
+    new = agent.experience[agent.state.held]
     new.percept, new.action, new.result = made.percept, made.action, outcome(made)
     new.reward_kind = _reward_kind(agent, made.reward)
     new.opens_stretch, new.opens_trial = state.stretch % _LONGEST_STRETCH == 0, state.opens_trial
@@ -82,7 +85,9 @@ def learn(
 
 @step
 def _reward_kind(agent: Navigator, reward: float) -> int:
-    kind, means, counts = 0, agent.rewards[0], agent.rewards[1]
+    kind = 0
+    means = agent.rewards[0]
+    counts = agent.rewards[1]
     while kind < REWARD_KINDS - 1 and counts[kind] and means[kind] != reward:
         kind += 1
     counts[kind] += 1
@@ -100,7 +105,9 @@ def _reading(agent: Navigator, percepts: PerceptTable, percept: int) -> int:
 @step
 def _track(agent: Navigator, reading: int) -> None:
     """Bring the belief up to date with the last action and what is now seen."""
-    model, belief, after = agent.model, agent.belief[0], agent.belief[1]
+    model = agent.model
+    belief = agent.belief[0]
+    after = agent.belief[1]
     clear(after)
     for place in range(len(belief)):
         if not agent.state.stretch:
@@ -139,7 +146,8 @@ def _keep_moving(agent: Navigator, percepts: PerceptTable, percept: int) -> None
 @step
 def _weigh_planned(agent: Navigator, percepts: PerceptTable, node: int, percept: int) -> int:
     """Gives the node, which is found afresh from the percept after a surprise."""
-    plan, reading = agent.plan, _reading(agent, percepts, percept)
+    plan = agent.plan
+    reading = _reading(agent, percepts, percept)
     node = node or plan.links[0, reading]
     for action in range(len(percepts.weights)):
         percepts.weights[action] = plan.memoryless[reading, action]

@@ -52,7 +52,8 @@ def expect(counts: Counts, evidence: Evidence, with_losses: bool = False) -> Fit
     chances = confusion[counts.reading[place], seen]
     candidates = sparse_rows(seen, place, chances, len(confusion))
     edges = np.append(np.flatnonzero(steps["opens_stretch"]), len(steps))
-    longest, widths = int(np.diff(edges).max()), np.diff(candidates.first)
+    longest = int(np.diff(edges).max())
+    widths = np.diff(candidates.first)
     one = _Pass(
         model=probabilities(counts),
         counts=no_counts(counts.reading, len(counts.transitions)),
@@ -71,9 +72,12 @@ def expect(counts: Counts, evidence: Evidence, with_losses: bool = False) -> Fit
 
 @kernel
 def _forward_backward(one: _Pass, edges: Offsets) -> tuple[float, float]:
-    one, likelihood, work = by_reference(one), 0.0, 0.0
+    one = by_reference(one)
+    likelihood = 0.0
+    work = 0.0
     for stretch in range(len(edges) - 1):
-        first, length = edges[stretch], edges[stretch + 1] - edges[stretch]
+        first = edges[stretch]
+        length = edges[stretch + 1] - edges[stretch]
         likelihood += log(_begin(one, first))
         for time in range(length):
             work += _forward(one, first + time, time)
@@ -98,8 +102,11 @@ def _places(one: _Pass, reading: int) -> Indices:
 
 @step
 def _begin(one: _Pass, at: int) -> float:
-    rows, made, belief = one.candidates, one.steps[at], one.forward[0]
-    first, count = rows.first[made.percept], rows.first[made.percept + 1] - rows.first[made.percept]
+    rows = one.candidates
+    made = one.steps[at]
+    belief = one.forward[0]
+    first = rows.first[made.percept]
+    count = rows.first[made.percept + 1] - rows.first[made.percept]
     for each in range(count):
         prior = one.model.starts[rows.outcome[first + each]] if made.opens_trial else 1.0
         belief[each] = prior * rows.probability[first + each]
@@ -120,7 +127,9 @@ def _normalise(belief: Reals) -> float:
 @step
 def _forward(one: _Pass, at: int, time: int) -> int:
     """The belief after a step. Gives the work done."""
-    rows, made, after = one.candidates, one.steps[at], one.forward[time + 1]
+    rows = one.candidates
+    made = one.steps[at]
+    after = one.forward[time + 1]
     work = _WORK_A_STEP
     here, there = _places(one, made.percept), _places(one, made.result)
     for each in range(len(there)):
@@ -142,14 +151,17 @@ def _forward(one: _Pass, at: int, time: int) -> int:
 @step
 def _backward(one: _Pass, at: int, time: int) -> None:
     """The chance of all that follows from each place before a step, and the step's counts."""
-    rows, made = one.candidates, one.steps[at]
+    rows = one.candidates
+    made = one.steps[at]
     before, after = one.backward[time % 2], one.backward[(time + 1) % 2]
     here, there = _places(one, made.percept), _places(one, made.result)
     for each in range(len(there)):
         chance = rows.probability[rows.first[made.result] + each] / one.scale[time]
         after[each] *= chance if one.forward[time + 1, each] else 0.0
     for index in range(len(here)):
-        place, belief, total = here[index], one.forward[time, index], 0.0
+        place = here[index]
+        belief = one.forward[time, index]
+        total = 0.0
         if belief or len(one.losses):
             paid = one.model.rewards[made.action, place, made.reward_kind]
             row = one.model.transitions[made.action, place]
@@ -172,7 +184,8 @@ def _count_start(one: _Pass, at: int) -> None:
 @step
 def _add_losses(one: _Pass, at: int, time: int) -> None:
     """What each pair of places would lose by being one at this step (Petrov and others, 2006)."""
-    here, reading = _places(one, one.steps[at].percept), one.model.reading
+    here = _places(one, one.steps[at].percept)
+    reading = one.model.reading
     past, future = one.forward[time], one.backward[time % 2]
     for i in range(len(here)):
         if not past[i]:

@@ -59,7 +59,9 @@ def _explained(
 
     `chance` is that of one given misreading with so many errors.
     """
-    expected, true, shown = np.zeros(len(counts)), [], []
+    expected = np.zeros(len(counts))
+    true = []
+    shown = []
     for percept in range(len(errors)):
         excess = counts[percept] - expected[percept]
         margin = _SIGMAS * np.sqrt(expected[percept]) + 2 if expected[percept] else 0
@@ -90,11 +92,14 @@ def _read_each(percepts: PerceptTable, true: Offsets, readings: Indices) -> None
 @step
 def nearest_reading(percepts: PerceptTable, true: Offsets, percept: int) -> int:
     """The commonest of those that differ in the fewest attributes. 0 if there is none yet."""
-    symbols, nearest, fewest = percepts.symbols, 0, percepts.symbols.shape[1] + 1
+    symbols = percepts.symbols
+    nearest = 0
+    fewest = percepts.symbols.shape[1] + 1
     for reading in range(ENDS, len(true)):
         errors = 0
         for attribute in range(symbols.shape[1]):
             errors += symbols[percept, attribute] != symbols[true[reading], attribute]
         if errors < fewest:
-            nearest, fewest = reading, errors
+            nearest = reading
+            fewest = errors
     return nearest

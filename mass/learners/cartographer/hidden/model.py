@@ -77,8 +77,10 @@ def split(counts: Counts, chosen: Offsets, rng: np.random.Generator) -> Counts:
 
 def regrouped(counts: Counts, into: Offsets, reading: Offsets) -> Counts:
     """With each place's counts given to a new place, which has this reading, or to none for -1."""
-    new, kept = no_counts(reading, len(counts.transitions)), np.flatnonzero(into >= 0)
-    actions, to = np.arange(len(counts.transitions))[:, None], into[kept]
+    new = no_counts(reading, len(counts.transitions))
+    kept = np.flatnonzero(into >= 0)
+    actions = np.arange(len(counts.transitions))[:, None]
+    to = into[kept]
     moved = counts.transitions[:, kept][:, :, kept]
     np.add.at(new.transitions, (actions[..., None], to[:, None], to), moved)
     np.add.at(new.rewards, (actions, to), counts.rewards[:, kept])

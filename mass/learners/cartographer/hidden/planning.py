@@ -77,7 +77,8 @@ def plan_for(model: CostModel, readings: int, effort: float, rng: np.random.Gene
 
 def _as_regret(model: CostModel) -> CostModel:
     """With costs measured from the best reward, so that the search's gap is a share of steps."""
-    rows, prize = model.transitions, max(-model.cost.min(), 0)
+    rows = model.transitions
+    prize = max(-model.cost.min(), 0)
     goes_on = np.bincount(entry_rows(rows), rows.probability, model.cost.size)
     goes_on = goes_on.reshape(model.cost.shape)
     return model._replace(cost=model.cost + prize * (1 - model.discount * goes_on))
@@ -86,7 +87,8 @@ def _as_regret(model: CostModel) -> CostModel:
 def _tabulated(plan: Plan, readings: int) -> tuple[Indices, Indices]:
     """The nodes that the root leads to, nearest first, as many as fit."""
     root = int(plan.state.nodes) - 1
-    nodes, numbers = [root, NONE], {root: 0, NONE: 1}
+    nodes = [root, NONE]
+    numbers = {root: 0, NONE: 1}
     links = []
     for node in nodes:
         if node == NONE:  # The memoryless policy goes on, whatever is seen.
@@ -108,7 +110,8 @@ def lures(counts: Counts) -> Reals:
 
     Much, if it is seldom tried or leads somewhere seldom seen. Little, if it ends the trial.
     """
-    tries, chances = counts.transitions.sum(axis=2), probabilities(counts).transitions
+    tries = counts.transitions.sum(axis=2)
+    chances = probabilities(counts).transitions
     novelty = 1 / (1 + counts.visits)
     novelty[:ENDS] = 0
     return np.ascontiguousarray((chances @ novelty + 1 / (1 + tries) ** 2).T)

@@ -12,7 +12,9 @@ from mass.learners.cartographer.hidden.model import ENDS, Counts, prices, regrou
 
 WORK: Final = 400_000_000  # multiplications for one improvement, at effort 1
 _MOST_ROUNDS: Final = 4
-_PASSES_AFTER_SPLIT, _PASSES_AFTER_MERGE, _PLAIN_PASSES = 30, 4, 3
+_PASSES_AFTER_SPLIT = 30
+_PASSES_AFTER_MERGE = 4
+_PLAIN_PASSES = 3
 _STRETCH: Final = 0.8  # the power to which a pass's change is applied again
 
 
@@ -21,7 +23,8 @@ def improved(
 ) -> tuple[Counts, bool]:
     """The best model found from this one, and whether the last round still gained."""
     fitter = _Fitter(evidence)
-    best, gains = fitter.merge(fitter.fit(counts, 2 * _PASSES_AFTER_MERGE)), True
+    best = fitter.merge(fitter.fit(counts, 2 * _PASSES_AFTER_MERGE))
+    gains = True
     for _ in range(_MOST_ROUNDS):
         if not gains or fitter.work > effort * WORK:
             break
@@ -41,7 +44,8 @@ def description_length(fit: Fit) -> float:
 
 class _Fitter:
     def __init__(self, evidence: Evidence) -> None:
-        self._evidence, self.work = evidence, 0.0
+        self._evidence = evidence
+        self.work = 0.0
 
     def fit(self, counts: Counts, passes: int) -> Fit:
         """Expectation-maximisation. It is slow to settle, so the middle steps are stretched."""
@@ -51,7 +55,9 @@ class _Fitter:
             if 0 < done < passes - _PLAIN_PASSES and fit.likelihood > likelihood:
                 change = (fit.counts.transitions + 1e-9) / (counts.transitions + 1e-9)
                 fit.counts.transitions[:] *= np.clip(change, 0.25, 4) ** _STRETCH
-            counts, likelihood, self.work = fit.counts, fit.likelihood, self.work + fit.work
+            counts = fit.counts
+            likelihood = fit.likelihood
+            self.work = self.work + fit.work
         return fit
 
     def merge(self, fit: Fit) -> Fit:
@@ -62,12 +68,15 @@ class _Fitter:
 
 def _merged(fit: Fit) -> Counts | None:
     """Pairs that lose least go first, with no place in two. None if no merger is worth it."""
-    reading, price = fit.counts.reading, prices(fit.counts) + 1
+    reading = fit.counts.reading
+    price = prices(fit.counts) + 1
     is_worth_it = (reading[:, None] == reading) & (fit.losses < np.minimum.outer(price, price))
     pairs = np.argwhere(np.triu(is_worth_it, 1))
-    into, is_taken = np.arange(len(reading)), np.zeros(len(reading), bool)
+    into = np.arange(len(reading))
+    is_taken = np.zeros(len(reading), bool)
     for pair in pairs[np.argsort(fit.losses[*pairs.T], kind="stable")]:
         if not is_taken[pair].any():
-            into[pair[1]], is_taken[pair] = pair[0], True
+            into[pair[1]] = pair[0]
+            is_taken[pair] = True
     kept, into = np.unique(into, return_inverse=True)
     return regrouped(fit.counts, into, reading[kept]) if len(pairs) else None

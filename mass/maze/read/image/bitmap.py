@@ -79,7 +79,8 @@ def _lattice(
 
     `counts` has the number of pixels of each colour, and is empty if there are many colours.
     """
-    scale, (rows, columns) = enlargement(pixels), grey.shape
+    scale = enlargement(pixels)
+    (rows, columns) = grey.shape
     is_own = bool(header and counts) and scale == 1
     if is_own or min(counts, default=4) < 4:  # So rare a colour means one pixel to a cell.
         return None
@@ -126,7 +127,8 @@ def _read_figure(
     is_divided = 1 < scale <= min(lattice.shape) / 4
     if is_divided and partitions_of(pixels, grey, lattice, shades(colours) != WALL, wraps) is None:
         lattice = lattice._replace(ys=lattice.ys[::scale], xs=lattice.xs[::scale])
-        colours, marked = colours[::scale, ::scale], marked[::scale, ::scale]
+        colours = colours[::scale, ::scale]
+        marked = marked[::scale, ::scale]
     notes: list[str] = []
     wanted = _goal_cells(lattice, options, notes)
     cells = kinds_of(colours, wanted, options, notes, exact=False)
@@ -178,7 +180,8 @@ def _what_was_found(grey: Grid, lattice: Lattice, cells: Grid, has_partitions: b
 
 def _goal_cells(lattice: Lattice, options: ReadOptions, notes: list[str]) -> list[Cell]:
     """The cells of --goal. Goals too far out to be cells are pixels, unless --cells is given."""
-    wanted, (rows, columns) = goals(options), lattice.shape
+    wanted = goals(options)
+    (rows, columns) = lattice.shape
     if options.get("cells") is not None or all(y < rows and x < columns for y, x in wanted):
         return wanted
     ys, xs = lattice.ys, lattice.xs

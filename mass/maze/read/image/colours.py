@@ -30,12 +30,16 @@ Colours = NDArray[np.uint8]  # red, green and blue, on the last axis
 COLOURS: Final = ("#ffffff", "#000000", "#6b4423", "#009e73", "#0072b2", "#d55e00")
 UNKNOWN: Final = 255
 SMALLEST_FIGURE: Final = 24  # pixels along its longer side
-_DARK, MID_GREY, LIGHT = 96, 128, 160
+_DARK = 96
+MID_GREY = 128
+LIGHT = 160
 _TINT = 32  # A colour further than this from grey is neither dark nor light.
-_ROS_UNKNOWN, _ROS_FREE = 205, 254
+_ROS_UNKNOWN = 205
+_ROS_FREE = 254
 _MOST_EXACT = 4  # More unknown colours than this are likely to be blur.
 # How far a figure's colour may lie from a known one, and from one that was named by eye.
-_NEAR, _ROUGHLY = 20, 72
+_NEAR = 20
+_ROUGHLY = 72
 
 
 def tint(colours: Colours) -> Grid:
@@ -62,7 +66,8 @@ def kinds_of(
     colours: Colours, goals: list[Cell], options: ReadOptions, notes: list[str], *, exact: bool
 ) -> Grid:
     """The kind of each cell by its colour, which in a figure need not be `exact`."""
-    cells, named = shades(colours), _named_colours(options)
+    cells = shades(colours)
+    named = _named_colours(options)
     unnamed = np.ones(cells.shape, bool)
     for palette in [COLOURS] if exact else [COLOURS, RENDERED]:
         for kind, colour in list(enumerate(palette))[SECOND_WALL:]:
@@ -73,10 +78,12 @@ def kinds_of(
             matches = _within(colours, colour, min(slack, _NEAR) if is_grey else slack)
             if slack > _NEAR and not is_grey:
                 matches &= tint(colours) > _TINT
-            cells[matches], unnamed[matches] = kind, False
+            cells[matches] = kind
+            unnamed[matches] = False
     for row, column in goals:  # The goal may be marked in any colour.
         place = np.s_[row : row + 1, column : column + 1]
-        cells[place][cells[place] == UNKNOWN], unnamed[place] = EMPTY, False
+        cells[place][cells[place] == UNKNOWN] = EMPTY
+        unnamed[place] = False
     _settle_greys(colours, cells, unnamed, notes, exact=exact)
     if (cells == UNKNOWN).any():
         raise _unknown_colours(colours, cells, named, options, exact=exact)
@@ -114,12 +121,14 @@ def _settle_greys(
 def _unknown_colours(
     colours: Colours, cells: Grid, named: Mapping[str, int], options: ReadOptions, *, exact: bool
 ) -> MazeError:
-    counts, left = Counter[str](), cells == UNKNOWN
+    counts = Counter[str]()
+    left = cells == UNKNOWN
     first = first_cell(left)
     while left.any() and len(counts) <= MOST_LISTED:
         colour = _hex(colours[first_cell(left)])
         alike = left & _within(colours, colour, 0 if exact else _NEAR)
-        counts[colour], left = int(alike.sum()), left & ~alike
+        counts[colour] = int(alike.sum())
+        left = left & ~alike
     may_be_blur = exact and max(cells.shape) >= SMALLEST_FIGURE and options.get("cells") is None
     if may_be_blur and len(counts) > _MOST_EXACT:
         return MazeError(
@@ -128,7 +137,8 @@ def _unknown_colours(
         )
     if len(counts) > MOST_LISTED:
         return MazeError("its cells have too many colours for a plain maze")
-    guess, common = dict(named), [colour for colour, _ in counts.most_common()]
+    guess = dict(named)
+    common = [colour for colour, _ in counts.most_common()]
     if not is_wall(cells).any() and counts[common[0]] > 1:
         guess[next(iter(counts)) if first == (0, 0) else common[0]] = WALL
     if not (cells == EMPTY).any():

@@ -93,7 +93,8 @@ def boxes(grey: Grid) -> list[Box]:
     ink = grey < paper - _INK
     if whole.loose or not ink.any():
         return [whole]
-    drawn, board = _bounds(ink)._replace(bare=True), _without_ticks(_widest_shape(ink))
+    drawn = _bounds(ink)._replace(bare=True)
+    board = _without_ticks(_widest_shape(ink))
     inside = ink[board.top : board.bottom, board.left : board.right]
     could_be_maze = board.area > drawn.area / 8 and not inside.all()
     if could_be_maze and (_is_framed(inside) or _is_ruled(inside)):
@@ -173,7 +174,8 @@ def lattices(grey: Grid, places: list[Box]) -> Iterator[Lattice]:
         is_square = abs(rows.pitch / columns.pitch - 1) < 0.1
         least = 3 if box.bare or not is_square else 1
         counts = len(rows.borders) - 1, len(columns.borders) - 1
-        pitch, stroke = min(rows.pitch, columns.pitch), max(rows.stroke, columns.stroke)
+        pitch = min(rows.pitch, columns.pitch)
+        stroke = max(rows.stroke, columns.stroke)
         has_enough_cells = min(counts) >= least and max(counts) > 2
         if has_enough_cells and 2.5 * stroke < pitch < 1.5 * size:
             ys, xs = rows.borders + box.top, columns.borders + box.left
@@ -201,11 +203,13 @@ def _edge_lengths(grey: Grid) -> NDArray[np.int32]:
 
 def _fit(lengths: NDArray[np.int32], size: float, box: Box, pitch: float = 0) -> _Axis | None:
     """Evenly spaced borders, about `size` apart or more, on which all the long edges lie."""
-    end, edges = len(lengths) - 1, np.flatnonzero(lengths >= 0.62 * size)
+    end = len(lengths) - 1
+    edges = np.flatnonzero(lengths >= 0.62 * size)
     # The two sides of a line, and the steps of a blur, are one border.
     breaks = np.flatnonzero(np.diff(edges, prepend=-np.inf, append=np.inf) > 0.3 * size)
     firsts, lasts = edges[breaks[:-1]], edges[breaks[1:] - 1]
-    stroke, lines = float((lasts - firsts).max(initial=0)), (firsts + lasts) / 2
+    stroke = float((lasts - firsts).max(initial=0))
+    lines = (firsts + lasts) / 2
     if stroke > 0.34 * size:
         return None
     sides = [side for side in (0, end) if not (np.abs(lines - side) <= 0.3 * size).any()]
@@ -231,10 +235,13 @@ def _fit(lengths: NDArray[np.int32], size: float, box: Box, pitch: float = 0) ->
 def _spacing(places: Borders, guess: float) -> tuple[float, float, float] | None:
     """The step and origin of the even spacing nearest to a guess, and its worst miss."""
     gaps = np.diff(places)
-    counts, span, total = np.zeros(len(places)), 0.0, 0
+    counts = np.zeros(len(places))
+    span = 0.0
+    total = 0
     for index in np.argsort(gaps).tolist():  # Short gaps make the guess good enough for long ones.
         counts[index + 1] = count = max(1, ceil(gaps[index] / guess - 0.5))
-        span, total = span + gaps[index], total + count
+        span = span + gaps[index]
+        total = total + count
         guess = span / total
     if not total:
         return None

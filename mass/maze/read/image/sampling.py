@@ -77,7 +77,8 @@ def middles(pixels: Colours, grey: Grid, lattice: Lattice) -> tuple[Colours, Mas
     """The colour of each cell's middle or of a marker there, and whether it holds a dark mark."""
     inset = max(0.25, clearance(lattice))
     samples, greys = samples_of(pixels, lattice, inset), samples_of(grey, lattice, inset)
-    count, tints = greys.shape[2], tint(samples)
+    count = greys.shape[2]
+    tints = tint(samples)
     chosen = np.argsort(greys, axis=2, kind="stable")[..., count // 2]
     median = np.take_along_axis(greys, chosen[..., None], 2)[..., 0]
     marked = median - greys.min(axis=2) > CONTRAST
@@ -153,7 +154,8 @@ def has_dashed_edge(grey: Grid, lattice: Lattice) -> bool:
 
 def between(cells: Mask, *, wraps: bool) -> tuple[Mask, Mask]:
     """Whether both a cell and the one to its east are marked; and likewise to its south."""
-    east, south = cells & np.roll(cells, -1, axis=1), cells & np.roll(cells, -1, axis=0)
+    east = cells & np.roll(cells, -1, axis=1)
+    south = cells & np.roll(cells, -1, axis=0)
     if not wraps:
         east[:, -1] = south[-1] = False
     return east, south
@@ -167,12 +169,14 @@ def _border_inks(pixels: Colours, grey: Grid, lattice: Lattice) -> list[NDArray[
 
 
 def _east_inks(pixels: Colours, grey: Grid, lattice: Lattice) -> NDArray[np.float32]:
-    reach, borders = ceil(lattice.stroke / 2) + 1, np.rint(lattice.xs[1:]).astype(np.intp)
+    reach = ceil(lattice.stroke / 2) + 1
+    borders = np.rint(lattice.xs[1:]).astype(np.intp)
     along = _points(lattice.ys, clearance(lattice), len(grey))
     last = min(borders[-1], grey.shape[1]) - 2  # What lies beyond the last cell is no partition.
     across = (borders[:, None] + np.arange(-reach, reach)).clip(0, last)
     strips = along[:, None, :, None], across[None, :, None, :]
-    paper, tokens = np.maximum(_backgrounds(grey, lattice), 1), tokens_of(pixels, lattice)
+    paper = np.maximum(_backgrounds(grey, lattice), 1)
+    tokens = tokens_of(pixels, lattice)
     paper = np.minimum(paper, np.roll(paper, -1, axis=1))[..., None, None]
     ink = (1 - (grey[strips] + np.float32(CONTRAST / 4)) / paper).clip(0)
     rows, columns = np.nonzero(tokens | np.roll(tokens, -1, axis=1))  # A token's edge is no line.

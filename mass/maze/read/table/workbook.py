@@ -110,7 +110,9 @@ def _read_sheet(book: Any, notes: list[str]) -> tuple[dict[Cell, str], dict[Cell
     sheet.reset_dimensions()  # Some programs state too small a size.
     if len(book.sheetnames) > 1:
         notes.append(f"read the sheet {sheet.title!r}; for another, save the workbook with it open")
-    texts, fills, count = {}, {}, 0
+    texts = {}
+    fills = {}
+    count = 0
     colours: dict[int, str] = {}  # by the number of the fill, since to hash a fill is slow
     for row in sheet.iter_rows():
         count += len(row) + 1

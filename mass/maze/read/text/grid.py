@@ -38,7 +38,8 @@ _SIZE_HEADERS = (
 
 def read_grid(lines: list[Line], options: ReadOptions) -> Page:
     """The grid among lines that may also hold a size, labels, titles and margins."""
-    page, named = Page([]), named_symbols(options)
+    page = Page([])
+    named = named_symbols(options)
     lines, size = _take_size_header(lines, page)
     rows = _without_labels(
         split_pairs(lines, options, page.notes) or split_rows(lines, named), page, options
@@ -119,7 +120,8 @@ def _is_closed(rows: list[Row]) -> bool:
 
 def _with_blanks(rows: list[Row], grid: list[Row]) -> list[Row]:
     """The grid with its margins, and with every blank row that is long enough to be one."""
-    lines, width = {row.line for row in grid}, min(len(row.symbols) for row in grid)
+    lines = {row.line for row in grid}
+    width = min(len(row.symbols) for row in grid)
     return [
         row
         for row in rows

@@ -7,7 +7,8 @@ from mass.errors import MazeError
 from mass.maze.cells import MAX_CELLS, TOO_MANY_CELLS
 from mass.maze.read.draft import Line, line_at
 
-_OPEN, _CLOSE = r"[\[({]", r"[\])}]"
+_OPEN = r"[\[({]"
+_CLOSE = r"[\])}]"
 _SYMBOL = r"""(?:-?\d+\.?\d*(?:e[+-]\d+)?|'.'|"."|(?i:true|false|[rg]\b))"""
 _CALL = r"(?:list|tuple|c)\("
 _STRING = r"""(?:"([^"\n]*)"|'([^'\n]*)')"""
@@ -188,7 +189,8 @@ def rows_in_code(text: str) -> list[Line] | None:
 
 
 def _coded_rows(code: str, end: int, row: re.Pattern[str]) -> tuple[list[Line], int]:
-    rows, line = [], line_at(code, end)
+    rows = []
+    line = line_at(code, end)
     while (found := row.match(code, end)) and (gap := _GAP.match(code, found.end())):
         rows.append(Line(line, found[found.lastindex or 0].replace("\n", " ")))
         line += code.count("\n", end, gap.end())

@@ -25,7 +25,8 @@ def without_numbering(rows: list[Row], page: Page, *, is_stated: bool) -> list[R
     titles = takewhile(lambda index: not _is_cells(rows[index]), filled[:_MOST_TITLES])
     tops = filled[: len(list(titles)) + 1]
     for top, below in zip(tops, filled[1:], strict=False):
-        columns, count = _column_numbers(rows[top]), _row_numbers(rows[below:])
+        columns = _column_numbers(rows[top])
+        count = _row_numbers(rows[below:])
         has_both = len(rows[below].symbols) > columns > 1 and count >= min(2, len(rows) - below)
         blanks_at_end = columns + 1 - rows[below].filled_width
         has_corner = not rows[top].symbols[0].isdigit()

@@ -46,7 +46,8 @@ def read_drawing(lines: list[Line]) -> Page:
         raise MazeError(f"line {strays[0].number}: the drawing must begin and end with +---+ lines")
 
     across = np.array([_read_fence(lines[index], indent, pitch, columns) for index in fences])
-    page, bars = Page([]), list[list[bool]]()
+    page = Page([])
+    bars = list[list[bool]]()
     for above, below in pairwise(fences):
         if below - above > 2 or lines[below].number - lines[above].number < 2:
             number = lines[min(above + 2, below)].number
@@ -110,11 +111,13 @@ def drawing_text(maze: Maze) -> str:
 def drawing_lines(maze: Maze, rows: Iterable[Iterable[str]], cell_width: int) -> Iterator[str]:
     """The maze's partitions, drawn around any contents of its cells."""
     partitions = np.zeros_like(maze.cells) if maze.partitions is None else maze.partitions
-    east, south = partitions & EAST_PARTITION > 0, partitions & SOUTH_PARTITION > 0
+    east = partitions & EAST_PARTITION > 0
+    south = partitions & SOUTH_PARTITION > 0
     if not maze.toroidal:
         east[:, -1] = south[-1] = True
 
-    wall, gap = "-" * cell_width, " " * cell_width
+    wall = "-" * cell_width
+    gap = " " * cell_width
 
     def fence(row: int) -> str:
         sides = (wall if drawn else gap for drawn in south[row].tolist())

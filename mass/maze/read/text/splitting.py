@@ -36,7 +36,8 @@ def split_rows(lines: list[Line], named: str) -> list[Row]:
     bare = [_unpadded(text, padding) for text in texts]
     symbol_of = cache(symbol_in)
     spaces_are_cells = " " in named or _spaces_are_cells(bare, named)
-    rows, cells = [], 0
+    rows = []
+    cells = 0
     for line, text, inside in zip(lines, texts, bare, strict=True):
         # A row with one filled cell, or none, shows its separator only outside that cell.
         probe = inside if len(inside.strip()) > 1 else text
@@ -73,7 +74,8 @@ def split_pairs(lines: list[Line], options: ReadOptions, notes: list[str]) -> li
     pairs = [re.findall("..?", line.text[indent:].rstrip()) for line in lines]
     symbols = {pair: pair.strip() or " " for row in pairs for pair in set(row)}
     if top and top[2][0] in BLOCKS:  # Terminals double a block to make it square.
-        block, shape = top[2][0], grid_shape(options)
+        block = top[2][0]
+        shape = grid_shape(options)
         is_halved = any(block in pair and pair != block * 2 for pair in symbols)
         if is_halved or (shape and shape[1] == len(top[2])):
             return None
@@ -126,7 +128,8 @@ def _spaces_are_cells(texts: list[str], named: str) -> bool:
     if not any(" " in text.strip() for text in texts):
         return False
     known = KNOWN_SYMBOLS | set(named.upper())
-    spaced, touching = set[int](), Counter[int]()
+    spaced = set[int]()
+    touching = Counter[int]()
     for text in map(str.strip, texts):
         if set(map(standard, set(text))) <= known or _WALL_LIKE.search(text):
             if " " in text:
