@@ -19,7 +19,7 @@ from mass.pomdp.model import POMDP, Percept, Spaces
 from mass.pomdp.named import POMDPModel, model_spaces, origins_of, pomdp_of
 from mass.pomdp.of_maze import maze_pomdp, maze_spaces, steps_pomdp
 from mass.pomdp.sampling import EnvState, PythonEnv, env_states
-from mass.problem.conditions import CONDITIONS, MAZE_RULES, Conditions
+from mass.problem.conditions import CONDITIONS, MAZE_RULES, NOISES, Conditions
 
 Envs = Generator[EnvState | PythonEnv, None, None]
 
@@ -149,7 +149,7 @@ class MazeProblem(FiniteProblem):
     """Reaching food in few steps. Its parts are made on first use, since mazes can be huge."""
 
     described = "a maze"
-    takes = CONDITIONS
+    takes = (*MAZE_RULES, *NOISES, "reachable_only", "cap")
 
     def __init__(self, maze: Maze, conditions: Conditions) -> None:
         super().__init__(maze.name, conditions)
