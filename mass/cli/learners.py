@@ -177,7 +177,7 @@ def evaluate(
       mass evaluate maze4 --agent q-learning --sweep alpha=0.1,0.5 --runs 5
     """
     from mass.experiments.experiment import Experiment
-    from mass.experiments.store import check_results_folder, record_refusals
+    from mass.experiments.store import check_results_folder, holds_results, record_refusals
     from mass.show.tables.results import results_text
     from mass.utils.processes import printing_to_stderr
 
@@ -198,6 +198,10 @@ def evaluate(
             tasks, agents, settings, sweep=swept, as_published=as_published, **options
         )
         made, refusals = tasks_of(design, tasks, options, resources.jobs)
+        if force and output and any(refusals.values()) and holds_results(output):
+            raise MazeError(
+                f"{output} is left as it was, since --force needs every task to be read"
+            )
         results = Experiment(made, design.agents, design.protocol, runs).conduct(
             resources,
             output,

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from mass.cli.console import complain
 from mass.cli.flags import Force, FormatOption, as_wrong_call, with_flags
-from mass.defaults import CHART_SUFFIXES, MOVING_WINDOW, Chart, Scale, check_width
+from mass.defaults import CHART_SUFFIXES, MOVING_WINDOW, Chart, Format, Scale, check_width
 from mass.utils.options import Keywords, Seeded
 
 if TYPE_CHECKING:
@@ -49,13 +49,20 @@ def _stored(
         # The old name may have settings in brackets, with their own equals signs.
         if not (match := re.fullmatch(r"([^=\[]*\[.*?\]|[^=]*)\s*=\s*(\S.*)", text, re.DOTALL)):
             raise typer.BadParameter("is not OLD=NEW", param_hint=f"--rename {text}")
-        names[match[1].strip()] = match[2].strip()
+        old, new = map(str.strip, match.groups())
+        if names.setdefault(old, new) != new:
+            raise typer.BadParameter(f"{old} is renamed twice", param_hint="--rename")
     if names:
         with as_wrong_call():
             labelled_results(results, names)
     for note in unfinished_notes(folders):
         complain(f"note: {note}")
     return results, names
+
+
+def _check_raw_latex(raw_latex: bool, renames: list[str] | None, format: Format) -> None:
+    if raw_latex and not (renames and format == "latex"):
+        raise typer.BadParameter("--raw-latex does nothing without --rename and --format latex")
 
 
 def tabulate(
@@ -84,6 +91,7 @@ def tabulate(
 
     with as_wrong_call():
         checked_metrics([] if metric is None else [metric])
+    _check_raw_latex(raw_latex, renames, format)
     results, names = _stored(folders, renames)
     sys.stdout.write(
         mass.tabulate(
@@ -192,15 +200,16 @@ def compare(
     with as_wrong_call():
         chosen = checked_metrics([name for each in metrics or () for name in each.split(",")], rope)
         check_width(width)
+    _check_raw_latex(raw_latex, renames, format)
+    if width and not output:
+        raise typer.BadParameter("--width does nothing without -o")
     if output:
         check_output(output, CHART_SUFFIXES)
     results, names = _stored(folders, renames)
     keywords: dict[str, Any] = {"rope": rope, "across_tasks": across_tasks, **options}
     rows: Any = mass.compare(results, chosen, rename=names, **keywords)
     text = mass.tabulate(rows, format)
-    sys.stdout.write(
-        with_raw_latex(text, names.values()) if raw_latex and format == "latex" else text
-    )
+    sys.stdout.write(with_raw_latex(text, names.values()) if raw_latex else text)
     if output:
         from mass.show.charts.common import save_chart
         from mass.show.charts.comparisons import critical_difference_diagram, radar

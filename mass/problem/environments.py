@@ -160,11 +160,16 @@ class GymProblem(Problem):
         super().__init__(environment.name, conditions)
         self._settings = plain(keywords_of(GymAdapter, after=1) | dict(environment.settings))
         self.adapter = GymAdapter(environment.gymnasium, **environment.settings)
+        if conditions.cap and (limit := self.adapter.own_limit) and conditions.cap > limit:
+            raise MazeError(
+                f"--cap {conditions.cap} is beyond the environment's own limit of {limit} steps; "
+                "its setting max_episode_steps changes that"
+            )
 
     @property
     def objective(self) -> Objective:
-        limits = filter(None, (self.conditions.cap, self.adapter.own_limit))
-        return Objective(min(limits, default=EPISODE_CAP), by_reward=True)
+        cap = self.conditions.cap or self.adapter.own_limit or EPISODE_CAP
+        return Objective(cap, by_reward=True)
 
     @property
     def spaces(self) -> Spaces:

@@ -232,6 +232,9 @@ def test_each_flag_is_a_keyword(name):
         ("export maze4 -o a.npz --by cell --sensor 4", "--sensor does not apply"),
         ("export maze4 -o a.POMDP --by cell", "--by does not apply"),
         ("export maze4 -o a.graphml --first-look", "--first-look does not apply"),
+        ("tabulate runs --raw-latex", "--raw-latex does nothing"),
+        ("compare runs --width 4", "--width does nothing"),
+        ("plot runs -o a.svg --window 5", "only the exploit-steps chart"),
         ("leaderboard woods100 --trials 5", "--trials does nothing without --agent"),
     ],
 )
@@ -250,6 +253,34 @@ def test_an_option_that_reaches_something_is_kept():
     noises = {"effector_noise": [0, 0.5]}
     swept = mass.evaluate("woods100", "random", slip="sideways", sweep=noises, **short)
     assert [each.conditions["slip"] for each in swept] == ["any", "sideways"]
+
+
+def test_a_default_that_is_spelt_out_does_not_stop_a_sweep():
+    noises = {"effector_noise": [0, 0.5]}
+    assert len(mass.evaluate("woods100", "random", runs=1, effector_noise=0, sweep=noises)) == 2
+
+
+def test_cells_may_come_from_an_iterator():
+    [result] = mass.evaluate(
+        "woods101", "random", runs=1, trials=2, starts=zip([1], [2], strict=True)
+    )
+    assert result.conditions["starts"] == [[1, 2]]
+
+
+def test_a_cap_beyond_an_environments_own_limit_is_refused():
+    with pytest.raises(MazeError, match="own limit of 100 steps"):
+        mass.evaluate("FrozenLake-v1", "random", sweep={"cap": [200, 300]})
+
+
+def test_force_removes_nothing_if_a_task_is_refused(run):
+    study = ("--agent", "random", "--runs", 1, "--trials", 2, "-o", "runs")
+    mass.evaluate("woods101", "random", runs=2, trials=2, output="runs")
+    stored = Path("runs/runs.jsonl").read_bytes()
+    assert run("evaluate", "woods100", "misspelt.txt", *study, "--force").exit_code == 1
+    assert Path("runs/runs.jsonl").read_bytes() == stored
+    assert (
+        "renamed twice" in run("tabulate", "runs", *(f"--rename=random={n}" for n in "ab")).stderr
+    )
 
 
 def test_convergence_is_refused_where_no_steps_are_counted():
