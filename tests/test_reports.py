@@ -59,7 +59,7 @@ def test_the_table_of_published_mazes_is_current(profiles):
 
 
 def test_the_figures_that_a_maze_is_set_beside_are_current(profiles):
-    stored = {record["name"]: measures_of(record) for record in published_records()}
+    stored = {name: measures_of(record) for name, record in published_records().items()}
     assert stored.keys() == profiles.keys()
     for name, profile in profiles.items():
         fresh = measures_of(flat(profile))

@@ -9,16 +9,15 @@ from rich.text import Text
 
 from mass.maze.cells import KIND_NAMES, SYMBOLS
 from mass.maze.maze import Maze
-from mass.maze.world import solvable_world
 from mass.measures.aliasing import CELL_TYPES, TYPE_MEANINGS
 from mass.measures.pomdps import POMDPProfile
 from mass.measures.profile import AliasingState, Profile
-from mass.show.maps.maps import aliasing_map
+from mass.show.maps.maps import Atlas
 from mass.show.maps.picture import FIRST_TYPE
 from mass.show.maps.terminal import draw, fitting_cell_width, style_of
 from mass.show.tables import pomdps
 from mass.show.wording.difficulty import verdict
-from mass.show.wording.phrases import counted, reading
+from mass.show.wording.phrases import counted, first_few, reading
 from mass.show.wording.statements import Statement, statements
 from mass.utils.escaping import printable
 
@@ -33,18 +32,10 @@ def profile_view(maze: Maze, profile: Profile, width: int) -> RenderableType:
     title = Text.assemble((printable(profile.name), "bold"), f"  {printable(profile.source)}")
     title.rstrip()
     read_as = Text(f"read as {reading(maze)}", "dim")
-    blocks = (
-        Padding(block, (1, 0, 0, 2), expand=False) for block in _map(maze, profile, width - 2)
-    )
-    return Group(
-        title,
-        read_as,
-        *blocks,
-        "",
-        _figures(statements(profile)),
-        "",
-        Text(verdict(profile), "bold"),
-    )
+    blocks = _map(maze, profile, width - 2)
+    indented = (Padding(block, (1, 0, 0, 2), expand=False) for block in blocks)
+    figures = _figures(statements(profile))
+    return Group(title, read_as, *indented, "", figures, "", Text(verdict(profile), "bold"))
 
 
 def pomdp_view(profile: POMDPProfile) -> RenderableType:
@@ -59,7 +50,7 @@ def _map(maze: Maze, profile: Profile, width: int) -> Iterator[RenderableType]:
     states = profile.aliasing_states or ()
     cell_width = 0
     if len(maze.cells) <= _TALLEST_DRAWN and maze.cells.shape[1] <= width:
-        picture = aliasing_map(maze, solvable_world(maze, reachable_only=True))
+        picture = Atlas.of(maze).aliasing()
         cell_width = fitting_cell_width(picture, width)
     if cell_width:
         yield draw(picture, cell_width)
@@ -81,9 +72,7 @@ def _legend(states: Sequence[AliasingState], *, labelled: bool) -> Table:
         table.add_column(heading, overflow="fold")
     ranked = sorted(enumerate(states, 1), key=lambda each: -CELL_TYPES.index(each[1].type))
     for label, state in ranked[:_STATES_LISTED]:
-        cells = " ".join(map(str, state.cells[:_CELLS_LISTED]))
-        if state.valency > _CELLS_LISTED:
-            cells += f" and {state.valency - _CELLS_LISTED:,} more"
+        cells = first_few(state.cells, _CELLS_LISTED)
         style = style_of(FIRST_TYPE + CELL_TYPES.index(state.type) - 1)
         mark = [Text.assemble((f"{label:^3}", style))] if labelled else []
         table.add_row(*mark, state.type, Text(state.percept), Text(cells))

@@ -10,7 +10,7 @@ from mass.errors import MazeError
 from mass.maze.cells import EAST_PARTITION, FOOD, SOUTH_PARTITION, WALL, Grid, is_walled
 from mass.show.maps import glyphs
 from mass.show.maps.picture import INK, INKS, PALETTE, PAPER, RULE, STUCK, Picture
-from mass.show.maps.scene import Label, Line, Point, Raster, Shape, box, text_width
+from mass.show.maps.scene import Label, Line, Point, Raster, Scene, Shape, box, text_width
 
 EDGE = 10  # Room all round the cells for a wall, or for the signs of wrapping.
 LONGEST_SIDE = 16_384
@@ -66,9 +66,14 @@ class Board:
         size = int(min(0.42 * self.side + 2, 0.82 * self.side / widest, 18))
         return size if self.picture.numbers is not None and size >= _LEAST_FONT else 0
 
+    def framed(self, zoom: float = 1) -> Scene:
+        """The board alone, with room for its edge."""
+        cells = Scene(self.width, self.height, [*self.shapes()]).zoomed(zoom)
+        return Scene(cells.width + 2 * EDGE, cells.height + 2 * EDGE, [], [((EDGE, EDGE), cells)])
+
     def shapes(self) -> Iterator[Shape]:
         picture = self.picture
-        walls = self.picture.maze.partitions
+        walls = picture.maze.partitions
         yield from self._edge()
         if self.has_signs:
             yield Raster(0, 0, self.width, self.height, picture.shades)

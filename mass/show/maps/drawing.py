@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from mass.learners.scoring.callables import Policy
 
 SUFFIXES = (".png", ".svg", ".txt")
-MOST_ON_A_SHEET = 1000
+_MOST_ON_A_SHEET = 1000
 
 
 class Drawing:
@@ -131,27 +131,12 @@ def picture_of(problem: Problem, map: Map | Policy, q_learner: QLearner) -> Pict
         raise MazeError(f"no map {map!r}{hint(map, get_args(Map))}")
     if map == "maze":  # The plain layout needs no kernels, and so no wait for them.
         return plain_picture(maze)
-    from mass.measures.memoryless import best_memoryless
-    from mass.measures.optima import best_stochastic_memoryless
-    from mass.measures.q_learning import median_run, protocol_for
-    from mass.show.maps import maps
+    from mass.show.maps.maps import Atlas
 
-    world = problem.world
-    exact = {"steps": maps.steps_map, "aliasing": maps.aliasing_map, "policy": maps.policy_map}
-    if map in exact:
-        return exact[map](maze, world)
-    if map == "memoryless":
-        return maps.memoryless_map(maze, world, best_memoryless(world))
-    if map == "stochastic":
-        best = best_stochastic_memoryless(maze, world, best_memoryless(world))
-        return maps.stochastic_map(maze, world, best)
-    protocol = protocol_for(world, q_learner.alpha, q_learner.gamma)
-    run = median_run(world, protocol, q_learner.seed, q_learner.q_runs)
-    if map == "q-values":
-        return maps.q_values_map(maze, world, run)
-    return maps.q_steps_map(maze, world, run, protocol)
+    picture: Picture = getattr(Atlas(maze, problem.world, q_learner), map.replace("-", "_"))()
+    return picture
 
 
 def check_sheet(count: int) -> None:
-    if count > MOST_ON_A_SHEET:
-        raise MazeError(f"a contact sheet holds up to {MOST_ON_A_SHEET:,} mazes, not {count:,}")
+    if count > _MOST_ON_A_SHEET:
+        raise MazeError(f"a contact sheet holds up to {_MOST_ON_A_SHEET:,} mazes, not {count:,}")

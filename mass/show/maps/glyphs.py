@@ -17,16 +17,7 @@ from mass.maze.cells import (
     SYMBOLS,
     headings_of,
 )
-from mass.show.maps.picture import (
-    CUT_OFF,
-    INK,
-    INKS,
-    PALETTE,
-    PAPER,
-    STUCK,
-    Coefficients,
-    coefficient_text,
-)
+from mass.show.maps.picture import CUT_OFF, INK, INKS, PALETTE, PAPER, STUCK, Coefficients
 from mass.show.maps.scene import Disc, Label, Line, Point, Polygon, Shape, box
 
 MARKED_SHADES = (SECOND_WALL, FOOD, SECOND_FOOD, ENEMY, CUT_OFF, STUCK)
@@ -106,8 +97,17 @@ def coefficients(table: Coefficients, state: int, centre: Point, side: float) ->
         across, down = _offset(move, len(values))
         x, y = centre[0] + across * third, centre[1] + down * third
         yield box(x - third / 2, y - third / 2, third, third, PALETTE[shade])
-        yield Label((x, y), coefficient_text(value), size, INKS[shade], bold=move == greedy)
+        yield Label((x, y), _coefficient_text(value), size, INKS[shade], bold=move == greedy)
     yield from arrows(1 << greedy, len(values), centre, 1.2 * third, INKS[0])
+
+
+def _coefficient_text(value: float) -> str:
+    """A Q-value in at most four characters."""
+    if value < 0.01:
+        return "<.01"
+    if value < 0.995:
+        return f"{value:.2f}"
+    return f"{value:.1f}" if value < 9.95 else f"{value:.0f}"
 
 
 def start_frame(x: float, y: float, side: float) -> Iterator[Shape]:

@@ -20,7 +20,6 @@ from mass.show.maps.picture import (
     START,
     STUCK,
     WRAPS,
-    Key,
     Picture,
     Scale,
     keys_of,
@@ -38,11 +37,11 @@ from mass.show.maps.scene import (
 )
 from mass.utils.escaping import printable
 
-FIGURE_ROOM = 2400
+_FIGURE_ROOM = 2400
 _MARGIN = 14
 _GAP = 10
 _LEAST_WIDTH = 330
-
+# Of a legend: its text, its squares of colour and its rows.
 _SIZE = 12
 _SWATCH = 16
 _ROW = 22
@@ -54,7 +53,7 @@ class Figure(NamedTuple):
     side: float  # of a cell
 
 
-def figure(picture: Picture, room: int = FIGURE_ROOM, *, named: bool = True) -> Figure:
+def figure(picture: Picture, room: int = _FIGURE_ROOM, *, named: bool = True) -> Figure:
     board = Board.fitting(picture, room)
     # Beside a very large board, the words are drawn larger so that they stay in proportion.
     zoom = max(1, round(max(board.width, board.height) / 1000))
@@ -64,10 +63,10 @@ def figure(picture: Picture, room: int = FIGURE_ROOM, *, named: bool = True) -> 
     framed = Scene(left + board.width + EDGE, top + board.height + EDGE, [], layers)
     width = max(framed.width // zoom, _LEAST_WIDTH)
     heading = _heading(picture, width, 15, named).zoomed(zoom)
-    below = [colour_bar(picture.scale, 300)] if picture.scale else []
+    below = [_colour_bar(picture.scale, 300)] if picture.scale else []
     below.append(legend(keys_of(picture), width, board.has_arrows))
     if sentences := [text for text in (picture.caption, _remark(board)) if text]:
-        below.append(caption(sentences, width))
+        below.append(_caption(sentences, width))
     below = [each.zoomed(zoom) for each in below]
     scene = _stacked([heading, framed, *below], _GAP * zoom, _MARGIN * zoom)
     (x, y), _ = scene.parts[1]
@@ -89,21 +88,16 @@ def contact_sheet(pictures: Sequence[Picture]) -> Scene:
     across = max(rows[0].width, _LEAST_WIDTH)
     below = [legend(keys, across, any(Board.fitting(p, room).has_arrows for p in pictures))]
     if captions := [*dict.fromkeys(picture.caption for picture in pictures if picture.caption)]:
-        below.append(caption(captions[:3], across))
+        below.append(_caption(captions[:3], across))
     return _stacked([*rows, *below], 2 * _GAP, _MARGIN)
 
 
 def _tile(picture: Picture, room: int) -> Scene:
     board = Board.fitting(picture, room)
-    width = room + 2 * EDGE
-    cells = Scene(board.width, board.height, [*board.shapes()])
-    cells = cells.zoomed(min(1, room / max(board.width, board.height)))
-    parts = [
-        _heading(picture, width, 12, True),
-        Scene(width, cells.height + 2 * EDGE, [], [((EDGE, EDGE), cells)]),
-    ]
+    framed = board.framed(min(1, room / max(board.width, board.height)))
+    parts = [_heading(picture, room + 2 * EDGE, 12, True), framed]
     if picture.scale:
-        parts.append(colour_bar(picture.scale, room))
+        parts.append(_colour_bar(picture.scale, room))
     return _stacked(parts, 3, 0)
 
 
@@ -149,7 +143,7 @@ def _stacked(parts: Sequence[Scene], gap: int, margin: int) -> Scene:
     return Scene(max(part.width for part in parts) + 2 * margin, y - gap + margin, [], placed)
 
 
-def legend(keys: Iterable[Key], width: int, has_arrows: bool = False) -> Scene:
+def legend(keys: Iterable[tuple[int, str]], width: int, has_arrows: bool = False) -> Scene:
     """The keys in as many rows as they need. On a map with arrows, a stuck cell has one too."""
     shapes: list[Shape] = []
     x, y = 0.0, 0
@@ -175,7 +169,7 @@ def legend(keys: Iterable[Key], width: int, has_arrows: bool = False) -> Scene:
     return Scene(width, y + _SWATCH, shapes)
 
 
-def colour_bar(scale: Scale, width: int) -> Scene:
+def _colour_bar(scale: Scale, width: int) -> Scene:
     levels = np.arange(FIRST_LEVEL, len(PALETTE), dtype=np.uint8)[None]
     shapes: list[Shape] = [
         Label((0, 6), scale.title, _SIZE, anchor="start"),
@@ -194,7 +188,7 @@ def colour_bar(scale: Scale, width: int) -> Scene:
     return Scene(width, 45, shapes)
 
 
-def caption(sentences: Sequence[str], width: int) -> Scene:
+def _caption(sentences: Sequence[str], width: int) -> Scene:
     lines = textwrap.wrap(" ".join(sentences), int(width / (0.56 * 11)))
     shapes = [Label((0, 6 + 15 * row), line, 11, FAINT, "start") for row, line in enumerate(lines)]
     return Scene(width, 15 * len(lines) - 3, shapes)

@@ -4,14 +4,14 @@ Within any one map the colours differ in lightness, so they survive a greyscale 
 kind of colour blindness. Walls are the darkest.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mass.maze.cells import COMPASS, KIND_NAMES, RENDERED, Grid, cells_text, move_names
+from mass.maze.cells import KIND_NAMES, RENDERED, Grid, cells_text
 from mass.maze.maze import Maze
 
 INK = "#1a1a1a"
@@ -27,9 +27,8 @@ FIRST_LEVEL = 12
 _MARKS = ("#8c8c8c", "#8a1538")
 _TYPES = ("#f5e27a", "#74b9e8", "#dd7024", "#6c47a6")  # pseudo, I, II, III
 _SCALE = ((255, 247, 196), (186, 226, 176), (104, 195, 191), (52, 152, 196), (51, 108, 182))
-LEVELS: Final = 256 - FIRST_LEVEL
+_LEVELS: Final = 256 - FIRST_LEVEL
 
-ARROWS = dict(zip(COMPASS, "↑↗→↘↓↙←↖", strict=True))
 SIGNS = {CUT_OFF: "?", STUCK: "x"}
 WRAPS, PARTITION, START = -1, -2, -3  # Keys that are lines, not shades.
 _MEANINGS = dict(enumerate(KIND_NAMES[1:], 1)) | {
@@ -39,7 +38,7 @@ _MEANINGS = dict(enumerate(KIND_NAMES[1:], 1)) | {
 
 
 def _scale() -> list[str]:
-    stops, at = np.linspace(0, 1, len(_SCALE)), np.linspace(0, 1, LEVELS)
+    stops, at = np.linspace(0, 1, len(_SCALE)), np.linspace(0, 1, _LEVELS)
     channels = [np.interp(at, stops, channel) for channel in zip(*_SCALE, strict=True)]
     return ["#" + rgb.tobytes().hex() for rgb in np.column_stack(channels).round().astype(np.uint8)]
 
@@ -49,7 +48,7 @@ PALETTE: Final = (*RENDERED, *_MARKS, *_TYPES, *_scale())
 
 def on_scale(fractions: NDArray[np.floating]) -> Grid:
     """The shades for values from 0, the lightest, to 1."""
-    return np.asarray(FIRST_LEVEL + np.round(fractions.clip(0, 1) * (LEVELS - 1)), np.uint8)
+    return np.asarray(FIRST_LEVEL + np.round(fractions.clip(0, 1) * (_LEVELS - 1)), np.uint8)
 
 
 def luminance(colour: str) -> float:
@@ -59,13 +58,6 @@ def luminance(colour: str) -> float:
 
 # For each shade, the colour that reads best on it.
 INKS: Final = tuple(INK if luminance(colour) > 0.2 else PAPER for colour in PALETTE)
-
-
-class Key(NamedTuple):
-    """An entry of the legend."""
-
-    shade: int
-    text: str
 
 
 class Scale(NamedTuple):
@@ -96,7 +88,7 @@ class Picture:
     arrows: Grid | None = None  # [row, column], a bit for each move
     chances: NDArray[np.float32] | None = None  # [row, column, move] of those arrows
     coefficients: Coefficients | None = None
-    keys: Sequence[Key] = ()
+    keys: Mapping[int, str] = field(default_factory=dict)  # the meanings of its own shades
     scale: Scale | None = None
     caption: str = ""
 
@@ -111,37 +103,25 @@ def plain_picture(maze: Maze) -> Picture:
     return Picture(maze, "maze", "", maze.cells)
 
 
-def keys_shown(meanings: Mapping[int, str], shades: Grid) -> list[Key]:
-    """A key for each of these shades that some cell has."""
-    return [Key(shade, text) for shade, text in meanings.items() if shade in shades]
+def keys_shown(meanings: Mapping[int, str], shades: Grid) -> dict[int, str]:
+    """The meanings of those shades that some cell has."""
+    return {shade: text for shade, text in meanings.items() if shade in shades}
 
 
-def keys_of(picture: Picture) -> list[Key]:
-    """The map's own keys, and one for each other thing that it shows."""
-    own = dict(picture.keys)
-    keys = [key for key in keys_shown(_MEANINGS, picture.shades) if key.shade not in own]
-    lines = (
-        (Key(START, "start"), picture.maze.starts),
-        (Key(PARTITION, "partition"), picture.maze.partitions is not None),
-        (Key(WRAPS, "edges wrap"), picture.maze.toroidal),
-    )
-    return [*picture.keys, *keys, *(key for key, is_shown in lines if is_shown)]
+def keys_of(picture: Picture) -> Iterator[tuple[int, str]]:
+    """The legend: the map's own keys, and one for each other thing that it shows."""
+    yield from picture.keys.items()
+    usual = keys_shown(_MEANINGS, picture.shades)
+    yield from ((shade, text) for shade, text in usual.items() if shade not in picture.keys)
+    if picture.maze.starts:
+        yield START, "start"
+    if picture.maze.partitions is not None:
+        yield PARTITION, "partition"
+    if picture.maze.toroidal:
+        yield WRAPS, "edges wrap"
 
 
 def rules_of_play(maze: Maze) -> list[str]:
     """The maze's corners and starts, which a text map cannot show, as header lines."""
     lines = [f"corners: {maze.corners}"] if maze.corners != "cut" else []
     return [*lines, f"starts: {cells_text(maze.starts)}"] if maze.starts else lines
-
-
-def arrows_text(bits: int, moves: int) -> str:
-    return "".join(ARROWS[name] for move, name in enumerate(move_names(moves)) if bits >> move & 1)
-
-
-def coefficient_text(value: float) -> str:
-    """A Q-value in at most four characters."""
-    if value < 0.01:
-        return "<.01"
-    if value < 0.995:
-        return f"{value:.2f}"
-    return f"{value:.1f}" if value < 9.95 else f"{value:.0f}"

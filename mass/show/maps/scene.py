@@ -23,7 +23,6 @@ Point = tuple[float, float]
 _MOST_PIXELS_SMOOTHED = 40_000_000
 _ANCHORS = {"start": "ls", "middle": "ms", "end": "rs"}
 _RGB = bytes.fromhex("".join(colour[1:] for colour in PALETTE))
-
 _MOST_CELLS_AS_PATHS = 20_000
 
 
@@ -65,10 +64,6 @@ class Label(NamedTuple):
     def baseline(self) -> float:
         return self.at[1] + 0.36 * self.size
 
-    @property
-    def width(self) -> float:
-        return text_width(self.text, self.size, self.bold)
-
 
 Shape = Raster | Line | Polygon | Disc | Label
 
@@ -106,7 +101,7 @@ def box(x: float, y: float, width: float, height: float, fill: str) -> Polygon:
 
 
 @cache
-def font(size: float, bold: bool) -> ImageFont.FreeTypeFont:
+def _font(size: float, bold: bool) -> ImageFont.FreeTypeFont:
     """DejaVu Sans, which matplotlib ships, found without the cost of importing it."""
     spec = find_spec("matplotlib")
     if spec is None or spec.origin is None:
@@ -119,7 +114,7 @@ def text_width(text: str, size: float, bold: bool = False) -> float:
     """The width in DejaVu, which is wide enough to allow for whatever font a viewer has."""
     # Chinese and the like are missing from DejaVu, and a full square wide in other fonts.
     squares = sum(char >= "\u2e80" for char in text)
-    return size * (font(100, bold).getlength(text) / 100 + 0.4 * squares)
+    return size * (_font(100, bold).getlength(text) / 100 + 0.4 * squares)
 
 
 def shortened(text: str, size: float, width: float, bold: bool = False) -> str:
@@ -149,7 +144,7 @@ def paint(scene: Scene, density: int = 1) -> Image.Image:
     return image.reduce(smoothing) if smoothing > 1 else image
 
 
-def raster_image(raster: Raster) -> Image.Image:
+def _raster_image(raster: Raster) -> Image.Image:
     image = Image.fromarray(raster.shades)
     image.putpalette(_RGB)
     return image
@@ -166,9 +161,9 @@ def _paint_shapes(image: Image.Image, shapes: Sequence[Shape], origin: Point, sc
             case Raster(x, y, width, height, shades):
                 size = max(1, round(width * scale)), max(1, round(height * scale))
                 if size[0] >= shades.shape[1]:
-                    cells = raster_image(shape).resize(size, Image.Resampling.NEAREST)
+                    cells = _raster_image(shape).resize(size, Image.Resampling.NEAREST)
                 else:
-                    cells = raster_image(shape).convert("RGB").resize(size, Image.Resampling.BOX)
+                    cells = _raster_image(shape).convert("RGB").resize(size, Image.Resampling.BOX)
                 image.paste(cells, placed((x, y)))
             case Line(start, end, colour, width):
                 draw.line([placed(start), placed(end)], colour, max(1, round(width * scale)))
@@ -177,7 +172,7 @@ def _paint_shapes(image: Image.Image, shapes: Sequence[Shape], origin: Point, sc
             case Disc(centre, radius, fill):
                 draw.circle(placed(centre), radius * scale, fill)
             case Label((x, _), text, points_high, colour, anchor, bold):
-                face = font(points_high * scale, bold)
+                face = _font(points_high * scale, bold)
                 draw.text(placed((x, shape.baseline)), text, colour, face, _ANCHORS[anchor])
 
 
@@ -237,7 +232,7 @@ def _embedded(raster: Raster) -> str:
     # Enlarged a little, for viewers that smooth images whatever they are told.
     rows, columns = raster.shades.shape
     times = min(4, max(1, raster.width // columns // 2))
-    raster_image(raster).resize((columns * times, rows * times)).save(stream, "PNG")
+    _raster_image(raster).resize((columns * times, rows * times)).save(stream, "PNG")
     return (
         f'<image x="{raster.x}" y="{raster.y}" width="{raster.width}" height="{raster.height}" '
         'image-rendering="optimizeSpeed" style="image-rendering:pixelated" '

@@ -5,17 +5,11 @@ from functools import cache
 
 import numpy as np
 
-from mass.maze.cells import SYMBOLS, cells_text, cells_where, move_names
+from mass.maze.cells import COMPASS, SYMBOLS, cells_text, cells_where, move_names
 from mass.maze.read.text.partitions import drawing_lines
-from mass.show.maps.picture import (
-    FIRST_TYPE,
-    SIGNS,
-    STUCK,
-    Picture,
-    arrows_text,
-    keys_of,
-    rules_of_play,
-)
+from mass.show.maps.picture import FIRST_TYPE, SIGNS, STUCK, Picture, keys_of, rules_of_play
+
+_ARROWS = dict(zip(COMPASS, "↑↗→↘↓↙←↖", strict=True))
 
 
 def plain_text(picture: Picture) -> str:
@@ -46,7 +40,8 @@ def label_rows(picture: Picture) -> Iterator[list[str]]:
 
     @cache
     def with_arrows(sign: str, bits: int) -> str:
-        arrows = arrows_text(bits, picture.maze.moves)
+        names = move_names(picture.maze.moves)
+        arrows = "".join(_ARROWS[name] for move, name in enumerate(names) if bits >> move & 1)
         return arrows + sign if sign == SIGNS[STUCK] else arrows or sign
 
     for row, shades in enumerate(picture.shades):

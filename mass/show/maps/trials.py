@@ -18,20 +18,19 @@ from mass.maze.world import World, max_steps
 from mass.pomdp.of_maze import maze_pomdp
 from mass.show.maps.board import EDGE, Board
 from mass.show.maps.layout import figure
-from mass.show.maps.maps import laid_out
-from mass.show.maps.picture import FIRST_TYPE, INK, STUCK, Key, Picture, plain_picture
-from mass.show.maps.scene import Scene, paint
+from mass.show.maps.maps import Atlas
+from mass.show.maps.picture import FIRST_TYPE, INK, STUCK, Picture, plain_picture
+from mass.show.maps.scene import paint
 from mass.show.maps.text import label_rows
 
 _VISITED = FIRST_TYPE + 1
 _HERE = FIRST_TYPE
 _MISTAKE = FIRST_TYPE + 2
+_AGENT = "#f0b400"
 _WALKS: Final = 500  # in all, but at least one from each start
 _MOST_FRAMES: Final = 200
 
 Move = tuple[Cell, int, bool]  # where, the action, and whether another was better
-
-_AGENT = "#f0b400"
 
 
 def trial_picture(maze: Maze, moves: Sequence[Move], title: str) -> Picture:
@@ -41,7 +40,7 @@ def trial_picture(maze: Maze, moves: Sequence[Move], title: str) -> Picture:
     for cell, action, is_mistake in moves:
         arrows[cell] |= 1 << action
         shades[cell] = _MISTAKE if is_mistake or shades[cell] == _MISTAKE else _VISITED
-    keys = [Key(_VISITED, "visited"), Key(_MISTAKE, "another move was better")]
+    keys = {_VISITED: "visited", _MISTAKE: "another move was better"}
     return Picture(maze, "trace", title, shades, arrows=arrows, keys=keys)
 
 
@@ -51,7 +50,7 @@ def trial_gif(maze: Maze, moves: Sequence[Move], titles: Sequence[str]) -> bytes
     for step, (cell, *_) in enumerate(moves[:_MOST_FRAMES]):
         picture = trial_picture(maze, moves[: step + 1], titles[step])
         picture.shades[cell] = _HERE
-        picture = replace(picture, keys=[Key(_HERE, "the agent"), *picture.keys])
+        picture = replace(picture, keys={_HERE: "the agent", **picture.keys})
         frames.append(paint(figure(picture, 640).scene))
     stream = BytesIO()
     frames[0].save(stream, "GIF", save_all=True, append_images=frames[1:], duration=600, loop=0)
@@ -81,14 +80,16 @@ def policy_picture(maze: Maze, world: World, policy: Policy, rng: np.random.Gene
     shares = (made / np.maximum(made.sum(axis=1, keepdims=True), 1)).astype(np.float32)
     shades = np.where(stuck, STUCK, EMPTY).astype(np.uint8)
     title = f"moves made, {stuck.sum():,} of {len(pomdp.starts):,} starts stuck"
-    return replace(
-        laid_out(maze, world, "moves", title, shades, chances=shares),
-        caption=f"Sampled: {repeats * len(pomdp.starts):,} walks without noise, cut at {cap} "
-        "steps. Where memory or chance decides, a cell has several arrows, the commoner longer.",
+    caption = (
+        f"Sampled: {repeats * len(pomdp.starts):,} walks without noise, cut at {cap} steps. Where "
+        "memory or chance decides, a cell has several arrows, the commoner longer."
     )
+    return Atlas(maze, world).laid_out("moves", title, shades, shares, caption=caption)
 
 
 class Frames:
+    """What an environment renders: the maze, with the agent in one of its cells."""
+
     def __init__(self, maze: Maze) -> None:
         self._picture = plain_picture(maze)
 
@@ -105,7 +106,7 @@ class Frames:
     def pixels(self, agent: Cell) -> NDArray[np.uint8]:
         board, background = self._background
         frame = background.copy()
-        (x, y) = board.centre(*agent)
+        x, y = board.centre(*agent)
         radius = max(4, 0.3 * board.side)
         ImageDraw.Draw(frame).circle((EDGE + x, EDGE + y), radius, _AGENT, INK, width=2)
         return np.array(frame)
@@ -113,6 +114,4 @@ class Frames:
     @cached_property
     def _background(self) -> tuple[Board, Image.Image]:
         board = Board.fitting(self._picture, 640)
-        cells = Scene(0, 0, [*board.shapes()])
-        size = board.width + 2 * EDGE, board.height + 2 * EDGE
-        return board, paint(Scene(*size, [], [((EDGE, EDGE), cells)]))
+        return board, paint(board.framed())

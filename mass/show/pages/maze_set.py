@@ -8,13 +8,13 @@ from typing import Any, Final, NamedTuple
 from mass.defaults import MAZE_TYPES
 from mass.experiments.labels import files_apart
 from mass.maze.maze import Maze
-from mass.maze.world import solvable_world
+from mass.measures.options import Measuring
 from mass.measures.profile import Profile
-from mass.show.maps.board import EDGE, Board
+from mass.show.maps.board import Board
 from mass.show.maps.layout import legend
-from mass.show.maps.maps import aliasing_map
-from mass.show.maps.picture import Picture, keys_of
-from mass.show.maps.scene import Scene, svg_text
+from mass.show.maps.maps import Atlas
+from mass.show.maps.picture import keys_of
+from mass.show.maps.scene import svg_text
 from mass.show.pages.maze import is_drawable
 from mass.show.pages.published import figure_text, measures_of
 from mass.show.tables.flat import flat
@@ -24,7 +24,7 @@ from mass.show.tables.table import Cell, Table, words
 from mass.show.wording import difficulty, glossary
 from mass.show.wording.phrases import counted, listed, type_name
 
-MOST_ON_SHOW: Final = 5000
+_MOST_ON_SHOW: Final = 5000
 _MOST_AS_PATHS: Final = 1000  # cells of a picture; a bitmap of more is the smaller
 _TILE_ROOM: Final = 240
 _LEGEND_WIDTH: Final = 300
@@ -34,7 +34,7 @@ _HARDEST: Final = 3  # mazes that are named for each measure
 class Entry(NamedTuple):
     maze: Any  # a Maze or a POMDPModel
     profile: Any  # a Profile or a POMDPProfile, to match
-    effort: float
+    measuring: Measuring
     path: str | None = None  # of its file
 
 
@@ -66,11 +66,12 @@ def _of_mazes(mazes: Sequence[Entry]) -> dict[str, object]:
     assert chart
     tiles = []
     keys = set()
-    for index, (maze, profile, *_) in enumerate(mazes[:MOST_ON_SHOW]):
+    for index, (maze, profile, *_) in enumerate(mazes[:_MOST_ON_SHOW]):
         if is_drawable(maze):
-            picture = aliasing_map(maze, solvable_world(maze, reachable_only=True))
+            picture = Atlas.of(maze).aliasing()
             keys |= set(keys_of(picture))
-            tiles.append((index, profile.name, _tile(picture)))
+            tile = Board.fitting(picture, _TILE_ROOM).framed()
+            tiles.append((index, profile.name, svg_text(tile, picture.title, _MOST_AS_PATHS)))
     return {
         "count": len(mazes),
         "grades": listed(
@@ -86,7 +87,7 @@ def _of_mazes(mazes: Sequence[Entry]) -> dict[str, object]:
         "meanings": glossary.MAZE_COLUMNS | {"difficulty": "By the rule at the top of the page."},
         "tiles": tiles,
         "legend": svg_text(legend(sorted(keys), _LEGEND_WIDTH), "legend"),
-        "most": MOST_ON_SHOW,
+        "most": _MOST_ON_SHOW,
     }
 
 
@@ -116,11 +117,3 @@ def _hardest(profiles: Sequence[Profile]) -> Iterator[tuple[str, list[tuple[int,
             highest = sorted(values, key=lambda index: -values[index])[:_HARDEST]
             named = [(n, profiles[n].name, figure_text(measure, values[n])) for n in highest]
             yield measure, named
-
-
-def _tile(picture: Picture) -> str:
-    """As SVG, without heading or legend."""
-    board = Board.fitting(picture, _TILE_ROOM)
-    cells = Scene(board.width, board.height, [*board.shapes()])
-    framed = Scene(board.width + 2 * EDGE, board.height + 2 * EDGE, [], [((EDGE, EDGE), cells)])
-    return svg_text(framed, picture.title, most_as_paths=_MOST_AS_PATHS)

@@ -76,12 +76,15 @@ class Standing(NamedTuple):
 
 
 def beside_published(maze: Maze, profile: Profile) -> dict[str, object]:
-    published = published_records(other_than=maze)
-    found = list(_standings(profile, published))
+    records = published_records()
+    is_published = maze.name in records and maze == load_builtin(maze.name, {})
+    if is_published:
+        del records[maze.name]
+    found = list(_standings(profile, records))
     chart = _chart(maze.name, found)
     return {
-        "count": len(published),
-        "is_published": len(published) < len(published_records()),
+        "count": len(records),
+        "is_published": is_published,
         "standings": found,
         "lacks_psi": profile.psi is not None and PSI not in {each.measure for each in found},
         "chart": svg_text(chart, "beside the published mazes"),
@@ -89,17 +92,10 @@ def beside_published(maze: Maze, profile: Profile) -> dict[str, object]:
     }
 
 
-def published_records(other_than: Maze | None = None) -> list[Record]:
+def published_records() -> dict[str, Record]:
+    """By the maze's name."""
     lines = (files("mass.reports") / "published-mazes.csv").read_text("utf-8").splitlines()
-    return [
-        record
-        for record in csv.DictReader(lines)
-        if not (other_than and _is_published_as(other_than, record["name"]))
-    ]
-
-
-def _is_published_as(maze: Maze, name: str) -> bool:
-    return maze.name == name and maze == load_builtin(name, {})
+    return {record["name"]: record for record in csv.DictReader(lines)}
 
 
 def measures_of(record: Record) -> dict[str, float]:
@@ -111,12 +107,13 @@ def measures_of(record: Record) -> dict[str, float]:
     }
 
 
-def _standings(profile: Profile, published: Sequence[Record]) -> Iterator[Standing]:
+def _standings(profile: Profile, published: Mapping[str, Record]) -> Iterator[Standing]:
     """ψ is left out if it was taken in another way than theirs, since it would not compare."""
     own = flat(profile)
-    theirs = {record["name"]: measures_of(record) for record in published}
+    theirs = {name: measures_of(record) for name, record in published.items()}
+    first = next(iter(published.values()))
     for measure, value in measures_of(own).items():
-        if measure != PSI or all(own[key] == float(published[0][key]) for key in _Q_PROTOCOL):
+        if measure != PSI or all(own[key] == float(first[key]) for key in _Q_PROTOCOL):
             values = {name: each[measure] for name, each in theirs.items() if measure in each}
             yield Standing(measure, value, values)
 

@@ -84,9 +84,9 @@ def check_report_path(path: Path, force: bool) -> None:
 
 def entry_of(problem: Problem, measuring: Measuring) -> Entry:
     if isinstance(problem, ModelProblem):
-        return Entry(problem.model, profile_of(problem, measuring), measuring.effort)
+        return Entry(problem.model, profile_of(problem, measuring), measuring)
     maze = MazeProblem.required(problem, "only a maze or a POMDP can be analysed").maze
-    return Entry(maze, profile_of(problem, measuring, locations=False), measuring.effort)
+    return Entry(maze, profile_of(problem, measuring, locations=False), measuring)
 
 
 def write_report(
@@ -101,7 +101,7 @@ def write_report(
         content = set_content(entries)
     elif isinstance(first.maze, Maze):
         name = "maze"
-        content = maze_content(first.maze, first.profile, first.effort)
+        content = maze_content(first.maze, first.profile, first.measuring)
     else:
         name = "pomdp"
         content = pomdps.page_content(first.profile)

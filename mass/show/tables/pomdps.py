@@ -7,7 +7,7 @@ from mass.measures.pomdps import POMDPProfile
 from mass.show.tables.cells import value, value_bounds
 from mass.show.tables.table import Cell, Table, figures, words
 from mass.show.wording.glossary import POMDP_COLUMNS, in_brief
-from mass.show.wording.phrases import LEFT_OUT, MAY_BE_NARROWED, NOT_COMPUTED, counted
+from mass.show.wording.phrases import LEFT_OUT, MAY_BE_NARROWED, NOT_COMPUTED, counted, first_few
 from mass.show.wording.statements import Statement, count
 from mass.utils.iterables import grouped
 
@@ -55,7 +55,7 @@ def conflict_table(profile: POMDPProfile, most_rows: int, most_names: int) -> Ta
     if not rows:
         return None
     columns = [
-        words(heading, (_listed(row[heading], most_names) for row in rows[:most_rows]))
+        words(heading, (first_few(row[heading], most_names) for row in rows[:most_rows]))
         for heading in rows[0]
     ]
     more = f"And {counted(len(rows) - most_rows, 'more row')}; --format json lists them all."
@@ -68,11 +68,6 @@ def _conflict_rows(profile: POMDPProfile) -> Iterator[dict[str, Sequence[str]]]:
         best = dict(zip(conflict.states, conflict.best_actions, strict=True))
         for actions, states in grouped(best, best.__getitem__).items():
             yield {"observation": conflict.observations, "states": states, "best actions": actions}
-
-
-def _listed(names: Sequence[str], most: int) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return " ".join(names[:most]) + more
 
 
 def pomdp_table(profiles: Sequence[POMDPProfile]) -> Table:

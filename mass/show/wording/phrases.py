@@ -1,6 +1,6 @@
 """Words and styles of numbers that every table, chart and page shares."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from mass.maze.cells import cells_text
 from mass.maze.maze import Maze
@@ -43,6 +43,12 @@ def listed(items: Iterable[str], most: int | None = None) -> str:
     if most and len(words) > most:
         words[most:] = [f"{len(words) - most:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def first_few(items: Sequence[object], most: int) -> str:
+    """With spaces between them, and a count of the rest."""
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return " ".join(map(str, items[:most])) + more
 
 
 def steps(mean: float) -> str:

@@ -15,7 +15,7 @@ from benchmarks import layouts
 from mass.defaults import Map
 from mass.show.maps import picture as palette
 from mass.show.maps.layout import contact_sheet, figure
-from mass.show.maps.scene import Label
+from mass.show.maps.scene import Label, text_width
 from tests.reference import Reference
 from tests.samples import EVERYTHING, HOSTILE
 from tests.strategies import mazes
@@ -39,9 +39,10 @@ def texts(svg):
 def label_boxes(scene):
     for x, y, zoom, shapes in scene.flattened():
         for label in (shape for shape in shapes if isinstance(shape, Label)):
-            left = label.at[0] - label.width * {"start": 0, "middle": 0.5, "end": 1}[label.anchor]
+            width = text_width(label.text, label.size, label.bold)
+            left = label.at[0] - width * {"start": 0, "middle": 0.5, "end": 1}[label.anchor]
             top = label.at[1] - label.size / 2
-            corners = np.array([left, top, left + label.width, top + label.size])
+            corners = np.array([left, top, left + width, top + label.size])
             yield corners * zoom + [x, y, x, y]
 
 
