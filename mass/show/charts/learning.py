@@ -1,6 +1,6 @@
 """Charts of an evaluation: learning curves, exploit steps, box plots and latent learning."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import compress
 from typing import Any, Final
@@ -53,7 +53,7 @@ def learning_curves(
     results = [result for result in results if result.correctness]
     along, label = _x_axis(results)
     curves = partial(_curves, measure="correctness", along=along)
-    figure = _steps_chart(results, styles, width, label, curves)
+    figure = _curve_chart(results, styles, width, label, curves)
     if figure:
         measure = _ratio_label(results) if _is_pooled(results) else _c_label(results)
         figure.supylabel(measure, fontsize=10)
@@ -62,28 +62,17 @@ def learning_curves(
     return figure
 
 
-def _value_curves(
-    results: Sequence[Result], styles: Styles, width: float | None = None
-) -> Figure | None:
+def _value_curves(results: Sequence[Result], styles: Styles, width: float | None) -> Figure | None:
     """A panel for each of the first tasks that are judged by value."""
-    groups = by_task(result for result in results if result.value)
-    if not groups:
-        return None
+    tasks = list(by_task(result for result in results if result.value).values())
+    shown = [result for own in tasks[:MOST_PANELS] for result in own]
     along, label = _x_axis(results)
-    figure, panels = _panels(min(len(groups), MOST_PANELS), width)
-    for panel, (title, group) in zip(panels, groups.items(), strict=False):
-        for result in group:
-            curves = _curves([result], measure="value", along=along)
-            _draw_band(panel, *curves, styles, result.agent)
-        for bound in group[0].optimal_value_bounds or ():
-            _draw_level(panel, bound, "--", "bounds on the optimum")
-        _draw_level(panel, group[0].memoryless_value, ":", "best memoryless found")
-        panel.set_title(title_of(title), fontsize=10, parse_math=False)
-    figure.supylabel(_c_label(results, "value"), fontsize=10)
-    figure.supxlabel(wrapped(label, figure), fontsize=10)
-    add_legend(figure)
-    if len(groups) > MOST_PANELS:
-        add_footnote(figure, [f"The first {MOST_PANELS} of {len(groups):,} tasks."])
+    curves = partial(_curves, measure="value", along=along)
+    figure = _curve_chart(shown, styles, width, label, curves)
+    if figure:
+        figure.supylabel(_c_label(results, "value"), fontsize=10)
+        if len(tasks) > MOST_PANELS:
+            add_footnote(figure, [f"The first {MOST_PANELS} of {len(tasks):,} tasks."])
     return figure
 
 
@@ -99,7 +88,7 @@ def exploit_steps(
     lacking = sum(each.runs - each.failed_runs for each in results) - sum(kept)
     results = list(compress(results, kept))
     averages = partial(_moving_averages, window=window)
-    figure = _steps_chart(results, styles, width, f"exploit {_TRIALS}", averages)
+    figure = _curve_chart(results, styles, width, f"exploit {_TRIALS}", averages)
     if figure:
         what = "steps to food" if all(each.correctness for each in results) else "steps"
         if _is_pooled(results):
@@ -115,10 +104,10 @@ def exploit_steps(
     return figure
 
 
-def moving_average(values: Reals, window: int) -> Reals:
+def _moving_average(values: Reals, window: int) -> Reals:
     """Of each value and those before it. At first there are fewer than the window holds.
 
-    >>> moving_average(np.array([2, 4, 9, 1]), 2).tolist()
+    >>> _moving_average(np.array([2, 4, 9, 1]), 2).tolist()
     [2.0, 3.0, 6.5, 5.0]
     """
     sums = np.append(0, np.cumsum(values))
@@ -132,7 +121,7 @@ def _is_pooled(results: Sequence[Result]) -> bool:
     return len(by_task(results)) > MOST_PANELS
 
 
-def _steps_chart(
+def _curve_chart(
     results: Sequence[Result],
     styles: Styles,
     width: float | None,
@@ -147,7 +136,9 @@ def _steps_chart(
     for panel, (title, group) in zip(panels, groups.items(), strict=False):
         for agent, own in grouped(group, lambda result: result.agent).items():
             _draw_band(panel, *curves(own, pooled), styles, agent)
-        _draw_yardsticks(panel, group[0], pooled)
+        for level, dashes, label in _yardsticks(group[0], pooled):
+            if level is not None:
+                panel.axhline(level, color=FAINT, linestyle=dashes, linewidth=1, label=label)
         optimum = "" if pooled or not group[0].phi_star else f" (φ* {group[0].phi_star:.2f})"
         panel.set_title(title_of(title, optimum), fontsize=10, parse_math=False)
     figure.supxlabel(wrapped(x_label, figure), fontsize=10)
@@ -155,17 +146,17 @@ def _steps_chart(
     return figure
 
 
-def _draw_yardsticks(panel: Axes, result: Result, relative: bool) -> None:
-    if result.phi_star_bounds:
-        _draw_level(panel, 1 if relative else result.phi_star, "--", "φ*")
-        _draw_level(panel, None if relative else result.phi_prime, ":", "φ′")
+def _yardsticks(result: Result, relative: bool) -> Iterator[tuple[float | None, str, str]]:
+    """The level, dashes and label of each line that a task's curves are set against."""
+    if result.main_metric == "value":
+        for bound in result.optimal_value_bounds or ():
+            yield bound, "--", "bounds on the optimum"
+        yield result.memoryless_value, ":", "best memoryless found"
+    elif result.phi_star_bounds:
+        yield 1 if relative else result.phi_star, "--", "φ*"
+        yield None if relative else result.phi_prime, ":", "φ′"
     else:
-        _draw_level(panel, 1 if relative else result.informed_steps, "-.", "informed agent")
-
-
-def _draw_level(panel: Axes, level: float | None, dashes: str, label: str) -> None:
-    if level is not None:
-        panel.axhline(level, color=FAINT, linestyle=dashes, linewidth=1, label=label)
+        yield 1 if relative else result.informed_steps, "-.", "informed agent"
 
 
 def box_plots(
@@ -306,7 +297,7 @@ def _moving_averages(results: Sequence[Result], relative: bool, window: int) -> 
     for result in results:
         for steps in filter(None, (run.exploit_steps[:] for run in result.history)):
             kept = np.linspace(0, len(steps) - 1, min(len(steps), points), dtype=int)
-            averages = moving_average(np.array(steps), window)
+            averages = _moving_average(np.array(steps), window)
             runs.append((kept + 1, averages[kept] / _unit(result, relative)))
     return _aligned(runs)
 

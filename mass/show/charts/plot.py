@@ -24,18 +24,12 @@ from mass.utils.files import Ledger, locked
 
 _MOST_LATENT: Final = 8  # tasks, with a chart each
 _MOST_WINDOW: Final = 1_000_000
-_SECTIONS: Final = {
-    "curves": "curves",
-    "exploit-steps": "exploit",
-    "types": "types",
-    "sweep": "sweep",
-}
 _AXES: Final = {"curves": "xy", "exploit-steps": "xy", "latent": "xy", "types": "y"}
 _NO_EXPLOIT_STEPS: Final = "; only runs with exploit trials have them"
 
 
 class Drawn(NamedTuple):
-    section: str  # of a web page
+    kind: str
     name: str  # for its file
     figure: Figure
 
@@ -117,10 +111,10 @@ def check_options(
 
 def every_chart(results: Sequence[Result]) -> Iterator[Drawn]:
     """The charts that these results call for."""
-    for kind, section in _SECTIONS.items():
+    for kind in ("curves", "exploit-steps", "types", "sweep"):
         with suppress(MazeError):  # A sweep has too many panels.
             if figure := draw(kind, results, results):
-                yield Drawn(section, kind, figure)
+                yield Drawn(kind, kind, figure)
     tasks = by_task(filter(learning.is_latent, results))
     if len(tasks) > _MOST_LATENT:
         return

@@ -87,7 +87,7 @@ def _draw_lines(panel: Axes, points: Sequence[Point], key: str, metric: str, sty
 def _error_bar(result: Result, metric: str) -> tuple[float, float, float]:
     """The mean, and the bar's length below and above it: an sd, or up to the measure's limit."""
     spread = getattr(result, metric)
-    (least, most) = range_of(metric, result)
+    least, most = range_of(metric, result)
     below, above = np.clip([spread.mean - least, most - spread.mean], 0, spread.sd or 0)
     return spread.mean, below, above
 
@@ -107,9 +107,8 @@ def _draw_heat_map(panel: Axes, points: Sequence[Point], metric: str, scale: Nor
     for (row, column), point in written:
         mean = means[row, column]
         is_dark = np.dot(np.asarray(mesh.to_rgba(mean))[:3], _LUMINANCE) < 0.5
-        text = mean_of(point.result, metric).marks + format(
-            mean, ".3g" if abs(mean) < 1000 else ".0f"
-        )
+        style = ".3g" if abs(mean) < 1000 else ".0f"
+        text = mean_of(point.result, metric).marks + format(mean, style)
         colour = "white" if is_dark else "black"
         panel.text(column, row, text, ha="center", va="center", fontsize=8, color=colour)
     _label(panel.xaxis, across, columns)

@@ -40,11 +40,8 @@ def _files(table: Table) -> dict[str, dict[str, list[str]]]:
     """The lines of each format. A row is one line, so that the page can save them in its order."""
     columns = (each for column in table.columns for each in _csv_columns(column))
     headings, *lines = map(csv_line, zip(*columns, strict=True))
-    head, rows, foot = latex_lines(table, in_words=True)
-    return {
-        "csv": {"head": [headings], "rows": lines, "foot": []},
-        "tex": {"head": head, "rows": rows, "foot": foot},
-    }
+    as_csv = {"head": [headings], "rows": lines, "foot": []}
+    return {"csv": as_csv, "tex": latex_lines(table, in_words=True)}
 
 
 def _csv_columns(column: Column) -> Iterator[list[str]]:

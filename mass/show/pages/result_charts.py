@@ -50,14 +50,14 @@ class Section(NamedTuple):
     charts: list[tuple[str, str]]  # each one's name for a file, and its SVG
 
 
-def rank_diagram(ranks: Sequence[Rank]) -> str:
-    return inline_svg(critical_difference_diagram(ranks))
-
-
-def agent_keys(results: Sequence[Result]) -> list[tuple[str, str]]:
-    """Each agent and its colour, in the order in which the charts number them."""
+def chart_content(results: Sequence[Result], ranks: Sequence[Rank]) -> dict[str, object]:
     styles = styles_of(each.agent for each in results)
-    return [(agent, style["color"]) for agent, style in styles.items()]
+    return {
+        "diagram": inline_svg(critical_difference_diagram(ranks)) if ranks else None,
+        # In the order in which the charts number them.
+        "agents": [(agent, style["color"]) for agent, style in styles.items()],
+        "sections": list(chart_sections(results)),
+    }
 
 
 def chart_sections(results: Sequence[Result]) -> Iterator[Section]:
@@ -66,7 +66,8 @@ def chart_sections(results: Sequence[Result]) -> Iterator[Section]:
     begins_late = any((each.every or 1) > 1 for each in results)
     if begins_late and (first := draw("exploit-steps", _beginnings(results), results, window=1)):
         charts.insert(1, Drawn("first", "first-trials", first))
-    for kind, own in groupby(charts, lambda chart: chart.section):
+    # The section of the "exploit-steps" chart is "exploit".
+    for kind, own in groupby(charts, lambda chart: chart.kind.removesuffix("-steps")):
         paragraphs = [_CAPTIONS[kind], *(_remarks_on_curves(results) if kind == "curves" else ())]
         drawn = [(each.name, svg_by_agent(each.figure, styles)) for each in own]
         yield Section(kind, _HEADINGS[kind], paragraphs, drawn)

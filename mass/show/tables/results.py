@@ -1,6 +1,7 @@
 """The results of an evaluation as tables."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from math import inf
 from typing import Final
 
 from mass.defaults import MAZE_TYPES, Format
@@ -17,8 +18,8 @@ from mass.show.wording import phrases
 from mass.show.wording.glossary import RESULT_COLUMNS, in_brief
 
 _FEWEST_FOR_SHARES: Final = 10  # mazes
-_VALENCIES: Final = {1: "1", 2: "2", 3: "3", 4: "4", 6: "5–6", 10: "7–10"}  # by their highest
-_HIGH_VALENCY: Final = "above 10"
+# Bands of valency, by their highest.
+_VALENCIES: Final = {1: "1", 2: "2", 3: "3", 4: "4", 6: "5–6", 10: "7–10", inf: "above 10"}
 _PLAIN_HEADINGS: Final = {"c/φ*", "rules", "ms/trial"}  # They need no note.
 
 
@@ -50,7 +51,8 @@ def _measures(results: Sequence[Result]) -> Iterator[Column]:
     """The columns that are of interest for these results. Some may be empty."""
 
     def runs(heading: str, count: str) -> Column:
-        return figures(heading, (_runs(each, getattr(each, count)) for each in results))
+        each = (Cell(getattr(r, count), out_of=r.runs, sampled=r.sampled_runs > 0) for r in results)
+        return figures(heading, each)
 
     def mean(heading: str, measure: str, style: Style) -> Column:
         return figures(heading, (_mean(each, measure, style) for each in results))
@@ -92,10 +94,6 @@ def _measures(results: Sequence[Result]) -> Iterator[Column]:
         yield spread("ms/trial", "trial_seconds", 3, scale=1000)
     if any(r.failed_runs for r in results):
         yield figures("failed", (Cell(r.failed_runs, out_of=r.runs) for r in results))
-
-
-def _runs(result: Result, count: int | None) -> Cell:
-    return Cell(count, out_of=result.runs, sampled=bool(result.sampled_runs))
 
 
 def _mean(result: Result, measure: str, style: Style) -> Cell:
@@ -174,13 +172,12 @@ def by_type(results: Iterable[Result]) -> dict[Label, list[Result]]:
 
 def _by_valency(results: Sequence[Result]) -> dict[Label, list[Result]]:
     def band(result: Result) -> str:
-        fitting = (name for most, name in _VALENCIES.items() if (result.max_valency or 1) <= most)
-        return next(fitting, _HIGH_VALENCY)
+        return next(name for most, name in _VALENCIES.items() if (result.max_valency or 1) <= most)
 
     return {
         conditions.renamed(f"valency {name}"): group
         for conditions, alike in by_conditions(results).items()
-        for name in (*_VALENCIES.values(), _HIGH_VALENCY)
+        for name in _VALENCIES.values()
         if (group := [result for result in alike if band(result) == name])
     }
 
@@ -192,9 +189,8 @@ def _share_table(results: Sequence[Result]) -> Table:
     for agent in dict.fromkeys(result.agent for result in results):
         own = ([r for r in group if r.agent == agent] for group in groups.values())
         columns.append(figures(agent, map(_solved, own)))
-    conditions = condition_notes(results)
     meaning = "Mazes on which every run was optimal or, for AgentP, solved."
-    return Table(columns, [meaning, *conditions])
+    return Table(columns, [meaning, *condition_notes(results)])
 
 
 def _solved(results: Sequence[Result]) -> Cell:

@@ -206,7 +206,7 @@ def csv_line(fields: Iterable[Any]) -> str:
     return stream.getvalue()
 
 
-def latex_lines(table: Table, in_words: bool = False) -> tuple[list[str], list[str], list[str]]:
+def latex_lines(table: Table, in_words: bool = False) -> dict[str, list[str]]:
     """Those above the rows, one for each row, and those below."""
     texts = table.rows(_typeset, r"\textbf{{{}}}", in_words)
     headings, *rows = (" & ".join(row) + r" \\" for row in texts)
@@ -215,7 +215,7 @@ def latex_lines(table: Table, in_words: bool = False) -> tuple[list[str], list[s
     foot = [r"\hline", r"\end{tabular}"]
     if table.notes:
         foot += ["", r"{\footnotesize", *map(_typeset, table.notes), r"\par}"]
-    return head, rows, foot
+    return {"head": head, "rows": rows, "foot": foot}
 
 
 def with_raw_latex(text: str, names: Iterable[str]) -> str:
@@ -253,7 +253,7 @@ def _markdown(table: Table) -> Iterator[str]:
 
 
 def _latex(table: Table) -> Iterator[str]:
-    for lines in latex_lines(table):
+    for lines in latex_lines(table).values():
         yield from lines
 
 

@@ -62,10 +62,16 @@ def tabulate(
     """
     rows = as_list(profiles)
     if rows and all(isinstance(row, Result | Score | str | PathLike) for row in rows):
-        text = _of_results(rows, format, metric, sweep, rename)
-        if raw_latex and rename and format == "latex":
-            return with_raw_latex(text, rename.values())
-        return text
+        if metric is None and not sweep and not rename:
+            return results_text(gather(rows), format)
+        results = labelled_results(rows, rename)
+        if sweep or metric is not None:
+            text_of = sweep_text if sweep else metric_text
+            text = text_of(results, chosen_metric(results, metric), format)
+        else:
+            text = results_text(results, format)
+        is_raw = raw_latex and format == "latex"
+        return with_raw_latex(text, rename.values()) if is_raw and rename else text
     if metric is not None or sweep or rename:
         raise MazeError("a metric, a sweep or new names apply only to the results of an evaluation")
     if rows and isinstance(rows[0], Rank):
@@ -73,23 +79,6 @@ def tabulate(
     if rows and isinstance(rows[0], Estimate):
         return estimates_text(rows, format)
     return profiles_text(rows, format)
-
-
-def _of_results(
-    sources: list[Stored],
-    format: Format,
-    metric: str | None,
-    sweep: bool,
-    rename: Mapping[str, str] | None,
-) -> str:
-    if metric is None and not sweep and not rename:
-        return results_text(gather(sources), format)
-    results = labelled_results(sources, rename)
-    if sweep:
-        return sweep_text(results, chosen_metric(results, metric), format)
-    if metric is not None:
-        return metric_text(results, chosen_metric(results, metric), format)
-    return results_text(results, format)
 
 
 def to_frame(items: Any, *, runs: bool = False) -> "pandas.DataFrame":
