@@ -2,13 +2,14 @@
 
     χ² = 12N / (k(k + 1)) · Σ (R − (k + 1) / 2)²        CD = q · √(k(k + 1) / 6N)
 
-R is an agent's mean rank, and q a quantile of the Studentised range, over √2.
+R is an agent's mean rank, and q a quantile of the Studentised range, over √2. The p-values rest
+on large-sample approximations.
 """
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from math import inf, sqrt
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
 import numpy as np
 
@@ -20,15 +21,6 @@ from mass.experiments.statistics.estimation import ROUNDING
 from mass.kernels.arrays import Reals
 
 LEVEL: Final = 0.05
-
-
-class Friedman(NamedTuple):
-    mean_ranks: Reals
-    uncorrected: float  # χ² as above
-    statistic: float  # χ² corrected for ties
-    p_value: float
-    critical_difference: float
-    pair_p_values: Reals  # [method, method]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,19 +114,21 @@ def ranking(results: Sequence[Result], metric: str) -> list[Rank]:
         raise MazeError(
             f"ranking by {metric} needs two agents or more, all run on two tasks or more"
         )
-    test = friedman(np.array([ranks_by(metric, row) for row in shared]))
-    means = test.mean_ranks.tolist()
+    ranks = np.array([ranks_by(metric, row) for row in shared])
+    uncorrected, statistic, p_value = _friedman(ranks)
+    critical_difference, pair_p_values = nemenyi(ranks)
+    means = ranks.mean(axis=0).tolist()
     order = sorted(range(len(agents)), key=means.__getitem__)
     conditions = tuple(condition_notes(r for row in shared for r in row))
     left_out = len(by_task(results)) - len(shared)
 
     def gap(one: int, other: int) -> Gap:
-        p_value = float(test.pair_p_values[one, other])
+        of_pair = float(pair_p_values[one, other])
         return Gap(
             agent=agents[other],
             difference=means[one] - means[other],
-            p_value=p_value,
-            significant=max(p_value, test.p_value) < LEVEL,
+            p_value=of_pair,
+            significant=max(of_pair, p_value) < LEVEL,
         )
 
     return [
@@ -144,10 +138,10 @@ def ranking(results: Sequence[Result], metric: str) -> list[Rank]:
             mean_rank=means[one],
             tasks=len(shared),
             tasks_left_out=left_out,
-            statistic=test.statistic,
-            uncorrected_statistic=test.uncorrected,
-            p_value=test.p_value,
-            critical_difference=test.critical_difference,
+            statistic=statistic,
+            uncorrected_statistic=uncorrected,
+            p_value=p_value,
+            critical_difference=critical_difference,
             conditions=conditions,
             versus=tuple(gap(one, other) for other in order if other != one),
         )
@@ -155,23 +149,25 @@ def ranking(results: Sequence[Result], metric: str) -> list[Rank]:
     ]
 
 
-def friedman(ranks: Reals) -> Friedman:
-    """Both tests, from [task, method] ranks. The p-values rest on large-sample approximations."""
-    from scipy.stats import chi2, studentized_range
+def _friedman(ranks: Reals) -> tuple[float, float, float]:
+    """From [task, agent] ranks: χ² as above, χ² corrected for ties, and the p-value of that."""
+    from scipy.stats import chi2
 
-    tasks, methods = ranks.shape
-    means = ranks.mean(axis=0)
-    middle = (methods + 1) / 2
-    between = tasks * float(np.square(means - middle).sum())
-    variance = float(np.square(ranks - middle).sum()) / (tasks * (methods - 1))
+    tasks, agents = ranks.shape
+    middle = (agents + 1) / 2
+    between = tasks * float(np.square(ranks.mean(axis=0) - middle).sum())
+    variance = float(np.square(ranks - middle).sum()) / (tasks * (agents - 1))
     statistic = between / variance if variance else 0.0
-    error = sqrt(methods * (methods + 1) / (12 * tasks))
+    return 12 * between / (agents * (agents + 1)), statistic, float(chi2.sf(statistic, agents - 1))
+
+
+def nemenyi(ranks: Reals) -> tuple[float, Reals]:
+    """From [task, agent] ranks: the critical difference, and the [agent, agent] p-values."""
+    from scipy.stats import studentized_range
+
+    tasks, agents = ranks.shape
+    means = ranks.mean(axis=0)
+    error = sqrt(agents * (agents + 1) / (12 * tasks))
     gaps = np.abs(np.subtract.outer(means, means))
-    return Friedman(
-        mean_ranks=means,
-        uncorrected=12 * between / (methods * (methods + 1)),
-        statistic=statistic,
-        p_value=float(chi2.sf(statistic, methods - 1)),
-        critical_difference=float(studentized_range.ppf(1 - LEVEL, methods, np.inf)) * error,
-        pair_p_values=np.asarray(studentized_range.sf(gaps / error, methods, np.inf)),
-    )
+    critical_difference = float(studentized_range.ppf(1 - LEVEL, agents, np.inf)) * error
+    return critical_difference, np.asarray(studentized_range.sf(gaps / error, agents, np.inf))

@@ -14,7 +14,7 @@ from scipy.stats import friedmanchisquare
 
 import mass
 from mass.experiments.results import Run, summarise
-from mass.experiments.statistics.ranking import friedman, ranks_of
+from mass.experiments.statistics.ranking import nemenyi, ranks_of
 from mass.show.charts.comparisons import cliques, critical_difference_diagram
 
 METHODS = ("C4.5", "C4.5+m", "C4.5+cf", "C4.5+m+cf")
@@ -53,8 +53,8 @@ def test_the_published_example():
 
 @pytest.mark.parametrize(("methods", "q"), [(2, 1.960), (3, 2.343), (5, 2.728), (10, 3.164)])
 def test_the_published_critical_values(methods, q):
-    test = friedman(ranks_of(np.tile(np.arange(methods), (6, 1))))
-    assert test.critical_difference == pytest.approx(q * sqrt(methods * (methods + 1) / 36), 1e-3)
+    critical_difference, _ = nemenyi(ranks_of(np.tile(np.arange(methods), (6, 1))))
+    assert critical_difference == pytest.approx(q * sqrt(methods * (methods + 1) / 36), 1e-3)
 
 
 def test_bars_join_neighbours_that_do_not_differ():
