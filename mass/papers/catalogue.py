@@ -26,7 +26,7 @@ from mass.solvers.controllers.formula import check_solver
 from mass.utils.escaping import for_markdown
 from mass.utils.files import LEDGER, Ledger, check_folder, locked, write
 
-GROUPS: Final = {
+_GROUPS: Final = {
     "agentp": "Zatuchna and Bagnall, Learning Mazes with Aliasing States (2009)",
     "alcs": "Kozlowski and Unold, "
     "Internalizing Knowledge for Anticipatory Classifier Systems (2022)",
@@ -34,9 +34,10 @@ GROUPS: Final = {
     "": "Beyond the papers",
 }
 
-MARKER: Final = "reproduction.json"
-FORMAT_VERSION: Final = 1
+_MARKER: Final = "reproduction.json"
+_FORMAT_VERSION: Final = 1
 _DPI: Final = 90
+_SPELLINGS: Final = {"Table": ("", "t", "tab", "table"), "Figure": ("f", "fig", "figure")}
 _INTRODUCTION: Final = """
 Made by `mass reproduce` with seed {seed}{runs}.
 Each page sets the published figures beside ours. It says what counts as agreeing and, where that is
@@ -57,20 +58,23 @@ class Item(NamedTuple):
     def title(self) -> str:
         return f"{self.label}: {self.subject}"
 
+    @property
+    def words(self) -> set[str]:
+        """Those that choose it, without their punctuation."""
+        kind, _, number = self.label.partition(" ")
+        short = [spelling + number for spelling in _SPELLINGS.get(kind, ())]
+        whole = {"all", self.paper, self.label.lower(), self.name.replace("-", "")} - {""}
+        return {*whole, *short, *(self.paper + each for each in short)}
 
-def _every_measure(studies: Studies) -> Exhibit:
-    return _of_built_in_mazes(studies, "As mass analyze gives them.")
 
-
-def _memory_needed(studies: Studies) -> Exhibit:
-    introduction = "As mass analyze --memory --q-runs 0 gives them."
-    return _of_built_in_mazes(studies, introduction, q_runs=0, memory=True)
-
-
-def _of_built_in_mazes(studies: Studies, introduction: str, **options: Any) -> Exhibit:
+def _profiles(command: str, studies: Studies, **options: Any) -> Exhibit:
     profiles = studies.profiles(built_in(), **options)
-    return Exhibit(introduction, {"": profile_table(profiles)}, profiles_text(profiles, "csv"))
+    tables = {"": profile_table(profiles)}
+    return Exhibit(f"As {command} gives them.", tables, profiles_text(profiles, "csv"))
 
+
+_every_measure = partial(_profiles, "mass analyze")
+_memory_needed = partial(_profiles, "mass analyze --memory --q-runs 0", q_runs=0, memory=True)
 
 ITEMS: Final = (
     Item("agentp", "Table 7", "the mazes of the classifier-system literature", measures.table_7),
@@ -111,7 +115,6 @@ ITEMS: Final = (
     Item("", "Leaderboard", "every learner on every built-in maze", leaderboard),
 )
 
-_NAME: Final = re.compile(r"(agentp|alcs)?(?:(t|tab|table|f|fig|figure)?(\d+))?")
 _CHOICES: Final = (
     "use table7 to table16, figure9, 12, 13 or 16 to 18, or reading (agentp); table3, figure7 to "
     "figure11 (alcs); acs, bacs, pepacs or beacs (anticipatory); leaderboard, baselines, "
@@ -129,24 +132,11 @@ def choose(words: Iterable[str]) -> list[Item]:
     text = re.sub(r"\b(tab|table|fig|figure)\.?\s+(?=\d)", r"\1", " ".join(words).lower())
     chosen = set[Item]()
     for word in text.replace(",", " ").split() or ("agentp", "alcs"):
-        if not (found := _named(re.sub(r"[-_.]", "", word))):
+        bare = re.sub(r"[-_.]", "", word)
+        if not (found := [item for item in ITEMS if bare in item.words]):
             raise MazeError(f"nothing to reproduce is called {word!r}; {_CHOICES}")
         chosen.update(found)
     return [item for item in ITEMS if item in chosen]
-
-
-def _words_for(item: Item) -> tuple[str, ...]:
-    return "all", item.paper, item.label.lower(), item.name.replace("-", "")
-
-
-def _named(word: str) -> list[Item]:
-    if not word:
-        return []
-    if not (match := _NAME.fullmatch(word)):
-        return [item for item in ITEMS if word in _words_for(item)]
-    paper, kind, number = match.groups()
-    label = f"{'Figure' if (kind or '').startswith('f') else 'Table'} {number}"
-    return [i for i in ITEMS if paper in (None, i.paper) and (not number or i.label == label)]
 
 
 def reproduce(items: Sequence[Item], studies: Studies) -> Iterator[Item]:
@@ -154,7 +144,7 @@ def reproduce(items: Sequence[Item], studies: Studies) -> Iterator[Item]:
     folder = studies.folder
     if any(item.name == "memory" for item in items):
         check_solver("memory")
-    check_folder(folder, MARKER, studies.force)
+    check_folder(folder, _MARKER, studies.force)
     with locked(folder):
         ledger = _ledger(folder)
         for name in ("README.md", *_files_of(items)):  # Now, since the work may take long.
@@ -175,12 +165,15 @@ def _files_of(items: Iterable[Item]) -> list[str]:
 
 
 def _ledger(folder: Path) -> Ledger:
-    """An earlier release kept none. Its pages are those that its index links to."""
+    """The folder's ledger. The repository's reports/ folder is committed without one.
+
+    So that it can be made again, the pages that its index links to count as written by MASS.
+    """
     ledger = Ledger(folder)
-    marker = folder / MARKER
+    marker = folder / _MARKER
     index = folder / "README.md"
     if marker.is_file() and b'"format_version"' not in marker.read_bytes():
-        ledger.check_free(MARKER)
+        ledger.check_free(_MARKER)
     if marker.is_file() and index.is_file() and not (folder / LEDGER).exists():
         text = index.read_text("utf-8", "replace")
         if text.startswith("# Reproduction\n\nMade by `mass reproduce`"):
@@ -191,14 +184,14 @@ def _ledger(folder: Path) -> Ledger:
 def _claim(studies: Studies, ledger: Ledger) -> None:
     """So that no folder mixes the pages of two seeds."""
     folder = studies.folder
-    marker = studies.folder / MARKER
-    asked = {"format_version": FORMAT_VERSION, "mass_version": VERSION}
+    marker = folder / _MARKER
+    asked = {"format_version": _FORMAT_VERSION, "mass_version": VERSION}
     text = json.dumps(asked | {"seed": studies.seed, "runs": studies.runs}, indent=2) + "\n"
     with blaming(str(folder)):
         if marker.is_file() and marker.read_text("utf-8", "replace").split() != text.split():
             if not studies.force:
                 raise MazeError(
-                    f"was made with another seed, number of runs or release (see {MARKER}); "
+                    f"was made with another seed, number of runs or release (see {_MARKER}); "
                     "name an empty folder, or give --force"
                 )
             ledger.remove_all()
@@ -218,7 +211,7 @@ def verdicts(folder: Path, item: Item) -> tuple[int, int]:
 def _index(studies: Studies) -> str:
     runs = f" and {studies.runs} runs of each learner" if studies.runs else ""
     lines = ["# Reproduction", _INTRODUCTION.format(seed=studies.seed, runs=runs)]
-    for paper, heading in GROUPS.items():
+    for paper, heading in _GROUPS.items():
         own = [i for i in ITEMS if i.paper == paper and (studies.folder / f"{i.name}.csv").exists()]
         if own:
             lines += ["", f"## {heading}", ""]

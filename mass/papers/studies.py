@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Final
 
 from mass.defaults import ENVIRONMENTS, LEADERBOARD_RUNS, PUBLISHED_AGENTS, RUNS
-from mass.experiments.design import Design, TaskSource
+from mass.experiments.design import Design
 from mass.experiments.experiment import Experiment, Watcher
 from mass.experiments.protocol import MAZE_TRIALS, MOST_BATCH, Protocol, Resources
 from mass.experiments.results import Result
@@ -36,8 +36,8 @@ STUDY_NAMES: Final = (
 MODES: Final = {"agentp-self-adjusting": "Self-Adjusting", "agentp-gradual": "Gradual"}
 PSI_RUNS: Final = 100  # enough to meet the rarer outcomes, one of which the paper may have printed
 EARLY_TRIALS: Final = 200
-CLASSIFIER_SYSTEM_RUNS: Final = 20
-ORHAND_RUNS: Final = 10
+_CLASSIFIER_SYSTEM_RUNS: Final = 20
+_ORHAND_RUNS: Final = 10
 ORHAND_CAP: Final = 100
 ORHAND_PROTOCOL: Final = Protocol(trials=5000, every=5000, final_trials=1500, explore_only=True)
 ACS_PROTOCOL: Final = Protocol(trials=3000, every=1000, final_trials=1000, explore_only=True)
@@ -88,13 +88,13 @@ class Studies:
 
     @cached_property
     def literature(self) -> list[Result]:
-        return self._conduct("literature", built_in(mazes_of("agentp-table-11")), MODES)
+        return self._conduct("literature", Design(built_in(mazes_of("agentp-table-11")), MODES))
 
     @cached_property
     def early_trials(self) -> list[Result]:
         """Measured after every trial, since most of those mazes are learnt within twenty."""
-        mazes = built_in(mazes_of("agentp-table-8") + mazes_of("agentp-table-9"))
-        return self._conduct("early-trials", mazes, MODES, Protocol(trials=EARLY_TRIALS, every=1))
+        design = Design(built_in(mazes_of("agentp-table-8") + mazes_of("agentp-table-9")), MODES)
+        return self._conduct("early-trials", design, Protocol(trials=EARLY_TRIALS, every=1))
 
     @cached_property
     def alias_mazes(self) -> list[Maze]:
@@ -102,7 +102,7 @@ class Studies:
 
     @cached_property
     def alias(self) -> list[Result]:
-        return self._conduct("alias-10x10", self.alias_mazes, MODES)
+        return self._conduct("alias-10x10", Design(self.alias_mazes, MODES))
 
     @cached_property
     def alias_profiles(self) -> list[Profile]:
@@ -110,7 +110,7 @@ class Studies:
 
     @cached_property
     def large(self) -> list[Result]:
-        return self._conduct("large", generate(recipe="large"), MODES)
+        return self._conduct("large", Design(generate(recipe="large"), MODES))
 
     @cached_property
     def literature_tasks(self) -> list[Task]:
@@ -129,8 +129,8 @@ class Studies:
     @cached_property
     def latent(self) -> list[Result]:
         """At their full length, since the paper reads its measures after the last trial."""
-        tasks = map(Environment, ENVIRONMENTS)
-        return self._conduct("latent", tasks, PUBLISHED_AGENTS, Protocol(), as_published=True)
+        design = Design(map(Environment, ENVIRONMENTS), PUBLISHED_AGENTS, as_published=True)
+        return self._conduct("latent", design, Protocol())
 
     @cached_property
     def latent_estimates(self) -> list[Estimate]:
@@ -146,8 +146,8 @@ class Studies:
 
     def classifier_system(self, maze: str, agent: str, protocol: Protocol) -> Result:
         """Each has a protocol of its own, so this study is made in parts."""
-        runs = CLASSIFIER_SYSTEM_RUNS
-        return self._conduct("classifier-systems", built_in([maze]), [agent], protocol, runs)[0]
+        design = Design(built_in([maze]), [agent])
+        return self._conduct("classifier-systems", design, protocol, _CLASSIFIER_SYSTEM_RUNS)[0]
 
     def orhand(self, agent: str, slip: float) -> list[Result]:
         """BACS, PEPACS or BEACS on the mazes of their stored results."""
@@ -155,7 +155,7 @@ class Studies:
         design = Design(mazes, agent, as_published=True, effector_noise=slip, cap=ORHAND_CAP)
         if slip not in self._orhand_tasks:  # φ* under noise takes time.
             self._orhand_tasks[slip] = design.tasks()
-        runs = self.runs or ORHAND_RUNS
+        runs = self.runs or _ORHAND_RUNS
         protocol = replace(ORHAND_PROTOCOL, explore_cap=ORHAND_CAP)
         return self._store("orhand", self._orhand_tasks[slip], design.agents, protocol, runs)
 
@@ -164,16 +164,8 @@ class Studies:
         return list(in_order(partial(analyze, seed=self.seed, **options), mazes, threads))
 
     def _conduct(
-        self,
-        name: str,
-        tasks: Iterable[TaskSource],
-        agents: Iterable[str],
-        protocol: Protocol = _UNTIL_CONVERGED,
-        runs: int = RUNS,
-        *,
-        as_published: bool = False,
+        self, name: str, design: Design, protocol: Protocol = _UNTIL_CONVERGED, runs: int = RUNS
     ) -> list[Result]:
-        design = Design(tasks, agents, as_published=as_published)
         return self._store(name, design.tasks(), design.agents, protocol, self.runs or runs)
 
     def _store(

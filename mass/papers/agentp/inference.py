@@ -42,14 +42,13 @@ from mass.show.charts.common import add_legend, tidy, use_log_scale
 from mass.show.wording.phrases import NOT_COMPUTED
 from mass.utils.settings import value_text
 
-EXPLORE_CAPS: Final = (None, 50, 25)
-
 ALL: Final = "all three"
-CRITERION: Final = """The gap between a published figure and ours is their difference over the
+_CRITERION: Final = """The gap between a published figure and ours is their difference over the
     larger of the two, or the plain difference if they are shares. So it runs from 0 to 1, and it is
     1 where no run of ours converged. The quicker mode is taken as the ratio of the two modes'
     trials. A table's gap is the mean of its figures' gaps, and the three tables count equally."""
 
+_EXPLORE_CAPS: Final = (None, 50, 25)
 _CHANGE_RUNS: Final = 10
 _LARGE_RUNS: Final = 2
 _DEFAULT: Final = "default"
@@ -110,7 +109,7 @@ class Reading(NamedTuple):
 
     def alternatives(self, choice: str) -> Iterator["Reading"]:
         """The readings that differ from this one in that choice alone."""
-        for value in EXPLORE_CAPS if choice == "explore_cap" else (False, True):
+        for value in _EXPLORE_CAPS if choice == "explore_cap" else (False, True):
             if value != getattr(self, choice):
                 change: dict[str, Any] = {choice: value}
                 yield self._replace(**change)
@@ -137,7 +136,7 @@ class Reading(NamedTuple):
 INFERRED: Final = Reading(count_explore=True, explore_cap=50, bumps=True, elimination=False)
 
 
-class Trials(NamedTuple):
+class _Trials(NamedTuple):
     """To convergence, on one maze."""
 
     published: float
@@ -172,7 +171,7 @@ def _gaps_10(results: Sequence[Result]) -> Iterator[float]:
 
 
 def _gaps_11(results: Sequence[Result]) -> Iterator[float]:
-    adjusting, gradual = (trials_by_maze(results, agent) for agent in MODES)
+    adjusting, gradual = (_trials_by_maze(results, agent) for agent in MODES)
     for maze, first in adjusting.items():
         second = gradual[maze]
         yield from (gap(*first), gap(*second))
@@ -188,9 +187,9 @@ def _gaps_16(results: Sequence[Result]) -> Iterator[float]:
         yield gap(*map(fmean, over_phi_prime(rows, results, agent)))
 
 
-def trials_by_maze(results: Sequence[Result], agent: str) -> dict[str, Trials]:
+def _trials_by_maze(results: Sequence[Result], agent: str) -> dict[str, _Trials]:
     return {
-        result.task: Trials(float(row["convergence"]), _mean(result.convergence))
+        result.task: _Trials(float(row["convergence"]), _mean(result.convergence))
         for row, result in matched("agentp-table-11", results)
         if result.agent == agent
     }
@@ -242,7 +241,7 @@ def inference(studies: Studies) -> Exhibit:
         sections,
         {"": _chart(outcomes)},
         {
-            "How near each comes": CRITERION,
+            "How near each comes": _CRITERION,
             "What each departure does": f"""Each row after the first changes one choice of the
             inferred reading, with {change_runs} runs on each maze of Table 11, so small differences
             are chance. SA is Self-Adjusting and G is Gradual. Trials are ours to converge over the
@@ -321,7 +320,7 @@ def _effects(changed: Mapping[str, _Outcome]) -> Pairs:
     for name, (literature, large) in changed.items():
         pairs[name, "gap"] = unpublished(table_gaps(literature, large)[ALL], ".2f")
         for agent, mode in zip(MODES, ("SA", "G"), strict=True):
-            trials = trials_by_maze(literature, agent).items()
+            trials = _trials_by_maze(literature, agent).items()
             ratios = [ours / theirs for maze, (theirs, ours) in trials if ours and maze not in hard]
             results = select(literature, agent)
             optimal = sum(r.optimal_runs or 0 for r in results) / sum(r.runs for r in results)
@@ -339,7 +338,7 @@ def _chart(outcomes: Mapping[str, _Outcome]) -> Figure:
     panels = figure.subplots(1, len(outcomes), sharex=True, sharey=True)
     for panel, (name, outcome) in zip(panels, outcomes.items(), strict=True):
         for agent in MODES:
-            trials = trials_by_maze(outcome.literature, agent).values()
+            trials = _trials_by_maze(outcome.literature, agent).values()
             draw_points(panel, agent, [(theirs, ours) for theirs, ours in trials if ours])
         ends = [10, 1000]
         tidy(panel).plot(ends, ends, "--", color="grey", linewidth=1, label="as published")

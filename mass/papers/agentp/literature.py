@@ -28,9 +28,9 @@ from mass.show.charts.common import styles_of
 from mass.show.charts.learning import learning_curves
 from mass.show.tables.table import Cell
 
-GAPS: Final = """A likely cause: the paper leaves gaps in AgentP's handling of wrong IDs, and ours
+_GAPS: Final = """A likely cause: the paper leaves gaps in AgentP's handling of wrong IDs, and ours
     fills them in its own way (the manual's page on learners)."""
-PACE: Final = """A likely cause: the paper does not say how much its agent explores, and ours moves
+_PACE: Final = """A likely cause: the paper does not say how much its agent explores, and ours moves
     at random throughout every other trial, which is not counted. The page that mass reproduce
     reading makes has an inferred protocol that comes nearer."""
 QUICKER: Final = "quicker mode"
@@ -75,9 +75,9 @@ def correctness_pairs(results: Sequence[Result]) -> Pairs:
         correctness = result.values("correctness")
         optimal = int(row["optimal_runs"]), PUBLISHED_RUNS, result.optimal_runs, result.runs
         pairs[label, "φ′"] = rounds_to(row["phi_prime"], result.phi_prime)
-        pairs[label, "optimal runs"] = like_share(*optimal).because(GAPS)
+        pairs[label, "optimal runs"] = like_share(*optimal).because(_GAPS)
         c = like_mean(row["correctness"], row["correctness_sd"], correctness, 2)
-        pairs[label, "c"] = c.because(GAPS)
+        pairs[label, "c"] = c.because(_GAPS)
     return pairs
 
 
@@ -103,17 +103,17 @@ def table_11(studies: Studies) -> Exhibit:
 
 
 def convergence_pairs(results: Sequence[Result]) -> Pairs:
-    pairs = _by_mode("agentp-table-11", "convergence", results, 0, PACE)
-    return pairs | _lower("agentp-table-11", "convergence", results, QUICKER, PACE)
+    pairs = _by_mode("agentp-table-11", "convergence", results, 0, _PACE)
+    return pairs | _lower("agentp-table-11", "convergence", results, QUICKER, _PACE)
 
 
 def table_12(studies: Studies) -> Exhibit:
-    pairs = _by_mode("agentp-table-12", "rules", studies.literature, 2, GAPS)
+    pairs = _by_mode("agentp-table-12", "rules", studies.literature, 2, _GAPS)
     return side_by_side(
         f"""Mean ± standard deviation. {protocol_of(studies.literature)} The paper calls the
         difference on Maze10 significant; its side of the last column is Welch's test at 5% on its
         printed figures. {_ours("smaller")}""",
-        {"": pairs | _lower("agentp-table-12", "rules", studies.literature, "fewer rules", GAPS)},
+        {"": pairs | _lower("agentp-table-12", "rules", studies.literature, "fewer rules", _GAPS)},
     )
 
 
@@ -137,7 +137,7 @@ def _by_mode(
         if len(values) < result.runs:
             pair = replace(pair, ours=pair.ours._replace(remark=f"{len(values)} runs"))
         is_solved = result.optimal_runs == result.runs
-        pairs[result.task, MODES[result.agent]] = pair.because(reason if is_solved else GAPS)
+        pairs[result.task, MODES[result.agent]] = pair.because(reason if is_solved else _GAPS)
     return pairs
 
 
@@ -165,7 +165,7 @@ def _lower(table: str, measure: str, results: Sequence[Result], column: str, rea
             chance = f"P {contrast.beats:.2f}" if low < high else ""
             pair = Pair(theirs, Cell(ours, remark=chance), theirs == ours, "the same mode")
             is_hard = maze in mazes_of("agentp-table-10")
-            pairs[maze, column] = pair.because(GAPS if is_hard else reason)
+            pairs[maze, column] = pair.because(_GAPS if is_hard else reason)
     return pairs
 
 

@@ -1,4 +1,4 @@
-"""The leaderboard: each learner's entry for each maze, the ranking, its page, and newcomers."""
+"""The leaderboard: an entry for each learner or policy on each maze, and their ranking."""
 
 import csv
 import inspect
@@ -106,6 +106,38 @@ def stored_entries() -> list[Entry]:
     return [Entry(**{k: kinds[k](v) for k, v in row.items()}) for row in csv.DictReader(lines)]
 
 
+def scored(name: str, mazes: Sequence[Maze], seed: int) -> Iterator[Result]:
+    """`name` is `module:function`: a policy, or what gives one as `mass.expert` does."""
+    if ":" not in name:
+        raise MazeError(f"give a policy as MODULE:FUNCTION, not {name!r}")
+    function = import_named(name, callable, "function")
+    gives_policies = _takes(function, "maze", effector_noise=0)
+    if not (gives_policies or _takes(function, "percept", "last_action", "memory")):
+        raise MazeError(
+            f"{name} must take (percept, last_action, memory), or give such a policy for "
+            "(maze, effector_noise)"
+        )
+    for slip in SLIPS:
+        for maze in mazes:
+            with blaming(name):
+                try:
+                    policy = function(maze, effector_noise=slip) if gives_policies else function
+                    made = score(policy, maze, agent=name, seed=seed, effector_noise=slip)
+                except (MazeError, KeyboardInterrupt):
+                    raise
+                except BaseException as error:  # `sys.exit` too, which would end the command.
+                    raise MazeError(f"{maze.name}: {type(error).__name__}: {error}") from error
+            yield from results_of([made])
+
+
+def _takes(function: Any, *arguments: object, **keywords: object) -> bool:
+    try:
+        inspect.signature(function).bind(*arguments, **keywords)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
 class _Merit(NamedTuple):
     """What a learner is ranked by. Each field breaks the ties of the one before."""
 
@@ -125,11 +157,11 @@ def _merit(entries: Sequence[Entry]) -> _Merit:
         near=round(fmean(entry.runs_within_5_percent / entry.runs for entry in entries), 9),
         fair=round(fmean(entry.runs_within_25_percent / entry.runs for entry in entries), 9),
         arriving=1 - fmean(entry.cut_share_mean for entry in entries),
-        closeness=1 / over_phi_star(entries).value,
+        closeness=1 / _over_phi_star(entries).value,
     )
 
 
-def over_phi_star(entries: Sequence[Entry]) -> Cell:
+def _over_phi_star(entries: Sequence[Entry]) -> Cell:
     """The geometric mean of c / φ* over these mazes."""
     ratios = [entry.correctness_over_phi_star_mean for entry in entries]
     return Cell(
@@ -157,7 +189,7 @@ def ranking(learners: Ranked, heading: str, newcomers: Container[str] = ()) -> T
             figures("within 5%", (Cell(each.near, ".0%") for each in merits)),
             figures("25%", (Cell(each.fair, ".0%") for each in merits)),
             figures("arrive", (Cell(each.arriving, ".0%") for each in merits)),
-            figures("c / φ*", map(over_phi_star, learners.values())),
+            figures("c / φ*", map(_over_phi_star, learners.values())),
             figures("trials", cost("trials", ",.0f")),
             figures("steps", cost("steps_mean", ",.0f")),
             figures("CPU s", cost("cpu_seconds_mean", ".3f")),
@@ -214,7 +246,7 @@ def _by_maze(learners: Ranked) -> Table:
     mazes = next(iter(learners.values()))
     optima = (Cell(e.phi_star, ".2f" if e.phi_star_proven else "≤ {:.2f}".format) for e in mazes)
     ratios = (
-        figures(agent, (over_phi_star([each]) for each in own)) for agent, own in learners.items()
+        figures(agent, (_over_phi_star([each]) for each in own)) for agent, own in learners.items()
     )
     return Table([words("maze", (each.maze for each in mazes)), figures("φ*", optima), *ratios])
 
@@ -241,35 +273,3 @@ def _heat_maps(boards: dict[str, Ranked]) -> Figure:
     label = "c / φ* (some capped)"
     figure.colorbar(image, ax=panels, label=label, ticks=ticks, format="{x:g}", shrink=0.5)
     return figure
-
-
-def scored(name: str, mazes: Sequence[Maze], seed: int) -> Iterator[Result]:
-    """`name` is `module:function`: a policy, or what gives one as `mass.expert` does."""
-    if ":" not in name:
-        raise MazeError(f"give a policy as MODULE:FUNCTION, not {name!r}")
-    function = import_named(name, callable, "function")
-    gives_policies = _takes(function, "maze", effector_noise=0)
-    if not (gives_policies or _takes(function, "percept", "last_action", "memory")):
-        raise MazeError(
-            f"{name} must take (percept, last_action, memory), or give such a policy for "
-            "(maze, effector_noise)"
-        )
-    for slip in SLIPS:
-        for maze in mazes:
-            with blaming(name):
-                try:
-                    policy = function(maze, effector_noise=slip) if gives_policies else function
-                    made = score(policy, maze, agent=name, seed=seed, effector_noise=slip)
-                except (MazeError, KeyboardInterrupt):
-                    raise
-                except BaseException as error:  # `sys.exit` too, which would end the command.
-                    raise MazeError(f"{maze.name}: {type(error).__name__}: {error}") from error
-            yield from results_of([made])
-
-
-def _takes(function: Any, *arguments: object, **keywords: object) -> bool:
-    try:
-        inspect.signature(function).bind(*arguments, **keywords)
-    except (TypeError, ValueError):
-        return False
-    return True
