@@ -15,7 +15,7 @@ from mass.experiments.key import RunKey
 from mass.experiments.labels import numbered, task_traits
 from mass.experiments.pool import Job, Made, Pool
 from mass.experiments.protocol import Protocol, Resources
-from mass.experiments.results import Result, Results, Run, Setting, summarise
+from mass.experiments.results import Configuration, Result, Results, Run, summarise
 from mass.experiments.store import Store, check_results_folder, opened
 from mass.experiments.tasks import Task
 from mass.experiments.versions import disagreements, in_version, present_version, version_of
@@ -112,7 +112,7 @@ class Experiment:
             self.check(resources)
         pool = Pool(self.tasks, self.agents, self.protocol, resources)
         plan = _Plan(self)
-        asked = [(plan.setting(pair), self.runs) for pair in plan.distinct]
+        asked = [(plan.configuration(pair), self.runs) for pair in plan.distinct]
         numbers = range(self.runs)
         runs: dict[Pair, list[Run]] = {pair: [] for pair in plan.distinct}
         with opened(folder, asked, force) if folder else nullcontext() as store:
@@ -122,39 +122,43 @@ class Experiment:
                     pair = made.job.task, made.job.agent
                     plan.note_code(made)
                     if store:
-                        store.add(plan.setting(pair), made.run)
+                        store.add(plan.configuration(pair), made.run)
                     else:
                         runs[pair].append(made.run)
             if store:
                 store.reconcile()
-                runs = {pair: list(store.runs(plan.setting(pair), numbers)) for pair in runs}
-                store.put_in_order([plan.setting(pair) for pair in runs])
-        return Results(summarise(plan.setting(pair), runs[of]) for pair, of in plan.made_as.items())
+                runs = {pair: list(store.runs(plan.configuration(pair), numbers)) for pair in runs}
+                store.put_in_order([plan.configuration(pair) for pair in runs])
+        return Results(
+            summarise(plan.configuration(pair), runs[of]) for pair, of in plan.made_as.items()
+        )
 
 
 class _Plan:
-    """The settings of an experiment, which follow what is known of the user's code."""
+    """The configurations of an experiment, which follow what is known of the user's code."""
 
     def __init__(self, experiment: Experiment) -> None:
         self._agents = experiment.agents
         self._numbers = range(experiment.runs)
-        self._settings = {
-            (t, a): setting_of(task, agent, experiment.protocol)
+        self._configurations = {
+            (t, a): configuration_of(task, agent, experiment.protocol)
             for t, task in enumerate(experiment.tasks)
             for a, agent in enumerate(experiment.agents)
         }
         # Two names may stand for the same runs, which are then made once.
         firsts: dict[RunKey, Pair] = {}
         self.made_as = {
-            pair: firsts.setdefault(setting.address, pair)
-            for pair, setting in self._settings.items()
+            pair: firsts.setdefault(configuration.run_key, pair)
+            for pair, configuration in self._configurations.items()
         }
         self.distinct = list(firsts.values())
-        self._versions = {each.code_hash: version_of(each) for each in self._settings.values()}
+        self._versions = {
+            each.code_hash: version_of(each) for each in self._configurations.values()
+        }
 
-    def setting(self, pair: Pair) -> Setting:
-        setting = self._settings[pair]
-        return in_version(setting, self._versions[setting.code_hash])
+    def configuration(self, pair: Pair) -> Configuration:
+        configuration = self._configurations[pair]
+        return in_version(configuration, self._versions[configuration.code_hash])
 
     def jobs(self) -> list[Job]:
         return [Job(*pair, number) for pair in self.distinct for number in self._numbers]
@@ -162,12 +166,12 @@ class _Plan:
     def resume(self, store: Store) -> list[Job]:
         """The jobs that the store lacks, or that failed."""
         for code in {each.code_hash: each.code for each in self._agents if each.code}.values():
-            self._versions[code.digest] = present_version(code, store.settings())
-        wanted = {pair: self.setting(pair) for pair in self.distinct}
+            self._versions[code.digest] = present_version(code, store.configurations())
+        wanted = {pair: self.configuration(pair) for pair in self.distinct}
         store.expect(wanted.values(), self._numbers)
         jobs = []
-        for pair, setting in wanted.items():
-            finished = store.finished(setting)
+        for pair, configuration in wanted.items():
+            finished = store.finished(configuration)
             jobs += [Job(*pair, number) for number in self._numbers if number not in finished]
         return jobs
 
@@ -178,8 +182,8 @@ class _Plan:
         version.update(made.unforeseen)
 
 
-def setting_of(task: Task, agent: Agent, protocol: Protocol) -> Setting:
-    return Setting(
+def configuration_of(task: Task, agent: Agent, protocol: Protocol) -> Configuration:
+    return Configuration(
         agent=agent.name,
         seed=protocol.seed,
         trials=protocol.trials_on(task),

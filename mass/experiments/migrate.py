@@ -30,7 +30,7 @@ def description(stored: Record) -> Record:
     return stored | {"format_version": FORMAT_VERSION}
 
 
-def setting(row: Record, description: Record) -> Record:
+def configuration(row: Record, description: Record) -> Record:
     """What a line of `runs.jsonl` says of its task, agent and protocol, in the present format."""
     if _format_of(row) < 2:
         row = _in_format_2(row, description)
@@ -55,7 +55,7 @@ def _format_of(stored: Record) -> int:
 
 
 def _in_format_2(row: Record, description: Record) -> Record:
-    """Format 1 had no conditions, and kept a part of each setting in `experiment.json`."""
+    """Format 1 had no conditions, and kept a part of each configuration in `experiment.json`."""
     given = row["task_settings"]
     on_maze = row["aliasing_type"] is not None
     usual_gap = 10 if on_maze else min(max(1, row["trials"] // 50), 100_000)

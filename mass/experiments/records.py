@@ -1,4 +1,4 @@
-"""A run as a line of `runs.jsonl`: its setting, its measures, and last its long series.
+"""A run as a line of `runs.jsonl`: its configuration, its measures, and last its long series.
 
 msgspec checks a whole line, but builds only the fields that are asked for. That is twenty times as
 fast as `json`, since most of a line is its series, and most readers never need those.
@@ -19,9 +19,9 @@ from msgspec.json import Decoder
 from mass.errors import MazeError, blaming
 from mass.experiments import migrate
 from mass.experiments.migrate import FORMAT_VERSION, Record
-from mass.experiments.results import Run, Setting
+from mass.experiments.results import Configuration, Run
 
-_SETTING: Final = tuple(each.name for each in fields(Setting))
+_CONFIGURATION: Final = tuple(each.name for each in fields(Configuration))
 _SERIES: Final = ("curve", "exploit_steps")
 _MEASURES: Final = tuple(each.name for each in fields(Run) if each.name not in ("seed", *_SERIES))
 _SCALARS: Final = tuple(name for name in _MEASURES if name not in ("run", "notes"))
@@ -33,7 +33,7 @@ _HEADING: Final = Decoder(
         [
             ("run", int),
             ("error", Any, None),
-            *((name, Raw, UNSET) for name in ("format_version", *_SETTING)),
+            *((name, Raw, UNSET) for name in ("format_version", *_CONFIGURATION)),
         ],
     )
 )
@@ -55,13 +55,13 @@ _UNPARSED: Final = Decoder(dict[str, Raw])
 class Heading(NamedTuple):
     """Which run a line holds."""
 
-    setting: bytes  # as JSON, to be read once for all the lines that share it
+    configuration: bytes  # as JSON, to be read once for all the lines that share it
     number: int
     failed: bool
 
 
-def line_of(setting: Setting, run: Run) -> bytes:
-    row = _fields_of(setting) | {key: getattr(run, key) for key in _MEASURES}
+def line_of(configuration: Configuration, run: Run) -> bytes:
+    row = _fields_of(configuration) | {key: getattr(run, key) for key in _MEASURES}
     row["curve"] = {
         key: [int(value) if value == int(value) else value for value in values]
         for key, values in run.curve.items()
@@ -70,9 +70,9 @@ def line_of(setting: Setting, run: Run) -> bytes:
     return _json(row) + b"\n"
 
 
-def rewritten(lines: Iterable[bytes], setting: Setting) -> Iterator[bytes]:
-    """The same runs under this setting, in the present format."""
-    head = {key: Raw(_json(value)) for key, value in _fields_of(setting).items()}
+def rewritten(lines: Iterable[bytes], configuration: Configuration) -> Iterator[bytes]:
+    """The same runs under this configuration, in the present format."""
+    head = {key: Raw(_json(value)) for key, value in _fields_of(configuration).items()}
     up_to_date = msgspec.json.encode(head).removesuffix(b"}") + b","
     for line in lines:
         if line.startswith(up_to_date):
@@ -90,11 +90,11 @@ def heading_of(line: bytes) -> Heading:
     return Heading(msgspec.json.encode(row), number, failed)
 
 
-def setting_from(heading: Heading, description: Record) -> Setting:
+def configuration_from(heading: Heading, description: Record) -> Configuration:
     """`description` is the folder's `experiment.json`."""
-    row = migrate.setting(json.loads(heading.setting), description)
+    row = migrate.configuration(json.loads(heading.configuration), description)
     row = {key: tuple(value) if isinstance(value, list) else value for key, value in row.items()}
-    return Setting(**{key: row[key] for key in _SETTING if key in row})
+    return Configuration(**{key: row[key] for key in _CONFIGURATION if key in row})
 
 
 def run_from(line: bytes, seed: int) -> Run:
@@ -192,9 +192,13 @@ def _decode(decoder: Decoder[Any], line: bytes) -> Any:
         return decoder.decode(text.encode(errors="replace"))
 
 
-def _fields_of(setting: Setting) -> Record:
-    first = {"format_version": FORMAT_VERSION, "task": setting.task, "agent": setting.agent}
-    return first | {key: getattr(setting, key) for key in _SETTING}
+def _fields_of(configuration: Configuration) -> Record:
+    first = {
+        "format_version": FORMAT_VERSION,
+        "task": configuration.task,
+        "agent": configuration.agent,
+    }
+    return first | {key: getattr(configuration, key) for key in _CONFIGURATION}
 
 
 def _json(value: object) -> bytes:

@@ -20,7 +20,7 @@ PROTOCOL: Final = ProtocolKey._fields
 
 
 @dataclass(frozen=True, kw_only=True)
-class Setting(TaskFacts):
+class Configuration(TaskFacts):
     """The task, the agent and the protocol. A figure that does not apply is None."""
 
     agent: str
@@ -51,14 +51,14 @@ class Setting(TaskFacts):
         return AgentKey(base_name(self.agent), frozen(self.settings), self.revision, self.code_hash)
 
     @property
-    def key(self) -> tuple[TaskKey, AgentKey, ProtocolKey]:
+    def pool_key(self) -> tuple[TaskKey, AgentKey, ProtocolKey]:
         """Equal for runs that can be pooled: those that differ only in seed or number."""
         protocol = ProtocolKey(*(getattr(self, name) for name in PROTOCOL))
         return self.task_key, self.agent_key, protocol
 
     @property
-    def address(self) -> RunKey:
-        return RunKey(*self.key, self.seed)
+    def run_key(self) -> RunKey:
+        return RunKey(*self.pool_key, self.seed)
 
     @property
     def is_scored(self) -> bool:
@@ -118,7 +118,7 @@ class Spread:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Result(Setting):
+class Result(Configuration):
     """What `mass.evaluate` returns: the runs of one agent on one task.
 
     Each measure has a `mean` and an `sd` over the runs, or is None if it does not apply. `history`
@@ -194,7 +194,7 @@ class Result(Setting):
         return {name: _as_json(getattr(self, name)) for name in names if name not in hidden}
 
 
-def summarise(setting: Setting, runs: Iterable[Run]) -> Result:
+def summarise(configuration: Configuration, runs: Iterable[Run]) -> Result:
     history = tuple(sorted(runs, key=lambda run: (run.seed, run.run)))
 
     def count(flag: str) -> int | None:
@@ -208,7 +208,7 @@ def summarise(setting: Setting, runs: Iterable[Run]) -> Result:
     notes = [note for run in history for note in run.notes]
     spreads: dict[str, Any] = {key: _spread(_values(history, key)) for key in MEASURES}
     return Result(
-        **{each.name: getattr(setting, each.name) for each in fields(Setting)},
+        **{each.name: getattr(configuration, each.name) for each in fields(Configuration)},
         **spreads,
         runs=len(history),
         failed_runs=sum(run.error is not None for run in history),
@@ -217,9 +217,9 @@ def summarise(setting: Setting, runs: Iterable[Run]) -> Result:
         phi_star_runs=count("reached_phi_star"),
         converged_runs=len(_values(history, "convergence")) if correctness else None,
         sampled_runs=sum(run.sampled for run in history),
-        correctness_over_phi_prime=over(setting.phi_prime),
-        correctness_over_phi_star=over(setting.phi_star),
-        notes=tuple(dict.fromkeys(filter(None, [*notes, setting.shortfall]))),
+        correctness_over_phi_prime=over(configuration.phi_prime),
+        correctness_over_phi_star=over(configuration.phi_star),
+        notes=tuple(dict.fromkeys(filter(None, [*notes, configuration.shortfall]))),
         seeds=tuple(dict.fromkeys(run.seed for run in history)),
         history=history,
     )
@@ -289,7 +289,7 @@ def pooled(results: Iterable[Result]) -> list[Result]:
     pools = []
     by_key: dict[Hashable, list[_Pool]] = {}
     for result in results:
-        candidates = by_key.setdefault(result.key, [])
+        candidates = by_key.setdefault(result.pool_key, [])
         pool = next((each for each in candidates if each.admits(result)), None)
         if pool is None:
             pool = _Pool([], {})

@@ -9,7 +9,7 @@ from typing import Any, Final
 
 from mass.errors import MazeError, blaming, check_count
 from mass.experiments.key import TaskKey
-from mass.experiments.results import Result, Run, Setting, summarise
+from mass.experiments.results import Configuration, Result, Run, summarise
 from mass.experiments.run import TOLERANCE
 from mass.experiments.tasks import spec_of, task_of
 from mass.learners.scoring.callables import Policy, check_policy
@@ -60,7 +60,7 @@ class Score:
     phi_star: float | None
     phi_star_bounds: tuple[float, float] | None
     optimal_value_bounds: tuple[float, float] | None
-    _setting: Setting = field(compare=False)
+    _configuration: Configuration = field(compare=False)
 
     def __repr__(self) -> str:
         name, mean = ("value", self.value) if self.steps is None else ("steps", self.steps)
@@ -72,14 +72,14 @@ class Score:
 
     def to_dict(self) -> dict[str, Any]:
         own = {each.name: getattr(self, each.name) for each in fields(self)[:-1]}
-        return own | {"conditions": self._setting.conditions}
+        return own | {"conditions": self._configuration.conditions}
 
 
 def results_of(scores: Iterable[Score]) -> list[Result]:
     """One for each task and agent. A run's scores are its curve, and the latest its measures."""
     groups: dict[tuple[TaskKey, str], dict[int, dict[int, Score]]] = {}
     for each in scores:
-        runs = groups.setdefault((each._setting.task_key, each.agent), {})
+        runs = groups.setdefault((each._configuration.task_key, each.agent), {})
         if runs.setdefault(each.run, {}).setdefault(each.timestep, each) != each:
             raise MazeError(
                 f"two scores of {each.agent} on {each.task} differ, and have the same run and "
@@ -88,7 +88,7 @@ def results_of(scores: Iterable[Score]) -> list[Result]:
     results = []
     for runs in groups.values():
         curves = [[points[at] for at in sorted(points)] for points in runs.values()]
-        result = summarise(curves[0][-1]._setting, map(_run, curves))
+        result = summarise(curves[0][-1]._configuration, map(_run, curves))
         results.append(replace(result, converged_runs=None))
     return results
 
@@ -97,7 +97,10 @@ def _run(curve: list[Score]) -> Run:
     last = curve[-1]
     name, key = ("value", "value") if last.steps is None else ("correctness", "steps")
     measures: dict[str, Any] = {name: getattr(last, key), f"{name}_error": last.error}
-    for flag, least in (("optimal", last._setting.phi_prime), ("reached_phi_star", last.phi_star)):
+    for flag, least in (
+        ("optimal", last._configuration.phi_prime),
+        ("reached_phi_star", last.phi_star),
+    ):
         if least and last.steps:
             measures[flag] = last.cut_share <= TOLERANCE and last.steps <= least + TOLERANCE
     series = {"steps": "timestep", name: key, f"{name}_error": "error", "cut_share": "cut_share"}
@@ -166,7 +169,9 @@ def score(
                 phi_star=facts.phi_star,
                 phi_star_bounds=facts.phi_star_bounds,
                 optimal_value_bounds=facts.optimal_value_bounds,
-                _setting=Setting(agent=str(agent), seed=0, trials=0, settings={}, **vars(facts)),
+                _configuration=Configuration(
+                    agent=str(agent), seed=0, trials=0, settings={}, **vars(facts)
+                ),
             )
         )
     is_file = isinstance(maze, str | PathLike) and not Path(maze).is_dir()

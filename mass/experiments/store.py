@@ -20,7 +20,15 @@ from mass.experiments.key import RunKey
 from mass.experiments.labels import agents_apart, renamed, tasks_apart
 from mass.experiments.migrate import FORMAT_VERSION
 from mass.experiments.records import reading
-from mass.experiments.results import PROTOCOL, Result, Results, Run, Setting, pooled, summarise
+from mass.experiments.results import (
+    PROTOCOL,
+    Configuration,
+    Result,
+    Results,
+    Run,
+    pooled,
+    summarise,
+)
 from mass.experiments.score import Score, results_of
 from mass.experiments.versions import reconciled
 from mass.utils.files import (
@@ -55,7 +63,7 @@ class _Line(NamedTuple):
 class _Entry:
     """The stored runs of one key."""
 
-    setting: Setting
+    configuration: Configuration
     is_earlier: bool  # whether the folder had it when it was opened
     lines: dict[int, _Line] = field(default_factory=dict)  # the latest, for each run's number
 
@@ -77,9 +85,11 @@ class Store:
             try:
                 if not line.isspace():
                     heading = records.heading_of(line)
-                    if not (entry := by_text.get(heading.setting)):
-                        setting = records.setting_from(heading, self._experiment)
-                        entry = by_text[heading.setting] = self._entry(setting, is_earlier=True)
+                    if not (entry := by_text.get(heading.configuration)):
+                        configuration = records.configuration_from(heading, self._experiment)
+                        entry = by_text[heading.configuration] = self._entry(
+                            configuration, is_earlier=True
+                        )
                     entry.lines[heading.number] = _Line(self.length, len(line), heading.failed)
             except Exception:
                 with reading(f"{RUNS}, line {number}"):  # Entered only now, since that is slow.
@@ -88,99 +98,103 @@ class Store:
         with reading(RUNS):
             self.reconcile()
 
-    def settings(self) -> list[Setting]:
-        return [entry.setting for entry in self._entries.values()]
+    def configurations(self) -> list[Configuration]:
+        return [entry.configuration for entry in self._entries.values()]
 
-    def finished(self, setting: Setting) -> set[int]:
+    def finished(self, configuration: Configuration) -> set[int]:
         """The numbers of the runs that need not be made again: those that did not fail."""
-        return {number for number, line in self._lines(setting).items() if not line.failed}
+        return {number for number, line in self._lines(configuration).items() if not line.failed}
 
-    def runs(self, setting: Setting, numbers: Iterable[int] | None = None) -> Iterator[Run]:
-        lines = self._lines(setting)
+    def runs(
+        self, configuration: Configuration, numbers: Iterable[int] | None = None
+    ) -> Iterator[Run]:
+        lines = self._lines(configuration)
         for number in lines if numbers is None else numbers:
-            with reading(f"{RUNS}, run {number} of {setting.agent} on {setting.task}"):
-                run = records.run_from(self._read(lines[number]), setting.seed)
+            with reading(f"{RUNS}, run {number} of {configuration.agent} on {configuration.task}"):
+                run = records.run_from(self._read(lines[number]), configuration.seed)
             yield run
 
     def results(self) -> list[Result]:
         entries = self._in_order([])
-        return [summarise(entry.setting, self.runs(entry.setting)) for entry in entries]
+        return [summarise(entry.configuration, self.runs(entry.configuration)) for entry in entries]
 
     def count(self) -> int:
         return sum(len(entry.lines) for entry in self._entries.values())
 
-    def expect(self, settings: Iterable[Setting], numbers: range) -> None:
+    def expect(self, configurations: Iterable[Configuration], numbers: range) -> None:
         """Record that these runs are to come, so that a reader can tell if they never did."""
         more = sum(
-            number not in lines for lines in map(self._lines, settings) for number in numbers
+            number not in lines for lines in map(self._lines, configurations) for number in numbers
         )
         if more:
             _write_experiment(self._folder, self._experiment | {_PLANNED: self.count() + more})
 
-    def add(self, setting: Setting, run: Run) -> None:
-        line = records.line_of(setting, run)
+    def add(self, configuration: Configuration, run: Run) -> None:
+        line = records.line_of(configuration, run)
         with blaming(str(self._folder / RUNS)):
             self._log.write(line)
             self._log.flush()
-        entry = self._entry(setting, is_earlier=False)
+        entry = self._entry(configuration, is_earlier=False)
         entry.lines[run.run] = _Line(self.length, len(line), failed=run.error is not None)
         self.length += len(line)
 
     def reconcile(self) -> None:
         """Bring together the runs of each version of a user's code."""
         entries = list(self._entries.values())
-        settings = reconciled(self.settings())
+        configurations = reconciled(self.configurations())
         self._entries = {}
-        for entry, setting in zip(entries, settings, strict=True):
-            lines = self._entry(setting, entry.is_earlier).lines
+        for entry, configuration in zip(entries, configurations, strict=True):
+            lines = self._entry(configuration, entry.is_earlier).lines
             for number, line in entry.lines.items():
                 lines[number] = max(line, lines.get(number, line))  # the later in the file
 
-    def put_in_order(self, asked: Sequence[Setting]) -> None:
+    def put_in_order(self, asked: Sequence[Configuration]) -> None:
         """Write the files anew, in an order that does not depend on when each run was made.
 
         Runs take the names under which they were last asked for, and the present format.
         """
-        for setting in reversed(asked):
-            self._entries[setting.address].setting = setting
+        for configuration in reversed(asked):
+            self._entries[configuration.run_key].configuration = configuration
         entries = self._in_order(asked)
         with writing(self._folder / RUNS, force=True) as stream:
             for entry in entries:
                 lines = (self._read(entry.lines[number]) for number in sorted(entry.lines))
-                stream.writelines(records.rewritten(lines, entry.setting))
+                stream.writelines(records.rewritten(lines, entry.configuration))
             self._log.close()  # Windows cannot replace an open file.
-        held = [(entry.setting, len(entry.lines)) for entry in entries]
+        held = [(entry.configuration, len(entry.lines)) for entry in entries]
         _describe(self._folder, held, self._experiment.get(_REFUSED))
 
-    def _entry(self, setting: Setting, is_earlier: bool) -> _Entry:
-        return self._entries.setdefault(setting.address, _Entry(setting, is_earlier))
+    def _entry(self, configuration: Configuration, is_earlier: bool) -> _Entry:
+        return self._entries.setdefault(configuration.run_key, _Entry(configuration, is_earlier))
 
-    def _lines(self, setting: Setting) -> dict[int, _Line]:
-        entry = self._entries.get(setting.address)
+    def _lines(self, configuration: Configuration) -> dict[int, _Line]:
+        entry = self._entries.get(configuration.run_key)
         return entry.lines if entry else {}
 
     def _read(self, line: _Line) -> bytes:
         self._log.seek(line.offset)
         return self._log.read(line.length)
 
-    def _in_order(self, asked: Sequence[Setting]) -> list[_Entry]:
+    def _in_order(self, asked: Sequence[Configuration]) -> list[_Entry]:
         """Task by task, and then agent by agent."""
         tasks = self._ranks("task", asked)
         agents = self._ranks("agent", asked)
 
         def place(entry: _Entry) -> tuple[int, int, str, int]:
-            key = entry.setting.address
+            key = entry.configuration.run_key
             return tasks[key.task], agents[key.agent], repr(key.protocol), key.seed
 
         return sorted(self._entries.values(), key=place)
 
-    def _ranks(self, kind: Literal["task", "agent"], asked: Sequence[Setting]) -> dict[object, int]:
+    def _ranks(
+        self, kind: Literal["task", "agent"], asked: Sequence[Configuration]
+    ) -> dict[object, int]:
         """Those that the folder listed before come first, unless all are asked for again."""
         key_of = attrgetter(f"{kind}_key")
-        earlier = [entry.setting for entry in self._entries.values() if entry.is_earlier]
+        earlier = [entry.configuration for entry in self._entries.values() if entry.is_earlier]
         by_name: dict[str, list[object]] = {name: [] for name in self._experiment[f"{kind}s"]}
-        for setting in (*earlier, *asked):
-            by_name.setdefault(getattr(setting, kind), []).append(key_of(setting))
+        for configuration in (*earlier, *asked):
+            by_name.setdefault(getattr(configuration, kind), []).append(key_of(configuration))
         held = dict.fromkeys(chain(*by_name.values()))
         wanted = dict.fromkeys(map(key_of, asked))
         order = wanted if wanted.keys() == held.keys() else held
@@ -188,7 +202,9 @@ class Store:
 
 
 @contextmanager
-def opened(folder: Path, asked: Sequence[tuple[Setting, int]], force: bool) -> Iterator[Store]:
+def opened(
+    folder: Path, asked: Sequence[tuple[Configuration, int]], force: bool
+) -> Iterator[Store]:
     """The folder's store, locked and open for adding. With `force` it is emptied first."""
     check_results_folder(folder, force)
     with locked(folder):
@@ -318,15 +334,17 @@ def _check_ours(folder: Path) -> None:
                 raise MazeError(f"{name} {NOT_OURS}")
 
 
-def _describe(folder: Path, held: Sequence[tuple[Setting, int]], refused: object = None) -> None:
-    """From each setting and its number of runs. A figure that they do not share is null."""
+def _describe(
+    folder: Path, held: Sequence[tuple[Configuration, int]], refused: object = None
+) -> None:
+    """From each configuration and its number of runs. A figure that they do not share is null."""
 
     def shared(values: Iterable[Any]) -> Any:
         first, *others = values
         return first if all(each == first for each in others) else None
 
     def by_name(kind: str, **keys: str) -> dict[str, Any]:
-        groups = grouped((setting for setting, _ in held), attrgetter(kind))
+        groups = grouped((configuration for configuration, _ in held), attrgetter(kind))
         return {
             name: {key: shared(getattr(each, of) for each in group) for key, of in keys.items()}
             for name, group in groups.items()
@@ -335,7 +353,7 @@ def _describe(folder: Path, held: Sequence[tuple[Setting, int]], refused: object
     description: dict[str, Any] = {"format_version": FORMAT_VERSION, "mass_version": VERSION}
     description["runs"] = shared(runs for _, runs in held)
     for key in ("seed", *PROTOCOL):
-        description[key] = shared(getattr(setting, key) for setting, _ in held)
+        description[key] = shared(getattr(configuration, key) for configuration, _ in held)
     description["tasks"] = by_name("task", settings="task_settings", hash="task_hash")
     description["agents"] = by_name(
         "agent", settings="settings", revision="revision", code_hash="code_hash"

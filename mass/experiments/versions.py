@@ -11,28 +11,28 @@ from dataclasses import replace
 from hashlib import sha256
 from typing import Final, TypeVar
 
-from mass.experiments.results import Setting
+from mass.experiments.results import Configuration
 from mass.learners.user.sources import UserCode
 
 Version = dict[str, str]  # the digest of each unforeseen file, and one for the rest of the code
-Described = TypeVar("Described", bound=Setting)
+Described = TypeVar("Described", bound=Configuration)
 
 _FORESEEN: Final = "*"
 
 
-def version_of(setting: Setting) -> Version:
-    return setting.code_parts or {_FORESEEN: setting.code_hash or ""}
+def version_of(configuration: Configuration) -> Version:
+    return configuration.code_parts or {_FORESEEN: configuration.code_hash or ""}
 
 
-def in_version(setting: Described, version: Version) -> Described:
+def in_version(configuration: Described, version: Version) -> Described:
     if version.keys() == {_FORESEEN}:
-        return setting
+        return configuration
     parts = dict(sorted(version.items()))
     code_hash = sha256(json.dumps(parts).encode()).hexdigest()
-    return replace(setting, code_parts=parts, code_hash=code_hash)
+    return replace(configuration, code_parts=parts, code_hash=code_hash)
 
 
-def present_version(code: UserCode, stored: Iterable[Setting]) -> Version:
+def present_version(code: UserCode, stored: Iterable[Configuration]) -> Version:
     """The stored version whose files are unchanged, or else one that disagrees with them all."""
     versions = [each for each in map(version_of, stored) if each[_FORESEEN] == code.digest]
     files = {file for version in versions for file in version} - {_FORESEEN}
@@ -44,17 +44,17 @@ def disagreements(one: Version, other: Version) -> list[str]:
     return [file for file in one.keys() & other.keys() if one[file] != other[file]]
 
 
-def reconciled(settings: Sequence[Described]) -> list[Described]:
+def reconciled(configurations: Sequence[Described]) -> list[Described]:
     """Each in the first version that it agrees with, so that those of one version pool."""
-    if not any(setting.code_parts for setting in settings):
-        return list(settings)
+    if not any(configuration.code_parts for configuration in configurations):
+        return list(configurations)
     known: dict[str, list[Version]] = {}
     joined = []
-    for own in map(version_of, settings):
+    for own in map(version_of, configurations):
         kin = known.setdefault(own[_FORESEEN], [])
         version = next((each for each in kin if not disagreements(each, own)), None)
         if version is None:
             kin.append(version := {})
         version.update(own)
         joined.append(version)
-    return list(map(in_version, settings, joined))
+    return list(map(in_version, configurations, joined))

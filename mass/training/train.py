@@ -10,7 +10,7 @@ from mass.defaults import Format
 from mass.errors import MazeError, blaming, check_count
 from mass.experiments.checker import explain
 from mass.experiments.design import AgentSource, Design, TaskSource
-from mass.experiments.experiment import setting_of
+from mass.experiments.experiment import configuration_of
 from mass.experiments.protocol import Protocol
 from mass.experiments.results import summarise
 from mass.experiments.run import make_run
@@ -56,7 +56,7 @@ class Trained:
         self._learner, run = make_run(task, agent, protocol, number)
         self._task = task
         self._agent = agent
-        self.result = summarise(setting_of(task, agent, protocol), [run])
+        self.result = summarise(configuration_of(task, agent, protocol), [run])
         self.rules = list(self._learner.rules() or ())
 
     def __getstate__(self) -> dict[str, Any]:

@@ -161,4 +161,4 @@ def test_runs_that_are_counted_or_cut_otherwise_are_kept_apart(run):
 def test_an_option_that_changes_nothing_does_not_part_runs(task, shared, idle):
     study = {"runs": 1, "trials": 10} | shared
     [plain], [other] = (mass.evaluate(task, "random", **study, **each) for each in ({}, idle))
-    assert (plain.address, plain.history) == (other.address, other.history)
+    assert (plain.run_key, plain.history) == (other.run_key, other.history)
