@@ -3,19 +3,21 @@
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from mass.defaults import CHECK_SECONDS
 from mass.errors import MazeError, blaming
 from mass.experiments.design import AgentSource, Design
-from mass.experiments.pool import check_sendable, in_own_process
 from mass.experiments.protocol import Protocol, Resources
 from mass.experiments.run import make_run
 from mass.experiments.tasks import Task
 from mass.learners.agent import Agent
 from mass.learners.user.plain import CHANGED_BY_MEASURING
-from mass.utils.processes import Died
+from mass.learners.user.sources import Importer
+from mass.utils.parcels import Parcel
+from mass.utils.processes import Died, Request, in_child
 
 Outcome = TypeVar("Outcome")
 
@@ -73,10 +75,18 @@ def safely(agent: Agent, work: Callable[[], Outcome], time_limit: float | None) 
             raise MazeError(explain(error)) from error
 
     with blaming(agent.name):
-        outcome = explained() if agent.built_in else in_own_process(agent, explained, time_limit)
+        if agent.code is None:
+            return explained()
+        prepare: Parcel[Any] = Parcel(partial(_prepared, Importer(agent.code), explained), "it")
+        outcome: Outcome | Died = in_child(Request(prepare, seconds=time_limit))
         if isinstance(outcome, Died):
             raise MazeError(f"its process {outcome.cause}")
     return outcome
+
+
+def _prepared(importer: Importer, work: Callable[[], Outcome], _: None) -> Callable[[], Outcome]:
+    importer.install()
+    return work
 
 
 def _faults(task: Task, agent: Agent) -> Iterator[str]:
@@ -92,7 +102,7 @@ def _faults(task: Task, agent: Agent) -> Iterator[str]:
     yield from first.notes
     if make_run(task, agent, replace(often, every=_TRIALS), 0)[1].steps != first.steps:
         yield CHANGED_BY_MEASURING
-    check_sendable(agent)
+    _ = Parcel(agent, "it").pickled  # It refuses an agent that could not go to a cluster.
 
 
 def explain(error: BaseException) -> str:

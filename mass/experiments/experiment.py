@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -117,7 +117,7 @@ class Experiment:
         runs: dict[Pair, list[Run]] = {pair: [] for pair in plan.distinct}
         with opened(folder, asked, force) if folder else nullcontext() as store:
             jobs = plan.resume(store) if store else plan.jobs()
-            with closing(pool.make(jobs)) as finished:
+            with pool.making(jobs) as finished:
                 for made in watch(finished, len(jobs)):
                     pair = made.job.task, made.job.agent
                     plan.note_code(made)

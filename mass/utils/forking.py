@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from types import ModuleType
@@ -19,6 +19,7 @@ from mass.utils.fingerprints import PACKAGE, is_users_file
 
 CAN_FORK = sys.platform == "linux"
 _THREADED_LIBRARIES: Final = ("jax", "tensorflow", "cupy")
+_PRELOAD: Final = "mass.experiments.preload"  # what the fork server imports for all its workers
 _starting = threading.Lock()
 
 
@@ -47,21 +48,17 @@ def thread_count() -> int:
     return len(list(Path("/proc/self/task").glob("*")))
 
 
-def start_method(preload: str) -> str:
+def start_method() -> str:
     """multiprocessing's way of making workers. This starts the fork server, if there can be one."""
     if not CAN_FORK:
         return "spawn"
     from multiprocessing import forkserver, resource_tracker
 
-    forkserver.set_forkserver_preload([preload])
+    forkserver.set_forkserver_preload([_PRELOAD])
     with free_to_start("forkserver"), suppress(OSError):  # as when its socket's path is too long
         resource_tracker.ensure_running()
-        # Ctrl-C would end it with a traceback, if it came while it was importing.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        try:
+        with _blocking_ctrl_c():
             forkserver.ensure_running()
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         return "forkserver"
     return "spawn"
 
@@ -71,12 +68,22 @@ def free_to_start(method: str) -> Iterator[None]:
     """Lift what multiprocessing asks of the calling program, and leave that program as it was."""
     this = multiprocessing.current_process()
     is_daemon = this.daemon
-    with nullcontext() if method == "fork" else _hiding_the_program():
+    with _blocking_ctrl_c() if method == "fork" else _hiding_the_program():
         this.daemon = False  # as a dask worker is, and a daemon may have no children
         try:
             yield
         finally:
             this.daemon = is_daemon
+
+
+@contextmanager
+def _blocking_ctrl_c() -> Iterator[None]:
+    """It would end a child with a traceback, if it came before the child was ready to ignore it."""
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 @contextmanager
@@ -111,6 +118,8 @@ def detach(lifeline: Connection) -> object:
     signal.set_wakeup_fd(-1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if CAN_FORK:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     faulthandler.disable()
     _die_with(lifeline)
     multiprocessing.set_start_method(None, force=True)  # The work may choose its own.

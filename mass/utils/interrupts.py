@@ -8,11 +8,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from types import FrameType
 from typing import Any, Final
 
-INTERRUPTED: Final = 130  # the exit status
+_INTERRUPTED: Final = 130  # the exit status
 _SECONDS_TO_UNWIND: Final = 0.5
+_STOP: Final = 0  # the number of no signal
 
 
 class _Guard:
@@ -32,6 +34,7 @@ class _Guard:
 # A process has one handler for a signal, so these belong to the process too.
 _thread = threading.local()
 _last_actions: list[Callable[[], object]] = []
+_watchdogs: list["_Watchdog"] = []  # the one that is running, if any
 
 
 @contextmanager
@@ -104,10 +107,7 @@ def exiting_on_interrupt() -> Iterator[None]:
         if len(received) == 1:  # A second one would break into the tidying up.
             raise KeyboardInterrupt
 
-    listener, bell = socket.socketpair()
-    bell.setblocking(False)
-    signal.set_wakeup_fd(bell.detach(), warn_on_full_buffer=False)
-    threading.Thread(target=_exit_when_rung, args=[listener], daemon=True).start()
+    _Watchdog().start()
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
         signal.signal(signal.SIGINT, interrupt)
     try:
@@ -119,16 +119,50 @@ def exiting_on_interrupt() -> Iterator[None]:
         if not received:
             raise
     if received:  # Whatever error it was turned into on the way, or if it was swallowed.
-        sys.exit(INTERRUPTED)
+        sys.exit(_INTERRUPTED)
 
 
-def _exit_when_rung(listener: socket.socket) -> None:
-    while listener.recv(1)[0] not in (signal.SIGINT, signal.SIGTERM):
-        pass
-    time.sleep(_SECONDS_TO_UNWIND)
+@contextmanager
+def without_watchdog() -> Iterator[None]:
+    """Do without that thread for a moment, so that a fork has none to lose."""
+    if not _watchdogs:
+        yield
+        return
+    watchdog = _watchdogs.pop()
     try:
-        while _last_actions:
-            _last_actions.pop()()
-        sys.__stdout__.flush()  # type: ignore[union-attr]
+        watchdog.stop()
+        yield
     finally:
-        os._exit(INTERRUPTED)
+        watchdog.start()
+
+
+class _Watchdog:
+    """The thread that ends a command which is held up. Python sends it each signal's number."""
+
+    def __init__(self) -> None:
+        self._listener, self._bell = socket.socketpair()
+        self._bell.setblocking(False)
+        signal.set_wakeup_fd(self._bell.fileno(), warn_on_full_buffer=False)
+
+    def start(self) -> None:
+        self._thread = threading.Thread(target=self._watch, daemon=True)
+        self._thread.start()
+        _watchdogs.append(self)
+
+    def stop(self) -> None:
+        self._bell.send(bytes([_STOP]))
+        self._thread.join()
+        while Path(f"/proc/self/task/{self._thread.native_id}").exists():  # It lingers in Linux.
+            time.sleep(0)
+
+    def _watch(self) -> None:
+        while (number := self._listener.recv(1)[0]) not in (signal.SIGINT, signal.SIGTERM):
+            if number == _STOP:
+                return
+        time.sleep(_SECONDS_TO_UNWIND)
+        try:
+            while _last_actions:
+                _last_actions.pop()()
+            sys.__stdout__.flush()  # type: ignore[union-attr]
+        finally:
+            os._exit(_INTERRUPTED)

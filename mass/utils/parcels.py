@@ -3,8 +3,10 @@
 import marshal
 import pickle
 from collections.abc import Callable
+from contextlib import chdir
 from functools import cached_property, lru_cache
 from io import BytesIO
+from pathlib import Path
 from types import CodeType
 from typing import Any, Final, Generic, TypeVar
 
@@ -47,7 +49,8 @@ class Parcel(Generic[Contents]):
     @cached_property
     def contents(self) -> Contents:
         try:
-            contents: Contents = pickle.loads(self.pickled)
+            with chdir(Path.cwd()):  # It comes back, wherever the modules that this imports go.
+                contents: Contents = pickle.loads(self.pickled)
         except (Exception, SystemExit) as error:
             cause = f"{type(error).__name__}: {error}"
             raise LoadError(f"another process cannot load {self.name}: {cause}") from None

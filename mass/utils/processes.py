@@ -1,9 +1,12 @@
 """Work in child processes, where a crash, a hang or a change of state harms nothing else.
 
-A fork loses every thread but one, so a library that keeps threads, as JAX does, hangs in it. The
-caller may have used such a library, and so its work is pickled and sent to a *worker*: on Linux a
-child of multiprocessing's fork server, and elsewhere a new interpreter. A worker that still has
-one thread forks for each isolated request. Any other answers one such request, and is replaced.
+A fork loses every thread but one, so a library that keeps threads, as JAX does, hangs in it. Work
+is therefore pickled and sent to a *worker*: on Linux a child of multiprocessing's fork server, and
+elsewhere a new interpreter. The caller itself is forked only for work that cannot be sent, or that
+allows it while the caller has one thread.
+
+A worker that still has one thread forks for each isolated request. Any other answers one such
+request, and is replaced.
 """
 
 import ctypes
@@ -14,18 +17,19 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
+from itertools import islice
 from math import inf
 from multiprocessing.connection import Connection, wait
-from typing import Any, Final, Generic, NamedTuple, TypeVar
+from typing import Any, Final, NamedTuple, TypeVar
 
 from mass.errors import MazeError
 from mass.utils import forking
+from mass.utils.interrupts import without_watchdog
 from mass.utils.parcels import LoadError, Parcel
 
-Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _POLL_SECONDS: Final = 0.05
@@ -37,55 +41,57 @@ class Died(NamedTuple):
     cause: str  # what it did, as "exited with status 3"
 
 
-class Request(NamedTuple, Generic[Item, Outcome]):
+class Request(NamedTuple):
     """Requests with the same `prepare` can share a worker, and so whatever that imports."""
 
-    prepare: Parcel[Callable[[Item], Callable[[], Outcome]]]  # gives the call to make for an item
-    item: Item
-    isolated: bool = True  # whether the call gets a process that makes no other
+    prepare: Parcel[Callable[[Any], Callable[[], Any]]]  # gives the call to make for an item
+    item: Any = None
     seconds: float | None = None
+    isolated: bool = False  # whether the call gets a process that makes no other
+    may_fork: bool = False  # whether a copy of the caller, with all its state, will do as a worker
 
 
-def in_children(
-    requests: Iterable[Request[Item, Outcome]], processes: int, preload: str
-) -> Generator[tuple[Item, Outcome | Died], None, None]:
-    """Each item with its outcome, as they finish. A MazeError in a child is raised here.
+@contextmanager
+def in_children(requests: Iterable[Request], processes: int) -> Iterator[Iterator[tuple[Any, Any]]]:
+    """Each item with its outcome or `Died`, as they finish. A MazeError in a child is raised here.
 
-    `preload` names a module that the fork server is to import once for all workers.
+    The children start as the block is entered, and so before any thread that it may start.
     """
     waiting = iter(requests)
     children: list[_Child] = []
 
-    def give_next(idle: _Child | None) -> None:
-        request = next(waiting, None)
-        if idle and request and idle.can_take(request):
-            idle.ask(request)
-            return
-        if idle:
-            children.remove(idle)
-            idle.close()
-        if request:
-            method = "fork" if request.prepare.needs_fork else forking.start_method(preload)
-            children.append(_Child(request, method))
-
-    try:
-        for _ in range(processes):
-            give_next(None)
+    def outcomes() -> Iterator[tuple[Any, Any]]:
         while children:
             child, outcome = _next_outcome(children)
             item = child.request.item
-            give_next(child)
+            request = next(waiting, None)
+            if request and child.can_take(request):
+                child.ask(request)
+            else:
+                children.remove(child)
+                child.close()
+                if request:
+                    children.append(_Child(request))
             yield item, outcome
+
+    try:
+        for request in islice(waiting, processes):
+            children.append(_Child(request))
+        yield outcomes()
     finally:
         for child in children:
             child.close()
 
 
+def in_child(request: Request, *, fork: bool = False) -> Any:
+    """The outcome of one request, or `Died`."""
+    with closing(_Child(request, fork)) as child:
+        return _next_outcome([child])[1]
+
+
 def in_fork(call: Callable[[], Outcome]) -> Outcome | Died:
     """Make one call in a copy of this process."""
-    request = Request(Parcel(lambda _: call, "the work"), None, isolated=False)
-    with closing(_Child(request, "fork")) as child:
-        outcome: Outcome | Died = _next_outcome([child])[1]
+    outcome: Outcome | Died = in_child(Request(Parcel(lambda _: call, "the work")), fork=True)
     return outcome
 
 
@@ -112,11 +118,14 @@ def printing_to_stderr() -> Iterator[None]:
 class _Child:
     """A process that answers one request at a time."""
 
-    def __init__(self, request: Request[Any, Any], method: str) -> None:
-        self._start(request, method)
+    def __init__(self, request: Request, fork: bool = False) -> None:
+        with without_watchdog():
+            is_safe = request.may_fork and forking.can_fork() and forking.has_one_thread()
+            self._is_fork = fork or is_safe or request.prepare.needs_fork
+            self._start(request)
 
-    def _start(self, request: Request[Any, Any], method: str) -> None:
-        self._is_fork = method == "fork"
+    def _start(self, request: Request) -> None:
+        method = "fork" if self._is_fork else forking.start_method()
         context: Any = multiprocessing.get_context(method)
         self.connection, far_end = context.Pipe()
         lifeline, self._lifeline = context.Pipe(duplex=False)
@@ -133,10 +142,10 @@ class _Child:
             self._lifeline.close()  # which ends it, if it has begun
             raise
 
-    def can_take(self, request: Request[Any, Any]) -> bool:
+    def can_take(self, request: Request) -> bool:
         return not self._is_spent and request.prepare is self.request.prepare
 
-    def ask(self, request: Request[Any, Any]) -> None:
+    def ask(self, request: Request) -> None:
         self.request = request
         self._deadline = inf
         self._is_spent = False
@@ -174,7 +183,8 @@ class _Child:
             case "refused", LoadError() if forking.can_fork() and not self._is_fork:
                 self.request.prepare.needs_fork = True  # A fork has it without loading it.
                 self.close()
-                self._start(self.request, "fork")
+                self._is_fork = True
+                self._start(self.request)
             case "refused", error:
                 raise error
             case "done", outcome:

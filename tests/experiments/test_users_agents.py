@@ -15,7 +15,7 @@ import pytest
 from threadpoolctl import ThreadpoolController
 
 import mass
-from mass.learners.core.frozen import copy_of
+from mass.learners.user.copies import copy_of
 from mass.utils import forking
 from tests import users
 

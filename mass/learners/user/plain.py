@@ -10,13 +10,13 @@ import numpy as np
 
 from mass.errors import MazeError, brief
 from mass.kernels.arrays import Flags
-from mass.learners.core.frozen import CopiedPolicy, copy_of, survives_copying
 from mass.learners.core.learner import KnowledgeTest, Learner, Rule
 from mass.learners.core.trials import Hook, Progress, Schedule, Transition, always, trial_loop
 from mass.learners.scoring.callables import Policy
 from mass.learners.scoring.compiled import EvalSpec, Score
 from mass.learners.scoring.python import PolicyAgent, Walker, checked_action, generator_states
 from mass.learners.user.classes import takes_truncated
+from mass.learners.user.copies import CopiedPolicy, copy_of, survives_copying
 from mass.pomdp.model import Percept
 from mass.pomdp.sampling import EnvState, Outcome, PythonEnv, Simulator
 from mass.utils import forking, processes

@@ -1,9 +1,8 @@
 """The user's own files behind an agent: reading them once, and importing them in another process.
 
 A run imports the text that was digested, so an edit that is made meanwhile cannot get into it, and
-a cluster needs no copy of the files.
-
-A run imports those modules anew, so it would otherwise ignore the change without a word.
+a cluster needs no copy of the files. Since it imports them anew, it is also given any constant that
+the user's program has changed.
 """
 
 import ast
@@ -11,7 +10,7 @@ import os
 import pkgutil
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
@@ -42,6 +41,23 @@ class Source(NamedTuple):
     text: bytes
     folders: list[str] | None  # of a package's modules
 
+    def syntax(self) -> ast.Module:
+        """Empty if it cannot be parsed. A run that imports it will say so."""
+        with suppress(SyntaxError, ValueError):
+            return ast.parse(self.text)
+        return ast.Module([], [])
+
+    def imports(self) -> Iterator[str]:
+        """The modules that it may import, at the top or inside a function."""
+        package = self.module.rpartition(".")[0] if self.folders is None else self.module
+        for node in ast.walk(self.syntax()):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                with suppress(ImportError):
+                    module = resolve_name("." * node.level + (node.module or ""), package)
+                    yield from (f"{module}.{alias.name}" for alias in node.names)
+
 
 @dataclass(frozen=True)
 class UserCode:
@@ -59,7 +75,7 @@ class UserCode:
         digests = dict.fromkeys(files, "")
         for name in digests:
             with suppress(OSError):
-                digests[name] = _digest((self.folder / name).read_bytes())
+                digests[name] = sha256((self.folder / name).read_bytes()).hexdigest()
         return digests
 
 
@@ -69,12 +85,10 @@ def code_of(kind: type, *, as_in_memory: bool) -> UserCode:
     definitions = Definitions(kind)
     package = kind.__module__.partition(".")[0]
     bases = {base.__module__ for base in kind.__mro__ if not _is_pythons(base.__module__)}
-    sources, trees = _followed(definitions.modules | bases, package)
-    constants = changed_constants(trees) if as_in_memory else {}
-    installed = {name: _source_of(name, lambda *_: True) for name in bases - sources.keys()}
+    imported, sources = _followed(definitions.modules | bases, package)
+    constants = _changed_constants(sources) if as_in_memory else {}
+    installed = {name: _source_of(name, even_if_installed=True) for name in bases - sources.keys()}
     texts = sorted((name, each.text) for name, each in (sources | installed).items() if each)
-    imported = {name for module, tree in trees.items() for name in _imports(tree, sources[module])}
-    imported |= definitions.modules | bases
     script = _script() if "__main__" in imported else None  # Then any of it may be in use.
     whole = definitions.digest, texts, constants, script and script.read_bytes()
     return UserCode(
@@ -90,42 +104,37 @@ def code_of(kind: type, *, as_in_memory: bool) -> UserCode:
     )
 
 
-def _followed(
-    modules: Iterable[str], package: str
-) -> tuple[dict[str, Source], dict[str, ast.Module]]:
-    """Those of these modules that are the user's, and all that they lead to, with their syntax.
+def _followed(modules: Iterable[str], package: str) -> tuple[set[str], dict[str, Source]]:
+    """These modules and all that the user's among them lead to, and the files of the user's.
 
     `package` is the agent's own, which counts as the user's even if it is installed.
     """
-
-    def is_own(name: str, path: str) -> bool:
-        return is_users_file(path) or (name.partition(".")[0] == package and package != "mass")
-
+    imported: set[str] = set()
     sources: dict[str, Source] = {}
-    trees: dict[str, ast.Module] = {}
     waiting = list(modules)
-    seen = {"", "__main__"}
     while waiting:
-        if (name := waiting.pop()) in seen:
+        if not (name := waiting.pop()) or name in imported:
             continue
-        seen.add(name)
+        imported.add(name)
         waiting.append(name.rpartition(".")[0])
-        if source := _source_of(name, is_own):
+        is_own = name.partition(".")[0] == package and package != "mass"
+        if name != "__main__" and (source := _source_of(name, even_if_installed=is_own)):
             sources[name] = source
-            with suppress(SyntaxError, ValueError):  # A run that imports it will say so.
-                trees[name] = ast.parse(source.text)
-                waiting += _imports(trees[name], source)
-    return sources, trees
+            waiting += source.imports()
+    return imported, sources
 
 
 class Importer:
-    """In a run's process, it imports the user's modules, and notes any that were not foreseen."""
+    """In a run's process, it imports the user's modules, and notes any that were not foreseen.
+
+    It installs itself as it is unpickled, to be ready for the classes that are unpickled after it.
+    """
 
     def __init__(self, code: UserCode, *, remote: bool = False) -> None:
         """Another machine also gets the files nearby, if the code may compute a module's name."""
         nearby = _modules_in([str(code.folder)], "") if remote and code.imports_by_name else ()
         self._code = code
-        self._sources = {name: _source_of(name) for name in nearby} | code.sources
+        self._sources = {source.module: source for source in nearby} | code.sources
         self._loaded: dict[str, Source] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -133,16 +142,21 @@ class Importer:
             raise ImportError(self._code.fault)
         return vars(self)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.install()
+
     def install(self) -> None:
         if self in sys.meta_path:
             return
         sys.meta_path.insert(0, self)
-        assign(self._code.constants)
+        for (module, *classes, name), value in self._code.constants.items():
+            setattr(reduce(getattr, classes, import_module(module)), name, value)
 
     def unforeseen(self) -> dict[str, str]:
         """The digest of each such file, by its path from the agent's folder."""
         return {
-            _relative(source.path, self._code.folder): _digest(source.text)
+            _relative(source.path, self._code.folder): sha256(source.text).hexdigest()
             for name, source in self._loaded.items()
             if name not in self._code.sources
         }
@@ -151,7 +165,7 @@ class Importer:
         source = self._sources.get(name)
         if not source and name not in sys.builtin_module_names:
             spec = PathFinder.find_spec(name, path)
-            source = _read(name, spec, _is_users) if spec and spec.has_location else None
+            source = _read(name, spec) if spec and spec.has_location else None
         if not source:
             return None
         self._loaded[name] = source
@@ -177,13 +191,10 @@ class _Loader(SourceFileLoader):
         return compile(self._text, self.path, "exec", dont_inherit=True)
 
 
-def _is_users(name: str, path: str) -> bool:
-    return is_users_file(path)
-
-
-def _source_of(name: str, is_wanted: Callable[[str, str], bool] = _is_users) -> Source | None:
+def _source_of(name: str, *, even_if_installed: bool = False) -> Source | None:
     with suppress(ImportError, ValueError):
-        return _read(name, _spec_of(name), is_wanted)
+        if spec := _spec_of(name):
+            return _read(name, spec, even_if_installed)
     return None
 
 
@@ -197,43 +208,27 @@ def _spec_of(name: str) -> ModuleSpec | None:
     return PathFinder.find_spec(last, list(folders)) if folders else None
 
 
-def _read(
-    name: str, spec: ModuleSpec | None, is_wanted: Callable[[str, str], bool]
-) -> Source | None:
-    if not spec:
-        return None
+def _read(name: str, spec: ModuleSpec, even_if_installed: bool = False) -> Source | None:
     locations = spec.submodule_search_locations
     folders = None if locations is None else list(locations)
-    if spec.has_location and spec.origin and is_wanted(name, spec.origin):
+    if spec.has_location and spec.origin and (even_if_installed or is_users_file(spec.origin)):
         with suppress(OSError):
             return Source(name, spec.origin, Path(spec.origin).read_bytes(), folders)
-    elif not spec.origin and folders and is_wanted(name, folders[0]):  # a namespace package
-        return Source(name, str(Path(folders[0], "__init__.py")), b"", folders)
+    elif not spec.origin and folders and (even_if_installed or is_users_file(folders[0])):
+        return Source(name, str(Path(folders[0], "__init__.py")), b"", folders)  # a namespace
     return None
 
 
-def _imports(tree: ast.Module, source: Source) -> Iterator[str]:
-    """The modules that it may import, at the top or inside a function."""
-    package = source.module.rpartition(".")[0] if source.folders is None else source.module
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            with suppress(ImportError):
-                module = resolve_name("." * node.level + (node.module or ""), package)
-                yield from (f"{module}.{alias.name}" for alias in node.names)
-
-
-def _modules_in(folders: Sequence[str], prefix: str) -> Iterator[str]:
+def _modules_in(folders: Sequence[str], prefix: str) -> Iterator[Source]:
     """`pkgutil.walk_packages` would import each package."""
     for module in pkgutil.iter_modules(folders, prefix):
-        yield module.name
-        if module.ispkg and (source := _source_of(module.name)):
+        if source := _source_of(module.name):
+            yield source
             yield from _modules_in(source.folders or [], f"{module.name}.")
 
 
 def _fault(modules: set[str], sources: dict[str, Source]) -> str | None:
-    for name in sorted({each.partition(".")[0] for each in modules} & sys.modules.keys()):
+    for name in sorted(modules & sys.modules.keys()):
         if is_only_in_memory(name):
             return f"it needs the module {name}, which only this process has"
     for frame, _ in traceback.walk_stack(None):
@@ -264,27 +259,18 @@ def _relative(path: str, folder: Path) -> str:
     return Path(path).as_posix()
 
 
-def _digest(text: bytes) -> str:
-    return sha256(text).hexdigest()
-
-
-def changed_constants(trees: Mapping[str, ast.Module]) -> Constants:
+def _changed_constants(sources: Mapping[str, Source]) -> Constants:
     """Those that hold other plain values than their module's text gives them."""
-    modules = {name: sys.modules[name] for name in sorted(trees) if name in sys.modules}
+    modules = {name: sys.modules[name] for name in sorted(sources) if name in sys.modules}
     changed: Constants = {}
     for name, module in modules.items():
-        changed.update(_changed_in(trees[name].body, module, (name,)))
+        changed.update(_changed_in(sources[name].syntax().body, module, (name,)))
     # Another module may have imported one by name, before the change or after it.
     for *_, constant in list(changed):
         for name, module in modules.items():
             with suppress(KeyError, ValueError, RecursionError):
                 changed[name, constant] = _plain(vars(module)[constant])
     return changed
-
-
-def assign(constants: Constants) -> None:
-    for (module, *classes, name), value in constants.items():
-        setattr(reduce(getattr, classes, import_module(module)), name, value)
 
 
 def _changed_in(
