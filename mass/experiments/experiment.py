@@ -13,7 +13,7 @@ from mass.errors import MazeError, check_count
 from mass.experiments.design import AgentSource, Design, Sweep, TaskSource
 from mass.experiments.key import RunKey
 from mass.experiments.labels import numbered, task_traits
-from mass.experiments.pool import Job, Made, Pool
+from mass.experiments.pool import Job, Made, Pair, Pool
 from mass.experiments.protocol import Protocol, Resources
 from mass.experiments.results import Configuration, Result, Results, Run, summarise
 from mass.experiments.store import Store, check_results_folder, opened
@@ -26,7 +26,6 @@ from mass.problem.reading import Reading
 from mass.utils.options import takes
 from mass.utils.settings import plain
 
-Pair = tuple[int, int]  # a task and an agent, by their places
 Watcher = Callable[[Iterator[Made], int], Iterable[Made]]
 
 _MOST_RUNS: Final = 1_000_000  # in all
@@ -112,74 +111,62 @@ class Experiment:
             self.check(resources)
         pool = Pool(self.tasks, self.agents, self.protocol, resources)
         plan = _Plan(self)
-        asked = [(plan.configuration(pair), self.runs) for pair in plan.distinct]
         numbers = range(self.runs)
         runs: dict[Pair, list[Run]] = {pair: [] for pair in plan.distinct}
+        asked = [(plan[pair], self.runs) for pair in runs]
         with opened(folder, asked, force) if folder else nullcontext() as store:
-            jobs = plan.resume(store) if store else plan.jobs()
-            with pool.making(jobs) as finished:
-                for made in watch(finished, len(jobs)):
-                    pair = made.job.task, made.job.agent
-                    plan.note_code(made)
+            jobs = [Job(*pair, number) for pair in runs for number in numbers]
+            if store:
+                plan.resume(store)
+                store.expect([plan[pair] for pair in runs], numbers)
+                finished = {pair: store.finished(plan[pair]) for pair in runs}
+                jobs = [job for job in jobs if job.run not in finished[job.pair]]
+            with pool.making(jobs) as made:
+                for job, run, unforeseen in watch(made, len(jobs)):
+                    plan.note_code(job.pair, unforeseen)
                     if store:
-                        store.add(plan.configuration(pair), made.run)
+                        store.add(plan[job.pair], run)
                     else:
-                        runs[pair].append(made.run)
+                        runs[job.pair].append(run)
             if store:
                 store.reconcile()
-                runs = {pair: list(store.runs(plan.configuration(pair), numbers)) for pair in runs}
-                store.put_in_order([plan.configuration(pair) for pair in runs])
-        return Results(
-            summarise(plan.configuration(pair), runs[of]) for pair, of in plan.made_as.items()
-        )
+                runs = {pair: list(store.runs(plan[pair], numbers)) for pair in runs}
+                store.put_in_order([plan[pair] for pair in runs])
+        return Results(summarise(plan[pair], runs[first]) for pair, first in plan.made_as.items())
 
 
 class _Plan:
-    """The configurations of an experiment, which follow what is known of the user's code."""
+    """The configuration of each pair, which follows what is known of the user's code."""
 
     def __init__(self, experiment: Experiment) -> None:
-        self._agents = experiment.agents
-        self._numbers = range(experiment.runs)
-        self._configurations = {
+        self._codes = {agent.code_hash: agent.code for agent in experiment.agents}
+        self._planned = {
             (t, a): configuration_of(task, agent, experiment.protocol)
             for t, task in enumerate(experiment.tasks)
             for a, agent in enumerate(experiment.agents)
         }
+        self._versions = {each.code_hash: version_of(each) for each in self._planned.values()}
         # Two names may stand for the same runs, which are then made once.
         firsts: dict[RunKey, Pair] = {}
         self.made_as = {
-            pair: firsts.setdefault(configuration.run_key, pair)
-            for pair, configuration in self._configurations.items()
+            pair: firsts.setdefault(each.run_key, pair) for pair, each in self._planned.items()
         }
         self.distinct = list(firsts.values())
-        self._versions = {
-            each.code_hash: version_of(each) for each in self._configurations.values()
-        }
 
-    def configuration(self, pair: Pair) -> Configuration:
-        configuration = self._configurations[pair]
-        return in_version(configuration, self._versions[configuration.code_hash])
+    def __getitem__(self, pair: Pair) -> Configuration:
+        planned = self._planned[pair]
+        return in_version(planned, self._versions[planned.code_hash])
 
-    def jobs(self) -> list[Job]:
-        return [Job(*pair, number) for pair in self.distinct for number in self._numbers]
-
-    def resume(self, store: Store) -> list[Job]:
-        """The jobs that the store lacks, or that failed."""
-        for code in {each.code_hash: each.code for each in self._agents if each.code}.values():
+    def resume(self, store: Store) -> None:
+        """Take up any stored version of the user's code whose files are unchanged."""
+        for code in filter(None, self._codes.values()):
             self._versions[code.digest] = present_version(code, store.configurations())
-        wanted = {pair: self.configuration(pair) for pair in self.distinct}
-        store.expect(wanted.values(), self._numbers)
-        jobs = []
-        for pair, configuration in wanted.items():
-            finished = store.finished(configuration)
-            jobs += [Job(*pair, number) for number in self._numbers if number not in finished]
-        return jobs
 
-    def note_code(self, made: Made) -> None:
-        version = self._versions[self._agents[made.job.agent].code_hash]
-        if edited := disagreements(version, made.unforeseen):
+    def note_code(self, pair: Pair, unforeseen: dict[str, str]) -> None:
+        version = self._versions[self._planned[pair].code_hash]
+        if edited := disagreements(version, unforeseen):
             raise MazeError(f"{edited[0]} was edited while the runs were being made; begin again")
-        version.update(made.unforeseen)
+        version.update(unforeseen)
 
 
 def configuration_of(task: Task, agent: Agent, protocol: Protocol) -> Configuration:

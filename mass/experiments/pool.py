@@ -23,6 +23,8 @@ from mass.utils.iterables import grouped
 from mass.utils.parcels import Parcel
 from mass.utils.processes import Died, Request, in_child, in_children
 
+Pair = tuple[int, int]  # a task and an agent, by their places
+
 _MOST_QUEUED: Final = 2000  # on a cluster
 _CONNECT_SECONDS: Final = 10
 _WORKER_DIED: Final = "a worker process died, through a crash in the agent or want of memory"
@@ -32,6 +34,10 @@ class Job(NamedTuple):
     task: int
     agent: int
     run: int | None  # None to load the task and the agent, and make no run
+
+    @property
+    def pair(self) -> Pair:
+        return self.task, self.agent
 
 
 Outcomes = Iterator[tuple[Job, Any]]  # each with what was `Made` of it, or how its process `Died`
@@ -75,7 +81,7 @@ class Pool:
     def _doing(self, jobs: Sequence[Job]) -> AbstractContextManager[Outcomes]:
         if not (jobs and self.resources.scheduler):
             return self._on_this_machine(jobs)
-        by_pair = grouped(jobs, lambda job: (job.task, job.agent))
+        by_pair = grouped(jobs, lambda job: job.pair)
         requests = chain.from_iterable(map(self._requests, by_pair.values()))
         built_in = [agent.built_in for agent in self.agents]
         return closing(_on_cluster(requests, built_in, self.resources.scheduler))
@@ -135,9 +141,9 @@ class _Preparer(NamedTuple):
     def __call__(self, job: Job) -> Callable[[], Made | None]:
         if self.importer:
             self.importer.install()
-        return partial(self._make, job, self.tasks[job.task].contents)
+        return partial(self._do, job, self.tasks[job.task].contents)
 
-    def _make(self, job: Job, task: Task) -> Made | None:
+    def _do(self, job: Job, task: Task) -> Made | None:
         if job.run is None:
             return None
         run = attempt(task, self.agents[job.agent], self.protocol, job.run)

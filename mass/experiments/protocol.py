@@ -16,11 +16,6 @@ _MAZE_CHECKPOINT_GAP: Final = 10
 _MOST_TRIALS: Final = 100_000_000
 
 
-def checkpoint_gap(trials: int, on_maze: bool) -> int:
-    """The trials between checkpoints, unless they are chosen."""
-    return _MAZE_CHECKPOINT_GAP if on_maze else min(max(1, trials // 50), MOST_BATCH)
-
-
 class Phase(NamedTuple):
     """A stretch of a run. Where both kinds of trial alternate, `trials` are the exploit ones."""
 
@@ -94,7 +89,8 @@ class Protocol(Seeded):
         return self.trials or task.trials
 
     def every_on(self, task: "Task") -> int:
-        gap = self.every or checkpoint_gap(self.trials_on(task), task.facts.task_kind == "maze")
+        fiftieth = min(max(1, self.trials_on(task) // 50), MOST_BATCH)
+        gap = self.every or (_MAZE_CHECKPOINT_GAP if task.facts.task_kind == "maze" else fiftieth)
         return gap + gap % 2 if self.counts_both_on(task) else gap
 
     def counts_both_on(self, task: "Task") -> bool:

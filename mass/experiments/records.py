@@ -90,18 +90,18 @@ def heading_of(line: bytes) -> Heading:
     return Heading(msgspec.json.encode(row), number, failed)
 
 
-def configuration_from(heading: Heading, description: Record) -> Configuration:
-    """`description` is the folder's `experiment.json`."""
-    row = migrate.configuration(json.loads(heading.configuration), description)
+def configuration_from(text: bytes, description: Record) -> Configuration:
+    """From that of a `Heading`. `description` is the folder's `experiment.json`."""
+    row = migrate.configuration(json.loads(text), description)
     row = {key: tuple(value) if isinstance(value, list) else value for key, value in row.items()}
     return Configuration(**{key: row[key] for key in _CONFIGURATION if key in row})
 
 
 def run_from(line: bytes, seed: int) -> Run:
     row = msgspec.structs.asdict(_decode(_RUN, line))
-    series = {name: row.pop(name) for name in _SERIES}
-    packed = zlib.compress(msgspec.json.encode(series), 1)
-    return Run(seed=seed, curve=_Curve(packed), exploit_steps=_Steps(packed), **row)
+    curve = _Curve(row.pop("curve"))
+    steps = _Steps(row.pop("exploit_steps"))
+    return Run(seed=seed, curve=curve, exploit_steps=steps, **row)
 
 
 @contextmanager
@@ -115,40 +115,29 @@ def reading(place: str) -> Iterator[None]:
             raise MazeError("is damaged, or was not written by mass evaluate") from None
 
 
-class _Series(msgspec.Struct):
-    curve: dict[str, Raw]
-    exploit_steps: Raw
-
-
-def _unpacked(packed: bytes) -> _Series:
-    with reading("a stored curve"):
-        return msgspec.json.decode(zlib.decompress(packed), type=_Series)
-
-
-def _numbers(text: Raw, typecode: str) -> "array[Any]":
-    with reading("a stored curve"):
-        return array(typecode, msgspec.json.decode(text))
-
-
 class _Curve(Mapping[str, Sequence[float]]):
     """A stored run's curve. It stays compressed, so that a large folder fits in memory."""
 
     __slots__ = ("_packed",)
 
-    def __init__(self, packed: bytes) -> None:
-        self._packed = packed
+    def __init__(self, text: Raw) -> None:
+        self._packed = zlib.compress(text, 1)
 
     def __getitem__(self, key: str) -> Sequence[float]:
-        return _numbers(_unpacked(self._packed).curve[key], "d")
+        return _numbers(self._texts()[key], "d")
 
     def __iter__(self) -> Iterator[str]:
-        return iter(_unpacked(self._packed).curve)
+        return iter(self._texts())
 
     def __len__(self) -> int:
-        return len(_unpacked(self._packed).curve)
+        return len(self._texts())
 
     def __repr__(self) -> str:
         return repr(dict(self))
+
+    def _texts(self) -> dict[str, Raw]:
+        with reading("a stored curve"):
+            return _UNPARSED.decode(zlib.decompress(self._packed))
 
 
 class _Steps(Sequence[int]):
@@ -156,8 +145,8 @@ class _Steps(Sequence[int]):
 
     __slots__ = ("_kept", "_packed")
 
-    def __init__(self, packed: bytes) -> None:
-        self._packed = packed
+    def __init__(self, text: Raw) -> None:
+        self._packed = zlib.compress(text, 1)
         self._kept: array[int] | None = None
 
     def __getitem__(self, index: Any) -> Any:
@@ -180,8 +169,13 @@ class _Steps(Sequence[int]):
 
     def _all(self) -> "array[int]":
         if self._kept is None:
-            return _numbers(_unpacked(self._packed).exploit_steps, "i")
+            return _numbers(zlib.decompress(self._packed), "i")
         return self._kept
+
+
+def _numbers(text: bytes, typecode: str) -> "array[Any]":
+    with reading("a stored curve"):
+        return array(typecode, msgspec.json.decode(text))
 
 
 def _decode(decoder: Decoder[Any], line: bytes) -> Any:

@@ -194,6 +194,15 @@ class Result(Configuration):
         return {name: _as_json(getattr(self, name)) for name in names if name not in hidden}
 
 
+class Results(list[Result]):
+    """A list of results, which Jupyter shows as a table."""
+
+    def _repr_html_(self) -> str:
+        from mass.show.tables.tabulate import results_html
+
+        return results_html(self)
+
+
 def summarise(configuration: Configuration, runs: Iterable[Run]) -> Result:
     history = tuple(sorted(runs, key=lambda run: (run.seed, run.run)))
 
@@ -225,15 +234,6 @@ def summarise(configuration: Configuration, runs: Iterable[Run]) -> Result:
     )
 
 
-class Results(list[Result]):
-    """A list of results, which Jupyter shows as a table."""
-
-    def _repr_html_(self) -> str:
-        from mass.show.tables.tabulate import results_html
-
-        return results_html(self)
-
-
 def by_task(results: Iterable[Result]) -> dict[str, list[Result]]:
     return grouped(results, lambda result: result.task)
 
@@ -243,20 +243,19 @@ def shortfalls(results: Iterable[Result]) -> list[str]:
     return list(dict.fromkeys(f"{r.agent} {r.shortfall}." for r in results if r.shortfall))
 
 
-def _as_json(value: object) -> object:
-    if isinstance(value, Spread):
-        return asdict(value)
-    return list(value) if isinstance(value, tuple) else value
-
-
-def _values(runs: Iterable[Run], measure: str) -> list[float]:
-    return [value for run in runs if (value := getattr(run, measure)) is not None]
-
-
-def _spread(values: Sequence[float]) -> Spread | None:
-    if not values:
-        return None
-    return Spread(float(mean(values)), float(stdev(values)) if len(values) > 1 else None)
+def pooled(results: Iterable[Result]) -> list[Result]:
+    """Join the results that may be averaged together. Each run counts once."""
+    pools = []
+    by_key: dict[Hashable, list[_Pool]] = {}
+    for result in results:
+        candidates = by_key.setdefault(result.pool_key, [])
+        pool = next((each for each in candidates if each.admits(result)), None)
+        if pool is None:
+            pool = _Pool([], {})
+            candidates.append(pool)
+            pools.append(pool)
+        pool.add(result)
+    return [pool.joined() for pool in pools]
 
 
 @dataclass
@@ -284,21 +283,22 @@ class _Pool:
         return summarise(replace(first, seed=seed), self.runs.values())
 
 
-def pooled(results: Iterable[Result]) -> list[Result]:
-    """Join the results that may be averaged together. Each run counts once."""
-    pools = []
-    by_key: dict[Hashable, list[_Pool]] = {}
-    for result in results:
-        candidates = by_key.setdefault(result.pool_key, [])
-        pool = next((each for each in candidates if each.admits(result)), None)
-        if pool is None:
-            pool = _Pool([], {})
-            candidates.append(pool)
-            pools.append(pool)
-        pool.add(result)
-    return [pool.joined() for pool in pools]
-
-
 def _outcome(run: Run) -> Run:
     """A traceback names this machine's files, and notes change with the release."""
     return replace(run, error=None, notes=())
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, Spread):
+        return asdict(value)
+    return list(value) if isinstance(value, tuple) else value
+
+
+def _values(runs: Iterable[Run], measure: str) -> list[float]:
+    return [value for run in runs if (value := getattr(run, measure)) is not None]
+
+
+def _spread(values: Sequence[float]) -> Spread | None:
+    if not values:
+        return None
+    return Spread(float(mean(values)), float(stdev(values)) if len(values) > 1 else None)

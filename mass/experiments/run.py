@@ -25,10 +25,11 @@ Curve = dict[str, "array[float]"]
 
 _MOST_KEPT: Final = 1_000_000  # exploit trials whose steps are kept
 # The online steps are of the last twentieth of a run, but of no fewer or more trials than these.
-_FEWEST_RECENT = 50
-_MOST_RECENT = 1000
+_FEWEST_RECENT: Final = 50
+_MOST_RECENT: Final = 1000
 
-WINDOW: Final = 500  # trials
+# A run has converged once c stays within a band, a share of its value, for a window of trials.
+WINDOW: Final = 500
 BAND: Final = 0.1
 TOLERANCE: Final = 1e-6
 
@@ -62,8 +63,8 @@ def make_run(task: Task, agent: Agent, protocol: Protocol, number: int) -> tuple
         with guarding(), closing(_batches(learner, task, phase, every, world_rng)) as batches:
             for done, lengths, (seconds, on_cpu) in batches:
                 cpu_seconds += on_cpu
-                trial = trial + phase.worth * len(lengths)
-                steps = steps + done.steps
+                trial += phase.worth * len(lengths)
+                steps += done.steps
                 recent.extend(lengths[-_MOST_RECENT:])
                 if phase.exploit_cap:
                     exploit_steps.extend(lengths[: _MOST_KEPT - len(exploit_steps)])
@@ -129,7 +130,7 @@ def _measure(learner: Learner, task: Task, rng: np.random.Generator) -> dict[str
 
 def _has_just_converged(curve: Curve) -> bool:
     first = bisect_right(curve["trial"], curve["trial"][-1] - WINDOW) - 1
-    return first >= 0 and is_steady_from(
+    return first >= 0 and _is_steady_from(
         first, curve["trial"], curve["correctness"], curve["cut_share"]
     )
 
@@ -166,17 +167,13 @@ def convergence(
     >>> convergence([100, 200, 400, 700], [9.0, 3.2, 3.0, 3.0], [0.1, 0, 0, 0])
     200
     """
-    return next(
-        (
-            int(trial)
-            for first, trial in enumerate(trials)
-            if is_steady_from(first, trials, correctness, cut_share)
-        ),
-        None,
-    )
+    for first, trial in enumerate(trials):
+        if _is_steady_from(first, trials, correctness, cut_share):
+            return int(trial)
+    return None
 
 
-def is_steady_from(
+def _is_steady_from(
     first: int, trials: Sequence[float], correctness: Sequence[float], cut_share: Sequence[float]
 ) -> bool:
     for index in range(first, len(trials)):

@@ -18,10 +18,7 @@ from mass.maze.sources import Source
 from mass.problem.conditions import Conditions
 from mass.problem.problem import FiniteProblem
 from mass.problem.reading import Reading
-from mass.problem.sources import (
-    Subject,
-    problems_of,
-)
+from mass.problem.sources import Subject, problems_of
 from mass.utils.escaping import printable
 from mass.utils.options import Effort, Seeded, takes
 from mass.utils.seeding import Use, stream

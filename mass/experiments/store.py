@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import chain
 from operator import attrgetter
 from os import PathLike
@@ -51,6 +52,8 @@ _REFUSED: Final = "refused"  # in `experiment.json`: why each source that has no
 _BUFFER: Final = 2**16  # bytes. With the usual one, reading takes five times as long.
 
 Stored = Result | Score | str | PathLike[str]
+_Kind = Literal["task", "agent"]
+_Counted = Sequence[tuple[Configuration, int]]  # each with its number of runs
 
 
 class _Line(NamedTuple):
@@ -77,7 +80,12 @@ class Store:
         self._experiment = _read_experiment(folder)
         self._entries: dict[RunKey, _Entry] = {}
         self.length = 0  # of the whole lines
-        by_text: dict[bytes, _Entry] = {}
+
+        @cache
+        def lines_of(text: bytes) -> dict[int, _Line]:
+            configuration = records.configuration_from(text, self._experiment)
+            return self._entry(configuration, is_earlier=True).lines
+
         log.seek(0)
         for number, line in enumerate(log, 1):
             if not line.endswith(b"\n"):  # A kill cut it short.
@@ -85,12 +93,8 @@ class Store:
             try:
                 if not line.isspace():
                     heading = records.heading_of(line)
-                    if not (entry := by_text.get(heading.configuration)):
-                        configuration = records.configuration_from(heading, self._experiment)
-                        entry = by_text[heading.configuration] = self._entry(
-                            configuration, is_earlier=True
-                        )
-                    entry.lines[heading.number] = _Line(self.length, len(line), heading.failed)
+                    lines = lines_of(heading.configuration)
+                    lines[heading.number] = _Line(self.length, len(line), heading.failed)
             except Exception:
                 with reading(f"{RUNS}, line {number}"):  # Entered only now, since that is slow.
                     raise
@@ -123,10 +127,7 @@ class Store:
 
     def expect(self, configurations: Iterable[Configuration], numbers: range) -> None:
         """Record that these runs are to come, so that a reader can tell if they never did."""
-        more = sum(
-            number not in lines for lines in map(self._lines, configurations) for number in numbers
-        )
-        if more:
+        if more := sum(len(numbers - self._lines(each).keys()) for each in configurations):
             _write_experiment(self._folder, self._experiment | {_PLANNED: self.count() + more})
 
     def add(self, configuration: Configuration, run: Run) -> None:
@@ -186,9 +187,7 @@ class Store:
 
         return sorted(self._entries.values(), key=place)
 
-    def _ranks(
-        self, kind: Literal["task", "agent"], asked: Sequence[Configuration]
-    ) -> dict[object, int]:
+    def _ranks(self, kind: _Kind, asked: Sequence[Configuration]) -> dict[object, int]:
         """Those that the folder listed before come first, unless all are asked for again."""
         key_of = attrgetter(f"{kind}_key")
         earlier = [entry.configuration for entry in self._entries.values() if entry.is_earlier]
@@ -202,9 +201,7 @@ class Store:
 
 
 @contextmanager
-def opened(
-    folder: Path, asked: Sequence[tuple[Configuration, int]], force: bool
-) -> Iterator[Store]:
+def opened(folder: Path, asked: _Counted, force: bool) -> Iterator[Store]:
     """The folder's store, locked and open for adding. With `force` it is emptied first."""
     check_results_folder(folder, force)
     with locked(folder):
@@ -334,16 +331,14 @@ def _check_ours(folder: Path) -> None:
                 raise MazeError(f"{name} {NOT_OURS}")
 
 
-def _describe(
-    folder: Path, held: Sequence[tuple[Configuration, int]], refused: object = None
-) -> None:
-    """From each configuration and its number of runs. A figure that they do not share is null."""
+def _describe(folder: Path, held: _Counted, refused: object = None) -> None:
+    """Write `experiment.json`. A figure that the configurations do not share is null."""
 
     def shared(values: Iterable[Any]) -> Any:
         first, *others = values
         return first if all(each == first for each in others) else None
 
-    def by_name(kind: str, **keys: str) -> dict[str, Any]:
+    def by_name(kind: _Kind, **keys: str) -> dict[str, Any]:
         groups = grouped((configuration for configuration, _ in held), attrgetter(kind))
         return {
             name: {key: shared(getattr(each, of) for each in group) for key, of in keys.items()}

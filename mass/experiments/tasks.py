@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import singledispatch
+from functools import cached_property, singledispatch
 from zlib import crc32
 
 import numpy as np
@@ -39,7 +39,7 @@ class Task:
     def name(self) -> str:
         return self.facts.task
 
-    @property
+    @cached_property
     def spec(self) -> EvalSpec | None:
         """What a frozen policy is scored on, if the problem's model is known."""
         return spec_of(self.problem) if isinstance(self.problem, FiniteProblem) else None
@@ -88,7 +88,7 @@ def _maze_task(problem: MazeProblem, agents: Iterable[Agent] = ()) -> Task:
         trials=MAZE_TRIALS,
         explore_cap=4 * cap,
         exploit_cap=cap,
-        knowledge_test=moves_that_lead_on(problem.pomdp),
+        knowledge_test=_moves_that_lead_on(problem.pomdp),
         perfect_map_steps={
             each: each.perfect_map_steps(world, problem.spaces, spec_of(problem))
             for each in learners
@@ -117,7 +117,8 @@ def _model_task(problem: ModelProblem, agents: Iterable[Agent] = ()) -> Task:
 
 @task_of.register
 def _gridworld_task(problem: GridworldProblem, agents: Iterable[Agent] = ()) -> Task:
-    gridworld, noise = problem.gridworld, problem.noise
+    gridworld = problem.gridworld
+    noise = problem.noise
     distance = np.minimum(problem.distance, UNREACHABLE).astype(np.int32)
     phi = float(problem.distance[problem.pomdp.starts].mean())
     informed = informed_yardstick(problem, distance)
@@ -126,7 +127,7 @@ def _gridworld_task(problem: GridworldProblem, agents: Iterable[Agent] = ()) -> 
     else:  # No two cells look alike, so the optimum is the informed one.
         phi_star = informed if noise.is_present else phi
         bounds = (phi_star, phi_star) if phi_star else None
-    test = moves_that_lead_on(gridworld.tested_on or gridworld.pomdp)
+    test = _moves_that_lead_on(gridworld.tested_on or gridworld.pomdp)
     return Task(
         problem=problem,
         facts=replace(
@@ -155,7 +156,7 @@ def _multiplexer_task(problem: MultiplexerProblem, agents: Iterable[Agent] = ())
         stream=crc32(problem.name.encode()),
         trials=multiplexer.trials,
         explore_cap=problem.objective.cap,
-        knowledge_test=knowledge_test(tested, np.ones(tested.successor.shape, bool)),
+        knowledge_test=_knowledge_test(tested, np.ones(tested.successor.shape, bool)),
     )
 
 
@@ -191,15 +192,15 @@ def _identity(problem: Problem, kind: TaskKind) -> TaskFacts:
     )
 
 
-def moves_that_lead_on(pomdp: POMDP) -> KnowledgeTest:
+def _moves_that_lead_on(pomdp: POMDP) -> KnowledgeTest:
     """Those from a state that a trial can reach to another, unless it fails there."""
     successor = pomdp.successor
     states = np.arange(pomdp.nonterminal)[:, None]
     safe = (successor < pomdp.nonterminal) | pomdp.is_goal[successor]
-    return knowledge_test(pomdp, safe & (successor != states) & reachable(pomdp)[:, None])
+    return _knowledge_test(pomdp, safe & (successor != states) & reachable(pomdp)[:, None])
 
 
-def knowledge_test(pomdp: POMDP, chosen: Flags) -> KnowledgeTest:
+def _knowledge_test(pomdp: POMDP, chosen: Flags) -> KnowledgeTest:
     """Of the chosen [state, action] pairs."""
     states, actions = np.nonzero(chosen)
     after = pomdp.observation[pomdp.successor[states, actions]]

@@ -1,7 +1,8 @@
 """The built-in learners, a line each, and their named sets of settings.
 
-Each is marked by its origin. *Read* values come from the author's own code or results, *recalled*
-ones from memory of a paper, and *tuned* ones from trials with MASS's mazes: they are no paper's.
+Each set is marked by its origin. *Read* values come from the author's own code or results,
+*recalled* ones from memory of a paper, and *tuned* ones from trials with MASS's mazes: they are no
+paper's.
 """
 
 from typing import Any, Final
@@ -22,8 +23,8 @@ _WITH_REGISTER: Final[Settings] = {
     "error_threshold": 10.0,
     "epsilon": 0.5,
 }
-XCSM: Final = _WITH_REGISTER | {"population": 800, "register_bits": 1, "gradient": True}
-XCSMH: Final = _WITH_REGISTER | {
+_XCSM: Final = _WITH_REGISTER | {"population": 800, "register_bits": 1, "gradient": True}
+_XCSMH: Final = _WITH_REGISTER | {
     "population": 6000,
     "register_bits": 8,
     "gate": True,
@@ -90,7 +91,7 @@ PRESETS: Final[dict[str, dict[str, Settings]]] = {
 }
 
 # By name: the class, as module:Class under `mass.learners`, and the defaults that it changes.
-BUILT_IN: Final[dict[str, tuple[str, dict[str, Any]]]] = {
+BUILT_IN: Final[dict[str, tuple[str, Settings]]] = {
     "agentp-self-adjusting": ("agentp.agent:SelfAdjusting", {}),
     "agentp-gradual": ("agentp.agent:Gradual", {}),
     "cartographer": ("cartographer.agent:Cartographer", {}),
@@ -111,8 +112,8 @@ BUILT_IN: Final[dict[str, tuple[str, dict[str, Any]]]] = {
     "zcs": ("xcs.zcs:ZCS", {}),
     "zcsm": ("xcs.zcs:ZCS", {"register_bits": 1}),
     "xcs": ("xcs.xcs:XCS", {}),
-    "xcsm": ("xcs.xcs:XCSM", XCSM),
-    "xcsmh": ("xcs.xcs:XCSM", XCSMH),
+    "xcsm": ("xcs.xcs:XCSM", _XCSM),
+    "xcsmh": ("xcs.xcs:XCSM", _XCSMH),
     "random": ("random_walker:RandomWalker", {}),
 }
 

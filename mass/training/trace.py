@@ -25,10 +25,7 @@ from mass.pomdp.sampling import Simulator, new_env_state
 from mass.problem.conditions import Conditions
 from mass.problem.problem import FiniteProblem, MazeProblem
 from mass.problem.reading import Reading
-from mass.problem.sources import (
-    Subject,
-    problem_of,
-)
+from mass.problem.sources import Subject, problem_of
 from mass.show.maps.drawing import SUFFIXES, Drawing
 from mass.show.maps.trials import Move, trial_gif, trial_picture
 from mass.show.tables.table import Column, Table, formatted
@@ -144,7 +141,8 @@ class Trace:
             row["action"] += " !" if step.is_mistake else ""
             unproven = " ?" if step.best and not step.proven else ""
             row["best"] = (" ".join(row["best"]) or NOT_COMPUTED) + unproven
-            row["reward"], row["state"] = f"{step.reward:g}", row["cell"]
+            row["reward"] = f"{step.reward:g}"
+            row["state"] = row["cell"]
         keys = ["step", "cell" if in_maze else "state", "percept", "memory", "action", "best"]
         keys += [] if in_maze else ["reward"]
         notes = [

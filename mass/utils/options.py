@@ -149,8 +149,9 @@ def whole(least: int, most: int) -> Parser:
 
 def real(least: float, most: float) -> Parser:
     def parse(name: str, given: Any) -> Any:
-        check_range(least, most, **{name: value_like(0.0, name, given)})
-        return value_like(0.0, name, given)
+        value = value_like(0.0, name, given)
+        check_range(least, most, **{name: value})
+        return value
 
     return parse
 

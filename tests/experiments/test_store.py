@@ -1,6 +1,7 @@
 import inspect
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -375,6 +376,33 @@ def test_cores_give_the_same_results_and_a_crash_is_explained(tmp_path, unbroken
     assert stored(tmp_path) == stored(unbroken)
     [crashed] = mass.evaluate("maze7", users.Crashing, runs=2, jobs=2)
     assert [run.error for run in crashed.history] == ["its process exited with status 3"] * 2
+
+
+# `mass`, but it says how many threads it has whenever it forks.
+COUNTING = """
+import os, sys, threading
+from mass.cli import main
+os.register_at_fork(before=lambda: print("threads:", len(os.listdir("/proc/self/task"))))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+@pytest.mark.parametrize(
+    ("task", "before", "forks"),
+    [
+        ("woods1", "", 2),
+        ("woods1", "sys.stderr.isatty = lambda: True", 2),  # A progress bar has threads.
+        ("woods1", "threading.Thread(target=threading.Event().wait, daemon=True).start()", 0),
+        ("woods1", "sys.modules['jax'] = sys", 0),
+        ("FrozenLake-v1", "", 0),
+    ],
+    ids=["alone", "at a terminal", "beside a thread", "beside JAX", "on another's environment"],
+)
+def test_the_command_forks_for_built_in_learners_only_if_that_loses_nothing(task, before, forks):
+    command = [sys.executable, "-c", f"{COUNTING}{before}\nmain()", "evaluate", task]
+    command += ["--agent", "random", "--runs", "2", "--trials", "1", "--jobs", "2"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert re.findall(r"threads: (\d+)", done.stderr) == ["1"] * forks
 
 
 @needs_signals

@@ -143,6 +143,16 @@ def test_a_script_needs_no_guard_and_its_constants_count(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_a_script_counts_whole_if_the_agent_imports_from_it(evaluate, monkeypatch):
+    Path("mine.py").write_text(agent_that_returns("from __main__ import MOVE; return MOVE"))
+    monkeypatch.setattr("__main__.__file__", str(Path("script.py").resolve()), raising=False)
+    for move, steps in ((2, 1.5), (6, 50)):
+        Path("script.py").write_text(f"MOVE = {move}")
+        monkeypatch.setattr("__main__.MOVE", move, raising=False)
+        assert evaluate().correctness.mean == steps
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
 def test_a_module_that_evaluates_its_own_agent_as_it_is_imported(evaluate):
     ending = "import mass\n[result] = mass.evaluate('east.txt', Agent, runs=1, trials=1)\n"
     Path("mine.py").write_text(agent_that_returns("return 2") + ending)

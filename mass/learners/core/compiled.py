@@ -40,7 +40,7 @@ class Kernels:
     Args:
         act: (agent, percepts, percept, first, explore, rng) → the action. `first` begins a trial.
         learn: (agent, percepts, transition, rng).
-        action_probabilities: With `next_memory`, the frozen policy; see `policies.py`.
+        action_probabilities: With `next_memory`, the frozen policy; see `markov_chain.py`.
         is_ready: (agent) → whether it can take another step without `prepare`.
     """
 

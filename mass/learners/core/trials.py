@@ -71,8 +71,8 @@ def trial_loop(
             result, reward, terminated, truncated, reached_goal = advance(
                 env, percepts, action, rng
             )
-            taken = taken + 1
-            steps = steps + 1
+            taken += 1
+            steps += 1
             truncated = truncated or taken == (explore_cap if explore else exploit_cap)
             made = Transition(percept, action, reward, result, terminated, truncated, reached_goal)
             learn(agent, percepts, made, rng)
@@ -82,7 +82,7 @@ def trial_loop(
             if terminated or truncated:
                 if trial < len(lengths):
                     lengths[trial] = taken if reached_goal else -taken
-                trial = trial + 1
+                trial += 1
                 taken = 0
         return Progress(trial, taken, percept, steps, earned)
 

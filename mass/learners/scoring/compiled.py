@@ -143,11 +143,11 @@ def _walk_sampler(action_probabilities: Hook, next_memory: Hook) -> Hook:
                 count = action_probabilities(agent, percepts, memory, percept, choices)
                 choice = roulette(choices.weight[:count], rng)
                 action = choices.action[choice]
-                taken = taken + 1
+                taken += 1
                 entry = transition(pomdp, state, action, rng)
                 state = pomdp.transitions.outcome[entry]
-                earned = earned + weight * pomdp.reward[entry]
-                weight = weight * spec.discount
+                earned += weight * pomdp.reward[entry]
+                weight *= spec.discount
                 observe(pomdp, state, in_view, rng)
                 result = recognise(percepts)
                 memory = choices.memory[choice]

@@ -122,7 +122,7 @@ def chain_builder(action_probabilities: Hook, next_memory: Hook) -> Hook:
                         if not _add_edge(chain, pomdp, state, seen, memory, arrival):
                             return False
             this.end_edge = chain.counts[_EDGES]
-            node = node + 1
+            node += 1
         return True
 
     return build_chain
@@ -224,5 +224,6 @@ def _push(
                 elif target == FAILED:
                     failed += flow
             now[node] = 0.0
-        now, following, weight = following, now, weight * discount
+        now, following = following, now
+        weight *= discount
     return total, earned, failed, walking

@@ -127,7 +127,7 @@ class Walker:
     ) -> Score:
         """Exact if the agent draws from none of the generators among its parts, or else sampled."""
         spec = self.spec
-        pomdp = self.spec.pomdp
+        pomdp = spec.pomdp
         is_short = len(pomdp.starts) * spec.cap <= _MOST_EXACT_STEPS
         if pomdp.is_deterministic and pomdp.starts_are_uniform and is_short:
             before = generator_states(parts)
@@ -180,8 +180,8 @@ class Walker:
         while taken < spec.cap and not terminated:
             action = checked_action(agent.act(percept, False), spec.pomdp.actions)
             percept, reward, terminated, *_ = env.step(action)
-            earned = earned + spec.discount**taken * reward
-            taken = taken + 1
+            earned += spec.discount**taken * reward
+            taken += 1
         return walk_score(spec, env.state, taken, earned)
 
 
@@ -275,8 +275,8 @@ class _Explorer:
             choices = self._choices(state, action, memory) if depth < self._spec.cap else {}
             for (chosen, following), chance in choices.items():
                 arrivals, reward = self._move(state, chosen)
-                earned = earned + chance * reward
-                self._branches = self._branches - len(arrivals)
+                earned += chance * reward
+                self._branches -= len(arrivals)
                 for there, share in arrivals.items():
                     target = ARRIVED if pomdp.is_goal[there] else FAILED
                     if there < pomdp.nonterminal:
@@ -304,7 +304,7 @@ class _Explorer:
     def _percepts_in(self, state: int) -> list[tuple[Percept, float]]:
         """Each that a state can show, with its chance."""
         pomdp = self._pomdp
-        rows = self._pomdp.observations
+        rows = pomdp.observations
         noise = pomdp.detector_noise
         symbols = len(pomdp.symbols)
         shown: list[tuple[Percept, float]] = []
