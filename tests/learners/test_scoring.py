@@ -64,3 +64,14 @@ def test_caps_scale_with_the_maze():
     small, long = task_of(problem_of("woods101", {})), task_of(problem_of("woods14", {}))
     assert (small.explore_cap, small.exploit_cap, small.spec.cap) == (200, 50, 50)
     assert (long.explore_cap, long.exploit_cap, long.spec.cap) == (360, 90, 90)
+
+
+def test_a_plan_that_has_not_changed_is_not_sampled_again():
+    trained = mass.train("woods100", "cartographer", trials=60, every=1, detector_noise=0.05)
+    curve = trained.result.history[0].curve
+    sampled = [
+        c
+        for c, error in zip(curve["correctness"], curve["correctness_error"], strict=True)
+        if error
+    ]
+    assert 0 < len(set(sampled)) < len(sampled) / 2
