@@ -122,7 +122,8 @@ def _conditions_to_try(options: Keywords, swept: Mapping[str, list[Any]]) -> lis
     """The keywords of each combination, which have been checked."""
     given = {k: v for k, v in options.items() if k in CONDITIONS and v is not None}
     for name in swept:
-        if name in given:
+        option = Conditions.declared()[name]
+        if name in given and option.parse(name, given[name]) != option.default:
             raise MazeError(f"{name} is both set and swept")
     combinations: list[Keywords] = []
     for each in _combinations(swept):

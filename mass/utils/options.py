@@ -6,7 +6,7 @@ A function's keywords, a command's flags and a sweep's keys all come from that d
 import inspect
 import re
 import textwrap
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from functools import cache, wraps
 from typing import Annotated, Any, NamedTuple, Self, TypeVar, cast
@@ -116,9 +116,14 @@ def takes(*groups: Group) -> Callable[[Function], Function]:
         ]
         signature = signature.replace(parameters=[*own, *added])
 
+        known = [name for name in signature.parameters if name != "self"]
+
         @wraps(function)
         def checked(*arguments: Any, **keywords: Any) -> Any:
-            check_keywords(keywords, signature.parameters)
+            check_keywords(keywords, known)
+            for name in keywords.keys() & options.keys():
+                if isinstance(keywords[name], Iterator):  # It may be read more than once.
+                    keywords[name] = list(keywords[name])
             return function(*arguments, **keywords)
 
         checked.__signature__ = signature  # type: ignore[attr-defined]

@@ -98,6 +98,8 @@ def check_options(
         raise MazeError(f"no chart {kind!r}{hint(kind, get_args(Chart))}")
     check_width(width)
     check_count("window", window, 1, _MOST_WINDOW)
+    if window != MOVING_WINDOW and kind != "exploit-steps":
+        raise MazeError("only the exploit-steps chart takes a window")
     if metric is not None:
         checked_metrics([metric])
         if kind != "sweep":

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Final
 from mass.defaults import Format
 from mass.errors import MazeError, brief
 from mass.experiments.metrics import chosen_metric
-from mass.experiments.results import Result, Run, Setting
+from mass.experiments.results import Configuration, Result, Run
 from mass.experiments.score import Score
 from mass.experiments.statistics.comparison import Estimate
 from mass.experiments.statistics.ranking import Rank
@@ -30,7 +30,7 @@ Row = Profile | POMDPProfile | Estimate | Rank | Stored
 if TYPE_CHECKING:
     import pandas
 
-_OF_A_SETTING: Final = {each.name for each in fields(Setting)}
+_OF_A_CONFIGURATION: Final = {each.name for each in fields(Configuration)}
 _OF_A_RUN: Final = [f.name for f in fields(Run) if f.name not in ("curve", "exploit_steps")]
 
 _MOST_ROWS: Final = 60
@@ -113,7 +113,7 @@ def _rows(item: object, runs: bool) -> Iterable[dict[str, Any]]:
     if isinstance(item, Result) and runs:
         setting: dict[str, Any] = {}
         for name, value in item.to_dict().items():
-            if name in _OF_A_SETTING:
+            if name in _OF_A_CONFIGURATION:
                 setting |= columns_of(name, value)
         return (setting | row for run in item.history for row in _rows(run, runs))
     if isinstance(item, Run):
