@@ -82,12 +82,13 @@ def design_of(
     tasks: Sequence[object], agents: list[str], settings: list[str] | None, **options: Any
 ) -> "Design":
     from mass.experiments.design import Design
-    from mass.learners.agent import agent_from
+    from mass.learners.agent import agent_from, named_as
 
-    for agent in filter(lambda name: ":" in name, map(base_name, agents)):
-        agent_from(agent)  # A fault in a user's file is bad input, not a wrong call.
+    # A fault in a user's file is bad input, not a wrong call.
+    own = {name: agent_from(name) for name in dict.fromkeys(map(base_name, agents)) if ":" in name}
     with as_wrong_call():
-        return Design(tasks, agents, pairs_of(settings), **options)
+        named = [named_as(own[base], a) if (base := base_name(a)) in own else a for a in agents]
+        return Design(tasks, named, pairs_of(settings), **options)
 
 
 def tasks_of(

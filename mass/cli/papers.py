@@ -89,6 +89,7 @@ def leaderboard(
         asked = Protocol.among(options)
         resources = Resources.among(options)
         if not agents:
+            resources.refuse(["time_limit"], "does nothing without --agent")
             asked.refuse(Protocol.without("seed"), "does nothing without --agent")
             if output or runs != LEADERBOARD_RUNS:
                 raise MazeError(f"{'-o' if output else '--runs'} does nothing without --agent")

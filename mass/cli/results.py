@@ -44,7 +44,7 @@ def _stored(
     from mass.experiments.store import gather, labelled_results, unfinished_notes
 
     results = gather(folders)
-    names = {}
+    names: dict[str, str] = {}
     for text in renames or ():
         # The old name may have settings in brackets, with their own equals signs.
         if not (match := re.fullmatch(r"([^=\[]*\[.*?\]|[^=]*)\s*=\s*(\S.*)", text, re.DOTALL)):

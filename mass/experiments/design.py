@@ -42,7 +42,7 @@ class Design:
     def __init__(
         self,
         tasks: TaskSource | Iterable[TaskSource],
-        agents: AgentSource | Iterable[AgentSource],
+        agents: AgentSource | Iterable[AgentSource | Agent],
         settings: Settings | None = None,
         *,
         sweep: Sweep | None = None,

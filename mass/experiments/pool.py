@@ -7,7 +7,7 @@ import pickle
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import chain, islice, starmap
 from typing import Any, Final, NamedTuple
 
@@ -18,7 +18,10 @@ from mass.experiments.results import Run
 from mass.experiments.run import attempt
 from mass.experiments.tasks import Task
 from mass.learners.agent import Agent
-from mass.learners.user.sources import Importer
+from mass.learners.user.sources import Importer, UserCode, code_of
+from mass.learners.user.state import State, assign
+from mass.problem.environments import GymProblem
+from mass.utils.fingerprints import is_users
 from mass.utils.iterables import grouped
 from mass.utils.parcels import Parcel
 from mass.utils.processes import Died, Request, in_child, in_children
@@ -121,8 +124,16 @@ class Pool:
         return [Request(prepare, job, self.resources.time_limit, isolated=True) for job in jobs]
 
     @cached_property
-    def _task_parcels(self) -> list[Parcel[Task]]:
-        return [Parcel(task, task.name) for task in self.tasks]
+    def _task_parcels(self) -> list[Parcel["_SentTask"]]:
+        in_this_process = self.resources.jobs == 1 and not self.resources.scheduler
+        is_sent = not (in_this_process and all(agent.built_in for agent in self.agents))
+        code_of_kind = cache(code_of)
+        parcels = []
+        for task in self.tasks:
+            kinds = task.problem.adapter.kinds if isinstance(task.problem, GymProblem) else []
+            codes = [code_of_kind(each) for each in kinds if is_sent and is_users(each.__module__)]
+            parcels.append(Parcel(_SentTask(task, codes), task.name))
+        return parcels
 
     @cached_property
     def _importers(self) -> list[Importer | None]:
@@ -130,18 +141,37 @@ class Pool:
         return [Importer(a.code, remote=remote) if a.code else None for a in self.agents]
 
 
+class _SentTask:
+    """A task that brings along what the program has changed in its environment's modules."""
+
+    def __init__(self, task: Task, codes: Sequence[UserCode]) -> None:
+        self.task = task
+        self._codes = codes
+
+    def __getstate__(self) -> tuple[Task, list[State]]:
+        for code in self._codes:
+            if code.fault:
+                raise ImportError(code.fault)
+        return self.task, [code.changes.contents for code in self._codes if code.changes]
+
+    def __setstate__(self, state: tuple[Task, list[State]]) -> None:
+        self.task, changes = state
+        for each in changes:
+            assign(each)
+
+
 class _Preparer(NamedTuple):
     """Wherever a job is to be done, it loads what the job needs, and gives the call to make."""
 
     importer: Importer | None  # First, since unpickling the agents needs it.
     agents: Mapping[int, Agent]
-    tasks: Mapping[int, Parcel[Task]]  # Each is unpickled only where it is needed.
+    tasks: Mapping[int, Parcel[_SentTask]]  # Each is unpickled only where it is needed.
     protocol: Protocol
 
     def __call__(self, job: Job) -> Callable[[], Made | None]:
         if self.importer:
             self.importer.install()
-        return partial(self._do, job, self.tasks[job.task].contents)
+        return partial(self._do, job, self.tasks[job.task].contents.task)
 
     def _do(self, job: Job, task: Task) -> Made | None:
         if job.run is None:

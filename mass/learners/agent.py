@@ -1,6 +1,7 @@
 """An agent: a built-in learner or a user's class, with its settings."""
 
 import inspect
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
@@ -81,14 +82,12 @@ class Agent:
         return self.code.digest if self.code else None
 
 
-def agent_from(source: str | type) -> Agent:
+def agent_from(source: str | type | Agent) -> Agent:
     """A built-in agent's name, ``module:Class``, either with ``[key=value,…]``, or a class."""
+    if isinstance(source, Agent):
+        return source
     if isinstance(source, str) and (base := base_name(source)) != source:
-        agent = agent_from(base)
-        own = settings_in(source)
-        with blaming(source):
-            given = share_out(own, {base: agent.defaults})[base]
-        return replace(agent, name=agent.name + source[len(base) :], given=given)
+        return named_as(agent_from(base), source)
     if isinstance(source, str) and ":" not in source:
         if source.lower() not in BUILT_IN:
             raise MazeError(f"no agent {source!r}{hint(source, [*BUILT_IN, 'module:Class'])}")
@@ -96,8 +95,17 @@ def agent_from(source: str | type) -> Agent:
         return Agent(source.lower(), kind)
     if not isinstance(source, str | type):
         raise MazeError(f"give the class {type(source).__name__} itself: each run makes its own")
+    imported_before = set(sys.modules) if isinstance(source, str) else None
     kind = import_class(source) if isinstance(source, str) else source
     name = source if isinstance(source, str) else kind.__name__
     if faults := list(faults_of_shape(kind)):
         raise MazeError(f"{name} is not an agent: {'; '.join(faults)}")
-    return Agent(name, kind, code_of(kind, as_in_memory=isinstance(source, type)))
+    return Agent(name, kind, code_of(kind, imported_before=imported_before))
+
+
+def named_as(agent: Agent, label: str) -> Agent:
+    """The agent with the settings in the brackets of its label, such as ``acs2[beta=0.05]``."""
+    own = settings_in(label)
+    with blaming(label):
+        given = share_out(own, {agent.name: agent.defaults})[agent.name]
+    return replace(agent, name=agent.name + label.removeprefix(base_name(label)), given=given)

@@ -2,12 +2,14 @@
 
 import marshal
 import pickle
+import sys
 from collections.abc import Callable
 from contextlib import chdir
 from functools import cached_property, lru_cache
 from io import BytesIO
 from pathlib import Path
-from types import CodeType
+from pkgutil import resolve_name
+from types import BuiltinMethodType, CodeType, MethodType
 from typing import Any, Final, Generic, TypeVar
 
 import cloudpickle
@@ -21,14 +23,27 @@ _CACHED_FUNCTION: Final[Any] = type(lru_cache(int))
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """It does better than cloudpickle by two things that a script defines."""
+    """It does better than cloudpickle by three things that a script defines."""
 
     def reducer_override(self, thing: Any) -> Any:
         if isinstance(thing, CodeType):  # With the name of its file, for tracebacks.
             return marshal.loads, (marshal.dumps(thing),)
         if type(thing) is _CACHED_FUNCTION and thing.__module__ == "__main__":
             return _cached, (thing.__wrapped__, thing.cache_parameters())
+        if name := global_draw(thing):  # A copy would give every run the same numbers.
+            return resolve_name, (name,)
         return super().reducer_override(thing)
+
+
+def global_draw(thing: Any) -> str | None:
+    """Its `module:name`, if it is a method of a global generator, as `random.choice` is."""
+    if not isinstance(thing, MethodType | BuiltinMethodType):
+        return None
+    name = getattr(thing, "__name__", "")
+    for module in ("random", "numpy.random"):
+        if getattr(sys.modules.get(module), name, None) is thing:
+            return f"{module}:{name}"
+    return None
 
 
 def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> object:

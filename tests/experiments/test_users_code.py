@@ -124,6 +124,94 @@ def test_a_constant_that_the_program_assigns_reaches_the_runs_and_their_key(eval
     assert len({first.code_hash, same.code_hash, second.code_hash}) == 3
 
 
+CONFIGURABLE = """
+import os, threading, types
+import numpy as np
+from random import choice
+EXPRESSION = 2 * 3
+FIRST, SECOND = 6, 0
+TABLE = dict(move=6)
+CONFIG = types.SimpleNamespace(move=6)
+WEIGHTS = np.random.default_rng().random(2) + 6
+LOCK, IMPORTED_BY, LOG = threading.Lock(), os.getpid(), []
+def turn(): return 6
+"""
+
+
+@pytest.mark.parametrize("by_name", [False, True])
+@pytest.mark.parametrize(
+    ("move", "change"),
+    [
+        ("EXPRESSION", "mine.EXPRESSION = 2"),
+        ("FIRST", "mine.FIRST = 2"),
+        ("TABLE['move']", "mine.TABLE['move'] = 2"),
+        ("CONFIG.move", "mine.CONFIG.move = 2"),
+        ("int(WEIGHTS[0])", "mine.WEIGHTS[0] = 2"),
+        ("turn()", "mine.turn = lambda: 2"),
+        ("getattr(self, 'new', 6)", "mine.Agent.new = 2"),
+        ("6", "mine.Agent.act = lambda self, percept, explore: 2"),
+    ],
+)
+def test_whatever_the_program_changes_in_a_module_reaches_the_runs(evaluate, move, change, by_name):
+    Path("mine.py").write_text(agent_that_returns(f"return {move}", CONFIGURABLE))
+    assert evaluate(runs=1).correctness.mean == 50
+    exec(change, {"mine": (mine := sys.modules["mine"]), "__name__": "__main__"})
+    [result] = mass.evaluate("east.txt", "mine:Agent" if by_name else mine.Agent, runs=1, **STUDY)
+    assert result.correctness.mean == 1.5
+
+
+def test_what_each_process_has_of_its_own_is_no_change(evaluate):
+    acting = "with LOCK: return choice([2]) if IMPORTED_BY in (os.getpid(), os.getppid()) else 6"
+    Path("mine.py").write_text(agent_that_returns(acting, CONFIGURABLE))
+    first = evaluate()
+    sys.modules["mine"].LOG.append("no function reads this")
+    [again] = mass.evaluate("east.txt", sys.modules["mine"].Agent, runs=1, trials=1)
+    assert (again.code_hash, again.correctness.mean) == (first.code_hash, 1.5)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_an_edit_without_a_reload_mixes_no_versions(evaluate, monkeypatch):
+    Path("mine.py").write_text(agent_that_returns("return MOVE", "MOVE = 2"))
+    results = [evaluate()]
+    Path("mine.py").write_text(agent_that_returns("return 8 - MOVE", "MOVE = 6"))
+    results += mass.evaluate(
+        "east.txt", [sys.modules["mine"].Agent, "mine:Agent"], runs=1, trials=1
+    )
+    assert [each.correctness.mean for each in results] == [1.5] * 3
+    assert len({each.code_hash for each in results}) == 3
+    monkeypatch.setattr("mass.utils.forking.can_fork", lambda: False)
+    with pytest.raises(mass.MazeError, match=r"mine.Agent.act is not as its file has it"):
+        mass.evaluate("east.txt", sys.modules["mine"].Agent, runs=1, trials=1)
+
+
+def test_a_scripts_environments_and_global_draws_work_in_other_processes(tmp_path):
+    (tmp_path / "paying.py").write_text("""
+import gymnasium
+REWARD = 1
+class Paying(gymnasium.Env):
+    action_space = observation_space = gymnasium.spaces.Discrete(2)
+    def reset(self, seed=None, options=None): return 0, {}
+    def step(self, action): return 0, float(REWARD), True, False, {}
+""")
+    (tmp_path / "script.py").write_text(
+        agent_that_returns("return randint(0, 7)", "from random import randint")
+        + """
+import gymnasium, mass, paying
+paying.REWARD = 5
+class Own(paying.Paying): pass
+gymnasium.register("Own-v0", "__main__:Own", disable_env_checker=True)
+results = mass.evaluate([paying.Paying(), "Own-v0"], "random", runs=2, trials=1, jobs=2)
+print([each.values("reward") for each in results])
+[result] = mass.evaluate("woods1", Agent, runs=4, trials=10)
+print(len(set(result.values("correctness"))) > 1, result.code_hash)
+"""
+    )
+    command = [sys.executable, "script.py"]
+    first, second = (subprocess.run(command, cwd=tmp_path, capture_output=True) for _ in range(2))
+    assert first.stdout.startswith(b"[[5.0, 5.0], [5.0, 5.0]]\nTrue "), first.stderr
+    assert first.stdout == second.stdout
+
+
 def test_a_script_needs_no_guard_and_its_constants_count(tmp_path):
     script = agent_that_returns("return min(MOVES)", "import mass, sys\nMOVES = {MOVE, 7}")
     script += "[result] = mass.evaluate('east.txt', Agent, runs=RUNS, trials=1, output='out')\n"

@@ -315,10 +315,12 @@ def test_an_environment_that_is_drawn_anew_each_time_is_refused(run):
     assert first == second
 
 
-def test_a_policy_that_exits_fails_the_leaderboard(run):
-    Path("quitter.py").write_text(
-        "def exits(percept, last_action, memory):\n    raise SystemExit(0)"
-    )
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [("raise SystemExit(0)", "SystemExit"), ("import os; os._exit(0)", "exited with status 0")],
+)
+def test_a_policy_that_exits_fails_the_leaderboard(run, body, cause):
+    Path("quitter.py").write_text(f"def exits(percept, last_action, memory):\n    {body}")
     shown = run("leaderboard", "woods100", "--policy", "quitter:exits")
     assert shown.exit_code == 1
-    assert "SystemExit" in str(shown.exception)
+    assert cause in str(shown.exception)

@@ -12,6 +12,7 @@ from typing import Any, Final
 import numpy as np
 
 from mass.utils.fingerprints import ATOMS, is_users
+from mass.utils.parcels import global_draw
 
 # Python adds these to a class as it is used, or they say only where and how it was written.
 _INCIDENTAL: Final = ("__doc__", "__firstlineno__", "__slotnames__", "__annotations__")
@@ -62,6 +63,8 @@ class Definitions:
             if is_only_in_memory(thing.__name__):
                 return [(key, value) for key, value in vars(thing).items() if key[:2] != "__"]
             return [thing.__name__]
+        if name := global_draw(thing):
+            return [name]
         if _can_be_imported(thing):
             self.modules.add(thing.__module__)
             return thing.__module__, thing.__qualname__
@@ -89,6 +92,8 @@ class Definitions:
             name = instruction.argval
             if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
                 yield function.__globals__.get(name)
+                if name in ("globals", "eval"):  # Then it may use anything in its module.
+                    self.modules.add(function.__module__)
             elif instruction.opname == "IMPORT_NAME":
                 imported = name
                 self.modules.add(imported)

@@ -1,36 +1,35 @@
 """The user's own files behind an agent: reading them once, and importing them in another process.
 
 A run imports the text that was digested, so an edit that is made meanwhile cannot get into it, and
-a cluster needs no copy of the files. Since it imports them anew, it is also given any constant that
-the user's program has changed.
+a cluster needs no copy of the files. Since it imports them anew, it is also given whatever the
+user's program has changed in them.
 """
 
 import ast
 import os
 import pkgutil
+import re
 import sys
 import traceback
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import reduce
+from dataclasses import dataclass, replace
+from functools import partial
 from hashlib import sha256
-from importlib import import_module, invalidate_caches
+from importlib import invalidate_caches
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import find_spec, resolve_name, spec_from_file_location
 from pathlib import Path
 from types import CodeType
 from typing import Any, Final, NamedTuple
 
-import numpy as np
-
 from mass.learners.user.definitions import Definitions, is_only_in_memory
+from mass.learners.user.state import Place, State, assign, can_be_carried, digests_of, state_of
 from mass.utils.fingerprints import ATOMS, is_users_file
+from mass.utils.parcels import Parcel
+from mass.utils.processes import Died, Request, in_child
 
 _IMPORTS_BY_NAME: Final = ("import_module", "__import__")
-
-Place = tuple[str, ...]  # a module, any classes within it, and a name
-Constants = dict[Place, Any]
 
 
 class Source(NamedTuple):
@@ -46,6 +45,12 @@ class Source(NamedTuple):
         with suppress(SyntaxError, ValueError):
             return ast.parse(self.text)
         return ast.Module([], [])
+
+    def names_in_functions(self) -> set[str]:
+        """Every word in its functions, and so every name that they can look up as they run."""
+        kinds = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+        functions = (node for node in ast.walk(self.syntax()) if isinstance(node, kinds))
+        return {word for each in functions for word in re.findall(r"\w+", ast.unparse(each))}
 
     def imports(self) -> Iterator[str]:
         """The modules that it may import, at the top or inside a function."""
@@ -66,9 +71,9 @@ class UserCode:
     digest: str
     folder: Path  # that of its module, or the working one
     sources: dict[str, Source]  # by module
-    constants: Constants
     imports_by_name: bool  # whether it may compute the name of a module
     fault: str | None  # why no other process can import it
+    changes: Parcel[State] | None = None  # that the program has made to its modules
 
     def digests_now(self, files: Iterable[str]) -> dict[str, str]:
         """Of files that `Importer.unforeseen` has named. One that has gone has an empty one."""
@@ -79,29 +84,85 @@ class UserCode:
         return digests
 
 
-def code_of(kind: type, *, as_in_memory: bool) -> UserCode:
-    """With `as_in_memory`, it includes the constants that the program has changed."""
+def code_of(kind: type, *, imported_before: Collection[str] | None = None) -> UserCode:
+    """The code of a class as the program holds it.
+
+    For a class that was named as text, give the modules that had been imported until then: the
+    program can have changed no others. If one has since been edited, the files alone count.
+    """
     invalidate_caches()
     definitions = Definitions(kind)
     package = kind.__module__.partition(".")[0]
     bases = {base.__module__ for base in kind.__mro__ if not _is_pythons(base.__module__)}
     imported, sources = _followed(definitions.modules | bases, package)
-    constants = _changed_constants(sources) if as_in_memory else {}
     installed = {name: _source_of(name, even_if_installed=True) for name in bases - sources.keys()}
     texts = sorted((name, each.text) for name, each in (sources | installed).items() if each)
     script = _script() if "__main__" in imported else None  # Then any of it may be in use.
-    whole = definitions.digest, texts, constants, script and script.read_bytes()
-    return UserCode(
+    whole = definitions.digest, texts, script and script.read_bytes()
+    code = UserCode(
         digest=Definitions(whole).digest,
         folder=_folder_of(sources.get(package)),
         sources=sources,
-        constants=constants,
         imports_by_name=any(
             word in definitions.names or any(word.encode() in s.text for s in sources.values())
             for word in _IMPORTS_BY_NAME
         ),
         fault=_fault(imported, sources),
     )
+    held = [name for name, each in sources.items() if name in sys.modules and each.text]
+    edited = [name for name in held if _was_edited(sources[name])]
+    if imported_before is not None:
+        held = [] if edited else [name for name in held if name in imported_before]
+    return _with_changes(code, held, definitions.names) if held else code
+
+
+def _was_edited(source: Source) -> bool:
+    """Whether its file has changed since it was first seen here. A reload gives it a new spec."""
+    spec = sys.modules[source.module].__spec__
+    return bool(spec and vars(spec).setdefault("_mass_text", source.text) != source.text)
+
+
+def _with_changes(code: UserCode, modules: list[str], names: set[str]) -> UserCode:
+    """With whatever these modules hold that a new import of them would not give."""
+    used = names.union(*(each.names_in_functions() for each in code.sources.values()))
+    state = state_of(modules, used)
+    digests = digests_of(state)
+    afresh = partial(_digests_afresh, code, modules, used)
+    if code.fault or (first := afresh()) is None:
+        fault = code.fault or "its modules cannot be imported a second time"
+        return replace(code, fault=fault, digest=Definitions((code.digest, digests)).digest)
+    changed = [place for place, digest in digests.items() if first.get(place) != digest]
+    if changed and (second := afresh()):
+        # A number that each import gives anew, such as the time or a process's ID, is no change.
+        unsteady = {place for place in first if first[place] != second.get(place)}
+        changed = [p for p in changed if not (p in unsteady and type(state[p]) in ATOMS)]
+    if not changed:
+        return code
+    stuck = [".".join(place) for place in changed if not can_be_carried(place, state[place])]
+    return replace(
+        code,
+        digest=Definitions((code.digest, [(place, digests[place]) for place in changed])).digest,
+        changes=Parcel({place: state[place] for place in changed}, "the program's changes"),
+        fault=f"{stuck[0]} is not as its file has it; reload its module" if stuck else None,
+    )
+
+
+def _digests_afresh(code: UserCode, modules: list[str], used: set[str]) -> dict[Place, str] | None:
+    """Those of the modules as a new process imports them, or None if it cannot."""
+    prepare = partial(_prepared_to_import, Importer(code), modules, used)
+    digests = in_child(Request(Parcel(prepare, "its modules")))
+    return None if isinstance(digests, Died) else digests
+
+
+def _prepared_to_import(
+    importer: "Importer", modules: list[str], used: set[str], item: None
+) -> Callable[[], dict[Place, str] | None]:
+    def digests() -> dict[Place, str] | None:
+        with suppress(Exception, SystemExit):
+            return digests_of(state_of(modules, used))
+        return None
+
+    return digests
 
 
 def _followed(modules: Iterable[str], package: str) -> tuple[set[str], dict[str, Source]]:
@@ -150,8 +211,8 @@ class Importer:
         if self in sys.meta_path:
             return
         sys.meta_path.insert(0, self)
-        for (module, *classes, name), value in self._code.constants.items():
-            setattr(reduce(getattr, classes, import_module(module)), name, value)
+        if self._code.changes:
+            assign(self._code.changes.contents)
 
     def unforeseen(self) -> dict[str, str]:
         """The digest of each such file, by its path from the agent's folder."""
@@ -257,45 +318,3 @@ def _relative(path: str, folder: Path) -> str:
     with suppress(ValueError):  # They are on different drives.
         path = os.path.relpath(path, folder)
     return Path(path).as_posix()
-
-
-def _changed_constants(sources: Mapping[str, Source]) -> Constants:
-    """Those that hold other plain values than their module's text gives them."""
-    modules = {name: sys.modules[name] for name in sorted(sources) if name in sys.modules}
-    changed: Constants = {}
-    for name, module in modules.items():
-        changed.update(_changed_in(sources[name].syntax().body, module, (name,)))
-    # Another module may have imported one by name, before the change or after it.
-    for *_, constant in list(changed):
-        for name, module in modules.items():
-            with suppress(KeyError, ValueError, RecursionError):
-                changed[name, constant] = _plain(vars(module)[constant])
-    return changed
-
-
-def _changed_in(
-    body: Iterable[ast.stmt], owner: object, place: Place
-) -> Iterator[tuple[Place, Any]]:
-    held = getattr(owner, "__dict__", {})
-    for statement in body:
-        match statement:
-            case ast.ClassDef(name=name) if name in held:
-                yield from _changed_in(statement.body, held[name], (*place, name))
-            case (
-                ast.Assign(targets=[ast.Name(id=name)], value=written)
-                | ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as written)
-            ):
-                with suppress(KeyError, ValueError, TypeError, RecursionError):
-                    if ast.literal_eval(written) != (value := _plain(held[name])):
-                        yield (*place, name), value
-
-
-def _plain(value: Any) -> Any:
-    """The value itself, or a ValueError if it could not be written as a literal."""
-    if isinstance(value, np.number | np.bool_) or type(value) in ATOMS:
-        return value
-    if type(value) not in (list, tuple, dict, set):
-        raise ValueError
-    for part in value.items() if isinstance(value, dict) else value:
-        _plain(part)
-    return value

@@ -21,6 +21,8 @@ from mass.papers.studies import Studies
 from mass.show.tables.table import Cell, Table, figures, words
 from mass.show.wording.phrases import SAMPLED_NOTE, span
 from mass.utils.iterables import grouped
+from mass.utils.parcels import Parcel
+from mass.utils.processes import Died, Request, in_child
 
 SLIPS: Final = {0.0: "Without slip", 0.25: "With 25% slip"}  # by effector noise
 _NEAR: Final = 1.05  # c over φ*
@@ -106,8 +108,19 @@ def stored_entries() -> list[Entry]:
     return [Entry(**{k: kinds[k](v) for k, v in row.items()}) for row in csv.DictReader(lines)]
 
 
-def scored(name: str, mazes: Sequence[Maze], seed: int) -> Iterator[Result]:
-    """`name` is `module:function`: a policy, or what gives one as `mass.expert` does."""
+def scored(name: str, mazes: Sequence[Maze], seed: int) -> list[Result]:
+    """`name` is `module:function`: a policy, or what gives one as `mass.expert` does.
+
+    It is scored in a process of its own, so that it cannot end the command.
+    """
+    prepare: Parcel[Any] = Parcel(lambda _: lambda: list(_scored(name, mazes, seed)), name)
+    results: list[Result] | Died = in_child(Request(prepare, may_fork=True))
+    if isinstance(results, Died):
+        raise MazeError(f"{name}: its process {results.cause}")
+    return results
+
+
+def _scored(name: str, mazes: Sequence[Maze], seed: int) -> Iterator[Result]:
     if ":" not in name:
         raise MazeError(f"give a policy as MODULE:FUNCTION, not {name!r}")
     function = import_named(name, callable, "function")
@@ -123,9 +136,9 @@ def scored(name: str, mazes: Sequence[Maze], seed: int) -> Iterator[Result]:
                 try:
                     policy = function(maze, effector_noise=slip) if gives_policies else function
                     made = score(policy, maze, agent=name, seed=seed, effector_noise=slip)
-                except (MazeError, KeyboardInterrupt):
+                except MazeError:
                     raise
-                except BaseException as error:  # `sys.exit` too, which would end the command.
+                except BaseException as error:  # `sys.exit` too
                     raise MazeError(f"{maze.name}: {type(error).__name__}: {error}") from error
             yield from results_of([made])
 

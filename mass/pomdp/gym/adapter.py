@@ -6,6 +6,7 @@ A wrapper or a subclass can make the table untrue, so it is checked against the 
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing, suppress
 from copy import deepcopy
+from dataclasses import replace
 from functools import cached_property
 from importlib import import_module
 from pkgutil import resolve_name
@@ -15,6 +16,7 @@ from warnings import catch_warnings
 import gymnasium
 import numpy as np
 from gymnasium import wrappers
+from gymnasium.envs.registration import EnvSpec
 
 from mass.errors import MazeError
 from mass.kernels.arrays import Offsets
@@ -85,7 +87,8 @@ class GymAdapter:
                 (env.spec and (env.spec.id, env.spec.kwargs), env.observation_space, actions)
             )
             if isinstance(source, str):  # A worker may not have it registered.
-                self._source = gymnasium.spec(env.spec.id) if env.spec else source
+                self._source = _sendable(gymnasium.spec(env.spec.id)) if env.spec else source
+            self.kinds: list[type] = [type(layer) for layer in _layers(env)]
         sizes = self.discretiser.bins.tolist()
         self._first_action = int(actions.start)
         names = [str(self._first_action + action) for action in range(actions.n)]
@@ -133,9 +136,7 @@ class GymAdapter:
         with closing(self._make()) as env:
             table = fingerprint(getattr(env.unwrapped, "P", None))
             responses = self._responses(env)
-            layers: list[Any] = [env]
-            while isinstance(layers[-1], gymnasium.Wrapper):
-                layers.append(layers[-1].env)
+            layers = _layers(env)
             parts = [
                 (type(layer), name, None if value is inner else value)
                 for layer, inner in zip(layers, [*layers[1:], None], strict=True)
@@ -166,6 +167,21 @@ class GymAdapter:
             return deepcopy(self._source)
         with catch_warnings(action="ignore", category=DeprecationWarning):  # The error says it too.
             return gymnasium.make(self._source, **self._keywords)
+
+
+def _layers(env: Env) -> list[Env]:
+    """Its wrappers from the outside in, and then the environment itself."""
+    layers = [env]
+    while isinstance(layers[-1], gymnasium.Wrapper):
+        layers.append(layers[-1].env)
+    return layers
+
+
+def _sendable(spec: EnvSpec) -> EnvSpec:
+    """A worker has no `__main__` in which to look up an entry point by its name."""
+    if isinstance(spec.entry_point, str) and spec.entry_point.startswith("__main__:"):
+        return replace(spec, entry_point=resolve_name(spec.entry_point))
+    return spec
 
 
 def latest_id(name: str) -> str | None:

@@ -76,7 +76,7 @@ def test_the_stored_results_are_reproduced(tmp_path, monkeypatch):
         assert anticipatory.stored_results_of(agent)(own).csv.count("True") == 2
     for row in rows:
         [result] = own.orhand(row["agent"], float(row["slip"]))
-        assert result.task_settings["explore_cap"] == 100
+        assert result.explore_cap == 100
         assert fmean(result.values("rules")) == pytest.approx(
             float(row["compacted_rules"]), rel=0.2
         )
