@@ -19,7 +19,7 @@ from mass.generation.t_mazes import t_maze_rounds
 from mass.generation.target import Assessment
 from mass.maze.cells import WALL, Grid
 from mass.maze.maze import Maze
-from mass.maze.sources import as_mazes
+from mass.maze.sources import load, opened
 from mass.utils.parallel import in_order
 from mass.utils.seeding import Use, stream
 
@@ -50,8 +50,8 @@ def check_recipe(recipe: Recipe) -> None:
 def make(recipe: Recipe, jobs: int) -> Generator[Made, None, None]:
     """The recipe's mazes. An order that cannot be filled raises MazeError after its last."""
     with closing(Seen()) as seen:
-        for maze in as_mazes(recipe.exclude):
-            seen.is_new(signature_of(maze))
+        for path in opened(recipe.exclude):
+            seen.is_new(signature_of(load(path)))
         for order in recipe.orders:
             can_shift = order.toroidal and not order.starts
             with blaming(_label(recipe, order)):
@@ -115,7 +115,7 @@ def _fill(order: Order, seed: int, seen: Seen, jobs: int) -> Iterator[Candidate]
 
 def _failed_conditions(order: Order, closest: Candidate) -> str:
     measures = closest.measures
-    memory = closest.memory or Memory(None)
+    memory = closest.memory or Memory()
     missed = []
     if order.type not in (None, MAZE_TYPES[measures.type]):
         missed.append(f"type {order.type} (the closest was {MAZE_TYPES[measures.type]})")

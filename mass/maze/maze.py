@@ -205,13 +205,14 @@ def _inner_partitions(partitions: Grid | None, cells: Grid, toroidal: bool) -> G
     return _frozen(inner, "partitions", both) if inner.any() else None
 
 
-def chosen_starts(given: object, marked: Cell | None) -> tuple[Cell, ...] | None:
+def chosen_starts(
+    given: tuple[Cell, ...] | str | None, marked: Cell | None
+) -> tuple[Cell, ...] | None:
     """The starts that an option names: cells, "marked" for the file's own, or "all"."""
-    word = given.strip().lower() if isinstance(given, str) else None
-    if given is None or word == "all":
+    if not isinstance(given, str):
+        return given
+    if given == "all":
         return None
-    if word != "marked":
-        return tuple(as_cells(given, "a start"))
     if marked is None:
         raise MazeError("marks no start; --start ROW,COL names one")
     return (marked,)

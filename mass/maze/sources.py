@@ -8,9 +8,9 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Unpack
 
-from mass.errors import MazeError, blaming, brief, suggestion
+from mass.errors import MazeError, blaming, suggestion
 from mass.maze.maze import Maze
-from mass.maze.read.draft import ReadOptions, check_options
+from mass.maze.read.draft import ReadOptions
 from mass.maze.read.reader import read
 from mass.maze.read.refusals import AdviceError
 from mass.maze.write import BITMAP_SUFFIXES, TEXT_SUFFIXES
@@ -23,8 +23,7 @@ _NEVER_MAZES = re.compile(r"[._~].*|(readme|licen[cs]e|manifest|recipe)(\.\w+)?"
 
 
 def load(source: Source, **options: Unpack[ReadOptions]) -> Maze:
-    """Like `mass.load`, but it refuses a POMDP file."""
-    check_options(options)
+    """A maze, and never a POMDP. The options have been parsed already."""
     with blaming(label(source)):
         return read_source(source, options)
 
@@ -50,14 +49,7 @@ def read_source(source: Source, options: ReadOptions) -> Maze:
 
 
 def as_maze(maze: Maze | Source) -> Maze:
-    if not isinstance(maze, Maze | str | PathLike):
-        raise MazeError(f"a maze is needed here, not {brief(maze)}")
     return maze if isinstance(maze, Maze) else load(maze)
-
-
-def as_mazes(mazes: Maze | Source | Iterable[Maze | Source]) -> Iterator[Maze]:
-    """Mazes from whatever a caller has: one or many, loaded or not, folders too."""
-    return map(as_maze, opened(mazes))
 
 
 def opened(sources: Any, or_else: Collection[str] = ()) -> Iterator[Any]:

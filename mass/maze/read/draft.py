@@ -7,19 +7,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypedDict
 
-from mass.errors import MazeError, suggestion
-from mass.maze.cells import (
-    EMPTY,
-    FOOD,
-    SECOND_FOOD,
-    SECOND_WALL,
-    WALL,
-    Cell,
-    Grid,
-    as_cells,
-    check_size,
-)
-from mass.maze.read.dialects import Dialect, dialect_named
+from mass.errors import MazeError
+from mass.maze.cells import EMPTY, FOOD, SECOND_FOOD, SECOND_WALL, WALL, Cell, Grid, check_size
+from mass.maze.read.dialects import Dialect
 from mass.maze.read.header import Header
 
 _LIST = re.compile(r"[-\w]\w,.|.,[-#\w]\w")
@@ -31,33 +21,19 @@ BLANKS_HINT = "if every blank is an empty cell, give --empty ' '"
 
 
 class ReadOptions(TypedDict, total=False):
-    """The keywords of `mass.load` and `mass.parse`. None leaves the choice to the file."""
+    """The keywords of `mass.load`, once they are parsed. None leaves the choice to the file."""
 
     dialect: str | None
     wall: str | None
     empty: str | None
     food: str | None
-    goal: Cell | Sequence[Cell] | None
+    goal: Sequence[Cell] | None
     toroidal: bool | None
     moves: int | None
-    sensor: str | int | None
-    starts: Cell | Sequence[Cell] | str | None  # or "marked", or "all"
+    sensor: str | None
+    starts: tuple[Cell, ...] | str | None  # or "marked", or "all"
     corners: str | None
     cells: str | tuple[int, int] | None  # "9x7", or (width, height)
-
-
-def check_options(options: ReadOptions) -> None:
-    known = ReadOptions.__annotations__
-    for key in options.keys() - known:
-        raise TypeError(f"unexpected keyword argument {key!r}{suggestion(key, known)}")
-    if dialect := options.get("dialect"):
-        dialect_named(dialect)
-    grid_shape(options)
-
-
-def goals(options: ReadOptions) -> list[Cell]:
-    goal = options.get("goal")
-    return [] if goal is None else as_cells(goal, "a goal")
 
 
 def named_symbols(options: ReadOptions) -> str:
@@ -106,30 +82,25 @@ def size_text(shape: tuple[int, ...]) -> str:
 def flags(options: Mapping[str, Any]) -> str:
     """Options as they are typed on the command line.
 
-    >>> flags({"empty": "-a", "goal": (1, 2), "toroidal": False, "moves": None})
+    >>> flags({"empty": "-a", "goal": [(1, 2)], "toroidal": False, "moves": None})
     '--empty=-a --goal 1,2 --flat'
     """
     words = []
     for key, value in options.items():
-        if value is None or (isinstance(value, str) and not value):
+        if value in (None, ""):
             continue
         if key == "toroidal":
             words.append("--toroidal" if value else "--flat")
             continue
         values = [value]
-        if key in ("goal", "starts") and not (isinstance(value, str) and value.isalpha()):
-            values = [f"{row},{column}" for row, column in as_cells(value, "a cell")]
+        if key in ("goal", "starts") and not isinstance(value, str):
+            values = [f"{row},{column}" for row, column in value]
         elif key == "cells" and not isinstance(value, str):
             values = ["{}x{}".format(*value)]
         for text in map(str, values):
             gap = "=" if text.startswith("-") else " "
             words.append(f"--{'start' if key == 'starts' else key}{gap}{shlex.quote(text)}")
     return " ".join(words)
-
-
-def line_at(text: str, index: int) -> int:
-    """The number, from 1, of the line that holds a character."""
-    return text.count("\n", 0, index) + 1
 
 
 class Line(NamedTuple):
@@ -203,4 +174,4 @@ class Draft:
     guessed: bool = False  # whether those three are guesses, since many programs write such files
     partitions: Grid | None = None
     start: Cell | None = None
-    goals: list[Cell] | None = None  # the cells of --goal, if it was given in pixels
+    goals: Sequence[Cell] = ()  # the cells of --goal, if it was given in pixels

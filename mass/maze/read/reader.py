@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import BinaryIO, Unpack
 
 import webencodings
@@ -15,30 +15,17 @@ from mass.maze.read.draft import (
     TOO_MANY_BYTES,
     Draft,
     ReadOptions,
-    check_options,
-    goals,
     grid_shape,
     size_text,
 )
 from mass.maze.read.foreign import check_binary
 from mass.maze.read.text.document import read_text
-from mass.maze.sensors import sensor_named
 
 _NETPBM = re.compile(rb"P[1-6]\s++(?:#.*+\s++)*+\d+\s++\d+\s")  # the one image that may be text
 
 
 def parse(text: str, **options: Unpack[ReadOptions]) -> Maze:
-    r"""Read a maze from a string.
-
-    Args:
-        text: The maze, in any dialect that is text.
-        **options: Those of `mass.load`.
-
-    >>> import mass
-    >>> mass.parse("#####\n#.F.#\n#####")
-    <Maze 'maze': 5×3, flat, 8 moves>
-    """
-    check_options(options)
+    """The maze in a string. The options have been parsed already, as they have for `read`."""
     return _finish(read_text(text, options), "maze", options)
 
 
@@ -86,7 +73,7 @@ def _finish(draft: Draft, name: str, options: ReadOptions) -> Maze:
         raise MazeError(
             f"--cells says {size_text(shape)}, but the grid is {size_text(cells.shape)}"
         )
-    if wanted := draft.goals or goals(options):
+    if wanted := draft.goals or options.get("goal"):
         cells = _with_goals(cells, wanted, draft.notes)
         start = None if start in wanted else start
     if not (cells == EMPTY).any():
@@ -98,19 +85,19 @@ def _finish(draft: Draft, name: str, options: ReadOptions) -> Maze:
             f"no food, read as {draft.dialect.name}; --goal ROW,COL places it, or --food names "
             "its symbol"
         )
-    toroidal, moves, starts = options.get("toroidal"), options.get("moves"), options.get("starts")
+    toroidal = options.get("toroidal")
     return Maze(
         cells,
         toroidal=header.get("geometry", draft.toroidal) if toroidal is None else toroidal,
-        moves=header.get("moves", draft.moves) if moves is None else moves,
+        moves=options.get("moves") or header.get("moves", draft.moves),
         partitions=draft.partitions,
         start=start,
         name=header.get("name") or name,
         source=header.get("source", ""),
         dialect=draft.dialect.name,
         notes=(*draft.notes, *_guesses(draft, options)),
-        sensor=sensor_named(options.get("sensor")) or header.get("sensor"),
-        starts=chosen_starts(header.get("starts") if starts is None else starts, start),
+        sensor=options.get("sensor") or header.get("sensor"),
+        starts=chosen_starts(options.get("starts") or header.get("starts"), start),
         corners=options.get("corners") or header.get("corners", draft.corners),
     )
 
@@ -140,7 +127,7 @@ def _could_wrap(cells: Grid) -> bool:
     return any((~is_wall(each[0]) & ~is_wall(each[-1])).any() for each in (cells, cells.T))
 
 
-def _with_goals(cells: Grid, wanted: list[Cell], notes: list[str]) -> Grid:
+def _with_goals(cells: Grid, wanted: Sequence[Cell], notes: list[str]) -> Grid:
     """The cells with food at the goals and nowhere else."""
     food = is_food(cells)
     cells = cells.copy()

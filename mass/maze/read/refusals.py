@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence, Set
 from mass.errors import MazeError
 from mass.maze.cells import EMPTY, ENEMY, FOOD, KIND_NAMES, SECOND_FOOD, SECOND_WALL, WALL
 from mass.maze.read.dialects import DIALECTS, NATIVE, Dialect, standard
-from mass.maze.read.draft import NO_GRID, Page, ReadOptions, flags, goals
+from mass.maze.read.draft import NO_GRID, Page, ReadOptions, flags
 
 MOST_LISTED = 12
 _OPTIONS = {"wall": (WALL, SECOND_WALL), "empty": (EMPTY,), "food": (FOOD, SECOND_FOOD)}
@@ -49,7 +49,7 @@ def advice(cause: str, guess: Mapping[str, int], options: ReadOptions) -> MazeEr
     words = flags({**options, **joined})
     if not names["food"] and "--goal" not in words:
         words += " --goal ROW,COL"
-    return AdviceError(f"{cause}; if {meanings(guess)}", words)
+    return AdviceError(f"{cause}; if {_meanings(guess)}", words)
 
 
 def nearest_dialect(page: Page, symbols: Set[str]) -> Dialect:
@@ -85,7 +85,7 @@ def refusal(
         return MazeError(NO_GRID)
     # The dialect's start may well be this file's food.
     settled = {each: kind for each, kind in known.items() if standard(each) in dialect.kinds}
-    guess = _guess(page, named, settled, has_goal=bool(goals(options)))
+    guess = _guess(page, named, settled, has_goal=bool(options.get("goal")))
     if unknown := page.symbols - named.keys() - known.keys():
         row, column = next(page.places(unknown))
         first = page.rows[row].symbols[column]
@@ -100,7 +100,7 @@ def refusal(
     if not known.items() <= guess.items() and ENEMY not in known.values():
         return advice(cause, guess, options)
     return MazeError(
-        f"{cause}; give --dialect {dialect.name} only if {meanings(known)}; or name them with "
+        f"{cause}; give --dialect {dialect.name} only if {_meanings(known)}; or name them with "
         "--wall, --empty and --food"
     )
 
@@ -152,10 +152,10 @@ def _counts(page: Page, symbols: Set[str]) -> Counter[str]:
     return counts
 
 
-def meanings(kinds: Mapping[str, int]) -> str:
+def _meanings(kinds: Mapping[str, int]) -> str:
     """What each symbol stands for, in words.
 
-    >>> meanings({"w": WALL, "-": EMPTY, "a": EMPTY})
+    >>> _meanings({"w": WALL, "-": EMPTY, "a": EMPTY})
     "'w' is wall, '-' and 'a' are empty"
     """
     groups = {kind: [each for each in kinds if kinds[each] == kind] for kind in kinds.values()}

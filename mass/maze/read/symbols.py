@@ -16,7 +16,7 @@ from mass.maze.read.dialects import (
     fitting_dialects,
     standard,
 )
-from mass.maze.read.draft import BLANKS_HINT, Draft, Page, ReadOptions, goals, named_kinds
+from mass.maze.read.draft import BLANKS_HINT, Draft, Page, ReadOptions, named_kinds
 from mass.maze.read.header import Header
 from mass.maze.read.refusals import nearest_dialect, refusal
 from mass.maze.read.text.numbering import check_no_numbering
@@ -29,7 +29,7 @@ def interpret(page: Page, header: Header, options: ReadOptions) -> Draft:
     stated = options.get("dialect") or page.stated
     # All the symbols count here, named or not, so that naming one cannot change the rules.
     own = dialect_named(stated) if stated else _recognise(page, symbols)
-    if not own and goals(options):
+    if not own and options.get("goal"):
         own = dialect_with_start(symbols)
     if not own and _blanks_are_open_ground(page, kinds):
         kinds[" "] = EMPTY

@@ -7,13 +7,15 @@ from hypothesis import strategies as st
 
 import mass
 from mass.maze.read.reader import read
+from mass.problem.sources import read_options
 
 CELLAR = ["#########", "#...#...#", "#.#.#.#.#", "#.#...#F#", "#.###.###", "#.......#", "#########"]
 CELLAR_MAZE = mass.parse("\n".join(CELLAR))
 
 
 def load(data, **options):
-    return read(BytesIO(data.encode() if isinstance(data, str) else data), "maze", options)
+    stream = BytesIO(data.encode() if isinstance(data, str) else data)
+    return read(stream, "maze", read_options(options))
 
 
 def saved(save, *arguments, **keywords):

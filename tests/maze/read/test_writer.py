@@ -13,6 +13,7 @@ from mass.cli import app
 from mass.maze.read.dialects import DIALECTS
 from mass.maze.read.reader import read
 from mass.maze.write import encode
+from mass.problem.sources import read_options
 from tests.strategies import mazes
 
 
@@ -32,7 +33,7 @@ def advised(notes):
     ]:
         if match := re.search(pattern, text):
             options[key] = read_value(match[1])
-    return options
+    return read_options(options)
 
 
 @settings(max_examples=500)

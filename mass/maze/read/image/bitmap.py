@@ -25,9 +25,8 @@ from mass.maze.cells import (
 )
 from mass.maze.maze import Maze
 from mass.maze.read.dialects import DIALECTS
-from mass.maze.read.draft import Draft, ReadOptions, goals, grid_shape, named_symbols, size_text
+from mass.maze.read.draft import Draft, ReadOptions, grid_shape, named_symbols, size_text
 from mass.maze.read.header import Header, header_text, read_header
-from mass.maze.read.image.choosing import find_lattice, lattice_of_shape
 from mass.maze.read.image.colours import (
     COLOURS,
     MID_GREY,
@@ -37,8 +36,8 @@ from mass.maze.read.image.colours import (
     kinds_of,
     shades,
 )
+from mass.maze.read.image.figure import Figure, between, find_lattice, lattice_of_shape
 from mass.maze.read.image.lattice import Box, Lattice, Mask, enlargement, even_lattice
-from mass.maze.read.image.sampling import between, has_dashed_edge, middles, partitions_of
 
 _FORMATS = ("PNG", "BMP", "GIF", "TIFF", "PPM", "JPEG", "WEBP")
 _BITMAP = DIALECTS["bitmap"]
@@ -48,7 +47,7 @@ _FEW_COLOURS = 16
 
 
 def read_bitmap(data: bytes, options: ReadOptions) -> Draft:
-    if (options.get("dialect") or "bitmap").lower() != "bitmap":
+    if options.get("dialect") not in (None, "bitmap"):
         raise MazeError(f"is an image or another binary file, not {options['dialect']} text")
     image, comment = _open(data)
     header = read_header(enumerate(comment.split("\n"), 1))
@@ -60,10 +59,10 @@ def read_bitmap(data: bytes, options: ReadOptions) -> Draft:
         counts = [count for count, _ in palette or ()]
         lattice = _lattice(pixels, grey, counts, header, options)
     if lattice:
-        draft = _read_figure(pixels, grey, lattice, header, options)
+        draft = _read_figure(Figure(pixels, grey, lattice), header, options)
     else:
         notes: list[str] = []
-        cells = kinds_of(pixels, goals(options), options, notes, exact=True)
+        cells = kinds_of(pixels, options.get("goal") or (), options, notes, exact=True)
         if not (header or shape) and _is_coarse(cells):
             notes.append("read a pixel as a cell, as no grid was found; --cells WxH gives one")
         draft = Draft(cells, _BITMAP, header, notes, guessed=not header)
@@ -80,7 +79,7 @@ def _lattice(
     `counts` has the number of pixels of each colour, and is empty if there are many colours.
     """
     scale = enlargement(pixels)
-    (rows, columns) = grey.shape
+    rows, columns = grey.shape
     is_own = bool(header and counts) and scale == 1
     if is_own or min(counts, default=4) < 4:  # So rare a colour means one pixel to a cell.
         return None
@@ -115,27 +114,26 @@ def _doubts(draft: Draft, grey: Grid, lattice: Lattice | None) -> list[str]:
     return []
 
 
-def _read_figure(
-    pixels: Colours, grey: Grid, lattice: Lattice, header: Header, options: ReadOptions
-) -> Draft:
-    colours, marked = middles(pixels, grey, lattice)
-    toroidal = "geometry" not in header and has_dashed_edge(grey, lattice)
+def _read_figure(figure: Figure, header: Header, options: ReadOptions) -> Draft:
+    colours, marked = figure.middles()
+    toroidal = "geometry" not in header and figure.has_dashed_edge()
     wraps = header.get("geometry", toroidal)
     is_found = options.get("cells") is None
     # A plot's grid lines run through the middles of its cells, and so divide each in four.
     scale = enlargement(shades(colours)) if is_found and not marked.any() else 1
-    is_divided = 1 < scale <= min(lattice.shape) / 4
-    if is_divided and partitions_of(pixels, grey, lattice, shades(colours) != WALL, wraps) is None:
-        lattice = lattice._replace(ys=lattice.ys[::scale], xs=lattice.xs[::scale])
+    is_divided = 1 < scale <= min(marked.shape) / 4
+    if is_divided and figure.partitions(shades(colours) != WALL, wraps) is None:
+        figure = figure.with_lattice(ys=figure.lattice.ys[::scale], xs=figure.lattice.xs[::scale])
         colours = colours[::scale, ::scale]
         marked = marked[::scale, ::scale]
+    lattice = figure.lattice
     notes: list[str] = []
     wanted = _goal_cells(lattice, options, notes)
     cells = kinds_of(colours, wanted, options, notes, exact=False)
     _read_marks(cells, marked & (cells == EMPTY), wanted, notes)
-    partitions = partitions_of(pixels, grey, lattice, ~is_wall(cells), wraps)
+    partitions = figure.partitions(~is_wall(cells), wraps)
     if is_found:
-        notes[:0] = _what_was_found(grey, lattice, cells, partitions is not None)
+        notes[:0] = _what_was_found(figure.grey, lattice, cells, partitions is not None)
     elif lattice.chance == 1 and (lattice.ys[0] or lattice.xs[0]):  # The margin is a guess.
         (top, bottom), (left, right) = lattice.ys[[0, -1]], lattice.xs[[0, -1]]
         notes.append(
@@ -180,8 +178,8 @@ def _what_was_found(grey: Grid, lattice: Lattice, cells: Grid, has_partitions: b
 
 def _goal_cells(lattice: Lattice, options: ReadOptions, notes: list[str]) -> list[Cell]:
     """The cells of --goal. Goals too far out to be cells are pixels, unless --cells is given."""
-    wanted = goals(options)
-    (rows, columns) = lattice.shape
+    wanted = list(options.get("goal") or ())
+    rows, columns = lattice.shape
     if options.get("cells") is not None or all(y < rows and x < columns for y, x in wanted):
         return wanted
     ys, xs = lattice.ys, lattice.xs

@@ -1,7 +1,7 @@
 """Giving a picture's colours their meaning."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Final
 
 import numpy as np
@@ -28,7 +28,7 @@ Colours = NDArray[np.uint8]  # red, green and blue, on the last axis
 
 # By kind of cell. Not pure red or green, which other programs use for starts and goals.
 COLOURS: Final = ("#ffffff", "#000000", "#6b4423", "#009e73", "#0072b2", "#d55e00")
-UNKNOWN: Final = 255
+_UNKNOWN: Final = 255
 SMALLEST_FIGURE: Final = 24  # pixels along its longer side
 _DARK = 96
 MID_GREY = 128
@@ -55,15 +55,15 @@ def _across_channels(pick: np.ufunc, colours: Colours) -> Grid:
 def shades(colours: Colours) -> Grid:
     """Wall where dark, empty where light, and unknown where coloured or in between."""
     high, low = _across_channels(np.maximum, colours), _across_channels(np.minimum, colours)
-    cells = np.full(high.shape, UNKNOWN, np.uint8)
+    cells = np.full(high.shape, _UNKNOWN, np.uint8)
     cells[high <= _DARK] = WALL
     cells[low >= LIGHT] = EMPTY
-    cells[high - low > _TINT] = UNKNOWN
+    cells[high - low > _TINT] = _UNKNOWN
     return cells
 
 
 def kinds_of(
-    colours: Colours, goals: list[Cell], options: ReadOptions, notes: list[str], *, exact: bool
+    colours: Colours, goals: Sequence[Cell], options: ReadOptions, notes: list[str], *, exact: bool
 ) -> Grid:
     """The kind of each cell by its colour, which in a figure need not be `exact`."""
     cells = shades(colours)
@@ -82,10 +82,10 @@ def kinds_of(
             unnamed[matches] = False
     for row, column in goals:  # The goal may be marked in any colour.
         place = np.s_[row : row + 1, column : column + 1]
-        cells[place][cells[place] == UNKNOWN] = EMPTY
+        cells[place][cells[place] == _UNKNOWN] = EMPTY
         unnamed[place] = False
     _settle_greys(colours, cells, unnamed, notes, exact=exact)
-    if (cells == UNKNOWN).any():
+    if (cells == _UNKNOWN).any():
         raise _unknown_colours(colours, cells, named, options, exact=exact)
     return cells
 
@@ -122,7 +122,7 @@ def _unknown_colours(
     colours: Colours, cells: Grid, named: Mapping[str, int], options: ReadOptions, *, exact: bool
 ) -> MazeError:
     counts = Counter[str]()
-    left = cells == UNKNOWN
+    left = cells == _UNKNOWN
     first = first_cell(left)
     while left.any() and len(counts) <= MOST_LISTED:
         colour = _hex(colours[first_cell(left)])

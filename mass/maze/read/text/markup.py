@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mass.errors import MazeError
 from mass.maze.cells import MAX_CELLS, TOO_MANY_CELLS
-from mass.maze.read.draft import Line, line_at
+from mass.maze.read.draft import Line
 
 _OPEN = r"[\[({]"
 _CLOSE = r"[\])}]"
@@ -40,7 +40,7 @@ _LOOSE_ROW = re.compile(r"^[ \t\[({]*+\d\.?[ \t,]++\d", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Markup:
+class _Markup:
     """One way of marking up a grid, as regular expressions.
 
     Attributes:
@@ -66,7 +66,7 @@ _RULE = r"^(?=.*(?:--|:-|-:)|\|-\||==)[-=:| +]++$"
 _BARRED = r"(?:(?=.*\|).++\n?)"
 _JOINED = r"""["'][\s+\\]*+["']"""
 _MARKUPS = (
-    Markup(  # LaTeX
+    _Markup(  # LaTeX
         hint="\\begin",
         body=rf"\\begin\{{{_TABLE}\}}(?:\[\w\]|(?<!matrix\}}){_BRACES})*+"
         r"((?:[^\\]++|\\(?!end\b)(?s:.))*+)\\end",
@@ -76,7 +76,7 @@ _MARKUPS = (
         separator="&",
         comment=r"(?<!\\)%.*",
     ),
-    Markup(  # Markdown
+    _Markup(  # Markdown
         hint="|",
         body=rf"^((?: *+\|.*\| *+(?:\n|\Z)|(?=.*\|).*+\n{_RULE}\n){_BARRED}++)",
         # The rule goes, and so does a heading with nothing in it.
@@ -84,7 +84,7 @@ _MARKUPS = (
         row_end=r"\n",
         separator="|",
     ),
-    Markup(  # MATLAB and Julia: one pair of brackets around all the rows
+    _Markup(  # MATLAB and Julia: one pair of brackets around all the rows
         hint="[",
         body=r"(?:^|[=(])[ \t]*+\[(?=[.\s]*+[-\d'\"][^\[\];\n]*+[;\n]\s*+[^\s\]])"
         r"([^\[\]=]*+)\](?!')",
@@ -92,7 +92,7 @@ _MARKUPS = (
         row_end=r"[;\n]",
         comment=r"(?:^|(?<=[\d;\[]))[ \t]*+%.*",
     ),
-    Markup(  # One string, perhaps in pieces, with \n or (in D4RL) \\ after each row
+    _Markup(  # One string, perhaps in pieces, with \n or (in D4RL) \\ after each row
         hint="\\",
         body=rf"""["']((?:[^"'\\\n]++\\[n\\](?:{_JOINED})?)++[^"'\\\n]*+)["']""",
         ignored=_JOINED,
@@ -119,11 +119,11 @@ def rows_in_markup(text: str) -> tuple[list[Line], bool] | None:
         if not (found := bodies.search(code)):
             continue
         if other := bodies.search(code, found.end()):
-            line = line_at(code, other.start())
+            line = _line_at(code, other.start())
             raise MazeError(f"line {line}: a second grid begins here; a file holds one")
         if markup.separator and found[1].count(markup.separator) > 1.01 * MAX_CELLS:
             raise MazeError(TOO_MANY_CELLS)
-        first_line = line_at(code, found.start(1))
+        first_line = _line_at(code, found.start(1))
         if rows := _rows(found[1], first_line, markup):
             _check_no_row_is_left_out(code, found, rows)
             return rows, bool(markup.separator)
@@ -140,11 +140,11 @@ def _check_no_row_is_left_out(code: str, body: re.Match[str], rows: list[Line]) 
     after = sum(map(len, code[body.end() :].splitlines(keepends=True)[:2])) + body.end()
     stray = pattern.search(code, before, body.start()) or pattern.search(code, body.end(), after)
     if stray:
-        line = line_at(code, stray.start())
+        line = _line_at(code, stray.start())
         raise MazeError(f"line {line}: not a row like the others; mend its quotes or bars")
 
 
-def _rows(body: str, line: int, markup: Markup) -> list[Line]:
+def _rows(body: str, line: int, markup: _Markup) -> list[Line]:
     # A form feed stands for each line end that goes, so that lines can still be counted.
     body = re.sub(markup.ignored, lambda found: "\f" * found[0].count("\n"), body, flags=re.M)
     rows = []
@@ -175,7 +175,7 @@ def rows_in_code(text: str) -> list[Line] | None:
     code = _COMMENT_OR_STRING.sub(lambda found: found[0] if found[0][0] in "\"'" else "", text)
     if shortened := _ELLIPSIS.search(code):
         raise MazeError(
-            f"line {line_at(code, shortened.end())}: the array was printed with ... in place of "
+            f"line {_line_at(code, shortened.end())}: the array was printed with ... in place of "
             "some cells; save it with numpy.save or numpy.savetxt"
         )
     for first, row in _STYLES:
@@ -190,7 +190,7 @@ def rows_in_code(text: str) -> list[Line] | None:
 
 def _coded_rows(code: str, end: int, row: re.Pattern[str]) -> tuple[list[Line], int]:
     rows = []
-    line = line_at(code, end)
+    line = _line_at(code, end)
     while (found := row.match(code, end)) and (gap := _GAP.match(code, found.end())):
         rows.append(Line(line, found[found.lastindex or 0].replace("\n", " ")))
         line += code.count("\n", end, gap.end())
@@ -212,7 +212,7 @@ def _check_nothing_is_left_out(code: str, start: int, end: int, first: re.Patter
         raise _not_a_row(code, end)
     if other := first.search(code, end):
         raise MazeError(
-            f"line {line_at(code, other.end())}: more rows in brackets begin here; a file holds "
+            f"line {_line_at(code, other.end())}: more rows in brackets begin here; a file holds "
             "one grid, and nothing may come between its rows"
         )
     _check_no_loose_row(code, start, end)
@@ -226,6 +226,11 @@ def _check_no_loose_row(code: str, start: int, end: int) -> None:
 
 def _not_a_row(code: str, at: int) -> MazeError:
     return MazeError(
-        f"line {line_at(code, at)}: not a row like the others; write each out in full, in its own "
+        f"line {_line_at(code, at)}: not a row like the others; write each out in full, in its own "
         "brackets or quotes"
     )
+
+
+def _line_at(text: str, index: int) -> int:
+    """The number, from 1, of the line that holds a character."""
+    return text.count("\n", 0, index) + 1

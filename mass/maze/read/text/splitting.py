@@ -66,7 +66,7 @@ def split_table(lines: list[Line]) -> list[Row]:
 def split_pairs(lines: list[Line], options: ReadOptions, notes: list[str]) -> list[Row] | None:
     """Every line as a row of cells two characters wide, or None if they are not so."""
     top = next((found for line in lines[:20] if (found := _PAIRED_WALL.fullmatch(line.text))), None)
-    if not top and (options.get("dialect") or "").lower() != "minigrid":
+    if not top and options.get("dialect") != "minigrid":
         return None
     indent = len(top[1]) if top else 0
     if sum(len(line.text) for line in lines) > 2 * _MOST_FIELDS:
