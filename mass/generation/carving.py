@@ -7,8 +7,8 @@ from typing import Final
 
 import numpy as np
 
-from mass.generation.target import ANY_TYPE, Target, assess, note_down
-from mass.kernels.arrays import Offsets, Record, Records
+from mass.generation.target import ANY_TYPE, Assessment, Target, assess
+from mass.kernels.arrays import Offsets, Records
 from mass.kernels.choosing import random_below
 from mass.kernels.compiling import allocating_kernel, step
 from mass.maze.cells import COLUMN_STEP, EMPTY, FOOD, ROW_STEP, WALL, Grid
@@ -114,32 +114,27 @@ def draw(
         opened = target.least_open + random_below(target.most_open - target.least_open + 1, rng)
         _carve(kept[count], target, opened, rng)
         assessment = assess(kept[count], target)[0]
-        note_down(assessment, measures[count])
+        noted = measures[count]
+        noted.shortfall, noted.open, noted.type, noted.phi = assessment[:4]
+        noted.valency, noted.max_steps, noted.aliased = assessment[4:]
         count += int(assessment.shortfall == 0)
     return count
 
 
 @allocating_kernel
 def search(
-    cells: Grid,
-    target: Target,
-    edits: int,
-    patience: int,
-    closest: Record,
-    rng: np.random.Generator,
-) -> tuple[Grid, int]:
+    cells: Grid, target: Target, edits: int, patience: int, rng: np.random.Generator
+) -> tuple[Grid, Assessment, int]:
     """Edit until the target is met, or so many edits in all, or in a row, have not met it.
 
-    Gives the last maze and the edits tried, and records the closest that it came.
+    Gives the last maze, the measures of the closest, and the number of edits tried.
     """
     current, world, types = assess(cells, target)
-    note_down(current, closest)
-    tried = 0
-    idle = 0
-    least = current.shortfall
+    closest = current
+    tried = idle = 0
     while current.shortfall > 0 and tried < edits and idle < patience:
-        tried = tried + 1
-        idle = idle + 1
+        tried += 1
+        idle += 1
         trial = cells.copy()
         if not _edit(trial, target, world, types, rng):
             continue
@@ -149,26 +144,23 @@ def search(
             current = changed
             world = new_world
             types = new_types
-            if current.shortfall < least:
-                note_down(current, closest)
+            if current.shortfall < closest.shortfall:
+                closest = current
                 idle = 0
-                least = current.shortfall
-    return cells, tried
+    return cells, closest, tried
 
 
 @allocating_kernel
-def nudge(cells: Grid, target: Target, measures: Record, rng: np.random.Generator) -> Grid:
+def nudge(cells: Grid, target: Target, rng: np.random.Generator) -> tuple[Grid, Assessment]:
     """A maze one edit away that still meets the target, or the same maze if none turns up."""
     current, world, types = assess(cells, target)
-    note_down(current, measures)
     for _ in range(_NUDGES):
         trial = cells.copy()
         if _edit(trial, target, world, types, rng):
             changed = assess(trial, target)[0]
             if changed.shortfall == 0:
-                note_down(changed, measures)
-                return trial
-    return cells
+                return trial, changed
+    return cells, current
 
 
 @step
@@ -185,7 +177,7 @@ def _edit(cells: Grid, target: Target, world: World, types: Grid, rng: np.random
         move = random_below(target.rules.moves, rng)
         index = look(cells, target.rules.barred, row, column, move * 8 // target.rules.moves)[1]
         cell = world.successor[cell, move]
-        (row, column) = divmod(index, columns)
+        row, column = divmod(index, columns)
         if cells[row, column] == EMPTY and world.position[cell] != index:
             return False  # It lies beyond a blocked corner.
     if not _is_inside(cells, target, row, column) or cells[row, column] == FOOD:

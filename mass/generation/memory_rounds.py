@@ -6,34 +6,23 @@ so the search also starts from open rooms, where an agent must count its steps.
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 from math import ceil, floor, inf
 from typing import Final, NamedTuple
 
 import numpy as np
 
-from mass.generation.carving import nudge, search
+from mass.generation.carving import search
 from mass.generation.likeness import signatures
 from mass.generation.order import ANY, Order, open_counts
-from mass.generation.rounds import (
-    RATIO_EFFORT,
-    Candidate,
-    Memory,
-    Round,
-    closest_to,
-    draw_or_search,
-    target_of,
-    world_for,
-)
-from mass.generation.target import ASSESSMENT, Assessment, Target
-from mass.kernels.arrays import record
+from mass.generation.rounds import Attempt, Candidate, Memory, Round, closest_to, target_of
+from mass.generation.target import Target
 from mass.maze.cells import EMPTY, FOOD, WALL
 from mass.maze.maze import Maze
 from mass.maze.world import World, start_count
-from mass.measures.expected_steps import exact_expected_steps
 from mass.measures.memoryless import best_memoryless
 from mass.measures.optima import best_stochastic_memoryless
-from mass.solvers.controllers.controller import ControllerTable
 from mass.solvers.controllers.needed import (
     MOST_BITS,
     bits,
@@ -41,6 +30,7 @@ from mass.solvers.controllers.needed import (
     optimal_plans,
     proven_bits,
 )
+from mass.solvers.controllers.table import ControllerTable
 
 _SEEDS: Final = 20  # mazes, of which the nearest to the order is edited
 _PATIENCE: Final = 150  # edits that bring it no nearer, at effort 1
@@ -69,7 +59,7 @@ def play_memory_round(order: Order, rng: np.random.Generator) -> Round:
     result = Round()
     for target, in_rooms in _stages(order):
         climb = _Climb(order, target, result, rng)
-        seeds = climb.rooms() if in_rooms else draw_or_search(order, target, result, rng)
+        seeds = climb.rooms() if in_rooms else climb.draw_or_search()
         if found := climb.from_nearest(islice(seeds, _SEEDS), _WANDERING if in_rooms else 0):
             result.found = [found]
             result.signatures = signatures(found.cells[None], order.toroidal)
@@ -88,26 +78,20 @@ def _stages(order: Order) -> Iterator[tuple[Target, bool]]:
         yield target, False
 
 
-class _Climb:
+@dataclass
+class _Climb(Attempt):
     """Hill climbing towards an order's bits and gap, among the mazes that meet one target."""
 
-    def __init__(
-        self, order: Order, target: Target, result: Round, rng: np.random.Generator
-    ) -> None:
-        self._order = order
-        self._target = target
-        self._result = result
-        self._rng = rng
-        least, most = max(ceil(order.bits.least), 0), floor(min(order.bits.most, MOST_BITS))
+    def __post_init__(self) -> None:
+        wanted = self.order.bits
+        self._fewest = 2 ** max(ceil(wanted.least), 0) // 2 + 1
         # The upper quarter is left free, since the fewest states are often a few above the bound.
-        self._fewest = 2**least // 2 + 1
-        self._most = max(self._fewest, 2**most * 3 // 4)
+        self._most = max(self._fewest, 2 ** floor(min(wanted.most, MOST_BITS)) * 3 // 4)
 
     def rooms(self) -> Iterator[Candidate]:
         """Rectangles of random sizes, edited until they meet the rest of the order."""
-        target = self._target
-        rng = self._rng
-        measures = record(ASSESSMENT)
+        target = self.target
+        rng = self.rng
         inside = np.array(target.rules.barred.shape) - 2 * target.margin
         for _ in range(_SEEDS):
             usual = 3 + 2 * bits(self._fewest)
@@ -122,10 +106,10 @@ class _Climb:
             is_free[tuple(target.starts.T)] = False
             if np.count_nonzero(is_free) > target.foods:
                 cells.flat[rng.choice(np.flatnonzero(is_free), target.foods, replace=False)] = FOOD
-                cells, tried = search(cells, target, _REPAIRS, _REPAIRS, measures, rng)
-                self._result.work += tried * cells.size
+                cells, measures, tried = search(cells, target, _REPAIRS, _REPAIRS, rng)
+                self.result.work += tried * cells.size
                 if measures.shortfall == 0:
-                    yield Candidate(cells, Assessment(*measures.item()), "room")
+                    yield Candidate(cells, measures, "room")
 
     def from_nearest(self, seeds: Iterable[Candidate], wandering: int) -> Candidate | None:
         """Edit the seed that is nearest to the order, until a maze is proven to meet it."""
@@ -136,19 +120,15 @@ class _Climb:
                 break
         if current is None or current.miss == inf:
             return None
-        measures = record(ASSESSMENT)
-        idle = 0
-        proofs = 0
+        idle = proofs = 0
         is_new = True
-        while idle < self._order.effort * _PATIENCE + wandering and proofs < _PROOFS:
+        while idle < self.order.effort * _PATIENCE + wandering and proofs < _PROOFS:
             if current.miss == 0 and is_new and wandering <= 0:
                 if found := self._proven(current):
                     return found
-                proofs = proofs + 1
+                proofs += 1
                 is_new = False
-            cells = nudge(current.candidate.cells, self._target, measures, self._rng)
-            method = "room" if current.candidate.method == "room" else "search"
-            tried = self._tried(Candidate(cells, Assessment(*measures.item()), method))
+            tried = self._tried(self.nudged(current.candidate))
             idle = 0 if tried.miss < current.miss else idle + 1
             if tried.miss <= current.miss:
                 current = tried
@@ -161,10 +141,9 @@ class _Climb:
 
     def _tried(self, candidate: Candidate) -> _Tried:
         """Each measure is taken only once those before it are met."""
-        order = self._order
-        cells = candidate.cells
-        world = world_for(cells, order, self._target)
-        self._result.work += _CELL_COST * (len(world.successor) + 50)
+        order = self.order
+        world = self.world_of(candidate)
+        self.result.work += _CELL_COST * (len(world.successor) + 50)
         if not (plans := optimal_plans(world, _PLANNING * order.effort)):
             return _Tried(inf, candidate, world)
         total_steps, options = plans
@@ -177,12 +156,13 @@ class _Climb:
             too_many = sum(max(0, size - self._most) for size in sizes)
             miss = too_few + too_many
         if order.phi_ratio != ANY and not miss:
-            phi_prime = exact_expected_steps(world, RATIO_EFFORT * order.effort) or inf
-            candidate = candidate._replace(ratio=phi_prime / candidate.measures.phi)
-            miss = _below_one(order.phi_ratio.misses(phi_prime / candidate.measures.phi))
+            ratio = self.ratio_of(candidate, world) or inf
+            candidate = candidate._replace(ratio=ratio)
+            miss = _below_one(order.phi_ratio.misses(ratio))
         if order.gap != ANY and not miss:
-            self._result.work += _GAP_COST
-            gap = memory_gap(order.maze(cells), world, memory.phi_star, _SCREENING * order.effort)
+            self.result.work += _GAP_COST
+            maze = order.maze(candidate.cells)
+            gap = _memory_gap(maze, world, memory.phi_star, _SCREENING * order.effort)
             memory = memory._replace(gap=gap)
             miss = _below_one(order.gap.misses(gap) if gap else inf) / 2
         elif order.gap != ANY and miss < 1:
@@ -190,9 +170,9 @@ class _Climb:
         return _Tried(miss, candidate._replace(memory=memory), world)
 
     def _proven(self, tried: _Tried) -> Candidate | None:
-        order = self._order
+        order = self.order
         candidate = tried.candidate
-        self._result.work += _STATE_COST * self._fewest
+        self.result.work += _STATE_COST * self._fewest
         memory = memory_of(order.maze(candidate.cells), tried.world, order)
         has_bits = memory.bits is not None and not order.bits.misses(memory.bits)
         has_gap = memory.gap is not None and not order.gap.misses(memory.gap)
@@ -202,7 +182,7 @@ class _Climb:
         return None
 
     def _keep_if_closest(self, candidate: Candidate) -> None:
-        self._result.closest = closest_to(self._order, self._result.closest, candidate)
+        self.result.closest = closest_to(self.order, self.result.closest, candidate)
 
 
 def _below_one(miss: float) -> float:
@@ -219,15 +199,15 @@ def memory_of(
     """
     plans = optimal_plans(world, 1 if known else _PLANNING * order.effort)
     if not plans:
-        return Memory(None)
+        return Memory()
     count = proven_bits(world, *plans, order.bits.most, _PROVING * order.effort, known)
     memory = Memory(plans[0] / start_count(world), count)
     if known or (order.bits != ANY and (count is None or order.bits.misses(count))):
         return memory
-    return memory._replace(gap=memory_gap(maze, world, memory.phi_star, 1))
+    return memory._replace(gap=_memory_gap(maze, world, memory.phi_star, 1))
 
 
-def memory_gap(maze: Maze, world: World, phi_star: float | None, effort: float) -> float | None:
+def _memory_gap(maze: Maze, world: World, phi_star: float | None, effort: float) -> float | None:
     """The best memoryless policy's steps over φ*. At effort 1, it is `mass.analyze`'s figure."""
     deterministic = best_memoryless(world, effort)
     if deterministic.mean == phi_star:
@@ -235,5 +215,5 @@ def memory_gap(maze: Maze, world: World, phi_star: float | None, effort: float) 
     # A large maze needs more than a small effort for any search at all.
     found = best_stochastic_memoryless(maze, world, deterministic, effort)
     if effort < 1 and found is None:
-        return memory_gap(maze, world, phi_star, min(1, 4 * effort))
+        return _memory_gap(maze, world, phi_star, min(1, 4 * effort))
     return found.cost / phi_star if found and phi_star else None

@@ -10,18 +10,18 @@ from typing import Any, Final, NamedTuple
 
 from mass.defaults import MAZE_TYPES
 from mass.errors import MazeError, brief, hint
-from mass.maze.cells import MAX_SIDE, Cell, Grid, as_cells, cells_text, corners_named
+from mass.maze.cells import MAX_SIDE, Cell, Grid, as_cells, cells_text
 from mass.maze.maze import Maze
-from mass.maze.sensors import sensor_named
 from mass.measures.physical import counted_cells
+from mass.problem.conditions import MAZE_RULES, Conditions
 from mass.solvers.controllers.formula import check_solver
 from mass.solvers.controllers.needed import MOST_BITS
+from mass.utils.options import Parser, real
 
-RANGES: Final = ("open", "empty_cells", "density", "phi", "valency", "phi_ratio", "bits", "gap")
+_RANGES: Final = ("open", "empty_cells", "density", "phi", "valency", "phi_ratio", "bits", "gap")
 _WHOLE_NUMBERS: Final = {"count": 2**63 - 1, "food": 1000, "cues": 6}  # from 1 to this
-_REAL_NUMBERS: Final = {"straightness": (0, 0.99), "effort": (0.01, 100)}
 _NAME: Final = re.compile(r"[a-zA-Z0-9][\w-]{0,80}", re.ASCII)
-MOST_LENGTH: Final = 4000
+_MOST_LENGTH: Final = 4000
 _OF_T_MAZES: Final = ("cues", "length", "count", "name")
 
 # The open shares tried in turn when the order says nothing of them. The first comes twice, so that
@@ -88,7 +88,7 @@ class Order:
     def settings(self) -> dict[str, Any]:
         """What `order_from` would make this order from, leaving out what is unrestricted."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        values |= {key: str(values[key]) if values[key] != ANY else None for key in RANGES}
+        values |= {key: str(values[key]) if values[key] != ANY else None for key in _RANGES}
         values["corners"] = self.corners if self.corners != "cut" else None
         values["starts"] = cells_text(self.starts) or None
         values["size"] = "{}x{}".format(*self.size)
@@ -106,7 +106,7 @@ def order_from(settings: Mapping[str, Any]) -> Order:
     for key in ("size", "count"):
         if key not in given:
             raise MazeError(f"{key} is missing")
-    return Order(**{key: _value(key, value) for key, value in given.items()})
+    return Order(**{key: _PARSERS[key](key, value) for key, value in given.items()})
 
 
 def _t_maze_order(given: Mapping[str, Any]) -> Order:
@@ -115,12 +115,11 @@ def _t_maze_order(given: Mapping[str, Any]) -> Order:
         raise MazeError(f"a T-maze has its own {extra[0]}; give only its cues and length")
     if "length" not in given:
         raise MazeError("length is missing")
-    values: dict[str, Any] = {"cues": 1}
-    values |= {key: _value(key, value) for key, value in given.items()}
+    values = {key: _PARSERS[key](key, value) for key, value in {"cues": 1, **given}.items()}
     least, most = values["length"]
-    if not (1 <= least <= most <= MOST_LENGTH and least == int(least) and most == int(most)):
+    if not (1 <= least <= most <= _MOST_LENGTH and least == int(least) and most == int(most)):
         raise MazeError(
-            f"length must be a whole number from 1 to {MOST_LENGTH:,}, or a range of them, "
+            f"length must be a whole number from 1 to {_MOST_LENGTH:,}, or a range of them, "
             f"not {brief(given['length'])}"
         )
     lengths = int(most - least) + 1
@@ -136,50 +135,35 @@ def check_keys(settings: Mapping[str, Any], also: Sequence[str] = ()) -> None:
             raise MazeError(f"unknown key {key!r}{hint(key, known)}")
 
 
-def _value(key: str, value: Any) -> Any:
-    if key in (*RANGES, "length"):
-        return _range(key, value)
-    if key in _WHOLE_NUMBERS:
-        most = _WHOLE_NUMBERS[key]
+def _whole_number(key: str, value: Any) -> int:
+    most = _WHOLE_NUMBERS[key]
+    if isinstance(value, bool) or not (isinstance(value, Integral) and 1 <= int(value) <= most):
         limit = f"{most:,}" if key == "count" else most
-        is_valid = _is(value, Integral) and 1 <= value <= most
-        return int(_checked(key, value, is_valid, f"a whole number from 1 to {limit}"))
-    if key in _REAL_NUMBERS:
-        low, high = _REAL_NUMBERS[key]
-        is_valid = _is(value, Real) and low <= value <= high
-        return float(_checked(key, value, is_valid, f"from {low} to {high}"))
-    match key:
-        case "sensor":
-            return sensor_named(value)
-        case "corners":
-            return corners_named(value)
-        case "starts":
-            return tuple(sorted(set(as_cells(value, "a start"))))
-        case "size":
-            return _size(value)
-        case "type":
-            value = {name.lower(): name for name in MAZE_TYPES}.get(str(value).lower(), value)
-            return _checked(key, value, value in MAZE_TYPES, f"one of {', '.join(MAZE_TYPES)}")
-        case "name":
-            return str(
-                _checked(key, value, _NAME.fullmatch(str(value)), "letters, digits, - and _")
-            )
-        case "moves":
-            return int(_checked(key, value, _is(value, Integral) and value in (4, 8), "4 or 8"))
-    return _checked(key, value, isinstance(value, bool), "true or false")
+        raise MazeError(f"{key} must be a whole number from 1 to {limit}, not {brief(value)}")
+    return int(value)
 
 
-def _checked(key: str, value: Any, is_valid: object, expected: str) -> Any:
-    if not is_valid:
-        raise MazeError(f"{key} must be {expected}, not {brief(value)}")
-    return value
+def _straightness(key: str, value: Any) -> float:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not (is_number and 0 <= value <= 0.99):
+        raise MazeError(f"{key} must be from 0 to 0.99, not {brief(value)}")
+    return float(value)
 
 
-def _is(value: object, kind: type) -> bool:
-    return isinstance(value, kind) and not isinstance(value, bool)
+def _name(key: str, value: Any) -> str:
+    if not _NAME.fullmatch(str(value)):
+        raise MazeError(f"name must be letters, digits, - and _, not {brief(value)}")
+    return str(value)
 
 
-def _size(value: Any) -> tuple[int, int]:
+def _type(key: str, value: Any) -> str:
+    for name in MAZE_TYPES:
+        if name.lower() == str(value).lower():
+            return name
+    raise MazeError(f"type must be one of {', '.join(MAZE_TYPES)}, not {brief(value)}")
+
+
+def _size(key: str, value: Any) -> tuple[int, int]:
     text = "x".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
     if not (match := re.fullmatch(r"\s*(\d{1,9})(?:\s*[xX×]\s*(\d{1,9}))?\s*", text)):
         raise MazeError(f"size must be WIDTHxHEIGHT, such as 10x10, not {value!r}")
@@ -202,13 +186,27 @@ def _range(key: str, value: Any) -> Range:
     return Range(least, most)
 
 
+_PARSERS: Final[dict[str, Parser]] = {
+    **{key: rule.parse for key, rule in Conditions.only(*MAZE_RULES).items()},
+    # A maze that is yet to be made has no marked start, so only cells will do.
+    "starts": lambda _, value: tuple(sorted(set(as_cells(value, "a start")))),
+    **dict.fromkeys((*_RANGES, "length"), _range),
+    "size": _size,
+    "name": _name,
+    "type": _type,
+    **dict.fromkeys(_WHOLE_NUMBERS, _whole_number),
+    "straightness": _straightness,
+    "effort": real(0.01, 100),
+}
+
+
 def check_feasible(order: Order) -> None:
     """Refuse an order that no maze can meet, where that is plain without searching."""
     if order.cues:
         return
     if max(order.size) > MAX_SIDE:
         raise MazeError(f"size: the limit is {MAX_SIDE} cells a side")
-    for key in RANGES:
+    for key in _RANGES:
         wanted: Range = getattr(order, key)
         if wanted.least > wanted.most:
             raise MazeError(f"{key} {wanted} is a reversed range; the smaller end comes first")
@@ -223,7 +221,7 @@ def check_feasible(order: Order) -> None:
         if order.type == "none" and getattr(order, key).least > 1:
             raise MazeError(f"{key} {getattr(order, key)} cannot be met: it is 1 without aliasing")
     _check_memory(order)
-    (width, height) = order.size
+    width, height = order.size
     margin = 0 if order.toroidal else 1
     for row, column in order.starts:
         if not (margin <= row < height - margin and margin <= column < width - margin):

@@ -12,9 +12,9 @@ from mass.generation.carving import draw, nudge, search
 from mass.generation.likeness import signatures
 from mass.generation.order import ANY, Order, open_counts
 from mass.generation.target import ANY_TYPE, ASSESSMENT, Assessment, Target
-from mass.kernels.arrays import Records, record
+from mass.kernels.arrays import Records
 from mass.maze.cells import Grid, corners_named
-from mass.maze.world import World, build_world, rules_of, with_starts
+from mass.maze.world import World, build_world, rules_of, starting_at
 from mass.measures.expected_steps import exact_expected_steps
 
 # Work is counted in cells assessed. A small maze costs something whatever its size.
@@ -23,13 +23,13 @@ _DRAWING_WORK: Final = 200_000
 _SEARCH_WORK: Final = 30_000_000  # at effort 1
 _RATIO_COST: Final = 20  # φ′ takes about so many assessments
 _RATIOS_A_ROUND: Final = 100
-RATIO_EFFORT: Final = 0.02
+_RATIO_EFFORT: Final = 0.02
 
 
 class Memory(NamedTuple):
     """What a maze asks of memory. A figure that was not found is None."""
 
-    phi_star: float | None
+    phi_star: float | None = None
     bits: int | None = None  # proven
     gap: float | None = None
     least_bits: int | None = None
@@ -45,7 +45,7 @@ class Candidate(NamedTuple):
 
     def distance_from(self, order: Order) -> tuple[float, ...]:
         """How far it is from meeting each condition, in the order in which they are worked on."""
-        memory = self.memory or Memory(None)
+        memory = self.memory or Memory()
         wanted = (
             (order.bits, memory.least_bits if memory.bits is None else memory.bits),
             (order.phi_ratio, self.ratio),
@@ -84,10 +84,10 @@ def play_round(order: Order, rng: np.random.Generator) -> Round:
     """Draw mazes; if none fits, search from the last; if that fails, ease the open share."""
     result = Round()
     for counts in open_counts(order):
-        target = target_of(order, counts)
-        result.found = draw_or_search(order, target, result, rng)
+        attempt = Attempt(order, target_of(order, counts), result, rng)
+        result.found = attempt.draw_or_search()
         if result.found and order.phi_ratio != ANY:
-            result.found = _meet_ratio(order, target, result, rng)
+            result.found = attempt.meet_ratio(result.found)
         if result.found:
             result.signatures = signatures(_grids(result.found), order.toroidal)
             break
@@ -117,61 +117,71 @@ def target_of(order: Order, counts: range) -> Target:
     )
 
 
-def world_for(cells: Grid, order: Order, target: Target) -> World:
-    return with_starts(build_world(cells, cells, target.rules), order.starts, order.size[0])
+@dataclass
+class Attempt:
+    """Looking for mazes that meet one target. The work and the nearest miss go in the result."""
 
+    order: Order
+    target: Target
+    result: Round
+    rng: np.random.Generator
 
-def draw_or_search(
-    order: Order, target: Target, result: Round, rng: np.random.Generator
-) -> Iterable[Candidate]:
-    """The carved mazes that meet the target, or else one found by editing, or else none."""
-    cost = target.rules.barred.size + _OVERHEAD
-    draws = max(1, _DRAWING_WORK // cost)
-    kept = np.empty((draws, *target.rules.barred.shape), np.uint8)
-    measures = np.empty(draws, ASSESSMENT)
-    count = draw(target, draws, kept, measures, rng)
-    result.work += draws * cost
-    if count:
-        return _Drawn(kept[:count], measures[:count])
-    edits, patience = int(order.effort * _SEARCH_WORK / cost), int(order.effort * 4 * cost)
-    cells, tried = search(kept[0], target, edits, patience, measures[0], rng)
-    result.work += tried * cost
-    candidate = Candidate(cells, Assessment(*measures[0].item()), "search")
-    if candidate.measures.shortfall == 0:
-        return [candidate]
-    if result.closest is None or result.closest.ratio is None:
-        result.closest = candidate
-    return []
+    @property
+    def _cost(self) -> int:
+        """The work of one assessment."""
+        return self.target.rules.barred.size + _OVERHEAD
 
+    def draw_or_search(self) -> Iterable[Candidate]:
+        """The carved mazes that meet the target, or else one found by editing, or else none."""
+        draws = max(1, _DRAWING_WORK // self._cost)
+        kept = np.empty((draws, *self.target.rules.barred.shape), np.uint8)
+        measures = np.empty(draws, ASSESSMENT)
+        self.result.work += draws * self._cost
+        if count := draw(self.target, draws, kept, measures, self.rng):
+            return _Drawn(kept[:count], measures[:count])
+        edits = int(self.order.effort * _SEARCH_WORK / self._cost)
+        patience = int(self.order.effort * 4 * self._cost)
+        cells, closest, tried = search(kept[0], self.target, edits, patience, self.rng)
+        self.result.work += tried * self._cost
+        candidate = Candidate(cells, closest, "search")
+        if closest.shortfall == 0:
+            return [candidate]
+        if self.result.closest is None or self.result.closest.ratio is None:
+            self.result.closest = candidate
+        return []
 
-def _meet_ratio(
-    order: Order, target: Target, result: Round, rng: np.random.Generator
-) -> list[Candidate]:
-    """The mazes found that have the φ′/φ ordered, or else the closest, edited until it does."""
-    cost = _RATIO_COST * (target.rules.barred.size + _OVERHEAD)
+    def meet_ratio(self, found: Iterable[Candidate]) -> list[Candidate]:
+        """The mazes found that have the φ′/φ ordered, or else the closest, edited until it does."""
+        cost = _RATIO_COST * self._cost
 
-    def measured(candidate: Candidate) -> tuple[float, Candidate]:
-        result.work += cost
-        world = world_for(candidate.cells, order, target)
-        phi_prime = exact_expected_steps(world, RATIO_EFFORT * order.effort)
-        if phi_prime is None:
-            return np.inf, candidate
-        ratio = phi_prime / candidate.measures.phi
-        return order.phi_ratio.misses(ratio), candidate._replace(ratio=ratio)
+        def measured(candidate: Candidate) -> Candidate:
+            self.result.work += cost
+            return candidate._replace(ratio=self.ratio_of(candidate, self.world_of(candidate)))
 
-    tried = [measured(each) for each in islice(result.found, _RATIOS_A_ROUND)]
-    miss, current = min(tried, key=lambda each: each[0])
-    if miss == 0:
-        return [candidate for miss, candidate in tried if miss == 0]
-    measures = record(ASSESSMENT)
-    edits = int(order.effort * _SEARCH_WORK / cost / 3) if miss < np.inf else 0
-    for _ in range(edits):
-        cells = nudge(current.cells, target, measures, rng)
-        new_miss, changed = measured(Candidate(cells, Assessment(*measures.item()), "search"))
-        if new_miss <= miss:
-            miss = new_miss
-            current = changed
-        if miss == 0:
-            return [current]
-    result.closest = current
-    return []
+        def miss(candidate: Candidate) -> float:
+            return self.order.phi_ratio.misses(candidate.ratio or np.inf)
+
+        tried = [measured(each) for each in islice(found, _RATIOS_A_ROUND)]
+        current = min(tried, key=miss)
+        if miss(current) == 0:
+            return [each for each in tried if miss(each) == 0]
+        edits = int(self.order.effort * _SEARCH_WORK / cost / 3) if miss(current) < np.inf else 0
+        for _ in range(edits):
+            current = min(measured(self.nudged(current)), current, key=miss)
+            if miss(current) == 0:
+                return [current]
+        self.result.closest = current
+        return []
+
+    def nudged(self, candidate: Candidate) -> Candidate:
+        method = "room" if candidate.method == "room" else "search"
+        return Candidate(*nudge(candidate.cells, self.target, self.rng), method)
+
+    def world_of(self, candidate: Candidate) -> World:
+        world = build_world(candidate.cells, candidate.cells, self.target.rules)
+        return starting_at(world, self.order.starts, self.order.size[0])
+
+    def ratio_of(self, candidate: Candidate, world: World) -> float | None:
+        """φ′/φ, if φ′ can be found exactly with little work."""
+        phi_prime = exact_expected_steps(world, _RATIO_EFFORT * self.order.effort)
+        return phi_prime and phi_prime / candidate.measures.phi

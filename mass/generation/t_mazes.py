@@ -21,7 +21,7 @@ from mass.maze.cells import EMPTY, ENEMY, FOOD, SECOND_WALL, WALL, Cell, Grid
 from mass.maze.maze import Maze
 from mass.maze.views import observation_views
 from mass.maze.world import World, world_of
-from mass.solvers.controllers.controller import ControllerTable
+from mass.solvers.controllers.table import ControllerTable
 
 _NORTH, _EAST, _SOUTH, _WEST = range(4)
 
@@ -29,7 +29,7 @@ _NORTH, _EAST, _SOUTH, _WEST = range(4)
 def t_maze_rounds(order: Order) -> Generator[Round, None, None]:
     """One for each length, from the shortest."""
     for length in range(int(order.length.least), int(order.length.most) + 1):
-        cells, starts = t_maze(order.cues, length)
+        cells, starts = _t_maze(order.cues, length)
         own = replace(order, size=cells.shape[::-1], starts=starts, food=len(starts))
         maze = own.maze(cells)
         world = world_of(maze)
@@ -40,7 +40,7 @@ def t_maze_rounds(order: Order) -> Generator[Round, None, None]:
         yield Round([found], signatures(cells[None], False))
 
 
-def t_maze(cues: int, length: int) -> tuple[Grid, tuple[Cell, ...]]:
+def _t_maze(cues: int, length: int) -> tuple[Grid, tuple[Cell, ...]]:
     """Its cells and its starts. `length` plain cells lie between the last cue and a junction."""
     height = 2 * cues + 2
     junction = cues + length + 1

@@ -4,7 +4,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from mass.kernels.arrays import Offsets, Record, layout
+from mass.kernels.arrays import Offsets, layout
 from mass.kernels.compiling import allocating_step, step
 from mass.maze.cells import EMPTY, Grid
 from mass.maze.world import UNREACHABLE, Rules, World, build_world
@@ -110,9 +110,3 @@ def _valency(world: World, target: Target) -> tuple[int, float]:
 @step
 def _outside(value: float, least: float, most: float) -> float:
     return max(0.0, least - value, value - most)
-
-
-@step
-def note_down(assessment: Assessment, kept: Record) -> None:
-    kept.shortfall, kept.open, kept.type, kept.phi = assessment[:4]
-    kept.valency, kept.max_steps, kept.aliased = assessment[4:]

@@ -178,10 +178,10 @@ def _build(cells: Grid, maze: Maze) -> World:
         cells.shape, maze.toroidal, maze.moves, maze.sensor, maze.corners, maze.partitions
     )
     world = build_world(cells, maze.cells.copy() if as_drawn else cells, rules)
-    return with_starts(world, maze.starts, cells.shape[1])
+    return starting_at(world, maze.starts, cells.shape[1])
 
 
-def with_starts(world: World, starts: Sequence[Cell] | None, columns: int) -> World:
+def starting_at(world: World, starts: Sequence[Cell] | None, columns: int) -> World:
     """The same world, with trials beginning only at these (row, column), if any are given."""
     if not starts:
         return world

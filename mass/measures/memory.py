@@ -8,8 +8,8 @@ from mass.maze.views import percept_texts
 from mass.maze.world import World
 from mass.measures.memoryless import Memoryless
 from mass.measures.profile import ControllerRule, Profile
-from mass.solvers.controllers.controller import ControllerTable
 from mass.solvers.controllers.needed import bits, memory_needed
+from mass.solvers.controllers.table import ControllerTable
 from mass.solvers.exact.safety import is_unsolvable
 
 

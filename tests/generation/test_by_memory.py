@@ -99,7 +99,7 @@ def test_an_order_that_cannot_be_met_names_the_cause(order, cause):
 
 @pytest.mark.parametrize("ratio", ["50:60", "50:"])
 def test_a_ratio_that_cannot_be_computed_meets_no_range(ratio, monkeypatch):
-    monkeypatch.setattr("mass.generation.memory_rounds.exact_expected_steps", lambda *_: None)
+    monkeypatch.setattr("mass.generation.rounds.exact_expected_steps", lambda *_: None)
     with pytest.raises(MazeError, match="did not meet phi_ratio 50:"):
         list(mass.generate("6x6", 1, bits=0, phi_ratio=ratio, effort=0.05))
 

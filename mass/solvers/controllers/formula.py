@@ -15,7 +15,7 @@ import numpy as np
 from mass.errors import MazeError
 from mass.kernels.arrays import Offsets
 from mass.maze.world import UNREACHABLE, World
-from mass.solvers.controllers.controller import ControllerTable, replay
+from mass.solvers.controllers.table import ControllerTable, replay
 from mass.solvers.exact.optimal_plans import Options
 
 Solver = Any  # of python-sat, which is imported late since not every platform has it

@@ -13,8 +13,8 @@ from typing import Final, NamedTuple
 
 from mass.kernels.arrays import Offsets
 from mass.maze.world import World, total_distance
-from mass.solvers.controllers.controller import ControllerTable, replay, size_of, table_of_plan
 from mass.solvers.controllers.formula import UndecidedError, find_controller, safe_options
+from mass.solvers.controllers.table import ControllerTable, replay, size_of, table_of_plan
 from mass.solvers.exact.controller import controller_of
 from mass.solvers.exact.optimal_plans import Options, optimal_options
 from mass.solvers.exact.planner import SEARCH_WORK, is_finished, plan
@@ -24,7 +24,6 @@ MOST_CELLS: Final = 20_000
 MOST_BELIEFS: Final = 50_000
 MOST_BITS: Final = 6
 _MOST_UNDECIDED: Final = 3  # sizes
-
 _MOST_PAIRS: Final = 2_000_000
 
 Pair = tuple[int, int]
@@ -89,8 +88,8 @@ def _narrow(
             if walked.total is None or total not in (None, walked.total):
                 raise AssertionError("the solver's controller does not do what was asked of it")
             return known._replace(controller=walked.used)
-        known = known._replace(lower=size + 1)
-        size = size + 1
+        size += 1
+        known = known._replace(lower=size)
     return known
 
 
@@ -140,7 +139,7 @@ def proven_bits(
 
 
 def conflicting_sets(options: Options, enough: int | None = None) -> list[list[int]]:
-    """For each percept, such a set of beliefs, chosen greedily. One of `enough` ends the search."""
+    """For each percept, unavoidable beliefs that all conflict. It stops at a set of `enough`."""
     by_percept = defaultdict[int, list[int]](list)
     for belief in _unavoidable(options):
         by_percept[options.observation[belief]].append(belief)

@@ -1,4 +1,4 @@
-"""Controllers, and replaying them in the maze."""
+"""A controller as a table of rules, and replaying one in the maze."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
