@@ -40,8 +40,7 @@ TYPE_MEANINGS = {
 
 _AGREES = 1
 _CONFLICTS = 2
-
-MOST_STATES: Final = 4000  # Every pair of them is compared.
+_MOST_STATES: Final = 4000  # Every pair of them is compared.
 
 
 @interpreted_if_small
@@ -112,22 +111,6 @@ def mismatched_states(world: World) -> Flags:
     return mismatched
 
 
-@interpreted_if_small
-def chain_lengths(world: World, types: Grid) -> list[int]:
-    """The sizes of the connected groups of two or more aliasing cells, longest first."""
-    stack, lengths = np.empty((2, len(types)), np.int32)
-    count = _follow_chains(world.successor, types > 0, stack, lengths)
-    return sorted(lengths[:count].tolist(), reverse=True)
-
-
-@interpreted_if_small
-def communicating_cells(world: World) -> Flags:
-    """The cells that share an empty neighbour with another cell of their state."""
-    communicating = np.zeros(len(world.successor), np.bool_)
-    _compare_neighbours(world.successor, world.observation, communicating)
-    return communicating
-
-
 @kernel
 def _compare_next_percepts(world: World, mismatched: Flags) -> None:
     for cell in range(len(world.successor)):
@@ -136,6 +119,14 @@ def _compare_next_percepts(world: World, mismatched: Flags) -> None:
         for move in range(world.successor.shape[1]):
             seen = world.observation[world.successor[cell, move]]
             mismatched[state] |= seen != world.observation[world.successor[first, move]]
+
+
+@interpreted_if_small
+def chain_lengths(world: World, types: Grid) -> list[int]:
+    """The sizes of the connected groups of two or more aliasing cells, longest first."""
+    stack, lengths = np.empty((2, len(types)), np.int32)
+    count = _follow_chains(world.successor, types > 0, stack, lengths)
+    return sorted(lengths[:count].tolist(), reverse=True)
 
 
 @kernel
@@ -149,8 +140,8 @@ def _follow_chains(successor: Indices, unvisited: Flags, stack: Indices, lengths
         depth = 1
         length = 0
         while depth:
-            depth = depth - 1
-            length = length + 1
+            depth -= 1
+            length += 1
             for neighbour in successor[stack[depth]]:
                 if neighbour < len(successor) and unvisited[neighbour]:
                     stack[depth] = neighbour
@@ -160,6 +151,14 @@ def _follow_chains(successor: Indices, unvisited: Flags, stack: Indices, lengths
             lengths[count] = length
             count += 1
     return count
+
+
+@interpreted_if_small
+def communicating_cells(world: World) -> Flags:
+    """The cells that share an empty neighbour with another cell of their state."""
+    communicating = np.zeros(len(world.successor), np.bool_)
+    _compare_neighbours(world.successor, world.observation, communicating)
+    return communicating
 
 
 @kernel
@@ -178,13 +177,13 @@ def _compare_neighbours(successor: Indices, state: Indices, communicating: Flags
 def generalisation(maze: Maze, world: World) -> tuple[str | None, str | None]:
     """The verdict on the maze's sensor, and the mask with fewest neighbours that is harmless.
 
-    The verdict is None unless the sensor hides something. Both are None above `MOST_STATES`.
+    The verdict is None unless the sensor hides something. Both are None above `_MOST_STATES`.
     """
     points, usual = points_of(maze.sensor, maze.moves), points_of(None, maze.moves)
     full = replace(maze, sensor=None if set(points) <= set(usual) else "8")
     every = points_of(full.sensor, maze.moves)
     whole = world if full.sensor == maze.sensor else solvable_world(full, reachable_only=True)
-    if len(whole.percept_key) > MOST_STATES:
+    if len(whole.percept_key) > _MOST_STATES:
         return None, None
     conflict = _conflicts(whole)
     verdict = None

@@ -96,10 +96,7 @@ def profile_of(
         verdict, smallest = generalisation(problem.maze, problem.world)
         profile = replace(profile, generalisation=verdict, smallest_sensor=smallest)
     if problem.noise.is_present:
-        profile = _with_noise(profile, problem, measuring.effort)
-        return (
-            profile if measuring.quick else _with_noisy_optima(profile, problem, measuring.effort)
-        )
+        return _with_noise(profile, problem, measuring)
     return _with_searches(profile, problem.maze, problem.world, measuring)
 
 
@@ -246,24 +243,23 @@ def _with_gap(profile: Profile, steps: float | None, phi_star: float | None) -> 
     return replace(profile, stochastic_memoryless_steps=steps, memory_gap=gap)
 
 
-def _with_noisy_optima(profile: Profile, problem: MazeProblem, effort: float) -> Profile:
-    found = noisy_optima(problem, effort)
-    if found is None:
-        return profile
-    profile = replace(profile, phi_star=found.optimum, phi_star_bounds=(found.lower, found.upper))
-    return _with_gap(profile, found.memoryless, found.optimum)
-
-
-def _with_noise(profile: Profile, problem: MazeProblem, effort: float) -> Profile:
+def _with_noise(profile: Profile, problem: MazeProblem, measuring: Measuring) -> Profile:
+    """The profile with the measures that allow for noise."""
     world, noise = problem.world, problem.noise
     slips = slips_of(noise, profile.moves, headings_of(profile.moves))
-    steps = informed_steps(world.successor, world.distance, slips, stuck_cap(world), effort)
-    return replace(
+    steps = informed_steps(
+        world.successor, world.distance, slips, stuck_cap(world), measuring.effort
+    )
+    profile = replace(
         profile,
         **noise._asdict(),
         stuck_cap=stuck_cap(world) if (world.distance == UNREACHABLE).any() else None,
         informed_steps=None if steps is None else float(f"{at_starts(world, steps).mean():.10g}"),
     )
+    if measuring.quick or not (found := noisy_optima(problem, measuring.effort)):
+        return profile
+    profile = replace(profile, phi_star=found.optimum, phi_star_bounds=(found.lower, found.upper))
+    return _with_gap(profile, found.memoryless, found.optimum)
 
 
 def _with_q_learning(profile: Profile, world: World, measuring: Measuring) -> Profile:

@@ -160,6 +160,8 @@ def _share_out(
 
 
 class _Exact(NamedTuple):
+    """Room to follow every branch."""
+
     beliefs: Beliefs
     regret: Reals  # beside each of the beliefs' cells
     done: Flags  # [belief]
@@ -169,32 +171,29 @@ class _Exact(NamedTuple):
 
 def _exact_regret(mixed: _MixedBeliefs, effort: float) -> float | None:
     """The beliefs' weighted regret, or None if the work or the room runs out."""
-    world, observations, weight, parts = mixed
     most_cells = int(effort * MOST_CELLS)
     # A small table first: most mazes need no more, and a large one takes long to map.
     for cells in sorted({min(_FIRST_CELLS, most_cells), most_cells}):
         beliefs = cells // 8
         exact = _Exact(
-            beliefs=new_beliefs(world, beliefs, cells),
+            beliefs=new_beliefs(mixed.world, beliefs, cells),
             regret=np.zeros(cells),
             done=np.zeros(beliefs, np.bool_),
             stack=np.empty(beliefs, np.int64),
-            ahead=np.zeros(len(world.observation)),
+            ahead=np.zeros(len(mixed.world.observation)),
         )
-        total = _sum_exact(world, exact, observations, weight, parts, int(effort * EXACT_WORK))
-        if total >= 0:
+        if (total := _sum_exact(mixed, exact, int(effort * EXACT_WORK))) >= 0:
             return total
     return None
 
 
 @kernel
-def _sum_exact(
-    world: World, exact: _Exact, mixed: Offsets, weight: Reals, parts: Parts, budget: int
-) -> float:
+def _sum_exact(mixed: _MixedBeliefs, exact: _Exact, budget: int) -> float:
     """The weighted regret of the mixed beliefs, or -1 if the work or the room runs out."""
+    world, observations, weight, parts = mixed
     total = 0.0
     beliefs = exact.beliefs
-    for observation in mixed:
+    for observation in observations:
         low, high = world.first_member[observation], world.first_member[observation + 1]
         if not has_room(beliefs, high - low):
             return -1.0
@@ -284,7 +283,7 @@ def _sampled_regrets(
     # Every walk that is begun counts, however long: dropping long ones would bias the mean.
     while len(samples) < FEWEST_SAMPLES or (spent < budget // 8 and len(samples) < MOST_SAMPLES):
         allowed = budget // FEWEST_SAMPLES if not samples else budget
-        walked = [_walk_every_start(walk, *each, rng, allowed) for each in mixed]
+        walked = [_walk_every_start(each, walk, rng, allowed) for each in mixed]
         total, work = map(sum, zip(*walked, strict=True))
         if work > allowed:
             return []
@@ -295,18 +294,13 @@ def _sampled_regrets(
 
 @kernel
 def _walk_every_start(
-    walk: _Walk,
-    world: World,
-    mixed: Offsets,
-    weight: Reals,
-    parts: Parts,
-    rng: np.random.Generator,
-    budget: int,
+    mixed: _MixedBeliefs, walk: _Walk, rng: np.random.Generator, budget: int
 ) -> tuple[float, int]:
     """One sample of the weighted regret, and its work. Starts with one belief walk together."""
+    world, observations, weight, parts = mixed
     total = 0.0
     work = 0
-    for observation in mixed:
+    for observation in observations:
         low, high = world.first_member[observation], world.first_member[observation + 1]
         members = world.members[low:high]
         for index, cell in enumerate(members):

@@ -63,7 +63,7 @@ def best_memoryless(world: World, effort: float = 1) -> Memoryless:
 def steps_under(world: World, policy: Indices | Offsets, cap: int) -> Indices:
     """[empty cell] the steps to food with this move for each observation, or the cap if stuck."""
     search = _new_search(world, cap)
-    _follow(world, search, policy.astype(np.int64))
+    _total(world, search, policy.astype(np.int64))
     return np.minimum(search.steps[: len(world.successor)], cap)
 
 
@@ -103,7 +103,7 @@ def _branch_and_bound(world: World, search: _Search, searches: int) -> float:
                 policy[observation] = move
                 bounds[depth, move] = _total(world, search, policy)
             search.decided[depth] = observation
-            depth = depth + 1
+            depth += 1
         searches -= 2 + bounds.shape[1]
         depth, bound = _next_branch(search, depth, least)
         if not depth:
@@ -113,11 +113,6 @@ def _branch_and_bound(world: World, search: _Search, searches: int) -> float:
             bound = min(bound, untaken)
     _total(world, search, search.best)
     return min(bound, least)
-
-
-@kernel
-def _follow(world: World, search: _Search, policy: Offsets) -> None:
-    _total(world, search, policy)
 
 
 @step
@@ -134,14 +129,14 @@ def _next_branch(search: _Search, depth: int, least: float) -> tuple[int, float]
             search.policy[search.decided[depth - 1]] = best
             return depth, bound
         search.policy[search.decided[depth - 1]] = _FREE
-        depth = depth - 1
+        depth -= 1
     return 0, least
 
 
-@step
+@kernel
 def _total(world: World, search: _Search, policy: Offsets) -> float:
     """The steps summed over the starts. Each cell of a free observation takes its best move."""
-    (empty, moves) = world.successor.shape
+    empty, moves = world.successor.shape
     steps = search.steps
     queue = search.queue
     check_deadline()
@@ -152,13 +147,13 @@ def _total(world: World, search: _Search, policy: Offsets) -> float:
         if world.distance[cell] == 1 and (move == _FREE or world.best[cell] >> move & 1):
             steps[cell] = 1
             queue[tail] = cell
-            tail = tail + 1
+            tail += 1
     while head < tail:
         cell = queue[head]
-        head = head + 1
+        head += 1
         if world.is_start[cell]:
-            total = total + min(int(steps[cell]), search.cap)
-            arriving = arriving + 1
+            total += min(int(steps[cell]), search.cap)
+            arriving += 1
         for move in range(moves):
             opposite = (move + moves // 2) & (moves - 1)
             behind = world.successor[cell, opposite]
@@ -167,7 +162,7 @@ def _total(world: World, search: _Search, policy: Offsets) -> float:
                 if allowed == _FREE or allowed == move:  # noqa: SIM109
                     steps[behind] = steps[cell] + 1
                     queue[tail] = behind
-                    tail = tail + 1
+                    tail += 1
     return float(total + (search.starts - arriving) * search.cap)
 
 

@@ -1,7 +1,7 @@
 """`mass.expert`: a policy that works out where it may be, and acts best from there."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Final
 
@@ -15,19 +15,23 @@ from mass.pomdp.model import Percept, entries_of, entry_rows
 from mass.problem.conditions import Conditions
 from mass.problem.problem import FiniteProblem, MazeProblem
 from mass.problem.reading import Reading
-from mass.problem.sources import (
-    Subject,
-    problem_of,
-)
-from mass.solvers.exact.optimal_plans import Adviser
-from mass.solvers.exact.safety import is_unsolvable
-from mass.solvers.hsvi.costs import cost_model
-from mass.solvers.hsvi.optima import NoisyAdviser, is_within_reach
+from mass.problem.sources import Subject, problem_of
+from mass.solvers.exact.beliefs import least_regret_move
+from mass.solvers.exact.controller import searched_move
+from mass.solvers.exact.optimal_plans import optimal_moves
+from mass.solvers.exact.planner import SEARCH_WORK, is_finished, plan
+from mass.solvers.exact.safety import any_is_lost, hides_enemies, is_unsolvable
+from mass.solvers.hsvi.costs import bracket, cost_model
+from mass.solvers.hsvi.optima import greedy_policy, is_closed, is_within_reach
+from mass.solvers.hsvi.policy_evaluation import informed_q
+from mass.solvers.hsvi.search import WORK, Searcher
 from mass.utils.options import Effort, takes
 from mass.utils.seeding import Use, stream
 
 _MOST_KEPT: Final = 200_000  # answers
 _MOST_NAMED: Final = 4  # states, in a belief's text
+_BELIEF_SHARE: Final = 0.002  # of the work of the first search, for each belief asked about
+_TIE: Final = 1e-9
 
 
 @dataclass(frozen=True, repr=False)
@@ -113,6 +117,11 @@ class Expert(ABC):
             "same maze, sensor and noise"
         )
 
+    def _described(self, weights: Reals, best: tuple[int, ...], *, proven: bool) -> Belief:
+        states = np.flatnonzero(weights)
+        where = tuple(states.tolist()), tuple(weights[states].tolist())
+        return Belief(*where, best, proven, self._text(weights))
+
     def _text(self, weights: Reals) -> str:
         states = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist()
         shares = weights / weights.sum()
@@ -129,29 +138,43 @@ class _MazeExpert(Expert):
 
     def __init__(self, problem: MazeProblem, effort: float) -> None:
         super().__init__(problem)
-        self._adviser = Adviser(problem.world, effort)
-        self._best = lru_cache(_MOST_KEPT)(self._adviser.best)
+        self._world = problem.world
+        self._search, roots = plan(self._world, effort)
+        share = 1 if is_finished(self._search, roots) else _BELIEF_SHARE
+        self._work = int(effort * SEARCH_WORK * share)
+        self._hides_enemies = hides_enemies(self._world)
+        self._best = lru_cache(_MOST_KEPT)(self._optimal_moves)
 
     def _belief(self, weights: Reals, was_optimistic: bool) -> Belief:
         states = np.flatnonzero(weights)
-        cells = tuple(states.repeat(weights[states].astype(int)).tolist())
-        best = self._best(cells)
-        is_optimistic = False
-        if not (proven := bool(best)):
-            move = None if was_optimistic else self._adviser.planned(cells)
-            is_optimistic = move is None
-            best = (self._adviser.optimistic(cells) if move is None else move,)
-        where = tuple(states.tolist()), tuple(weights[states].tolist())
-        return Belief(*where, best, proven, self._text(weights), is_optimistic)
+        cells = states.repeat(weights[states].astype(int)).astype(np.int32)
+        if best := self._best(tuple(cells.tolist())):
+            return self._described(weights, best, proven=True)
+        if not was_optimistic and (move := searched_move(self._world, self._search, cells)) >= 0:
+            return self._described(weights, (move,), proven=False)
+        move, _ = least_regret_move(self._world, cells)
+        return replace(self._described(weights, (move,), proven=False), is_optimistic=True)
+
+    def _optimal_moves(self, cells: tuple[int, ...]) -> tuple[int, ...]:
+        if self._hides_enemies and any_is_lost(self._world, [frozenset(cells)]):
+            return ()
+        return optimal_moves(self._world, self._search, cells, self._search.work[0] + self._work)
 
 
 class _NoisyExpert(Expert):
+    """Its search goes on from each belief that it meets."""
+
     def __init__(self, problem: FiniteProblem, effort: float) -> None:
         if not is_within_reach(problem.objective_pomdp, effort):
             raise MazeError("is too large for an expert to plan in; a higher effort allows more")
         super().__init__(problem)
-        rng = stream(0, Use.PLANNING)
-        self._adviser = NoisyAdviser(self._pomdp, problem.objective.discount, rng, effort)
+        optimistic, model = bracket(self._pomdp, problem.objective.discount)
+        informed = informed_q(model)
+        self._rng = stream(0, Use.PLANNING)
+        self._work = effort * WORK * _BELIEF_SHARE
+        self._can_prove = optimistic is model
+        self._searcher = Searcher(model, informed, greedy_policy(model, informed), effort)
+        self._searcher.from_start(self._rng)
         self._known = lru_cache(_MOST_KEPT)(self._advised)
 
     def _belief(self, weights: Reals, was_optimistic: bool) -> Belief:
@@ -160,9 +183,10 @@ class _NoisyExpert(Expert):
 
     def _advised(self, packed: bytes) -> Belief:
         weights = np.frombuffer(packed)
-        states = np.flatnonzero(weights)
-        where = tuple(states.tolist()), tuple(weights[states].tolist())
-        return Belief(*where, *self._adviser.best(weights), self._text(weights))
+        lower, costs = self._searcher.from_belief(weights, self._work, self._rng)
+        least = float(costs.min())
+        best = tuple(np.flatnonzero(costs <= least + _TIE * abs(least)).tolist())
+        return self._described(weights, best, proven=self._can_prove and is_closed(lower, least))
 
 
 @takes(Effort, Conditions, Reading)

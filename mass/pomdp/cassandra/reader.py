@@ -17,16 +17,56 @@ from mass.pomdp.named import POMDPModel, Tables, check_entries, model_of
 MAX_BYTES: Final = 64_000_000
 _OBSERVATION_AXIS: Final = 3  # of the rewards
 _TOO_MANY_BYTES = f"too large: a POMDP file may have {MAX_BYTES // 10**6} MB"
-
-MOST_ROWS: Final = 2_000_000  # states times actions
-LARGEST_REWARD: Final = 1e15
-TOLERANCE: Final = 1e-4  # of a sum of probabilities, which files round
+_MOST_ROWS: Final = 2_000_000  # states times actions
+_LARGEST_REWARD: Final = 1e15
+_TOLERANCE: Final = 1e-4  # of a sum of probabilities, which files round
 _LISTS = {"states": "state", "actions": "action", "observations": "observation"}
 _AXES = {
     "T": ("action", "state", "state"),
     "O": ("action", "state", "observation"),
     "R": ("action", "state", "state", "observation"),
 }
+
+
+def read_pomdp(stream: BinaryIO, name: str) -> POMDPModel:
+    data = stream.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise MazeError(_TOO_MANY_BYTES)
+    return parse_pomdp(webencodings.decode(data, "utf-8")[0], name)
+
+
+def parse_pomdp(text: str, name: str) -> POMDPModel:
+    if len(text) > MAX_BYTES:
+        raise MazeError(_TOO_MANY_BYTES)
+    file = Statements(text)
+    notes = []
+    states, actions = file.names["state"], file.names["action"]
+    transitions = _probabilities(file, "T")
+    if "O" in file.tables:
+        observations = _probabilities(file, "O")
+    else:
+        notes.append("it lists no observations, so it is read as an MDP, whose state is seen")
+        observations = Distributions(
+            np.repeat(np.arange(len(states), dtype=np.int32), len(actions))
+        )
+    reward, is_averaged = _rewards(file, transitions, observations)
+    if is_averaged:
+        notes.append("a reward that depends on the observation is paid as its mean")
+    if file.values is None:
+        notes.append("it has no 'values:', so its numbers are read as rewards, not costs")
+    elif file.values == "cost":
+        reward = -reward
+        notes.append("its costs are read as negative rewards, so the highest value is the best")
+    assert file.discount is not None
+    tables = Tables(
+        transitions=transitions,
+        observations=observations,
+        reward=reward,
+        start=np.full(len(states), 1 / len(states)) if file.start is None else file.start,
+        start_is_seen="O" not in file.tables,
+    )
+    names = (states, actions, file.names.get("observation", states))
+    return model_of(name, tables, file.discount, [each.names for each in names], notes)
 
 
 class Statements:
@@ -114,7 +154,7 @@ class Statements:
 
     def _start_numbers(self, count: int) -> list[float]:
         numbers = [value for value, _ in self._numbers(count, "start", is_probability=True)]
-        if abs(sum(numbers) - 1) > TOLERANCE:
+        if abs(sum(numbers) - 1) > _TOLERANCE:
             raise self._tokens.error(f"the start's probabilities sum to {sum(numbers):.6g}, not 1")
         return numbers
 
@@ -144,8 +184,8 @@ class Statements:
 
     def _make_tables(self) -> None:
         states, actions = len(self._declared("state")), len(self._declared("action"))
-        if states * actions > MOST_ROWS:
-            raise MazeError(f"too large: states times actions may be {MOST_ROWS:,} at most")
+        if states * actions > _MOST_ROWS:
+            raise MazeError(f"too large: states times actions may be {_MOST_ROWS:,} at most")
         for letter, axes in _AXES.items():
             if letter != "O" or "observation" in self.names:
                 self.tables[letter] = Rules([len(self.names[k]) for k in axes if k in self.names])
@@ -196,52 +236,11 @@ class Statements:
 
     def _value(self, is_probability: bool) -> float:
         value = self._tokens.number("a probability" if is_probability else "a number")
-        if is_probability and not 0 <= value <= 1 + TOLERANCE:
+        if is_probability and not 0 <= value <= 1 + _TOLERANCE:
             raise self._tokens.error(f"a probability must be from 0 to 1, not {value:g}")
-        if abs(value) > LARGEST_REWARD:
-            raise self._tokens.error(f"{value:g} is past the limit of {LARGEST_REWARD:g}")
+        if abs(value) > _LARGEST_REWARD:
+            raise self._tokens.error(f"{value:g} is past the limit of {_LARGEST_REWARD:g}")
         return value
-
-
-def read_pomdp(stream: BinaryIO, name: str) -> POMDPModel:
-    data = stream.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise MazeError(_TOO_MANY_BYTES)
-    return parse_pomdp(webencodings.decode(data, "utf-8")[0], name)
-
-
-def parse_pomdp(text: str, name: str) -> POMDPModel:
-    if len(text) > MAX_BYTES:
-        raise MazeError(_TOO_MANY_BYTES)
-    file = Statements(text)
-    notes = []
-    states, actions = file.names["state"], file.names["action"]
-    transitions = _probabilities(file, "T")
-    if "O" in file.tables:
-        observations = _probabilities(file, "O")
-    else:
-        notes.append("it lists no observations, so it is read as an MDP, whose state is seen")
-        observations = Distributions(
-            np.repeat(np.arange(len(states), dtype=np.int32), len(actions))
-        )
-    reward, is_averaged = _rewards(file, transitions, observations)
-    if is_averaged:
-        notes.append("a reward that depends on the observation is paid as its mean")
-    if file.values is None:
-        notes.append("it has no 'values:', so its numbers are read as rewards, not costs")
-    elif file.values == "cost":
-        reward = -reward
-        notes.append("its costs are read as negative rewards, so the highest value is the best")
-    assert file.discount is not None
-    tables = Tables(
-        transitions=transitions,
-        observations=observations,
-        reward=reward,
-        start=np.full(len(states), 1 / len(states)) if file.start is None else file.start,
-        start_is_seen="O" not in file.tables,
-    )
-    names = (states, actions, file.names.get("observation", states))
-    return model_of(name, tables, file.discount, [each.names for each in names], notes)
 
 
 def _probabilities(file: Statements, letter: str) -> Distributions:
@@ -251,7 +250,7 @@ def _probabilities(file: Statements, letter: str) -> Distributions:
     rows = state * len(actions) + action
     count = len(states) * len(actions)
     totals = np.bincount(rows, chances, count)
-    if len(wrong := np.flatnonzero(np.abs(totals - 1) > TOLERANCE)):
+    if len(wrong := np.flatnonzero(np.abs(totals - 1) > _TOLERANCE)):
         at, by = divmod(int(wrong[0]), len(actions))
         kind = "transitions from" if letter == "T" else "observations in"
         what = f"{kind} state {brief(states.names[at])} under action {brief(actions.names[by])}"

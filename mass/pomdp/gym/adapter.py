@@ -29,7 +29,6 @@ Env = gymnasium.Env[Any, Any]
 
 _MOST_ACTIONS: Final = 10_000
 _PROBING_STEPS: Final = 200
-
 _MOST_ROWS: Final = 200_000
 _CHECKED_STEPS: Final = 2000
 _HARMLESS: Final = (
@@ -87,8 +86,7 @@ class GymAdapter:
             if isinstance(source, str):  # A worker may not have it registered.
                 self._source = gymnasium.spec(env.spec.id) if env.spec else source
         sizes = self.discretiser.bins.tolist()
-        self._first_action = int(actions.start)
-        names = [str(self._first_action + action) for action in range(actions.n)]
+        names = [str(actions.start + action) for action in range(actions.n)]
         self.spaces = Spaces(names, list(map(range, sizes)), max(sizes))
 
     @cached_property
@@ -122,7 +120,7 @@ class GymAdapter:
         rng = np.random.default_rng(0)
         seen = list[object]()
         env.reset(seed=0)
-        episodes = _Episodes(env, self.discretiser, self._first_action)
+        episodes = _Episodes(env, self.discretiser)
         for action in rng.integers(len(self.spaces.actions), size=_PROBING_STEPS).tolist():
             seen.append(tuple(outcome := episodes.step(action)))
             if outcome.terminated or outcome.truncated:
@@ -133,9 +131,7 @@ class GymAdapter:
         with closing(self._make()) as env:
             table = fingerprint(getattr(env.unwrapped, "P", None))
             responses = self._responses(env)
-            layers: list[Any] = [env]
-            while isinstance(layers[-1], gymnasium.Wrapper):
-                layers.append(layers[-1].env)
+            layers = _layers(env)
             parts = [
                 (type(layer), name, None if value is inner else value)
                 for layer, inner in zip(layers, [*layers[1:], None], strict=True)
@@ -147,11 +143,27 @@ class GymAdapter:
     def table(self) -> POMDP | None:
         """What it says of itself, if anything. `follows` checks that."""
         with closing(self._make()) as env:
-            return table_of(env, _Episodes(env, self.discretiser, 0).percept)
+            *outer, inner = _layers(env)
+            if all(type(each) in _HARMLESS for each in outer):
+                with suppress(AttributeError, LookupError, TypeError, ValueError):  # It has none.
+                    return _table_of(inner, _Episodes(env, self.discretiser).percept)
+        return None
 
     def follows(self, table: POMDP, best: Offsets) -> bool:
+        """Whether some seeded steps are all in the table. Half are the best, so trials get far."""
+        rng = np.random.default_rng(0)
         with closing(self._make()) as env:
-            return follows(env, table, best)
+            state, _ = env.reset(seed=0)
+            for _ in range(_CHECKED_STEPS):
+                action = int(best[state] if rng.random() < 0.5 else rng.integers(table.actions))
+                after, reward, terminated, truncated, _ = env.step(action)
+                outcome = table.nonterminal + (float(reward) > 0) if terminated else after
+                if (outcome, reward) not in _possible(table, state, action):
+                    return False
+                state = env.reset()[0] if terminated or truncated else after
+                if (terminated or truncated) and state not in table.starts:
+                    return False
+        return True
 
     def envs(
         self, rng: np.random.Generator, batches: Iterable[int]
@@ -159,7 +171,7 @@ class GymAdapter:
         with closing(self._make()) as env:
             env.reset(seed=int(rng.integers(2**31)))
             for _ in batches:
-                yield _Episodes(env, self.discretiser, self._first_action)
+                yield _Episodes(env, self.discretiser)
 
     def _make(self) -> Env:
         if isinstance(self._source, gymnasium.Env):
@@ -190,10 +202,12 @@ def make_keywords(id: str) -> dict[str, Any]:
 
 
 class _Episodes:
-    def __init__(self, env: Env, discretiser: Discretiser, first_action: int) -> None:
+    """A Gymnasium environment as a `PythonEnv`."""
+
+    def __init__(self, env: Env, discretiser: Discretiser) -> None:
         self._env = env
         self._discretiser = discretiser
-        self._first_action = first_action
+        self._first_action = int(env.action_space.start)  # type: ignore[attr-defined]
         self._space = env.observation_space
 
     def reset(self, trial: int) -> Percept:
@@ -209,19 +223,20 @@ class _Episodes:
         return tuple(self._discretiser(numbers_of(observation, self._space)).tolist())
 
 
-def table_of(env: gymnasium.Env[Any, Any], percept_of: Callable[[int], Percept]) -> POMDP | None:
+def _layers(env: Env) -> list[Env]:
+    """Its wrappers from the outside in, and then the environment itself."""
+    return [env, *_layers(env.env)] if isinstance(env, gymnasium.Wrapper) else [env]
+
+
+def _possible(table: POMDP, state: int, action: int) -> list[tuple[int, float]]:
+    """Each next state that an action can lead to, with its reward."""
+    rows = table.transitions
+    own = entries(rows, state * table.actions + action)
+    return [(rows.outcome[each], table.reward[each]) for each in own if rows.probability[each]]
+
+
+def _table_of(env: Any, percept_of: Callable[[int], Percept]) -> POMDP | None:
     """Its states are the environment's, and then two terminal ones: failure, and the goal."""
-    layer = env
-    while isinstance(layer, gymnasium.Wrapper):
-        if type(layer) not in _HARMLESS:
-            return None
-        layer = layer.env
-    with suppress(AttributeError, LookupError, TypeError, ValueError):  # It has no such table.
-        return _read(layer, percept_of)
-    return None
-
-
-def _read(env: Any, percept_of: Callable[[int], Percept]) -> POMDP | None:
     states, actions = int(env.observation_space.n), int(env.action_space.n)
     start = np.asarray(env.initial_state_distrib, float).reshape(states)
     if states * actions > _MOST_ROWS:
@@ -250,24 +265,3 @@ def _read(env: Any, percept_of: Callable[[int], Percept]) -> POMDP | None:
         start_probability=start[start > 0],
         slips=slips_of(NO_NOISE, actions),
     )
-
-
-def follows(env: gymnasium.Env[Any, Any], table: POMDP, best: Offsets) -> bool:
-    """Whether some seeded steps are all in the table. Half are the best, so that trials get far."""
-    rng = np.random.default_rng(0)
-    rows = table.transitions
-    state, _ = env.reset(seed=0)
-    for _ in range(_CHECKED_STEPS):
-        action = int(best[state] if rng.random() < 0.5 else rng.integers(table.actions))
-        after, reward, terminated, truncated, _ = env.step(action)
-        outcome = table.nonterminal + (float(reward) > 0) if terminated else after
-        if not any(
-            rows.probability[entry]
-            and (rows.outcome[entry], table.reward[entry]) == (outcome, reward)
-            for entry in entries(rows, state * table.actions + action)
-        ):
-            return False
-        state = env.reset()[0] if terminated or truncated else after
-        if (terminated or truncated) and state not in table.starts:
-            return False
-    return True

@@ -9,7 +9,7 @@ from mass.kernels.compiling import kernel, step
 from mass.kernels.interpreting import check_deadline, interpreted_if_small
 from mass.maze.world import World, among_starts
 from mass.solvers.exact.beliefs import find, least_regret_move, new_stack, split, stack_parts
-from mass.solvers.exact.search import Search, bound
+from mass.solvers.exact.planner import Search, bound
 
 _NODE: Final = layout(move="i4", first_branch="i4", end_branch="i4", optimistic="?")
 _BRANCH: Final = layout(observation="i4", node="i4")

@@ -36,7 +36,7 @@ class CostModel(NamedTuple):
 
 
 def cost_model(pomdp: POMDP, discount: float = 1.0) -> CostModel:
-    """Costs are the rewards, negated. Detector noise is left to `coarsening.py`."""
+    """Costs are the rewards, negated. Detector noise is left to `bracket`."""
     states, actions = pomdp.nonterminal, pomdp.actions
     transitions, observations = explicit(pomdp.transitions), explicit(pomdp.observations)
     rows = entry_rows(transitions)
@@ -141,7 +141,7 @@ def _misread(pomdp: POMDP) -> _Shown:
     """The percepts that are few misreadings from a true one, with their chances in every state."""
     used, row = np.unique(pomdp.observation[: pomdp.nonterminal], return_inverse=True)
     true = pomdp.symbols.searchsorted(pomdp.percepts[used])
-    (count, attributes) = true.shape
+    count, attributes = true.shape
     kinds = len(pomdp.symbols)
     room = _MOST_LISTED // len(row)
     listed = true[:0]

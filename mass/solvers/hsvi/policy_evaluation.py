@@ -39,7 +39,7 @@ class PolicyEvaluator:
 
     def __init__(self, model: CostModel) -> None:
         self._model = model
-        (self._states, self._actions) = model.cost.shape
+        self._states, self._actions = model.cost.shape
         self._rows = entry_rows(model.transitions)
 
     def __call__(self, policies: Reals) -> Values:
@@ -105,7 +105,7 @@ class PolicyEvaluator:
     def _solve(self, policy: Reals, cost: Reals) -> tuple[Reals, Reals]:
         from scipy.sparse.linalg import bicgstab, splu
 
-        (system, places) = self._system
+        system, places = self._system
         start = self._model.start
         flows = policy.ravel()[self._rows] * self._sparse.data
         system.data = np.bincount(places, np.append(-flows, np.ones(self._states)))
@@ -152,7 +152,7 @@ def informed_q(model: CostModel) -> Reals:
     Without a discount, only policies that end their trials count.
     """
     evaluate = PolicyEvaluator(model)
-    (states, actions) = model.cost.shape
+    states, actions = model.cost.shape
     policy = np.full((states, actions), 1 / actions)
     while True:
         try:
