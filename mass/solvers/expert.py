@@ -150,7 +150,9 @@ class _MazeExpert(Expert):
         cells = states.repeat(weights[states].astype(int)).astype(np.int32)
         if best := self._best(tuple(cells.tolist())):
             return self._described(weights, best, proven=True)
-        if not was_optimistic and (move := searched_move(self._world, self._search, cells)) >= 0:
+        with np.errstate(over="ignore"):  # A belief's digest overflows on purpose.
+            move = searched_move(self._world, self._search, cells)
+        if move >= 0 and not was_optimistic:
             return self._described(weights, (move,), proven=False)
         move, _ = least_regret_move(self._world, cells)
         return replace(self._described(weights, (move,), proven=False), is_optimistic=True)

@@ -21,12 +21,9 @@ from mass.solvers.hsvi.plan import Plan, add_link, add_node
 _ROUNDING: Final = 1e-12
 
 
-class Solver(NamedTuple):
-    """The bounds and their plan, and what is known of the beliefs that follow one action."""
+class Lookahead(NamedTuple):
+    """What is known of the beliefs that follow one action."""
 
-    space: BeliefSpace
-    bounds: Bounds
-    plan: Plan
     gap: Reals  # [observation] between the bounds, times its chance
     best: Indices  # [observation] the point with the best plan
     value: Reals  # [state] the cost of those plans, on arriving there
@@ -36,57 +33,63 @@ class Solver(NamedTuple):
 
 
 @step
-def look_ahead(solver: Solver, shown: int) -> tuple[float, float]:
+def look_ahead(
+    space: BeliefSpace, bounds: Bounds, ahead: Lookahead, shown: int
+) -> tuple[float, float]:
     """The bounds on the cost from the next beliefs."""
-    space = solver.space
-    bounds = solver.bounds
     lower = upper = 0.0
     for observation in space.shown[:shown]:
         first, last = space.sources.first[observation], space.sources.first[observation + 1]
         if space.chance[observation]:
             belief = space.joint[first:last]
-            below = lower_bound(space, bounds, observation, belief, solver.next_q)
-            above, solver.best[observation] = upper_bound(space, bounds, observation, belief)
+            below = lower_bound(space, bounds, observation, belief, ahead.next_q)
+            above, ahead.best[observation] = upper_bound(space, bounds, observation, belief)
             lower = lower + below
             upper = upper + above
-            solver.gap[observation] = above - below
+            ahead.gap[observation] = above - below
         else:  # The new plan must still serve the states that this belief rules out.
             belief = space.sources.probability[first:last]
-            solver.gap[observation] = 0.0
-            _, solver.best[observation] = upper_bound(space, bounds, observation, belief)
+            ahead.gap[observation] = 0.0
+            _, ahead.best[observation] = upper_bound(space, bounds, observation, belief)
     return lower, upper
 
 
 @step
-def back_up(solver: Solver, observation: int, belief: Reals) -> int:
+def back_up(
+    space: BeliefSpace,
+    bounds: Bounds,
+    plan: Plan,
+    ahead: Lookahead,
+    observation: int,
+    belief: Reals,
+) -> int:
     """Tighten both bounds, and look ahead by the action that is best by the lower one.
 
     Only the present plan's action and those that come to look best are backed up. Gives how many
     observations are shown, and 0 if there is no room for the belief.
     """
-    space = solver.space
-    bounds = solver.bounds
-    q = solver.q
+    q = ahead.q
+    shown = 0
     lower_bound(space, bounds, observation, belief, q)
     least, best = upper_bound(space, bounds, observation, belief)
     point = point_for(space, bounds, observation, belief)
     if point == NONE:
         return 0
     for action in range(len(q)):
-        solver.is_fresh[action] = False
-    action = lowest(q) if best == NONE else solver.plan.action[bounds.node[best]]
+        ahead.is_fresh[action] = False
+    action = lowest(q) if best == NONE else plan.action[bounds.node[best]]
     while True:
         shown = predict(space, observation, belief, action)
-        lower, upper = look_ahead(solver, shown)
+        lower, upper = look_ahead(space, bounds, ahead, shown)
         cost = expected_cost(space, observation, belief, action)
         lower, upper = cost + space.discount * lower, cost + space.discount * upper
-        if upper < least - _ROUNDING * abs(least) and not solver.is_fresh[action]:
+        if upper < least - _ROUNDING * abs(least) and not ahead.is_fresh[action]:
             least = upper
-            _adopt(solver, shown, point, observation, action)
+            _adopt(space, bounds, plan, ahead, shown, point, observation, action)
         bounds.state.work += 4 * len(belief) + 20
-        if not solver.is_fresh[action]:
+        if not ahead.is_fresh[action]:
             q[action] = max(q[action], lower)
-            solver.is_fresh[action] = True
+            ahead.is_fresh[action] = True
         if action == lowest(q):
             break
         action = lowest(q)
@@ -95,48 +98,55 @@ def back_up(solver: Solver, observation: int, belief: Reals) -> int:
 
 
 @step
-def link_to_best(solver: Solver, shown: int) -> None:
-    for observation in solver.space.shown[:shown]:
-        point = solver.best[observation]
-        add_link(solver.plan, observation, NONE if point == NONE else solver.bounds.node[point])
+def link_to_best(
+    space: BeliefSpace, bounds: Bounds, plan: Plan, ahead: Lookahead, shown: int
+) -> None:
+    for observation in space.shown[:shown]:
+        point = ahead.best[observation]
+        add_link(plan, observation, NONE if point == NONE else bounds.node[point])
 
 
 @step
-def _adopt(solver: Solver, shown: int, point: int, observation: int, action: int) -> None:
+def _adopt(
+    space: BeliefSpace,
+    bounds: Bounds,
+    plan: Plan,
+    ahead: Lookahead,
+    shown: int,
+    point: int,
+    observation: int,
+    action: int,
+) -> None:
     """Give a point the plan of taking an action, and then the best plan for what is seen."""
-    space = solver.space
-    bounds = solver.bounds
-    node = add_node(solver.plan, observation, action)
+    node = add_node(plan, observation, action)
     rows = space.transitions
     size = size_of(space, observation)
-    link_to_best(solver, shown)
-    _value_on_arrival(solver, shown)
+    link_to_best(space, bounds, plan, ahead, shown)
+    _value_on_arrival(space, bounds, ahead, shown)
     for place in range(size):
         state = state_at(space, observation, place)
         later = 0.0
-        row = state * len(solver.q) + action
+        row = state * len(ahead.q) + action
         for entry in range(rows.first[row], rows.first[row + 1]):
-            later += rows.probability[entry] * solver.value[rows.outcome[entry]]
+            later += rows.probability[entry] * ahead.value[rows.outcome[entry]]
         cost = space.cost[state, action] + space.discount * later
         bounds.rows[vector_row(bounds, point, size) + place, point % WIDTH] = cost
     bounds.node[point] = node
 
 
 @step
-def _value_on_arrival(solver: Solver, shown: int) -> None:
-    space = solver.space
-    bounds = solver.bounds
+def _value_on_arrival(space: BeliefSpace, bounds: Bounds, ahead: Lookahead, shown: int) -> None:
     sources = space.sources
     for observation in space.shown[:shown]:
         for entry in range(sources.first[observation], sources.first[observation + 1]):
-            solver.value[sources.outcome[entry]] = 0.0
+            ahead.value[sources.outcome[entry]] = 0.0
     for observation in space.shown[:shown]:
-        point = solver.best[observation]
+        point = ahead.best[observation]
         size = size_of(space, observation)
         for place in range(size):
             entry = sources.first[observation] + place
             cost = bounds.fallback[entry]
             if point != NONE:
                 cost = bounds.rows[vector_row(bounds, point, size) + place, point % WIDTH]
-            solver.value[sources.outcome[entry]] += sources.probability[entry] * cost
+            ahead.value[sources.outcome[entry]] += sources.probability[entry] * cost
         bounds.state.work += size

@@ -11,7 +11,7 @@ import numpy as np
 from mass.kernels.arrays import Indices, Offsets, Reals
 from mass.kernels.compiling import by_reference, kernel, step
 from mass.pomdp.model import entry_rows
-from mass.solvers.hsvi.backup import Solver, back_up, link_to_best, look_ahead
+from mass.solvers.hsvi.backup import Lookahead, back_up, link_to_best, look_ahead
 from mass.solvers.hsvi.beliefs import (
     BeliefSpace,
     begin,
@@ -21,7 +21,7 @@ from mass.solvers.hsvi.beliefs import (
     predict_from,
     size_of,
 )
-from mass.solvers.hsvi.bounds import NONE, new_bounds
+from mass.solvers.hsvi.bounds import NONE, Bounds, new_bounds
 from mass.solvers.hsvi.costs import CostModel
 from mass.solvers.hsvi.plan import Plan, add_node, new_plan, run_plan
 from mass.solvers.hsvi.policy_evaluation import memoryless_costs
@@ -71,11 +71,10 @@ def solve(
     """Search until the bounds are within `gap`, or the work is spent, and check the plan."""
     searcher = Searcher(model, informed, policy, effort, gap)
     lower, promised = searcher.from_start(rng)
-    solver = searcher.solver
-    upper = run_plan(solver.space, solver.plan, model.start, solver.bounds.fallback)
+    upper = run_plan(searcher.space, searcher.plan, model.start, searcher.bounds.fallback)
     if abs(upper - promised) > _ROUNDING * (abs(upper) + float(np.abs(model.cost).max())):
         raise AssertionError(f"the plan costs {upper}, and its vectors promised {promised}")
-    return Solution(min(lower, upper), upper, solver.plan, searcher.policy)
+    return Solution(min(lower, upper), upper, searcher.plan, searcher.policy)
 
 
 class Searcher:
@@ -93,7 +92,8 @@ class Searcher:
         effort: float,
         gap: float = _GAP,
     ) -> None:
-        space = belief_space(model)
+        self.space = space = belief_space(model)
+        self._shown = entry_rows(space.sources)  # [entry of the sources] its observation
         states, actions = model.cost.shape
         count = len(space.support)
         whole = np.full((count, actions), 1 / actions)
@@ -105,10 +105,9 @@ class Searcher:
         depth = min(_DEEPEST, _NUMBERS // largest)
         nodes = int(room * min(_NODES, _VISITS / largest, _LINKS / _most_links(space)))
         spare = actions + 1  # for the backup under way, and the root
-        self.solver = Solver(
-            space=space,
-            bounds=new_bounds(space, informed, fallback, int(room * _NUMBERS)),
-            plan=new_plan(nodes + spare, (nodes + spare) * _most_links(space) + count),
+        self.plan = new_plan(nodes + spare, (nodes + spare) * _most_links(space) + count)
+        self.bounds = new_bounds(space, informed, fallback, int(room * _NUMBERS))
+        self._ahead = Lookahead(
             gap=np.zeros(count),
             best=np.zeros(count, np.int32),
             value=np.zeros(states),
@@ -130,24 +129,21 @@ class Searcher:
 
     def from_start(self, rng: np.random.Generator) -> tuple[float, float]:
         """Search from the start of a trial. Gives the lower and the upper bound there."""
-        return _search(self.solver, self._search, rng)
+        return _search(self.space, self.bounds, self.plan, self._ahead, self._search, rng)
 
     def from_belief(
         self, chances: Reals, work: float, rng: np.random.Generator
     ) -> tuple[float, Reals]:
-        """Search so much more from a chance of each state.
-
-        Gives the lower bound there, and each action's upper one.
-        """
-        states, _, first = sources = self.solver.space.sources
+        """Search on from a chance of each state. Gives a lower bound, and each action's upper."""
+        states, _, first = self.space.sources
         # Bounds are kept by support, so take the smallest support that covers the belief.
-        covered = np.bincount(entry_rows(sources), chances[states]).round(9)
+        covered = np.bincount(self._shown, chances[states]).round(9)
         observation = int(np.lexsort((np.diff(first), -covered))[0])
         belief = chances[states[first[observation] : first[observation + 1]]]
-        search = self._search._replace(work=float(self.solver.bounds.state.work + work))
-        costs = np.zeros(len(self.solver.q))
-        lower = _search_at(self.solver, search, observation, belief / belief.sum(), costs, rng)
-        return lower, costs
+        search = self._search._replace(work=float(self.bounds.state.work + work))
+        costs = np.zeros(len(self._ahead.q))
+        arrays = self.space, self.bounds, self.plan, self._ahead, search
+        return _search_at(*arrays, observation, belief / belief.sum(), costs, rng), costs
 
 
 def _most_links(space: BeliefSpace) -> int:
@@ -157,44 +153,53 @@ def _most_links(space: BeliefSpace) -> int:
 
 
 @kernel
-def _search(solver: Solver, search: _Search, rng: np.random.Generator) -> tuple[float, float]:
-    solver, search = by_reference(solver), by_reference(search)
-    while solver.bounds.state.work < search.work / _SWEEP_PARTS:
-        if _fast_informed_sweep(solver, search) < search.gap / 100:
+def _search(
+    space: BeliefSpace,
+    bounds: Bounds,
+    plan: Plan,
+    ahead: Lookahead,
+    search: _Search,
+    rng: np.random.Generator,
+) -> tuple[float, float]:
+    space, bounds, plan = by_reference(space), by_reference(bounds), by_reference(plan)
+    ahead, search = by_reference(ahead), by_reference(search)
+    while bounds.state.work < search.work / _SWEEP_PARTS:
+        if _fast_informed_sweep(space, bounds, ahead, search) < search.gap / 100:
             break
     while True:
-        shown = begin(solver.space, search.starts, search.start_probability)
-        lower, upper = look_ahead(solver, shown)
-        if _have_met(search, lower, upper) or _is_spent(solver, search):
+        shown = begin(space, search.starts, search.start_probability)
+        lower, upper = look_ahead(space, bounds, ahead, shown)
+        if _have_met(search, lower, upper) or _is_spent(bounds, plan, search):
             break
-        _trial(solver, search, shown, upper - lower, rng)
-    add_node(solver.plan, 0, NONE)
-    link_to_best(solver, shown)
+        _trial(space, bounds, plan, ahead, search, shown, upper - lower, rng)
+    add_node(plan, 0, NONE)
+    link_to_best(space, bounds, plan, ahead, shown)
     return lower, upper
 
 
 @kernel
 def _search_at(
-    solver: Solver,
+    space: BeliefSpace,
+    bounds: Bounds,
+    plan: Plan,
+    ahead: Lookahead,
     search: _Search,
     observation: int,
     belief: Reals,
     costs: Reals,
     rng: np.random.Generator,
 ) -> float:
-    solver, search = by_reference(solver), by_reference(search)
-    space = solver.space
     while True:
         space.shown[0] = observation
         space.chance[observation] = 1.0
         for place in range(len(belief)):
             space.joint[space.sources.first[observation] + place] = belief[place]
-        lower, upper = look_ahead(solver, 1)
-        if _have_met(search, lower, upper) or _is_spent(solver, search):
+        lower, upper = look_ahead(space, bounds, ahead, 1)
+        if _have_met(search, lower, upper) or _is_spent(bounds, plan, search):
             break
-        _trial(solver, search, 1, upper - lower, rng)
+        _trial(space, bounds, plan, ahead, search, 1, upper - lower, rng)
     for action in range(len(costs)):
-        _, later = look_ahead(solver, predict(space, observation, belief, action))
+        _, later = look_ahead(space, bounds, ahead, predict(space, observation, belief, action))
         costs[action] = expected_cost(space, observation, belief, action) + space.discount * later
     return lower
 
@@ -205,46 +210,52 @@ def _have_met(search: _Search, lower: float, upper: float) -> bool:
 
 
 @step
-def _is_spent(solver: Solver, search: _Search) -> bool:
-    is_full = solver.plan.state.nodes >= search.most_nodes
-    return bool(is_full or solver.bounds.state.work >= search.work)
+def _is_spent(bounds: Bounds, plan: Plan, search: _Search) -> bool:
+    return bool(bounds.state.work >= search.work or plan.state.nodes >= search.most_nodes)
 
 
 @step
-def _fast_informed_sweep(solver: Solver, search: _Search) -> float:
+def _fast_informed_sweep(
+    space: BeliefSpace, bounds: Bounds, ahead: Lookahead, search: _Search
+) -> float:
     """Raise the informed bound towards Hauskrecht's, in which the state is known one step late.
 
     It needs there to be no points yet. Gives the greatest rise, as a share.
     """
-    space = solver.space
     rise = 0.0
     for state in range(len(space.cost)):
-        for action in range(len(solver.q)):
-            lower, _ = look_ahead(solver, predict_from(space, state, action))
+        for action in range(len(ahead.q)):
+            lower, _ = look_ahead(space, bounds, ahead, predict_from(space, state, action))
             lower = space.cost[state, action] + space.discount * lower
-            old = solver.bounds.informed[state, action]
-            solver.bounds.informed[state, action] = max(old, lower)
+            old = bounds.informed[state, action]
+            bounds.informed[state, action] = max(old, lower)
             rise = max(rise, (lower - old) / max(abs(old), search.least_cost))
-        if solver.bounds.state.work >= search.work / _SWEEP_PARTS:
+        if bounds.state.work >= search.work / _SWEEP_PARTS:
             break
     return rise
 
 
 @step
 def _trial(
-    solver: Solver, search: _Search, shown: int, gap: float, rng: np.random.Generator
+    space: BeliefSpace,
+    bounds: Bounds,
+    plan: Plan,
+    ahead: Lookahead,
+    search: _Search,
+    shown: int,
+    gap: float,
+    rng: np.random.Generator,
 ) -> None:
     """One trial. It turns back where the gap is within a tolerance, which grows with each step.
 
     Short trials do most for the lower bound, and long ones for the plan. So each draws its own
     tolerance, and how fast that grows.
     """
-    space = solver.space
     tolerance = gap / 2 * rng.random() ** 3
     growth = (1 + rng.random() / _LEAST_HORIZON) / max(space.discount, _ROUNDING)
     depth = 0
-    while depth < len(search.observations) and not _is_spent(solver, search):
-        observation = _draw_observation(solver, shown, tolerance, rng)
+    while depth < len(search.observations) and not _is_spent(bounds, plan, search):
+        observation = _draw_observation(space, ahead, shown, tolerance, rng)
         if observation == NONE:
             break
         first = space.sources.first[observation]
@@ -254,23 +265,25 @@ def _trial(
         search.observations[depth] = observation
         depth = depth + 1
         tolerance = tolerance * growth
-        shown = back_up(solver, observation, belief[: size_of(space, observation)])
+        shown = back_up(
+            space, bounds, plan, ahead, observation, belief[: size_of(space, observation)]
+        )
     for level in range(depth - 2, -1, -1):
-        if solver.plan.state.nodes < search.most_nodes:
+        if plan.state.nodes < search.most_nodes:
             observation = search.observations[level]
             belief = search.beliefs[level, : size_of(space, observation)]
-            back_up(solver, observation, belief)
+            back_up(space, bounds, plan, ahead, observation, belief)
 
 
 @step
 def _draw_observation(
-    solver: Solver, shown: int, tolerance: float, rng: np.random.Generator
+    space: BeliefSpace, ahead: Lookahead, shown: int, tolerance: float, rng: np.random.Generator
 ) -> int:
     """An observation, by its chance times its gap beyond the tolerance. NONE if none is beyond."""
     chosen = NONE
     total = 0.0
-    for observation in solver.space.shown[:shown]:
-        excess = solver.gap[observation] - tolerance * solver.space.chance[observation]
+    for observation in space.shown[:shown]:
+        excess = ahead.gap[observation] - tolerance * space.chance[observation]
         if excess > 0:
             total += excess
             chosen = observation if rng.random() * total < excess else chosen
