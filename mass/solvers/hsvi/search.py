@@ -10,6 +10,7 @@ import numpy as np
 
 from mass.kernels.arrays import Indices, Offsets, Reals
 from mass.kernels.compiling import by_reference, kernel, step
+from mass.pomdp.model import entry_rows
 from mass.solvers.hsvi.backup import Lookahead, back_up, link_to_best, look_ahead
 from mass.solvers.hsvi.beliefs import (
     BeliefSpace,
@@ -32,7 +33,7 @@ _NODES: Final = 1_000_000
 _LINKS: Final = 10_000_000
 _VISITS: Final = 20_000_000  # states at nodes, which running the plan holds
 
-GAP: Final = 0.0002  # the search stops here, as a share of the cost
+_GAP: Final = 0.0002  # the search stops here, as a share of the cost
 _SWEEP_PARTS: Final = 10  # One part in so many of the work may go to the informed bound.
 _DEEPEST: Final = 1000
 _LEAST_HORIZON: Final = 3
@@ -65,7 +66,7 @@ def solve(
     policy: Reals | None,
     rng: np.random.Generator,
     effort: float = 1,
-    gap: float = GAP,
+    gap: float = _GAP,
 ) -> Solution:
     """Search until the bounds are within `gap`, or the work is spent, and check the plan."""
     searcher = Searcher(model, informed, policy, effort, gap)
@@ -89,10 +90,11 @@ class Searcher:
         informed: Reals,
         policy: Reals | None,
         effort: float,
-        gap: float = GAP,
+        gap: float = _GAP,
     ) -> None:
         self.space = space = belief_space(model)
-        (states, actions) = model.cost.shape
+        self._shown = entry_rows(space.sources)  # [entry of the sources] its observation
+        states, actions = model.cost.shape
         count = len(space.support)
         whole = np.full((count, actions), 1 / actions)
         if policy is not None:
@@ -130,13 +132,18 @@ class Searcher:
         return _search(self.space, self.bounds, self.plan, self._ahead, self._search, rng)
 
     def from_belief(
-        self, observation: int, belief: Reals, work: float, rng: np.random.Generator
+        self, chances: Reals, work: float, rng: np.random.Generator
     ) -> tuple[float, Reals]:
-        """Search so much more from a belief. Gives its lower bound, and each action's upper one."""
+        """Search on from a chance of each state. Gives a lower bound, and each action's upper."""
+        states, _, first = self.space.sources
+        # Bounds are kept by support, so take the smallest support that covers the belief.
+        covered = np.bincount(self._shown, chances[states]).round(9)
+        observation = int(np.lexsort((np.diff(first), -covered))[0])
+        belief = chances[states[first[observation] : first[observation + 1]]]
         search = self._search._replace(work=float(self.bounds.state.work + work))
         costs = np.zeros(len(self._ahead.q))
         arrays = self.space, self.bounds, self.plan, self._ahead, search
-        return _search_at(*arrays, observation, belief, costs, rng), costs
+        return _search_at(*arrays, observation, belief / belief.sum(), costs, rng), costs
 
 
 def _most_links(space: BeliefSpace) -> int:
