@@ -10,7 +10,7 @@ import pytest
 import mass
 from mass.learners.catalogue import BUILT_IN
 from mass.papers.catalogue import ITEMS
-from mass.papers.leaderboard.entries import stored_entries
+from mass.papers.leaderboard import stored_entries
 from mass.show.pages.published import measures_of, published_records
 from mass.show.tables.flat import flat
 from mass.show.wording.glossary import PSI

@@ -10,7 +10,7 @@ from typer import BadParameter, Option
 from mass.cli.console import announcing_compilation, with_progress
 from mass.cli.flags import Force, as_wrong_call, with_flags
 from mass.problem.conditions import MAZE_RULES, Conditions
-from mass.utils.options import Effort, Keywords, Parallel, Seeded
+from mass.utils.options import ORDER_EFFORT, Keywords, Parallel, Seeded
 
 
 def _range(help: str) -> Any:
@@ -20,7 +20,7 @@ def _range(help: str) -> Any:
 _SEED = Seeded.declared()["seed"]._replace(default="the recipe's, or 0")
 
 
-@with_flags(Effort, {"seed": _SEED}, Parallel, Conditions.only(*MAZE_RULES))
+@with_flags({"effort": ORDER_EFFORT, "seed": _SEED}, Parallel, Conditions.only(*MAZE_RULES))
 def generate(
     options: Keywords,
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")],

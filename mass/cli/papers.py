@@ -23,7 +23,7 @@ from mass.utils.options import Keywords, Parallel, Seeded
 
 if TYPE_CHECKING:
     from mass.experiments.results import Result
-    from mass.papers.leaderboard.entries import Entry
+    from mass.papers.leaderboard import Entry
 
 _USUAL_JOBS: Final = 8  # by default, since each takes some 250 MB
 
@@ -79,7 +79,7 @@ def leaderboard(
     """
     from mass.experiments.experiment import Experiment
     from mass.experiments.store import check_results_folder
-    from mass.papers.leaderboard.entries import SLIPS, entry_of, scored, stored_entries
+    from mass.papers.leaderboard import SLIPS, entry_of, scored, stored_entries
     from mass.papers.studies import built_in, leaderboard_protocol
     from mass.utils.processes import printing_to_stderr
 
@@ -138,7 +138,7 @@ def _built_in_names(words: list[str]) -> list[str]:
 
 
 def _text(stored: list["Entry"], added: list["Entry"], format: Format) -> str:
-    from mass.papers.leaderboard.entries import SLIPS, legend, ranked, ranking
+    from mass.papers.leaderboard import SLIPS, legend, ranked, ranking
     from mass.show.tables.table import Table, formatted
 
     entries = stored + added

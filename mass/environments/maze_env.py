@@ -23,7 +23,7 @@ from mass.errors import MazeError, blaming, brief, check_count
 from mass.kernels.arrays import Indices
 from mass.maze.cells import SYMBOLS, Cell
 from mass.maze.maze import Maze
-from mass.maze.sources import Source, as_maze
+from mass.maze.sources import Source, load
 from mass.pomdp.model import POMDP, Distributions, joined
 from mass.pomdp.of_maze import maze_pomdp
 from mass.problem.conditions import Conditions
@@ -159,7 +159,7 @@ class _MazeModel(EnvModel):
             return names.index(wanted)
         if isinstance(wanted, str | PathLike):
             with suppress(MazeError):
-                wanted = as_maze(wanted)
+                wanted = load(wanted)
         for mazes in (self._given, self.mazes):
             if wanted in mazes:
                 return mazes.index(wanted)

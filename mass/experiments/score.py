@@ -7,7 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Final
 
-from mass.errors import MazeError, blaming, check_count
+from mass.defaults import MOST_EFFORT
+from mass.errors import MazeError, blaming, check_count, check_range
 from mass.experiments.key import TaskKey
 from mass.experiments.results import Configuration, Result, Run, summarise
 from mass.experiments.run import TOLERANCE
@@ -23,6 +24,7 @@ from mass.utils.escaping import printable
 from mass.utils.options import Effort, Seeded, takes
 from mass.utils.seeding import Use, stream
 
+_LEAST_EFFORT: Final = 0.01  # Fewer walks than this gives would not show their own error.
 _MOST_KEPT: Final = 100_000  # transitions, of a problem whose task is kept among many others
 
 
@@ -142,6 +144,7 @@ def score(
         check_count(name, count, 0, 2**63)
     seed = Seeded.among(options).seed
     effort = Effort.among(options).effort
+    check_range(_LEAST_EFFORT, MOST_EFFORT, effort=effort)
     scores = []
     for problem in problems_of(maze, options):
         with blaming(problem.name):

@@ -16,7 +16,7 @@ from mass.measures.physical import counted_cells
 from mass.problem.conditions import MAZE_RULES, Conditions
 from mass.solvers.controllers.formula import check_solver
 from mass.solvers.controllers.needed import MOST_BITS
-from mass.utils.options import Parser, real
+from mass.utils.options import ORDER_EFFORT, Parser
 
 _RANGES: Final = ("open", "empty_cells", "density", "phi", "valency", "phi_ratio", "bits", "gap")
 _WHOLE_NUMBERS: Final = {"count": 2**63 - 1, "food": 1000, "cues": 6}  # from 1 to this
@@ -196,7 +196,7 @@ _PARSERS: Final[dict[str, Parser]] = {
     "type": _type,
     **dict.fromkeys(_WHOLE_NUMBERS, _whole_number),
     "straightness": _straightness,
-    "effort": real(0.01, 100),
+    "effort": ORDER_EFFORT.parse,
 }
 
 

@@ -48,10 +48,6 @@ def read_source(source: Source, options: ReadOptions) -> Maze:
     raise MazeError(f"no such file or built-in maze{hint or '; mass list names those'}")
 
 
-def as_maze(maze: Maze | Source) -> Maze:
-    return maze if isinstance(maze, Maze) else load(maze)
-
-
 def opened(sources: Any, or_else: Collection[str] = ()) -> Iterator[Any]:
     """One source or many, with each folder replaced by its files, as `maze_files` finds them."""
     for each in (

@@ -9,7 +9,7 @@ from mass.experiments.protocol import Protocol
 from mass.experiments.results import Result
 from mass.papers import published
 from mass.papers.exhibit import Exhibit, Pair, Pairs, claim, side_by_side, unpublished, within
-from mass.papers.leaderboard.entries import RARELY
+from mass.papers.leaderboard import RARELY
 from mass.papers.studies import ACS_PROTOCOL, ORHAND_CAP, ORHAND_PROTOCOL, Studies
 from mass.show.tables.cells import phi_star
 from mass.show.tables.table import Cell

@@ -18,7 +18,7 @@ from mass.papers.anticipatory import acs_and_macs, stored_results_of
 from mass.papers.classifier_systems import baselines
 from mass.papers.exhibit import Exhibit
 from mass.papers.latent import curves_of, figure_11, table_3
-from mass.papers.leaderboard.entries import leaderboard
+from mass.papers.leaderboard import leaderboard
 from mass.papers.studies import STORED, STUDY_NAMES, Studies, built_in
 from mass.show.charts.common import chart_bytes
 from mass.show.tables.profiles import profile_table, profiles_text

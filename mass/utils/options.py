@@ -9,7 +9,7 @@ import textwrap
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from functools import cache, wraps
-from typing import Annotated, Any, NamedTuple, Self, TypeVar, cast
+from typing import Annotated, Any, Final, NamedTuple, Self, TypeVar, cast
 
 from mass.defaults import LEAST_EFFORT, MOST_EFFORT, MOST_JOBS
 from mass.errors import KeywordError, MazeError, brief, check_count, check_range, hint
@@ -215,3 +215,13 @@ class Effort(Options):
             "X",
         ),
     ] = 1.0
+
+
+# The generator's budgets are smaller to begin with, so it allows more.
+ORDER_EFFORT: Final = Option(
+    real(0.01, 100),
+    "How many times its usual work each search may do, up to 100.",
+    "X",
+    flag="--effort",
+    default=1,
+)

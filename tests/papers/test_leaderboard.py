@@ -9,7 +9,7 @@ from mass.experiments.protocol import Protocol
 from mass.experiments.results import Run
 from mass.learners.agent import agent_from
 from mass.learners.catalogue import BUILT_IN
-from mass.papers.leaderboard.entries import Entry, entry_of, ranked, ranking, stored_entries
+from mass.papers.leaderboard import Entry, entry_of, ranked, ranking, stored_entries
 from mass.papers.studies import leaderboard_protocol
 
 OWN = """

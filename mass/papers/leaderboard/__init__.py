@@ -1,1 +1,0 @@
-"""Every learner on every built-in maze, ranked."""
