@@ -241,11 +241,6 @@ class _Episodes:
         return tuple(self._discretiser(numbers_of(observation, self._space)).tolist())
 
 
-def _layers(env: Env) -> list[Env]:
-    """Its wrappers from the outside in, and then the environment itself."""
-    return [env, *_layers(env.env)] if isinstance(env, gymnasium.Wrapper) else [env]
-
-
 def _possible(table: POMDP, state: int, action: int) -> list[tuple[int, float]]:
     """Each next state that an action can lead to, with its reward."""
     rows = table.transitions
