@@ -8,7 +8,8 @@ import inspect
 from collections.abc import Collection, Iterator, Mapping
 from functools import reduce
 from importlib import import_module
-from types import FunctionType
+from importlib.machinery import SourceFileLoader
+from types import FunctionType, ModuleType
 from typing import Any
 
 from mass.errors import MazeError
@@ -22,8 +23,11 @@ State = dict[Place, Any]
 def state_of(modules: Collection[str], used: Collection[str]) -> State:
     """What the modules hold under the names that are used, and all that their classes hold."""
     state: State = {}
-    for module in sorted(modules):
-        state.update(_held_by(import_module(module), (module,), used))
+    for name in sorted(modules):
+        module = import_module(name)
+        for place, value in _held_by(module, (name,), used):
+            if not (_is_rewritten(module) and _is_defined_at(place, _function_in(value))):
+                state[place] = value
     return state
 
 
@@ -48,6 +52,12 @@ def _held_by(owner: object, place: Place, used: Collection[str]) -> Iterator[tup
             yield from _held_by(value, (*place, name), vars(value))
         elif name in used and not is_pythons:
             yield (*place, name), value
+
+
+def _is_rewritten(module: ModuleType) -> bool:
+    """Whether an import hook, such as pytest's, may have made its code differ from its file."""
+    compiler = getattr(type(module.__loader__), "source_to_code", None)
+    return compiler is not SourceFileLoader.source_to_code
 
 
 def _digest(place: Place, value: object) -> str:
