@@ -3,7 +3,6 @@
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,14 +14,14 @@ from mass.experiments.run import make_run
 from mass.experiments.tasks import Task
 from mass.learners.agent import Agent
 from mass.learners.user.plain import CHANGED_BY_MEASURING
-from mass.learners.user.sources import Importer
+from mass.learners.user.sources import with_code
+from mass.utils.fingerprints import PACKAGE
 from mass.utils.parcels import Parcel
-from mass.utils.processes import Died, Request, in_child
+from mass.utils.processes import Died
 
 Outcome = TypeVar("Outcome")
 
 _TRIALS = 40
-_PACKAGE = Path(__file__).parents[1]
 
 
 def check_agent(
@@ -77,16 +76,10 @@ def safely(agent: Agent, work: Callable[[], Outcome], time_limit: float | None) 
     with blaming(agent.name):
         if agent.code is None:
             return explained()
-        prepare: Parcel[Any] = Parcel(partial(_prepared, Importer(agent.code), explained), "it")
-        outcome: Outcome | Died = in_child(Request(prepare, seconds=time_limit))
+        outcome = with_code(agent.code, explained, time_limit)
         if isinstance(outcome, Died):
             raise MazeError(f"its process {outcome.cause}")
     return outcome
-
-
-def _prepared(importer: Importer, work: Callable[[], Outcome], _: None) -> Callable[[], Outcome]:
-    importer.install()
-    return work
 
 
 def _faults(task: Task, agent: Agent) -> Iterator[str]:
@@ -109,7 +102,7 @@ def explain(error: BaseException) -> str:
     """In one line, with the place in the user's code."""
     frames = traceback.extract_tb(error.__traceback__)
     what = traceback.format_exception_only(error)[-1].strip()
-    own = next((f for f in frames if not Path(f.filename).is_relative_to(_PACKAGE)), None)
+    own = next((f for f in frames if not Path(f.filename).is_relative_to(PACKAGE)), None)
     if own is None:
         return what
     return f"{own.name} raised {what} ({Path(own.filename).name}, line {own.lineno})"

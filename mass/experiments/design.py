@@ -13,7 +13,7 @@ from mass.experiments.tasks import Task, task_of
 from mass.learners.agent import Agent, agent_from
 from mass.problem.conditions import CONDITIONS, Conditions
 from mass.problem.environments import Environment
-from mass.problem.sources import Origin, environment_named, origins_of, problem_of
+from mass.problem.sources import Origin, conditions_among, environment_named, origins_of, problem_of
 from mass.utils.iterables import as_list
 from mass.utils.options import Keywords
 from mass.utils.settings import (
@@ -120,7 +120,7 @@ def _spelt_out(sweep: Sweep) -> dict[str, list[Any]]:
 
 def _conditions_to_try(options: Keywords, swept: Mapping[str, list[Any]]) -> list[Keywords]:
     """The keywords of each combination, which have been checked."""
-    given = {k: v for k, v in options.items() if k in CONDITIONS and v is not None}
+    given = conditions_among(options)
     for name in swept:
         option = Conditions.declared()[name]
         if name in given and option.parse(name, given[name]) != option.default:
@@ -143,16 +143,17 @@ def _check_each_has_effect(
             raise MazeError(f"{key} is a condition and not a setting; give it as {flag}")
     # For each owner and setting, the option that decides it. A later one overrules an earlier.
     deciding: dict[tuple[str, str], str] = {}
-    asked = []
+    asked = {}
     for flag, keys in (("--set", settings), ("--sweep", swept)):
         for key in sorted(keys, key=lambda each: "." in each):
-            asked.append((f"{flag} {key}", takers(key, owners)))
-            deciding |= dict.fromkeys(takers(key, owners), f"{flag} {key}")
+            option = f"{flag} {key}"
+            asked[option] = takers(key, owners)
+            deciding |= dict.fromkeys(asked[option], option)
     for owner, name in deciding:
         namesakes = [agent for agent in agents if base_name(agent.name) == owner]
         if namesakes and all(name in agent.given for agent in namesakes):
             deciding[owner, name] = namesakes[0].name
-    for option, reached in asked:
+    for option, reached in asked.items():
         if all(deciding[each] != option for each in reached):
             raise MazeError(f"{option} does nothing, since {deciding[reached[0]]} overrules it")
 

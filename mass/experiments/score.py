@@ -24,7 +24,7 @@ from mass.utils.escaping import printable
 from mass.utils.options import Effort, Seeded, takes
 from mass.utils.seeding import Use, stream
 
-_LEAST_EFFORT: Final = 0.01  # Fewer walks than this gives would not show their own error.
+_LEAST_EFFORT: Final = 0.01  # Any less gives too few walks to estimate their error.
 _MOST_KEPT: Final = 100_000  # transitions, of a problem whose task is kept among many others
 
 

@@ -1,7 +1,6 @@
 """The best that an agent can do: φ*, with noise or without, and the optima shown beside it.
 
-Each step costs 1, and a step onto an enemy the stuck cap. Their searches draw from a stream of
-their own, so no seed changes them.
+Under noise the searches draw from a stream of their own, so no seed changes them.
 """
 
 from typing import Final
@@ -61,7 +60,10 @@ def optimal_steps(world: World, effort: float = 1) -> tuple[float, float]:
 
 
 def noisy_optima(problem: FiniteProblem, effort: float = 1) -> Optima | None:
-    """Bounds on φ* under noise, and the best memoryless steps. None if the maze is too large."""
+    """Bounds on φ* under noise, and the best memoryless steps. None if the maze is too large.
+
+    Each step costs 1, and a step onto an enemy the stuck cap.
+    """
     pomdp = problem.objective_pomdp
     if not is_within_reach(pomdp, effort):
         return None
@@ -130,13 +132,10 @@ def episode_optimum(problem: GymProblem) -> Optimum:
 
     The optimum is known only where no two states look alike, and is then the informed value.
     """
-    table = problem.adapter.table()
-    q = (
-        informed_q_within(table, problem.objective.cap, by_reward=True, work=_MOST_INDUCTION)
-        if table
-        else None
-    )
-    if table is None or q is None or not problem.adapter.follows(table, q.argmin(axis=1)):
+    if (table := problem.adapter.table()) is None:
+        return None, None
+    q = informed_q_within(table, problem.objective.cap, by_reward=True, work=_MOST_INDUCTION)
+    if q is None or not problem.adapter.follows(table, q.argmin(axis=1)):
         return None, None
     value = rounded(-q[table.starts].min(axis=1) @ table.start_probability)
     is_seen = len(table.percepts) == table.nonterminal

@@ -21,7 +21,6 @@ from mass.papers.studies import Studies
 from mass.show.tables.table import Cell, Table, figures, words
 from mass.show.wording.phrases import SAMPLED_NOTE, span
 from mass.utils.iterables import grouped
-from mass.utils.parcels import Parcel
 from mass.utils.processes import Died, Request, in_child
 
 SLIPS: Final = {0.0: "Without slip", 0.25: "With 25% slip"}  # by effector noise
@@ -113,8 +112,8 @@ def scored(name: str, mazes: Sequence[Maze], seed: int) -> list[Result]:
 
     It is scored in a process of its own, so that it cannot end the command.
     """
-    prepare: Parcel[Any] = Parcel(lambda _: lambda: list(_scored(name, mazes, seed)), name)
-    results: list[Result] | Died = in_child(Request(prepare, may_fork=True))
+    request = Request.to_call(lambda: list(_scored(name, mazes, seed)), name, may_fork=True)
+    results: list[Result] | Died = in_child(request)
     if isinstance(results, Died):
         raise MazeError(f"{name}: its process {results.cause}")
     return results

@@ -31,10 +31,8 @@ class Gridworld:
     reliable_only: bool = True
 
     def starting_at(self, starts: object) -> "Gridworld":
-        """With trials beginning in these cells, or in "all"."""
-        if starts == "marked":
-            raise MazeError("marks no start; --start ROW,COL names one")
-        states = self.states_at(self.cells[:-1] if starts == "all" else starts)
+        """With trials beginning in these cells."""
+        states = self.states_at(starts)
         spaces = replace(self.spaces, starts_anywhere=len(states) == self.pomdp.nonterminal)
         return replace(self, spaces=spaces, pomdp=with_starts(self.pomdp, states))
 

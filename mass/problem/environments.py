@@ -12,6 +12,7 @@ from mass.defaults import EPISODE_CAP
 from mass.errors import MazeError
 from mass.kernels.arrays import Reals
 from mass.maze.cells import Cell
+from mass.maze.maze import chosen_starts
 from mass.pomdp import gridworlds
 from mass.pomdp.model import POMDP, Spaces, distances, with_noise
 from mass.pomdp.multiplexer import Multiplexer
@@ -59,16 +60,20 @@ class GridworldProblem(FiniteProblem):
 
     def __init__(self, environment: Environment, conditions: Conditions) -> None:
         super().__init__(environment.name, conditions)
-        self._settings = environment.defaults() | dict(environment.settings)
-        made = GRIDWORLDS[self.name](**environment.settings)
-        self.gridworld = made.starting_at(conditions.starts) if conditions.starts else made
+        self.gridworld = GRIDWORLDS[self.name](**environment.settings)
+        settings = environment.defaults() | dict(environment.settings)
+        if conditions.starts:
+            cells = chosen_starts(conditions.starts, None) or self.gridworld.cells[:-1]
+            self.gridworld = self.gridworld.starting_at(cells)
+            settings["starts"] = self._start_cells
+        self.settings = plain(settings) | self.settings
 
     @cached_property
     def distance(self) -> Reals:
         """[state] the least steps to the goal."""
         return distances(self.gridworld.pomdp)
 
-    @property
+    @cached_property
     def objective(self) -> Objective:
         greatest = int(self.distance[np.isfinite(self.distance)].max())
         return Objective(self.conditions.cap or walk_cap(greatest))
@@ -91,18 +96,14 @@ class GridworldProblem(FiniteProblem):
         return self.pomdp._replace(reward=-np.ones_like(self.pomdp.reward))
 
     @property
-    def settings(self) -> dict[str, Any]:
-        starts = {"starts": self._start_cells} if self._start_cells else {}
-        return plain(self._settings | starts) | super().settings
-
-    @property
     def in_force(self) -> Conditions:
         return replace(super().in_force, starts=self._start_cells)
 
     @property
     def _start_cells(self) -> tuple[Cell, ...] | None:
         """In one order however they were given, or None if none were chosen."""
-        return tuple(map(self.place_of, self.pomdp.starts)) if self.conditions.starts else None
+        starts = self.gridworld.pomdp.starts
+        return tuple(map(self.place_of, starts)) if self.conditions.starts else None
 
     def place_of(self, state: int) -> Cell:
         return self.gridworld.cells[state]
@@ -120,8 +121,8 @@ class MultiplexerProblem(Problem):
     takes = ()
 
     def __init__(self, environment: Environment, conditions: Conditions) -> None:
-        super().__init__(environment.name, conditions)
-        self._settings = plain(environment.defaults() | dict(environment.settings))
+        settings = environment.defaults() | dict(environment.settings)
+        super().__init__(environment.name, conditions, settings)
         self.multiplexer = Multiplexer(**environment.settings)
 
     @property
@@ -135,10 +136,6 @@ class MultiplexerProblem(Problem):
     @property
     def digest(self) -> str:
         return _digest(self.name, self.settings)
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return self._settings | super().settings
 
     @property
     def in_force(self) -> Conditions:
@@ -157,8 +154,8 @@ class GymProblem(Problem):
     def __init__(self, environment: Environment, conditions: Conditions) -> None:
         from mass.pomdp.gym.adapter import GymAdapter
 
-        super().__init__(environment.name, conditions)
-        self._settings = plain(keywords_of(GymAdapter, after=1) | dict(environment.settings))
+        settings = keywords_of(GymAdapter, after=1) | dict(environment.settings)
+        super().__init__(environment.name, conditions, settings)
         self.adapter = GymAdapter(environment.gymnasium, **environment.settings)
         if conditions.cap and (limit := self.adapter.own_limit) and conditions.cap > limit:
             raise MazeError(
@@ -178,10 +175,6 @@ class GymProblem(Problem):
     @property
     def digest(self) -> str:
         return _digest(self.adapter.description, self.settings)
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return self._settings | super().settings
 
     def envs(self, rng: np.random.Generator, batches: Iterable[int]) -> Envs:
         return self.adapter.envs(rng, batches)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
 from math import ceil, log
-from typing import Any, ClassVar, Final, NamedTuple, Self
+from typing import ClassVar, Final, NamedTuple, Self
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from mass.pomdp.named import POMDPModel, model_spaces, origins_of, pomdp_of
 from mass.pomdp.of_maze import maze_pomdp, maze_spaces, steps_pomdp
 from mass.pomdp.sampling import EnvState, PythonEnv, env_states
 from mass.problem.conditions import CONDITIONS, MAZE_RULES, NOISES, Conditions
+from mass.utils.settings import Settings, plain
 
 Envs = Generator[EnvState | PythonEnv, None, None]
 
@@ -61,12 +62,16 @@ class Problem(ABC):
     described: ClassVar[str]  # as "a maze"
     takes: ClassVar[tuple[str, ...]]  # the conditions that have an effect; the rest are refused
 
-    def __init__(self, name: str, conditions: Conditions) -> None:
+    def __init__(self, name: str, conditions: Conditions, settings: Settings | None = None) -> None:
+        """`settings` are those from which its world was made, if it was."""
         refused = [each for each in CONDITIONS if each not in self.takes]
         conditions.refuse(refused, f"does not apply to {self.described}")
         self.name = name
         self.conditions = conditions
         self.noise = conditions.noise
+        unidentified = {k: v for k, v in conditions.changed().items() if k not in _IDENTIFIED_APART}
+        # What else tells it from other problems, beside its digest and its cap.
+        self.settings = plain(settings or {}) | unidentified
 
     @classmethod
     def required(cls, problem: "Problem", refusal: str) -> Self:
@@ -101,11 +106,6 @@ class Problem(ABC):
     @abstractmethod
     def envs(self, rng: np.random.Generator, batches: Iterable[int]) -> Envs:
         """An environment to learn in, for each batch of so many trials."""
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """What else tells it from other problems, beside its digest and its cap."""
-        return {k: v for k, v in self.conditions.changed().items() if k not in _IDENTIFIED_APART}
 
     @property
     def in_force(self) -> Conditions:

@@ -43,7 +43,10 @@ def load(source: Source, **options: Any) -> Subject:
     >>> mass.load("Woods101")
     <Maze 'woods101': 7×5, flat, 8 moves>
     """
-    chosen = read_options(options)
+    return _read(source, read_options(options))
+
+
+def _read(source: Source, chosen: ReadOptions) -> Subject:
     path = Path(source)
     text = None
     with blaming(label(source)):
@@ -53,7 +56,7 @@ def load(source: Source, **options: Any) -> Subject:
             except POMDPTextError as error:
                 text = error.text
         for group in (Reading, Conditions):
-            group.among(options).refuse(chosen, f"does not apply to {ModelProblem.described}")
+            group.among(chosen).refuse(chosen, f"does not apply to {ModelProblem.described}")
         if text is not None:
             return parse_pomdp(text, "stdin" if source == "-" else path.stem)
         with path.open("rb") as stream:
@@ -106,7 +109,7 @@ def origin_of(source: object, options: Keywords) -> Origin:
         return origin
     if not isinstance(source, str | PathLike):
         raise MazeError(f"a task is a maze, a name, a path or an environment, not {brief(source)}")
-    return load(source, **read_options(options))
+    return _read(source, read_options(options))
 
 
 def origins_of(sources: object, options: Keywords) -> Iterator[Origin]:
@@ -116,7 +119,9 @@ def origins_of(sources: object, options: Keywords) -> Iterator[Origin]:
 
 def conditions_among(options: Keywords) -> dict[str, Any]:
     """The options that are left for `problem_of`, once a file has been read."""
-    return {name: value for name, value in options.items() if name in CONDITIONS}
+    return {
+        name: value for name, value in options.items() if name in CONDITIONS and value is not None
+    }
 
 
 def environment_named(source: object) -> Environment | None:

@@ -23,7 +23,7 @@ from functools import partial
 from itertools import islice
 from math import inf
 from multiprocessing.connection import Connection, wait
-from typing import Any, Final, NamedTuple, TypeVar
+from typing import Any, Final, NamedTuple, Self, TypeVar
 
 from mass.errors import MazeError
 from mass.utils import forking
@@ -49,6 +49,11 @@ class Request(NamedTuple):
     seconds: float | None = None
     isolated: bool = False  # whether the call gets a process that makes no other
     may_fork: bool = False  # whether a copy of the caller, with all its state, will do as a worker
+
+    @classmethod
+    def to_call(cls, call: Callable[[], Any], name: str, **how: Any) -> Self:
+        """A request for one call that needs nothing prepared. The name is for messages."""
+        return cls(Parcel(lambda _: call, name), **how)
 
 
 @contextmanager
@@ -91,7 +96,7 @@ def in_child(request: Request, *, fork: bool = False) -> Any:
 
 def in_fork(call: Callable[[], Outcome]) -> Outcome | Died:
     """Make one call in a copy of this process."""
-    outcome: Outcome | Died = in_child(Request(Parcel(lambda _: call, "the work")), fork=True)
+    outcome: Outcome | Died = in_child(Request.to_call(call, "the work"), fork=True)
     return outcome
 
 

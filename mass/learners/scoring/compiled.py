@@ -8,6 +8,7 @@ from typing import Any, Final, NamedTuple
 
 import numpy as np
 
+from mass.defaults import NEGLIGIBLE
 from mass.kernels.arrays import Flags, Offsets, Reals
 from mass.kernels.choosing import roulette
 from mass.kernels.compiling import kernel, step
@@ -28,7 +29,6 @@ _EXACT_WORK: Final = 200_000_000  # edges times steps
 _SAMPLED_STEPS: Final = 2_000_000  # if every walk were cut
 _WALKS: Final = 2000
 _FEWEST_WALKS: Final = 30
-NEGLIGIBLE: Final = 1e-6  # the discounted share of walks that may be cut without a mention
 
 
 class Score(NamedTuple):

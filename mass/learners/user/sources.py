@@ -21,13 +21,15 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import find_spec, resolve_name, spec_from_file_location
 from pathlib import Path
 from types import CodeType
-from typing import Any, Final, NamedTuple
+from typing import Any, Final, NamedTuple, TypeVar
 
 from mass.learners.user.definitions import Definitions, is_only_in_memory
 from mass.learners.user.state import Place, State, assign, can_be_carried, digests_of, state_of
 from mass.utils.fingerprints import ATOMS, is_users_file
 from mass.utils.parcels import Parcel
 from mass.utils.processes import Died, Request, in_child
+
+Outcome = TypeVar("Outcome")
 
 _IMPORTS_BY_NAME: Final = ("import_module", "__import__")
 
@@ -149,20 +151,28 @@ def _with_changes(code: UserCode, modules: list[str], names: set[str]) -> UserCo
 
 def _digests_afresh(code: UserCode, modules: list[str], used: set[str]) -> dict[Place, str] | None:
     """Those of the modules as a new process imports them, or None if it cannot."""
-    prepare = partial(_prepared_to_import, Importer(code), modules, used)
-    digests = in_child(Request(Parcel(prepare, "its modules")))
-    return None if isinstance(digests, Died) else digests
 
-
-def _prepared_to_import(
-    importer: "Importer", modules: list[str], used: set[str], item: None
-) -> Callable[[], dict[Place, str] | None]:
     def digests() -> dict[Place, str] | None:
         with suppress(Exception, SystemExit):
             return digests_of(state_of(modules, used))
         return None
 
-    return digests
+    outcome = with_code(code, digests)
+    return None if isinstance(outcome, Died) else outcome
+
+
+def with_code(
+    code: UserCode, work: Callable[[], Outcome], seconds: float | None = None
+) -> Outcome | Died:
+    """Do work in a process of its own, which imports the user's modules from this code."""
+    prepare: Parcel[Any] = Parcel(partial(_prepared, Importer(code), work), "it")
+    outcome: Outcome | Died = in_child(Request(prepare, seconds=seconds))
+    return outcome
+
+
+def _prepared(importer: "Importer", work: Callable[[], Outcome], _: None) -> Callable[[], Outcome]:
+    importer.install()
+    return work
 
 
 def _followed(modules: Iterable[str], package: str) -> tuple[set[str], dict[str, Source]]:
