@@ -39,6 +39,7 @@ class TaskFacts:
     informed_value: float | None = None
     optimal_value_bounds: tuple[float, float] | None = None
     memoryless_value: float | None = None
+    forfeit: float = 0.0  # what a walk loses, before any discount, for being cut
 
 
 class TaskKey(NamedTuple):
@@ -47,6 +48,7 @@ class TaskKey(NamedTuple):
     environment_hash: str | None
     settings: FrozenSettings
     walk_cap: int | None
+    forfeit: float
 
 
 class AgentKey(NamedTuple):

@@ -14,7 +14,7 @@ from mass.utils.settings import base_name, labelled
 MEASURES: Final = (
     *("correctness", "cut_share", "convergence", "rules", "experience", "knowledge"),
     *("generalisation", "reward", "steps", "steps_to_final_policy", "trial_seconds"),
-    *("value", "online_steps"),
+    *("value", "online_steps", "fall_share"),
 )
 PROTOCOL: Final = ProtocolKey._fields
 
@@ -43,7 +43,8 @@ class Configuration(TaskFacts):
     def task_key(self) -> TaskKey:
         """Equal for the same task under the same conditions."""
         settings = frozen(self.task_settings)
-        return TaskKey(self.task, self.task_hash, self.environment_hash, settings, self.walk_cap)
+        hashes = self.task_hash, self.environment_hash
+        return TaskKey(self.task, *hashes, settings, self.walk_cap, self.forfeit)
 
     @property
     def agent_key(self) -> AgentKey:
@@ -90,6 +91,7 @@ class Run:
     correctness: float | None = None
     correctness_error: float | None = None  # 0 when exact
     cut_share: float | None = None
+    fall_share: float | None = None  # None where there is no enemy
     convergence: int | None = None
     rules: int | None = None
     experience: int | None = None
@@ -153,6 +155,7 @@ class Result(Configuration):
     trial_seconds: Spread | None = field(compare=False)
     value: Spread | None = None
     online_steps: Spread | None = None
+    fall_share: Spread | None = None
     notes: tuple[str, ...]
     seeds: tuple[int, ...] = ()  # of its runs; `seed` is the first
     history: tuple[Run, ...]

@@ -121,10 +121,11 @@ def _measure(learner: Learner, task: Task, rng: np.random.Generator) -> dict[str
         "generalisation": learner.generalisation(),
     }
     if spec := task.spec:
-        mean, error, cut_share = learner.correctness(spec, rng)
+        mean, error, cut_share, fall_share = learner.correctness(spec, rng)
         name = "value" if spec.by_reward else "correctness"
         measures |= {name: mean, f"{name}_error": error or 0.0}
         measures |= {"cut_share": cut_share, "sampled": error is not None}
+        measures["fall_share"] = fall_share if task.can_fall else None
     return {key: value for key, value in measures.items() if value is not None}
 
 
@@ -137,7 +138,8 @@ def _has_just_converged(curve: Curve) -> bool:
 
 def _verdicts(task: Task, agent: Agent, curve: Curve, sampled: bool) -> dict[str, Any]:
     correctness = curve["correctness"]
-    arrives = curve["cut_share"][-1] <= TOLERANCE
+    lost = curve["cut_share"][-1] + (curve["fall_share"][-1] if task.can_fall else 0)
+    arrives = lost <= TOLERANCE
 
     def reaches(yardstick: float | None) -> bool | None:
         return None if yardstick is None else arrives and correctness[-1] <= yardstick + TOLERANCE

@@ -152,7 +152,7 @@ def score(
             is_small = problem.pomdp.reward.size <= _MOST_KEPT
             task = (_kept_task if is_small else _last_task)(problem)
             rng = stream(seed, Use.MEASURING, task.stream)
-            mean, error, cut_share = score_policy(policy, spec_of(problem), rng, effort)
+            mean, error, cut_share, _ = score_policy(policy, spec_of(problem), rng, effort)
         facts = task.facts
         scores.append(
             Score(

@@ -48,6 +48,12 @@ class Task:
     def counts_steps(self) -> bool:
         return not self.problem.objective.by_reward
 
+    @cached_property
+    def can_fall(self) -> bool:
+        """Whether a walk can end short of its goal, as on an enemy."""
+        pomdp = self.spec and self.spec.pomdp
+        return bool(self.counts_steps and pomdp and not pomdp.is_goal[pomdp.nonterminal :].all())
+
 
 def spec_of(problem: FiniteProblem) -> EvalSpec:
     """The problem as the scorers' kernels take it."""

@@ -9,7 +9,7 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 
 from mass.defaults import NEGLIGIBLE
-from mass.kernels.arrays import Flags, Offsets, Reals
+from mass.kernels.arrays import Offsets, Reals
 from mass.kernels.choosing import roulette
 from mass.kernels.compiling import kernel, step
 from mass.learners.core.percepts import IN_VIEW, PerceptTable, recognise
@@ -29,12 +29,14 @@ _EXACT_WORK: Final = 200_000_000  # edges times steps
 _SAMPLED_STEPS: Final = 2_000_000  # if every walk were cut
 _WALKS: Final = 2000
 _FEWEST_WALKS: Final = 30
+ENDED, CUT, FELL = range(3)  # what became of a walk
 
 
 class Score(NamedTuple):
     mean: float
     error: float | None  # the standard error, if sampled
-    cut_share: float
+    cut_share: float  # of walks that were still going at the cap
+    fall_share: float = 0.0  # of those that ended on an enemy, where steps are counted
 
 
 class EvalSpec(NamedTuple):
@@ -50,12 +52,14 @@ class EvalSpec(NamedTuple):
 
 
 @step
-def walk_score(spec: EvalSpec, state: int, taken: int, earned: float) -> tuple[float, bool]:
-    """What a walk that ends in this state counts as, and whether it was cut."""
+def walk_score(spec: EvalSpec, state: int, taken: int, earned: float) -> tuple[float, int]:
+    """What a walk that stops in this state counts as, and its fate."""
+    fate = CUT if state < spec.pomdp.nonterminal else ENDED
     if spec.by_reward:
-        return earned, state < spec.pomdp.nonterminal
-    arrived = bool(spec.pomdp.is_goal[state])
-    return float(taken if arrived else spec.cap), not arrived
+        return earned, fate
+    if spec.pomdp.is_goal[state]:
+        return float(taken), ENDED
+    return float(spec.cap), CUT if fate == CUT else FELL
 
 
 class Scorer:
@@ -83,16 +87,17 @@ class Scorer:
                 return exact_score(chain, spec)
             nodes *= 4
         starts = sampled_starts(spec, _WALKS, rng)
-        scores, is_cut = np.empty(len(starts)), np.empty(len(starts), bool)
-        self._sample_walks(spec, starts, scores, is_cut, *policy, rng)
-        return sampled_score(spec, scores, is_cut)
+        scores = np.empty(len(starts))
+        fates = np.empty(len(starts), np.int64)
+        self._sample_walks(spec, starts, scores, fates, *policy, rng)
+        return sampled_score(spec, scores, fates)
 
 
 def exact_score(chain: Chain, spec: EvalSpec) -> Score:
     means = means_of(chain, spec.cap, spec.discount)
     mean = means.reward if spec.by_reward else means.steps
-    cut_share = means.cut if spec.by_reward else means.cut + means.failed
-    return Score(float(f"{mean:.13g}"), None, weighed(spec, cut_share))
+    fall_share = 0.0 if spec.by_reward else min(means.failed, 1.0)
+    return Score(float(f"{mean:.13g}"), None, weighed(spec, means.cut), fall_share)
 
 
 def sampled_starts(spec: EvalSpec, walks: int, rng: np.random.Generator) -> Offsets:
@@ -106,10 +111,16 @@ def sampled_starts(spec: EvalSpec, walks: int, rng: np.random.Generator) -> Offs
     return rng.choice(starts, walks, replace=False)
 
 
-def sampled_score(spec: EvalSpec, scores: Reals, is_cut: Flags) -> Score:
+def sampled_score(spec: EvalSpec, scores: Reals, fates: Offsets) -> Score:
     """The mean of the walks' scores, with its standard error."""
     error = scores.std(ddof=1) / np.sqrt(len(scores))
-    return Score(float(scores.mean()), float(error), weighed(spec, is_cut.mean()))
+    return mean_score(spec, scores, fates)._replace(error=float(error))
+
+
+def mean_score(spec: EvalSpec, scores: Reals, fates: Offsets) -> Score:
+    """The mean of these walks, taken as all that there are."""
+    cut_share = weighed(spec, float(np.mean(fates == CUT)))
+    return Score(float(scores.mean()), None, cut_share, float(np.mean(fates == FELL)))
 
 
 def weighed(spec: EvalSpec, cut_share: float) -> float:
@@ -123,7 +134,7 @@ def _walk_sampler(action_probabilities: Hook, next_memory: Hook) -> Hook:
         spec: EvalSpec,
         starts: Offsets,
         scores: Reals,
-        is_cut: Flags,
+        fates: Offsets,
         agent: Any,
         percepts: PerceptTable,
         choices: Choices,
@@ -153,6 +164,6 @@ def _walk_sampler(action_probabilities: Hook, next_memory: Hook) -> Hook:
                 memory = choices.memory[choice]
                 memory = next_memory(agent, percepts, memory, percept, action, result)
                 percept = result
-            scores[walk], is_cut[walk] = walk_score(spec, state, taken, earned)
+            scores[walk], fates[walk] = walk_score(spec, state, taken, earned)
 
     return sample_walks

@@ -33,10 +33,10 @@ from mass.learners.scoring.compiled import (
     EvalSpec,
     Score,
     exact_score,
+    mean_score,
     sampled_score,
     sampled_starts,
     walk_score,
-    weighed,
 )
 from mass.learners.scoring.markov_chain import ARRIVED, FAILED, Chain, chain_of
 from mass.maze.noise import chances_shown
@@ -136,16 +136,16 @@ class Walker:
             if generator_states(parts) == before and np.array_equal(
                 once, self._walks(agent, pomdp.starts[::-1], rng)[::-1]
             ):
-                scores, is_cut = once.T
-                return Score(float(scores.mean()), None, weighed(spec, is_cut.mean()))
+                scores, fates = once.T
+                return mean_score(spec, scores, fates)
         return self.sample(agent, rng, walks)
 
     def sample(self, agent: Any, rng: np.random.Generator, walks: int) -> Score:
-        scores, is_cut = self._walks(agent, sampled_starts(self.spec, walks, rng), rng).T
-        return sampled_score(self.spec, scores, is_cut > 0)
+        scores, fates = self._walks(agent, sampled_starts(self.spec, walks, rng), rng).T
+        return sampled_score(self.spec, scores, fates)
 
     def _walks(self, agent: Any, starts: Offsets, rng: np.random.Generator) -> Reals:
-        """[start] the walk's score, and whether it was cut."""
+        """[start] the walk's score, and its fate."""
         env = None if self._looks_up else Simulator(new_env_state(self.spec.pomdp, starts), rng)
         walks = []
         for walk, state in enumerate(starts.tolist()):
@@ -154,7 +154,7 @@ class Walker:
             walks.append(self._simulate(agent, env, walk) if env else self._look_up(agent, state))
         return np.array(walks, float)
 
-    def _look_up(self, agent: Any, state: int) -> tuple[float, bool]:
+    def _look_up(self, agent: Any, state: int) -> tuple[float, int]:
         spec = self.spec
         act = agent.act
         successor = self._successor
@@ -171,7 +171,7 @@ class Walker:
                 break
         return walk_score(spec, state, taken, 0.0)
 
-    def _simulate(self, agent: Any, env: Simulator, walk: int) -> tuple[float, bool]:
+    def _simulate(self, agent: Any, env: Simulator, walk: int) -> tuple[float, int]:
         spec = self.spec
         percept = env.reset(walk)
         taken = 0

@@ -37,6 +37,7 @@ _MATHS: Final = {
     "≈": r"$\approx$",
     "†": r"$\dagger$",
     "‡": r"$\ddagger$",
+    "§": r"\S{}",
     "–": "--",
     "…": r"\dots{}",
 }
@@ -63,6 +64,7 @@ class Cell(NamedTuple):
     capped: bool = False  # whether a limit on steps or work is a part of it
     bootstrapped: bool = False
     unproven: bool = False
+    short: bool = False  # whether it is of a learner that was given less than it needs
     best: bool = False
 
     def __str__(self) -> str:
@@ -86,6 +88,7 @@ class Cell(NamedTuple):
     @property
     def marks(self) -> str:
         signs = {"≈": self.sampled, "†": self.capped or self.bootstrapped, "‡": self.unproven}
+        signs["§"] = self.short
         return "".join(sign for sign, applies in signs.items() if applies)
 
     def styled(self, value: Any) -> str:
