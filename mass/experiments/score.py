@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
+from math import floor
 from os import PathLike
 from pathlib import Path
 from typing import Any, Final
@@ -12,7 +13,7 @@ from mass.errors import MazeError, blaming, check_count, check_range
 from mass.experiments.key import TaskKey
 from mass.experiments.results import Configuration, Result, Run, summarise
 from mass.experiments.run import TOLERANCE
-from mass.experiments.tasks import spec_of, task_of
+from mass.experiments.tasks import task_of
 from mass.learners.scoring.callables import Policy, check_policy
 from mass.learners.scoring.python import score_policy
 from mass.maze.sources import Source
@@ -37,7 +38,8 @@ class Score:
         value: On a POMDP, the expected discounted reward, in place of the steps.
         exact: Whether it was computed, and not sampled.
         error: The standard error of a sample; 0 if exact.
-        cut_share: The share of walks that never arrive.
+        cut_share: The share of walks that are still going at the cap.
+        fall_share: The share that end on an enemy, where there is one.
         phi_star: The least steps of any agent, if that is proven; else see `phi_star_bounds`.
 
     >>> import mass
@@ -55,6 +57,7 @@ class Score:
     exact: bool
     error: float
     cut_share: float
+    fall_share: float | None
     cap: int
     phi_star: float | None
     phi_star_bounds: tuple[float, float] | None
@@ -65,13 +68,21 @@ class Score:
         name, mean = ("value", self.value) if self.steps is None else ("steps", self.steps)
         text = f"{name} {mean:.4g}" if self.exact else f"{name} ≈{mean:.4g} ±{self.error:.2g}"
         if self.cut_share > TOLERANCE:
-            text += f", with {100 * self.cut_share:.2g}% of walks capped at {self.cap}"
+            text += f", with {_percent(self.cut_share)} of walks capped at {self.cap}"
+        if (self.fall_share or 0) > TOLERANCE:
+            text += f", with {_percent(self.fall_share or 0)} of walks falling"
         optimum = f"; φ* {self.phi_star:.4g}" if self.phi_star else ""
         return f"<Score of {printable(f'{self.agent} on {self.task}')}: {text}{optimum}>"
 
     def to_dict(self) -> dict[str, Any]:
         own = {each.name: getattr(self, each.name) for each in fields(self)[:-1]}
         return own | {"conditions": self._configuration.conditions}
+
+
+def _percent(share: float) -> str:
+    """To two figures, or as many more as keep it from passing for all."""
+    percent = 100 * share
+    return f"{floor(10 * percent) / 10:g}%" if percent >= 99.5 else f"{percent:.2g}%"
 
 
 def results_of(scores: Iterable[Score]) -> list[Result]:
@@ -96,18 +107,20 @@ def _run(curve: list[Score]) -> Run:
     last = curve[-1]
     name, key = ("value", "value") if last.steps is None else ("correctness", "steps")
     measures: dict[str, Any] = {name: getattr(last, key), f"{name}_error": last.error}
+    lost = last.cut_share + (last.fall_share or 0)
     for flag, least in (
         ("optimal", last._configuration.phi_prime),
         ("reached_phi_star", last.phi_star),
     ):
         if least and last.steps:
-            measures[flag] = last.cut_share <= TOLERANCE and last.steps <= least + TOLERANCE
+            measures[flag] = lost <= TOLERANCE and last.steps <= least + TOLERANCE
     series = {"steps": "timestep", name: key, f"{name}_error": "error", "cut_share": "cut_share"}
     return Run(
         run=last.run,
         cut_share=last.cut_share,
+        fall_share=last.fall_share,
         steps=last.timestep or None,
-        sampled=not all(each.exact for each in curve),
+        sampled=not last.exact,
         curve={own: [getattr(each, of) for each in curve] for own, of in series.items()},
         **measures,
     )
@@ -152,7 +165,8 @@ def score(
             is_small = problem.pomdp.reward.size <= _MOST_KEPT
             task = (_kept_task if is_small else _last_task)(problem)
             rng = stream(seed, Use.MEASURING, task.stream)
-            mean, error, cut_share, _ = score_policy(policy, spec_of(problem), rng, effort)
+            assert task.spec
+            mean, error, cut_share, fall_share = score_policy(policy, task.spec, rng, effort)
         facts = task.facts
         scores.append(
             Score(
@@ -165,7 +179,8 @@ def score(
                 exact=error is None,
                 error=error or 0.0,
                 cut_share=cut_share,
-                cap=problem.objective.cap,
+                fall_share=fall_share if task.can_fall else None,
+                cap=task.problem.objective.cap,
                 phi_star=facts.phi_star,
                 phi_star_bounds=facts.phi_star_bounds,
                 optimal_value_bounds=facts.optimal_value_bounds,

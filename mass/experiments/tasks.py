@@ -13,13 +13,12 @@ from mass.kernels.arrays import Flags
 from mass.learners.agent import Agent
 from mass.learners.core.learner import KnowledgeTest
 from mass.learners.scoring.compiled import EvalSpec
-from mass.maze.world import UNREACHABLE
-from mass.measures.analysis import quick_profile, with_optima
-from mass.measures.optima import episode_optimum, informed_yardstick, noisy_phi_star
-from mass.measures.pomdps import analyze_pomdp
+from mass.measures.analysis import quick_profile
+from mass.measures.optima import Yardsticks, yardsticks
+from mass.measures.values import Values, episode_values, model_values
 from mass.pomdp.model import POMDP, reachable
 from mass.problem.environments import GridworldProblem, GymProblem, MultiplexerProblem
-from mass.problem.problem import FiniteProblem, MazeProblem, ModelProblem, Problem
+from mass.problem.problem import FiniteProblem, GoalProblem, MazeProblem, ModelProblem, Problem
 from mass.utils.fingerprints import fingerprint
 from mass.utils.seeding import Use, stream
 
@@ -34,6 +33,7 @@ class Task:
     exploit_cap: int = 0  # 0 where all trials explore
     knowledge_test: KnowledgeTest | None = None
     perfect_map_steps: dict[type, float | None] = field(default_factory=dict)  # by learner
+    model: POMDP | None = None  # if it is known
 
     @property
     def name(self) -> str:
@@ -41,23 +41,17 @@ class Task:
 
     @cached_property
     def spec(self) -> EvalSpec | None:
-        """What a frozen policy is scored on, if the problem's model is known."""
-        return spec_of(self.problem) if isinstance(self.problem, FiniteProblem) else None
+        """What a frozen policy is scored on."""
+        return self.model and EvalSpec(self.model, *self.problem.objective)
 
     @property
     def counts_steps(self) -> bool:
         return not self.problem.objective.by_reward
 
-    @cached_property
+    @property
     def can_fall(self) -> bool:
-        """Whether a walk can end short of its goal, as on an enemy."""
-        pomdp = self.spec and self.spec.pomdp
-        return bool(self.counts_steps and pomdp and not pomdp.is_goal[pomdp.nonterminal :].all())
-
-
-def spec_of(problem: FiniteProblem) -> EvalSpec:
-    """The problem as the scorers' kernels take it."""
-    return EvalSpec(problem.pomdp, *problem.objective)
+        """Whether a walk can end on an enemy."""
+        return isinstance(self.problem, GoalProblem) and self.problem.has_enemies
 
 
 @singledispatch
@@ -68,87 +62,63 @@ def task_of(problem: Problem, agents: Iterable[Agent] = ()) -> Task:
 
 @task_of.register
 def _maze_task(problem: MazeProblem, agents: Iterable[Agent] = ()) -> Task:
-    world = problem.world
-    cap = problem.objective.cap
-    profile = quick_profile(problem.maze, world, locations=False)
-    if problem.noise.is_present:
-        phi_star, bounds = noisy_phi_star(problem, world.distance)
-    else:
-        profile = with_optima(profile, world, seed=0, effort=1)
-        phi_star, bounds = profile.phi_star, profile.phi_star_bounds
-    learners = {agent.learner_class for agent in agents} if profile.phi_prime else set()
+    found = yardsticks(problem)
+    problem = problem.with_default_cap(found.cap)
+    profile = quick_profile(problem.maze, problem.world, locations=False)
+    facts = _steps_facts(problem, "maze", found)
+    learners = {agent.learner_class for agent in agents} if facts.phi_prime else set()
+    spec = EvalSpec(problem.pomdp, *problem.objective)
     return Task(
         problem=problem,
-        facts=replace(
-            _identity(problem, "maze"),
-            aliasing_type=profile.aliasing_type,
-            max_valency=profile.max_valency,
-            phi=profile.phi,
-            phi_prime=profile.phi_prime,
-            phi_prime_error=profile.phi_prime_error,
-            phi_star=phi_star,
-            phi_star_bounds=bounds,
-            informed_steps=informed_yardstick(problem, world.distance),
-        ),
-        stream=crc32(world.successor.tobytes()),
+        facts=replace(facts, aliasing_type=profile.aliasing_type, max_valency=profile.max_valency),
+        stream=crc32(problem.world.successor.tobytes()),
         trials=MAZE_TRIALS,
-        explore_cap=4 * cap,
-        exploit_cap=cap,
+        explore_cap=4 * found.cap,
+        exploit_cap=found.cap,
         knowledge_test=_moves_that_lead_on(problem.pomdp),
         perfect_map_steps={
-            each: each.perfect_map_steps(world, problem.spaces, spec_of(problem))
-            for each in learners
+            each: each.perfect_map_steps(problem.world, problem.spaces, spec) for each in learners
         },
+        model=problem.pomdp,
     )
 
 
 @task_of.register
 def _model_task(problem: ModelProblem, agents: Iterable[Agent] = ()) -> Task:
-    profile = analyze_pomdp(problem.model, locations=False)
+    values = model_values(problem)
+    problem = problem.with_default_cap(values.cap)
     return Task(
         problem=problem,
         facts=replace(
-            _identity(problem, "pomdp"),
+            _reward_facts(problem, "pomdp", values),
             discount=problem.objective.discount,
-            informed_value=profile.informed_value,
-            optimal_value_bounds=profile.optimal_value_bounds,
-            memoryless_value=profile.memoryless_value,
+            forfeit=problem.objective.forfeit,
         ),
         stream=int(problem.digest[:8], 16),
         trials=MAZE_TRIALS,
-        explore_cap=problem.objective.cap,
-        exploit_cap=problem.objective.cap,
+        explore_cap=values.cap,
+        exploit_cap=values.cap,
+        model=problem.pomdp,
     )
 
 
 @task_of.register
 def _gridworld_task(problem: GridworldProblem, agents: Iterable[Agent] = ()) -> Task:
     gridworld = problem.gridworld
-    noise = problem.noise
-    distance = np.minimum(problem.distance, UNREACHABLE).astype(np.int32)
-    phi = float(problem.distance[problem.pomdp.starts].mean())
-    informed = informed_yardstick(problem, distance)
-    if noise.detector_noise:
-        phi_star, bounds = noisy_phi_star(problem, distance)
-    else:  # No two cells look alike, so the optimum is the informed one.
-        phi_star = informed if noise.is_present else phi
-        bounds = (phi_star, phi_star) if phi_star else None
+    found = yardsticks(problem)
+    problem = problem.with_default_cap(found.cap)
+    facts = _steps_facts(problem, "gridworld", found)
+    if not problem.noise.is_present:  # No two cells look alike.
+        facts = replace(facts, phi_prime=facts.phi, phi_prime_error=0.0)
     test = _moves_that_lead_on(gridworld.tested_on or gridworld.pomdp)
     return Task(
         problem=problem,
-        facts=replace(
-            _identity(problem, "gridworld"),
-            phi=phi,
-            phi_prime=None if noise.is_present else phi,
-            phi_prime_error=None if noise.is_present else 0.0,
-            phi_star=phi_star,
-            phi_star_bounds=bounds,
-            informed_steps=informed,
-        ),
+        facts=facts,
         stream=crc32(problem.name.encode()),
         trials=gridworld.trials,
         explore_cap=gridworld.step_cap,
         knowledge_test=test._replace(reliable_only=gridworld.reliable_only),
+        model=problem.pomdp,
     )
 
 
@@ -168,21 +138,39 @@ def _multiplexer_task(problem: MultiplexerProblem, agents: Iterable[Agent] = ())
 
 @task_of.register
 def _gym_task(problem: GymProblem, agents: Iterable[Agent] = ()) -> Task:
-    cap = problem.objective.cap
-    behaviour = fingerprint([problem.adapter.behaviour, cap])
-    informed, bounds = episode_optimum(problem)
+    values, table = episode_values(problem)
+    problem = problem.with_default_cap(values.cap)
+    behaviour = fingerprint([problem.adapter.behaviour, values.cap])
     return Task(
         problem=problem,
-        facts=replace(
-            _identity(problem, "gymnasium"),
-            environment_hash=behaviour,
-            informed_value=informed,
-            optimal_value_bounds=bounds,
-        ),
+        facts=replace(_reward_facts(problem, "gymnasium", values), environment_hash=behaviour),
         stream=crc32(problem.name.encode()),
         trials=problem.adapter.trials,
-        explore_cap=cap,
-        exploit_cap=cap,
+        explore_cap=values.cap,
+        exploit_cap=values.cap,
+        model=table,
+    )
+
+
+def _steps_facts(problem: GoalProblem, kind: TaskKind, found: Yardsticks) -> TaskFacts:
+    phi_prime, phi_prime_error, _ = found.phi_prime
+    return replace(
+        _identity(problem, kind),
+        phi=float(np.minimum(problem.distance[problem.pomdp.starts], found.cap).mean()),
+        phi_prime=phi_prime,
+        phi_prime_error=phi_prime_error,
+        phi_star=found.phi_star,
+        phi_star_bounds=found.bounds,
+        informed_steps=found.informed,
+    )
+
+
+def _reward_facts(problem: Problem, kind: TaskKind, values: Values) -> TaskFacts:
+    return replace(
+        _identity(problem, kind),
+        informed_value=values.informed_value,
+        optimal_value_bounds=values.bounds,
+        memoryless_value=values.memoryless,
     )
 
 

@@ -7,18 +7,15 @@ import numpy as np
 
 from mass.defaults import MAZE_TYPES
 from mass.kernels.arrays import Flags
-from mass.maze.cells import EMPTY, Grid, headings_of
+from mass.maze.cells import EMPTY, Grid
 from mass.maze.maze import Maze
-from mass.maze.noise import slips_of
 from mass.maze.sources import Source
 from mass.maze.views import percept_texts
 from mass.maze.world import (
-    UNREACHABLE,
     World,
     at_starts,
     locate,
     start_count,
-    stuck_cap,
     total_distance,
     valencies,
 )
@@ -33,9 +30,14 @@ from mass.measures.aliasing import (
     mismatched_states,
     state_types,
 )
-from mass.measures.expected_steps import expected_steps
 from mass.measures.memoryless import Memoryless, best_memoryless
-from mass.measures.optima import best_stochastic_memoryless, noisy_optima, optimal_steps
+from mass.measures.optima import (
+    Yardsticks,
+    best_stochastic_memoryless,
+    capped_memoryless,
+    informed_mean,
+    yardsticks,
+)
 from mass.measures.options import ANALYSING, Measuring
 from mass.measures.pomdps import POMDPProfile, analyze_pomdp
 from mass.measures.profile import AliasingState, Profile, QLearning
@@ -44,10 +46,8 @@ from mass.pomdp.named import POMDPModel
 from mass.problem.problem import MazeProblem, ModelProblem, Problem
 from mass.problem.sources import Subject, problem_of
 from mass.solvers.exact.safety import hides_enemies
-from mass.solvers.informed import informed_steps
 from mass.utils.interrupts import guarding
 from mass.utils.options import takes
-from mass.utils.seeding import Use, stream
 
 MOST_LISTED_CELLS: Final = 10_000
 
@@ -66,7 +66,7 @@ def analyze(
 ) -> Profile | POMDPProfile:
     """Measure how hard a maze or a POMDP is. Returns a `Profile` or a `POMDPProfile`.
 
-    With noise of either kind, the measures that assume none are left out.
+    With noise of either kind, or a cap, the measures that assume none are left out.
 
     Args:
         maze: A maze or a POMDP, or a path or name for `mass.load`.
@@ -89,26 +89,28 @@ def profile_of(
     if isinstance(problem, ModelProblem):
         measuring.refuse(["memory"], f"does not apply to {problem.described}")
         measuring.refuse_q_learning(f"on {problem.described}")
-        return analyze_pomdp(problem.model, measuring.quick, locations, measuring.effort)
+        return analyze_pomdp(problem, measuring.quick, locations, measuring.effort)
     problem = MazeProblem.required(problem, "only a maze or a POMDP can be analysed")
     profile = quick_profile(problem.maze, problem.world, locations)
     if problem.maze.sensor or not measuring.quick:
         verdict, smallest = generalisation(problem.maze, problem.world)
         profile = replace(profile, generalisation=verdict, smallest_sensor=smallest)
-    if problem.noise.is_present:
-        return _with_noise(profile, problem, measuring)
-    return _with_searches(profile, problem.maze, problem.world, measuring)
+    if problem.noise.is_present or problem.conditions.cap:
+        return _with_noise_or_cap(profile, problem, measuring)
+    return _with_searches(profile, problem, measuring)
 
 
-def _with_searches(profile: Profile, maze: Maze, world: World, measuring: Measuring) -> Profile:
+def _with_searches(profile: Profile, problem: MazeProblem, measuring: Measuring) -> Profile:
     """The profile with the slower measures of a maze without noise."""
+    maze = problem.maze
+    world = problem.world
     effort = measuring.effort
     if measuring.quick and not measuring.memory:
         return profile
     memoryless = best_memoryless(world, effort)
     profile = _with_memoryless(profile, memoryless)
     if not measuring.quick:
-        profile = with_optima(profile, world, measuring.seed, effort)
+        profile = _with_optima(profile, world, yardsticks(problem, effort, measuring.seed))
         profile = _with_stochastic(profile, maze, world, memoryless, effort)
     if measuring.memory:
         from mass.measures.memory import with_memory
@@ -195,23 +197,18 @@ def _aliasing_states(
     )
 
 
-def with_optima(profile: Profile, world: World, seed: int, effort: float) -> Profile:
+def _with_optima(profile: Profile, world: World, found: Yardsticks) -> Profile:
     """The profile with φ′ and φ* filled in."""
-    rng = stream(seed, Use.SAMPLING)
-    expected = expected_steps(world, rng, effort)
-    lower, upper = optimal_steps(world, effort)
-    if expected:
-        upper = max(lower, min(upper, expected.reached))
-    phi_prime, error, samples, _ = expected if expected and expected.mean < np.inf else (None,) * 4
+    phi_prime, error, samples = found.phi_prime
     return replace(
         profile,
         phi_prime=phi_prime,
         phi_prime_error=error,
         phi_prime_samples=samples,
-        phi_star=lower if lower == upper < np.inf else None,
-        phi_star_bounds=(lower, upper) if upper < np.inf else None,
+        phi_star=found.phi_star,
+        phi_star_bounds=found.bounds,
         hidden_enemies=hides_enemies(world),
-        solvable=False if lower == np.inf else (upper < np.inf or None),
+        solvable=False if found.lower == np.inf else (found.upper < np.inf or None),
     )
 
 
@@ -243,23 +240,28 @@ def _with_gap(profile: Profile, steps: float | None, phi_star: float | None) -> 
     return replace(profile, stochastic_memoryless_steps=steps, memory_gap=gap)
 
 
-def _with_noise(profile: Profile, problem: MazeProblem, measuring: Measuring) -> Profile:
-    """The profile with the measures that allow for noise."""
-    world, noise = problem.world, problem.noise
-    slips = slips_of(noise, profile.moves, headings_of(profile.moves))
-    steps = informed_steps(
-        world.successor, world.distance, slips, stuck_cap(world), measuring.effort
-    )
+def _with_noise_or_cap(profile: Profile, problem: MazeProblem, measuring: Measuring) -> Profile:
+    """The profile with the measures that allow for those."""
+    profile = replace(profile, **problem.noise._asdict(), cap=problem.conditions.cap)
+    if measuring.quick:
+        informed, cap = informed_mean(problem, measuring.effort)
+        return replace(
+            profile, informed_steps=informed, stuck_cap=cap if problem.has_enemies else None
+        )
+    found = yardsticks(problem, measuring.effort, measuring.seed)
+    steps = found.memoryless
+    if steps is None and found.is_exact:
+        steps = capped_memoryless(problem, measuring.effort)
     profile = replace(
         profile,
-        **noise._asdict(),
-        stuck_cap=stuck_cap(world) if (world.distance == UNREACHABLE).any() else None,
-        informed_steps=None if steps is None else float(f"{at_starts(world, steps).mean():.10g}"),
+        stuck_cap=found.cap if problem.has_enemies else None,
+        informed_steps=found.informed,
+        phi_star=found.phi_star,
+        phi_star_bounds=found.bounds,
     )
-    if measuring.quick or not (found := noisy_optima(problem, measuring.effort)):
-        return profile
-    profile = replace(profile, phi_star=found.optimum, phi_star_bounds=(found.lower, found.upper))
-    return _with_gap(profile, found.memoryless, found.optimum)
+    # A memoryless policy that is as good as the best plan leaves no gap.
+    is_best = found.phi_star and steps and steps <= found.upper * (1 + 1e-9)
+    return _with_gap(profile, steps, steps if is_best else found.phi_star)
 
 
 def _with_q_learning(profile: Profile, world: World, measuring: Measuring) -> Profile:

@@ -1,73 +1,216 @@
-"""The best that an agent can do: φ*, with noise or without, and the optima shown beside it.
+"""The best that an agent can do, and the cap that goes with it. Every command takes them from here.
 
-Under noise the searches draw from a stream of their own, so no seed changes them.
+Searches draw from a stream of their own, so no seed changes them.
 """
 
-from typing import Final
+from math import ceil, floor
+from typing import Final, NamedTuple
 
 import numpy as np
 
-from mass.kernels.arrays import Indices
+from mass.kernels.arrays import Reals
 from mass.maze.maze import Maze
 from mass.maze.world import (
-    UNREACHABLE,
     World,
     among_starts,
     max_steps,
     start_count,
+    stuck_cap,
     total_distance,
     valencies,
 )
-from mass.measures.memoryless import Memoryless
+from mass.measures.expected_steps import Expected, expected_steps
+from mass.measures.memoryless import Memoryless, best_memoryless
+from mass.pomdp.model import is_fully_observed
 from mass.pomdp.of_maze import steps_pomdp
-from mass.problem.environments import GymProblem
-from mass.problem.problem import FiniteProblem
+from mass.problem.problem import GoalProblem, MazeProblem, Objective
+from mass.solvers.caps import (
+    cap_among_enemies,
+    raised,
+    sufficient_under_noise,
+    sufficient_without_noise,
+)
 from mass.solvers.exact.planner import plan
 from mass.solvers.exact.safety import hides_enemies, is_unsolvable
-from mass.solvers.hsvi.costs import Bracket, bracket, cost_model, cut_after
+from mass.solvers.hsvi.costs import bracket, cost_model, with_step_costs
+from mass.solvers.hsvi.enemies import optima_among_enemies
+from mass.solvers.hsvi.horizon import memoryless_within, optima_within
 from mass.solvers.hsvi.memoryless import (
     StochasticPolicy,
     best_stochastic_policy,
     is_within_budget,
 )
-from mass.solvers.hsvi.optima import Optima, is_within_reach, optima, rounded
-from mass.solvers.informed import informed_q_within, informed_steps
+from mass.solvers.hsvi.optima import Optima, is_closed, is_within_reach, optima, rounded
+from mass.solvers.informed import WORK, informed_q_within, informed_steps
 from mass.utils.seeding import Use, stream
 
-Optimum = tuple[float | None, tuple[float, float] | None]  # a figure, and the optimum's bounds
-
-_MOST_INDUCTION: Final = 100_000_000  # transitions times steps
+_ROUNDING: Final = 1e-8
 
 
-def optimal_steps(world: World, effort: float = 1) -> tuple[float, float]:
-    """Proven lower and upper bounds on φ*. They are equal when the search finishes.
+class Yardsticks(NamedTuple):
+    """Mean steps to food, with a walk that falls or is cut counted as the cap."""
 
-    Where the sensor hides enemies, a bound is infinite if no safe plan exists, or none was found.
+    cap: int
+    informed: float | None = None  # of an agent that knows where it is
+    lower: float = 0  # proven bounds on φ*. Both are infinite if no plan is safe.
+    upper: float = np.inf
+    memoryless: float | None = None  # of the best stochastic policy found, under noise or a cap
+    expected: Expected | None = None  # φ′, where neither has an effect
+    is_exact: bool = False  # whether the bounds must meet to give φ*, as they can without noise
+
+    @property
+    def bounds(self) -> tuple[float, float] | None:
+        return (self.lower, self.upper) if self.upper < np.inf else None
+
+    @property
+    def phi_star(self) -> float | None:
+        """The lower bound, which no agent can beat, if some plan comes near enough to it."""
+        is_known = self.lower == self.upper if self.is_exact else is_closed(self.lower, self.upper)
+        return self.lower if self.bounds and is_known else None
+
+    @property
+    def phi_prime(self) -> tuple[float, float, int] | tuple[None, None, None]:
+        """With its standard error and its samples."""
+        expected = self.expected
+        return expected[:3] if expected and expected.mean < np.inf else (None, None, None)
+
+    def narrowed(self, found: Optima) -> "Yardsticks":
+        lower = max(self.lower, found.lower)
+        upper = max(lower, min(self.upper, found.upper))
+        steps = [each for each in (self.memoryless, found.memoryless) if each]
+        memoryless = max(lower, min(steps)) if steps else None
+        return self._replace(lower=lower, upper=upper, memoryless=memoryless)
+
+
+def yardsticks(problem: GoalProblem, effort: float = 1, seed: int = 0) -> Yardsticks:
+    """Under the cap that was chosen, or else under one that leaves φ* as it would be with none."""
+    if problem.is_risky:
+        return _within(problem, cap_among_enemies(problem), effort)
+    if isinstance(problem, MazeProblem) and not problem.noise.is_present:
+        return _without_noise(problem, effort, seed)
+    return _under_noise(problem, effort)
+
+
+def informed_mean(problem: GoalProblem, effort: float = 1) -> tuple[float | None, int | None]:
+    """The informed steps alone, which take no search, and the cap if they depend on it."""
+    cap = cap_among_enemies(problem) if problem.is_risky else problem.conditions.cap
+    if cap:
+        return _informed_within(problem, cap, effort), cap
+    steps = informed_steps(problem.pomdp, problem.distance, effort)
+    return None if steps is None else _mean(problem, steps), None
+
+
+def capped_memoryless(problem: MazeProblem, effort: float = 1) -> float | None:
+    """Without noise, the steps within the cap of the best stochastic policy found without one."""
+    found = best_stochastic_memoryless(
+        problem.maze, problem.world, best_memoryless(problem.world, effort), effort
+    )
+    return found and memoryless_within(problem.pomdp, problem.objective, found.probability)
+
+
+def optimal_steps(world: World, effort: float = 1) -> tuple[float, float, int]:
+    """Proven lower and upper bounds on φ* without noise, and a cap that is sufficient for them.
+
+    The bounds are equal when the search finishes. Where the sensor hides enemies, one is infinite
+    if no safe plan exists, or none was found.
     """
     starts = start_count(world)
     shortest = total_distance(world)
     sizes = valencies(among_starts(world))
     if sizes.max() == 1:
-        return shortest / starts, shortest / starts
+        return shortest / starts, shortest / starts, max_steps(world)
     if is_unsolvable(world, effort):
-        return np.inf, np.inf
+        return np.inf, np.inf, stuck_cap(world)
     search, roots = plan(world, effort)
     # Trying the nearest candidate's route rules out a cell at least every `max steps` steps.
     size = sizes[sizes > 1].astype(np.float64)
     at_worst = max_steps(world) * size * (size + 1) / 2
     upper = np.minimum(search.upper[roots], np.inf if hides_enemies(world) else at_worst).sum()
-    return float(shortest + search.lower[roots].sum()) / starts, float(shortest + upper) / starts
+    cap = sufficient_without_noise(world, search, roots) if upper < np.inf else stuck_cap(world)
+    lower = search.lower[roots].sum()
+    return float(shortest + lower) / starts, float(shortest + upper) / starts, cap
 
 
-def noisy_optima(problem: FiniteProblem, effort: float = 1) -> Optima | None:
-    """Bounds on φ* under noise, and the best memoryless steps. None if the maze is too large.
+def _without_noise(problem: MazeProblem, effort: float, seed: int) -> Yardsticks:
+    world = problem.world
+    starts = start_count(world)
+    phi = total_distance(world) / starts
+    expected = expected_steps(world, stream(seed, Use.SAMPLING), effort)
+    lower, upper, sufficient = optimal_steps(world, effort)
+    if expected:
+        upper = max(lower, min(upper, expected.reached))
+    uncut = Yardsticks(problem.objective.cap, phi, lower, upper, expected=expected, is_exact=True)
+    if not problem.conditions.cap:
+        # Where no plan is safe a fall must not be cheap, as under noise.
+        return uncut._replace(cap=raised(uncut.cap, sufficient) if uncut.bounds else sufficient)
+    if uncut.bounds and uncut.cap >= sufficient:
+        return uncut
+    found = _within(problem, uncut.cap, effort, regret=upper - phi)
+    if not found.bounds:
+        return found
+    # The steps from all the starts add up to a whole number.
+    lower = ceil(found.lower * starts * (1 - _ROUNDING)) / starts
+    upper = floor(found.upper * starts * (1 + _ROUNDING)) / starts
+    found = found._replace(lower=lower, upper=max(lower, upper), is_exact=True)
+    return uncut if found.phi_star and found.phi_star == uncut.phi_star else found
 
-    Each step costs 1, and a step onto an enemy the stuck cap.
-    """
-    pomdp = problem.objective_pomdp
-    if not is_within_reach(pomdp, effort):
-        return None
-    return optima(bracket(pomdp), stream(0, Use.PLANNING), effort)
+
+def _under_noise(problem: GoalProblem, effort: float) -> Yardsticks:
+    """Where no walk can fall."""
+    pomdp = problem.pomdp
+    chosen = problem.conditions.cap
+    informed = informed_steps(pomdp, problem.distance, effort)
+    if chosen and (informed is None or chosen < sufficient_under_noise(problem, informed)):
+        return _within(problem, chosen, effort)
+    found = None
+    is_seen = informed is not None and is_fully_observed(pomdp)
+    if not is_seen and is_within_reach(pomdp, effort):
+        found = optima(bracket(with_step_costs(pomdp)), stream(0, Use.PLANNING), effort)
+        informed = found.informed.min(axis=1) if informed is None else informed
+    if informed is None:
+        return Yardsticks(problem.objective.cap)
+    least = _mean(problem, informed)
+    sufficient = sufficient_under_noise(problem, informed, found.upper if found else least)
+    if chosen and found:
+        if chosen < sufficient:
+            return _within(problem, chosen, effort, most=found.upper)
+        found = found.beside(memoryless_within(pomdp, problem.objective, found.policy))
+    known = Yardsticks(chosen or raised(problem.objective.cap, sufficient), least, least)
+    if is_seen:
+        return known._replace(upper=least, memoryless=least)
+    return known.narrowed(found) if found else known
+
+
+def _within(
+    problem: GoalProblem, cap: int, effort: float, most: float = np.inf, regret: float = np.inf
+) -> Yardsticks:
+    """Where the cap has an effect. Some plan takes `most` steps, or wastes `regret`."""
+    pomdp = problem.pomdp
+    rng = stream(0, Use.PLANNING)
+    informed = _informed_within(problem, cap, effort)
+    found = Yardsticks(cap, informed)
+    if informed is not None:
+        upper = min(most, informed + (0 if is_fully_observed(pomdp) else regret))
+        found = found._replace(lower=informed, upper=max(informed, upper))
+    if problem.has_enemies and is_within_reach(pomdp, effort):
+        found = found.narrowed(optima_among_enemies(pomdp, cap, rng, effort))
+    is_done = problem.has_enemies and (found.phi_star or not problem.conditions.cap)
+    if not is_done and is_within_reach(pomdp, effort, copies=cap):
+        found = found.narrowed(optima_within(pomdp, Objective(cap), rng, effort))
+    return found._replace(upper=min(found.upper, cap)) if found.bounds else found
+
+
+def _informed_within(problem: GoalProblem, cap: int, effort: float) -> float | None:
+    if not problem.pomdp.slips.noise:
+        return _mean(problem, np.minimum(problem.distance, float(cap)))
+    q = informed_q_within(problem.pomdp, Objective(cap), effort * WORK)
+    return None if q is None else _mean(problem, q.min(axis=1))
+
+
+def _mean(problem: GoalProblem, steps: Reals) -> float:
+    """Over the starts. Without slips it is exact, and else free of rounding errors."""
+    mean = float(steps[problem.pomdp.starts].mean())
+    return rounded(mean) if problem.pomdp.slips.noise else mean
 
 
 def best_stochastic_memoryless(
@@ -89,54 +232,3 @@ def best_stochastic_memoryless(
     if found is None or (known and known.cost <= found.cost * (1 + 1e-9)):
         return known
     return found._replace(cost=rounded(found.cost))
-
-
-def informed_yardstick(problem: FiniteProblem, distance: Indices) -> float | None:
-    """The least expected steps of an agent that knows where it is."""
-    pomdp = problem.pomdp
-    cap = problem.objective.cap
-    if pomdp.slips.noise and not pomdp.is_goal[pomdp.nonterminal :].all():
-        q = informed_q_within(pomdp, cap)
-        steps = None if q is None else q.min(axis=1)
-    else:
-        steps = informed_steps(pomdp.successor, distance, pomdp.slips, cap)
-    return None if steps is None else float(steps[pomdp.starts].mean())
-
-
-def noisy_phi_star(problem: FiniteProblem, distance: Indices) -> Optimum:
-    """φ* and its bounds, unless the problem is too large.
-
-    A walk that fails counts as the cap in all, so where one can, the plan must count its steps.
-    """
-    pomdp = problem.pomdp
-    cap = problem.objective.cap
-    can_fail = bool((distance == UNREACHABLE).any())
-    if not is_within_reach(pomdp, copies=cap if can_fail else 1):
-        return None, None
-    models = bracket(pomdp._replace(reward=-np.ones_like(pomdp.reward)))
-    if can_fail:
-        ends = pomdp.transitions.outcome
-        fails = (ends >= pomdp.nonterminal) & ~pomdp.is_goal[ends]
-        forfeit = cost_model(pomdp._replace(reward=-fails.astype(float))).cost
-        optimistic = cut_after(models.optimistic, cap, forfeit)
-        is_one = models.optimistic is models.pessimistic
-        models = Bracket(
-            optimistic, optimistic if is_one else cut_after(models.pessimistic, cap, forfeit)
-        )
-    found = optima(models, stream(0, Use.PLANNING))
-    return found.optimum, (found.lower, found.upper)
-
-
-def episode_optimum(problem: GymProblem) -> Optimum:
-    """The informed value and the optimum, if the environment shows a table that it follows.
-
-    The optimum is known only where no two states look alike, and is then the informed value.
-    """
-    if (table := problem.adapter.table()) is None:
-        return None, None
-    q = informed_q_within(table, problem.objective.cap, by_reward=True, work=_MOST_INDUCTION)
-    if q is None or not problem.adapter.follows(table, q.argmin(axis=1)):
-        return None, None
-    value = rounded(-q[table.starts].min(axis=1) @ table.start_probability)
-    is_seen = len(table.percepts) == table.nonterminal
-    return value, (value, value) if is_seen else None

@@ -61,9 +61,11 @@ class Measuring(Effort, QLearner):
     def among(cls, keywords: Keywords) -> Self:
         measuring = super().among(keywords)
         conditions = Conditions.among(keywords)
-        if conditions.effector_noise or conditions.detector_noise:
-            measuring.refuse(["memory"], "does not apply under noise")
-            measuring.refuse_q_learning("under noise")
+        is_noisy = conditions.effector_noise or conditions.detector_noise
+        if is_noisy or conditions.cap:
+            where = "under noise" if is_noisy else "with --cap"
+            measuring.refuse(["memory"], f"does not apply {where}")
+            measuring.refuse_q_learning(where)
         if measuring.memory:
             from mass.solvers.controllers.formula import check_solver
 
@@ -75,8 +77,7 @@ class Measuring(Effort, QLearner):
         return 1 if self.memory else jobs
 
 
-# The optimum has no cap on its walks.
-ANALYSING: Final = (Measuring, Conditions.without("cap"), Reading)
+ANALYSING: Final = (Measuring, Conditions, Reading)
 RENDERING: Final = (QLearner, Conditions.without("cap", *NOISES), Reading)
 
 

@@ -9,12 +9,11 @@ import numpy as np
 
 from mass.kernels.arrays import Reals
 from mass.measures.profile import as_plain
+from mass.measures.values import model_values
 from mass.pomdp.model import entry_rows
 from mass.pomdp.named import POMDPModel, origins_of, pomdp_of
-from mass.solvers.hsvi.costs import bracket, cost_model
-from mass.solvers.hsvi.optima import is_within_reach, optima, rounded
-from mass.solvers.hsvi.policy_evaluation import informed_q
-from mass.utils.seeding import Use, stream
+from mass.problem.problem import ModelProblem
+from mass.solvers.hsvi.optima import is_closed
 
 MOST_LISTED_STATES: Final = 10_000
 _TIE: Final = 1e-9
@@ -53,6 +52,7 @@ class POMDPProfile:
     conflicting_states: int | None = None
     conflicts: tuple[Conflict, ...] | None = None
     notes: tuple[str, ...] = ()
+    cap: int | None = None  # if one was chosen: the values are then of so many steps
 
     def to_dict(self) -> dict[str, Any]:
         """The profile as plain dicts, lists and numbers: its object in the JSON output."""
@@ -61,44 +61,34 @@ class POMDPProfile:
 
 
 def analyze_pomdp(
-    model: POMDPModel, quick: bool = False, locations: bool | None = None, effort: float = 1
+    problem: ModelProblem, quick: bool = False, locations: bool | None = None, effort: float = 1
 ) -> POMDPProfile:
     """Every measure of a POMDP. `quick` leaves out the optimum and the memoryless value."""
-    pomdp = pomdp_of(model)
+    model = problem.model
+    values = model_values(problem, quick, effort)
+    bounds = values.bounds
     profile = POMDPProfile(
         name=model.name,
         states=len(model.states),
         actions=len(model.actions),
         observations=len(model.observations),
         discount=model.discount,
+        informed_value=values.informed_value,
+        optimal_value=bounds[0] if bounds and is_closed(*bounds) else None,
+        optimal_value_bounds=bounds,
+        memoryless_value=values.memoryless,
         notes=model.notes,
+        cap=problem.conditions.cap,
     )
-    if not is_within_reach(pomdp, effort):
+    if (informed := values.informed) is None:
         return profile
-    if quick:
-        informed = informed_q(cost_model(pomdp, model.discount))
-    else:
-        found = optima(bracket(pomdp, model.discount), stream(0, Use.PLANNING), effort)
-        informed = found.informed
-        profile = replace(
-            profile,
-            optimal_value=_value(found.optimum),
-            optimal_value_bounds=(0.0 - found.upper, 0.0 - found.lower),
-            memoryless_value=_value(found.memoryless),
-        )
     conflicts = tuple(_conflicts(model, informed))
     is_short = sum(len(each.states) for each in conflicts) <= MOST_LISTED_STATES
     return replace(
         profile,
-        informed_value=rounded(-informed[pomdp.starts].min(axis=1) @ pomdp.start_probability),
         conflicting_states=len({state for each in conflicts for state in each.states}),
         conflicts=conflicts if (is_short if locations is None else locations) else None,
     )
-
-
-def _value(cost: float | None) -> float | None:
-    """A cost as a reward. Subtracting, unlike negating, never gives −0."""
-    return None if cost is None else 0.0 - cost
 
 
 def _conflicts(model: POMDPModel, informed: Reals) -> Iterator[Conflict]:

@@ -127,6 +127,7 @@ class Profile:
     stochastic_memoryless_steps: float | None = None
     memory_gap: float | None = None
     solvable: bool | None = None  # whether some plan is sure to reach food, if that is proven
+    cap: int | None = None  # if one was chosen
 
     @property
     def start_count(self) -> int:
@@ -135,6 +136,11 @@ class Profile:
     @property
     def is_noisy(self) -> bool:
         return bool(self.effector_noise or self.detector_noise)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it has neither noise nor a cap, as φ′, ψ and the controllers assume."""
+        return not (self.is_noisy or self.cap)
 
     def to_dict(self) -> dict[str, Any]:
         """The profile as plain dicts, lists and numbers: its object in the JSON output."""

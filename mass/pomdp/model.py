@@ -236,6 +236,19 @@ def next_states(pomdp: POMDP, state: int) -> Iterator[dict[int, float]]:
         yield arrivals
 
 
+def falls(pomdp: POMDP) -> Flags:
+    """[entry of the transitions] whether it ends the trial short of a goal, as on an enemy."""
+    outcome = pomdp.transitions.outcome
+    return (outcome >= pomdp.nonterminal) & ~pomdp.is_goal[outcome]
+
+
+def is_fully_observed(pomdp: POMDP) -> bool:
+    """Whether what is observed always tells the state."""
+    rows = explicit(pomdp.observations)
+    shown = rows.outcome[: rows.first[pomdp.nonterminal]]
+    return not pomdp.detector_noise and len(np.unique(shown)) == len(shown)
+
+
 def reachable(pomdp: POMDP) -> Flags:
     """[nonterminal state] whether some trial can come there, for transitions that are certain."""
     met = np.zeros(len(pomdp.is_goal), bool)

@@ -113,8 +113,8 @@ class Conditions(Options):
         int | None,
         Option(
             whole(1, MOST_CAP),
-            "The steps at which an exploit trial, or a walk that is measured, is cut. In a maze "
-            "the default is 5 times the greatest distance to food, and at least 50.",
+            "The steps after which an episode ends. The optimum is then that of so many steps. "
+            "The default is high enough to leave the optimum as it is: in most mazes, 50.",
             "N",
         ),
     ] = None

@@ -10,14 +10,15 @@ import numpy as np
 
 from mass.defaults import EPISODE_CAP
 from mass.errors import MazeError
-from mass.kernels.arrays import Reals
+from mass.kernels.arrays import Indices
 from mass.maze.cells import Cell
 from mass.maze.maze import chosen_starts
+from mass.maze.world import UNREACHABLE
 from mass.pomdp import gridworlds
 from mass.pomdp.model import POMDP, Spaces, distances, with_noise
 from mass.pomdp.multiplexer import Multiplexer
 from mass.problem.conditions import NOISES, Conditions
-from mass.problem.problem import Envs, FiniteProblem, Objective, Problem, walk_cap
+from mass.problem.problem import Envs, GoalProblem, Objective, Problem, walk_cap
 from mass.utils.settings import Settings, keywords_of, plain
 
 GRIDWORLDS: Final[dict[str, Callable[..., gridworlds.Gridworld]]] = {
@@ -52,7 +53,7 @@ class Environment:
         return kind(self, conditions)
 
 
-class GridworldProblem(FiniteProblem):
+class GridworldProblem(GoalProblem):
     """Reaching the goal of Corridor, Grid or Simple Maze in few steps."""
 
     described = "corridor, grid or simple-maze"
@@ -69,14 +70,12 @@ class GridworldProblem(FiniteProblem):
         self.settings = plain(settings) | self.settings
 
     @cached_property
-    def distance(self) -> Reals:
-        """[state] the least steps to the goal."""
-        return distances(self.gridworld.pomdp)
+    def distance(self) -> Indices:
+        return np.minimum(distances(self.gridworld.pomdp), UNREACHABLE).astype(np.int32)
 
-    @cached_property
+    @property
     def objective(self) -> Objective:
-        greatest = int(self.distance[np.isfinite(self.distance)].max())
-        return Objective(self.conditions.cap or walk_cap(greatest))
+        return Objective(self.cap or walk_cap(int(self.distance.max())))
 
     @property
     def spaces(self) -> Spaces:
@@ -90,10 +89,6 @@ class GridworldProblem(FiniteProblem):
     def pomdp(self) -> POMDP:
         world = self.gridworld
         return with_noise(world.pomdp, self.noise, range(world.spaces.size), world.headings)
-
-    @property
-    def objective_pomdp(self) -> POMDP:
-        return self.pomdp._replace(reward=-np.ones_like(self.pomdp.reward))
 
     @property
     def in_force(self) -> Conditions:
@@ -165,7 +160,7 @@ class GymProblem(Problem):
 
     @property
     def objective(self) -> Objective:
-        cap = self.conditions.cap or self.adapter.own_limit or EPISODE_CAP
+        cap = self.cap or self.adapter.own_limit or EPISODE_CAP
         return Objective(cap, by_reward=True)
 
     @property

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
@@ -12,12 +13,21 @@ import numpy as np
 
 from mass.defaults import EPISODE_CAP, NEGLIGIBLE
 from mass.errors import MazeError, brief
+from mass.kernels.arrays import Indices
 from mass.maze.cells import Cell, cells_text
 from mass.maze.maze import Maze, chosen_starts
-from mass.maze.world import World, cell_at, locate, max_steps, solvable_world
+from mass.maze.world import (
+    UNREACHABLE,
+    World,
+    cell_at,
+    locate,
+    max_steps,
+    solvable_world,
+    stuck_cap,
+)
 from mass.pomdp.model import POMDP, Percept, Spaces
 from mass.pomdp.named import POMDPModel, model_spaces, origins_of, pomdp_of
-from mass.pomdp.of_maze import maze_pomdp, maze_spaces, steps_pomdp
+from mass.pomdp.of_maze import maze_pomdp, maze_spaces
 from mass.pomdp.sampling import EnvState, PythonEnv, env_states
 from mass.problem.conditions import CONDITIONS, MAZE_RULES, NOISES, Conditions
 from mass.utils.settings import Settings, plain
@@ -32,16 +42,19 @@ _IDENTIFIED_APART: Final = (*MAZE_RULES, "reachable_only", "cap")
 class Objective(NamedTuple):
     """What is counted of a walk, and for how long.
 
-    By steps, a walk that fails or is cut counts as `cap`. By reward, it keeps what it has earned.
+    By steps, a walk that fails or is cut counts as `cap`. By reward, it keeps what it has earned,
+    less any forfeit for being cut.
     """
 
     cap: int
     by_reward: bool = False
     discount: float = 1.0
+    is_endless: bool = False  # whether the cap only limits work, and reward counts for ever
+    forfeit: float = 0.0
 
 
 def walk_cap(greatest_distance: int) -> int:
-    """The default cap where steps are counted."""
+    """The usual cap where steps are counted. It is raised where it would change the optimum."""
     return max(50, 5 * greatest_distance)
 
 
@@ -69,6 +82,7 @@ class Problem(ABC):
         self.name = name
         self.conditions = conditions
         self.noise = conditions.noise
+        self._raised_cap: int | None = None
         unidentified = {k: v for k, v in conditions.changed().items() if k not in _IDENTIFIED_APART}
         # What else tells it from other problems, beside its digest and its cap.
         self.settings = plain(settings or {}) | unidentified
@@ -88,6 +102,17 @@ class Problem(ABC):
 
     def _identity(self) -> tuple[str, str, Conditions]:
         return self.name, self.digest, self.conditions
+
+    @property
+    def cap(self) -> int | None:
+        """The cap that was chosen, or that a solver has found to be needed."""
+        return self.conditions.cap or self._raised_cap
+
+    def with_default_cap(self, cap: int) -> Self:
+        """The same problem, with this cap unless one was chosen."""
+        problem = copy(self)
+        problem._raised_cap = cap
+        return problem
 
     @property
     @abstractmethod
@@ -121,11 +146,6 @@ class FiniteProblem(Problem):
     def pomdp(self) -> POMDP:
         """Its model, with the rewards that a learner gets."""
 
-    @property
-    def objective_pomdp(self) -> POMDP:
-        """Its model with the rewards that a solver maximises: −1 a step, if steps are counted."""
-        return self.pomdp
-
     @abstractmethod
     def place_of(self, state: int) -> Cell | str:
         """A state as its user knows it: as a (row, column), or by its name."""
@@ -145,7 +165,25 @@ class FiniteProblem(Problem):
         return env_states(self.pomdp, rng, batches)
 
 
-class MazeProblem(FiniteProblem):
+class GoalProblem(FiniteProblem):
+    """Reaching a goal in few steps, by moves that are certain but for slips."""
+
+    @property
+    @abstractmethod
+    def distance(self) -> Indices:
+        """[state] the least steps to a goal, or `UNREACHABLE` for an enemy."""
+
+    @property
+    def has_enemies(self) -> bool:
+        return bool((self.distance == UNREACHABLE).any())
+
+    @property
+    def is_risky(self) -> bool:
+        """Whether noise can bring a walk onto an enemy."""
+        return self.noise.is_present and self.has_enemies
+
+
+class MazeProblem(GoalProblem):
     """Reaching food in few steps. Its parts are made on first use, since mazes can be huge."""
 
     described = "a maze"
@@ -162,9 +200,17 @@ class MazeProblem(FiniteProblem):
     def world(self) -> World:
         return solvable_world(self.maze, reachable_only=self.conditions.reachable_only)
 
-    @cached_property
+    @property
+    def distance(self) -> Indices:
+        return self.world.distance
+
+    @property
     def objective(self) -> Objective:
-        return Objective(self.conditions.cap or walk_cap(max_steps(self.world)))
+        """Where a fall is a risk, the cap is its price, and must not make it cheap."""
+        world = self.world
+        return Objective(
+            self.cap or (stuck_cap(world) if self.is_risky else walk_cap(max_steps(world)))
+        )
 
     @cached_property
     def spaces(self) -> Spaces:
@@ -178,10 +224,6 @@ class MazeProblem(FiniteProblem):
     @cached_property
     def pomdp(self) -> POMDP:
         return maze_pomdp(self.maze, self.world, self.noise)
-
-    @property
-    def objective_pomdp(self) -> POMDP:
-        return steps_pomdp(self.maze, self.world, self.noise)
 
     @property
     def in_force(self) -> Conditions:
@@ -209,7 +251,13 @@ class ModelProblem(FiniteProblem):
     @property
     def objective(self) -> Objective:
         discount = self.model.discount
-        return Objective(self.conditions.cap or horizon(discount), True, discount)
+        if self.conditions.cap:
+            return Objective(self.conditions.cap, True, discount)
+        cap = self.cap or horizon(discount)
+        # A walk that is cut must not gain by it, so it pays the worst that could have followed.
+        worst = max(0.0, -float(self.pomdp.reward.min()))
+        forfeit = worst * (cap if discount == 1 else 1 / (1 - discount))
+        return Objective(cap, True, discount, True, forfeit if discount**cap > NEGLIGIBLE else 0.0)
 
     @property
     def spaces(self) -> Spaces:

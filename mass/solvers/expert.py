@@ -13,15 +13,23 @@ from mass.maze.noise import chances_shown
 from mass.maze.sources import Source
 from mass.pomdp.model import Percept, entries_of, entry_rows
 from mass.problem.conditions import Conditions
-from mass.problem.problem import FiniteProblem, MazeProblem
+from mass.problem.problem import FiniteProblem, GoalProblem, MazeProblem
 from mass.problem.reading import Reading
 from mass.problem.sources import Subject, problem_of
+from mass.solvers.caps import (
+    cap_among_enemies,
+    counts_its_steps,
+    sufficient_under_noise,
+    sufficient_without_noise,
+)
 from mass.solvers.exact.beliefs import least_regret_move
 from mass.solvers.exact.controller import searched_move
 from mass.solvers.exact.optimal_plans import optimal_moves
 from mass.solvers.exact.planner import SEARCH_WORK, is_finished, plan
 from mass.solvers.exact.safety import any_is_lost, hides_enemies, is_unsolvable
-from mass.solvers.hsvi.costs import bracket, cost_model
+from mass.solvers.hsvi.costs import Bracket, bracket, cost_model, with_step_costs, with_toll
+from mass.solvers.hsvi.enemies import discounted
+from mass.solvers.hsvi.horizon import timed
 from mass.solvers.hsvi.optima import greedy_policy, is_closed, is_within_reach
 from mass.solvers.hsvi.policy_evaluation import informed_q
 from mass.solvers.hsvi.search import WORK, Searcher
@@ -31,6 +39,7 @@ from mass.utils.seeding import Use, stream
 _MOST_KEPT: Final = 200_000  # answers
 _MOST_NAMED: Final = 4  # states, in a belief's text
 _BELIEF_SHARE: Final = 0.002  # of the work of the first search, for each belief asked about
+_LEAST_UNCOUNTED: Final = 1000  # Among enemies, a cap that a discount can stand in for.
 _TIE: Final = 1e-9
 
 
@@ -52,6 +61,7 @@ class Belief:
     # Whether it has left the plan for optimistic moves. It then keeps to those for the rest of the
     # trial, since switching between the two could lead it in a circle.
     is_optimistic: bool = False
+    taken: int = 0  # the steps so far, where the best action depends on how many are left
 
     def __repr__(self) -> str:
         return self.text
@@ -64,8 +74,8 @@ class Expert(ABC):
 
     def __init__(self, problem: FiniteProblem) -> None:
         self._problem = problem
-        self._pomdp = problem.objective_pomdp
-        self._model = cost_model(self._pomdp, problem.objective.discount)
+        self._pomdp = problem.pomdp
+        self._model = cost_model(self._pomdp)
         self._showing = entry_rows(self._model.observations)
         self._next = lru_cache(_MOST_KEPT)(self._following)
         self._likelihood = lru_cache(256)(self._likelihood_of)
@@ -81,11 +91,10 @@ class Expert(ABC):
         return belief.best[0], belief
 
     @abstractmethod
-    def _belief(self, weights: Reals, was_optimistic: bool) -> Belief: ...
+    def _belief(self, weights: Reals, old: Belief | None) -> Belief: ...
 
     def _following(self, percept: Percept, action: int | None, old: Belief | None) -> Belief:
         likelihood = self._likelihood(percept)
-        is_optimistic = bool(old and old.is_optimistic)
         if old is None or action is None:
             weights = self._model.start / self._model.start.max() * likelihood
         else:
@@ -93,7 +102,7 @@ class Expert(ABC):
             if not weights.any():
                 slipped = sum(self._arrivals(old, each) for each in range(self._pomdp.actions))
                 weights = (np.asarray(slipped) > 0) * likelihood
-        return self._belief(weights if weights.any() else likelihood, is_optimistic)
+        return self._belief(weights if weights.any() else likelihood, old)
 
     def _arrivals(self, belief: Belief, action: int) -> Reals:
         rows = self._model.transitions
@@ -144,15 +153,16 @@ class _MazeExpert(Expert):
         self._work = int(effort * SEARCH_WORK * share)
         self._hides_enemies = hides_enemies(self._world)
         self._best = lru_cache(_MOST_KEPT)(self._optimal_moves)
+        self.sufficient_cap = sufficient_without_noise(self._world, self._search, roots)
 
-    def _belief(self, weights: Reals, was_optimistic: bool) -> Belief:
+    def _belief(self, weights: Reals, old: Belief | None) -> Belief:
         states = np.flatnonzero(weights)
         cells = states.repeat(weights[states].astype(int)).astype(np.int32)
         if best := self._best(tuple(cells.tolist())):
             return self._described(weights, best, proven=True)
         with np.errstate(over="ignore"):  # A belief's digest overflows on purpose.
             move = searched_move(self._world, self._search, cells)
-        if move >= 0 and not was_optimistic:
+        if move >= 0 and not (old and old.is_optimistic):
             return self._described(weights, (move,), proven=False)
         move, _ = least_regret_move(self._world, cells)
         return replace(self._described(weights, (move,), proven=False), is_optimistic=True)
@@ -163,32 +173,42 @@ class _MazeExpert(Expert):
         return optimal_moves(self._world, self._search, cells, self._search.work[0] + self._work)
 
 
-class _NoisyExpert(Expert):
-    """Its search goes on from each belief that it meets."""
+class _SearchingExpert(Expert):
+    """Its search goes on from each belief that it meets.
 
-    def __init__(self, problem: FiniteProblem, effort: float) -> None:
-        if not is_within_reach(problem.objective_pomdp, effort):
-            raise MazeError("is too large for an expert to plan in; a higher effort allows more")
+    The models have a copy of each state for each step, if it is to count them.
+    """
+
+    def __init__(
+        self, problem: FiniteProblem, effort: float, models: Bracket, informed: Reals | None = None
+    ) -> None:
         super().__init__(problem)
-        optimistic, model = bracket(self._pomdp, problem.objective.discount)
-        informed = informed_q(model)
+        model = models.pessimistic
+        if informed is None:
+            model = with_toll(model)
+            informed = informed_q(model)
+        self.informed = informed
+        self._last_step = len(model.cost) // self._pomdp.nonterminal - 1
         self._rng = stream(0, Use.PLANNING)
         self._work = effort * WORK * _BELIEF_SHARE
-        self._can_prove = optimistic is model
+        self._can_prove = models.optimistic is models.pessimistic
         self._searcher = Searcher(model, informed, greedy_policy(model, informed), effort)
-        self._searcher.from_start(self._rng)
+        _, self.promised = self._searcher.from_start(self._rng)
         self._known = lru_cache(_MOST_KEPT)(self._advised)
 
-    def _belief(self, weights: Reals, was_optimistic: bool) -> Belief:
+    def _belief(self, weights: Reals, old: Belief | None) -> Belief:
+        taken = min(old.taken + 1, self._last_step) if old else 0
         # Rounded, so that histories with the same belief get the same memory.
-        return self._known((weights / weights.sum()).round(9).tobytes())
+        return self._known((weights / weights.sum()).round(9).tobytes(), taken)
 
-    def _advised(self, packed: bytes) -> Belief:
+    def _advised(self, packed: bytes, taken: int) -> Belief:
         weights = np.frombuffer(packed)
-        lower, costs = self._searcher.from_belief(weights, self._work, self._rng)
+        chances = np.pad(weights, len(weights) * np.array([taken, self._last_step - taken]))
+        lower, costs = self._searcher.from_belief(chances, self._work, self._rng)
         least = float(costs.min())
         best = tuple(np.flatnonzero(costs <= least + _TIE * abs(least)).tolist())
-        return self._described(weights, best, proven=self._can_prove and is_closed(lower, least))
+        proven = self._can_prove and is_closed(lower, least)
+        return replace(self._described(weights, best, proven=proven), taken=taken)
 
 
 @takes(Effort, Conditions, Reading)
@@ -216,7 +236,28 @@ def expert(maze: Subject | Source, **options: Any) -> Expert:
 
 
 def expert_of(problem: FiniteProblem, effort: float = 1) -> Expert | None:
-    """None if no plan is safe."""
-    if not isinstance(problem, MazeProblem) or problem.noise.is_present:
-        return _NoisyExpert(problem, effort)
-    return None if is_unsolvable(problem.world, effort) else _MazeExpert(problem, effort)
+    """None if no plan is safe. It counts its steps where a chosen cap changes what is best."""
+    pomdp = problem.pomdp
+    objective = problem.objective
+    can_count = problem.conditions.cap and is_within_reach(pomdp, effort, copies=objective.cap)
+    found: Expert | None
+    if isinstance(problem, MazeProblem) and not problem.noise.is_present:
+        found = None if is_unsolvable(problem.world, effort) else _MazeExpert(problem, effort)
+        if not can_count or (found and objective.cap >= found.sufficient_cap):
+            return found
+    elif not is_within_reach(pomdp, effort):
+        raise MazeError("is too large for an expert to plan in; a higher effort allows more")
+    elif not isinstance(problem, GoalProblem):
+        if not (can_count and counts_its_steps(objective)):
+            return _SearchingExpert(problem, effort, bracket(pomdp, objective.discount))
+    elif problem.is_risky:
+        if not (can_count and objective.cap < _LEAST_UNCOUNTED):
+            return _SearchingExpert(problem, effort, discounted(pomdp, cap_among_enemies(problem)))
+    else:
+        found = _SearchingExpert(problem, effort, bracket(with_step_costs(pomdp)))
+        informed = found.informed.min(axis=1)
+        if not can_count or objective.cap >= sufficient_under_noise(
+            problem, informed, found.promised
+        ):
+            return found
+    return _SearchingExpert(problem, effort, *timed(pomdp, objective))

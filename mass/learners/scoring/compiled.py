@@ -18,6 +18,7 @@ from mass.learners.scoring.markov_chain import (
     Chain,
     Choices,
     chain_builder,
+    endless_reward,
     means_of,
     new_chain,
     new_choices,
@@ -40,15 +41,14 @@ class Score(NamedTuple):
 
 
 class EvalSpec(NamedTuple):
-    """Where a policy is measured, and by what. Walks are cut at `cap` steps.
-
-    By steps, one that is cut or fails counts as `cap`. By reward, it keeps what it has earned.
-    """
+    """Where a policy is measured, and then the fields of the problem's `Objective`."""
 
     pomdp: POMDP
     cap: int
     by_reward: bool = False
     discount: float = 1.0
+    is_endless: bool = False
+    forfeit: float = 0.0
 
 
 @step
@@ -56,7 +56,7 @@ def walk_score(spec: EvalSpec, state: int, taken: int, earned: float) -> tuple[f
     """What a walk that stops in this state counts as, and its fate."""
     fate = CUT if state < spec.pomdp.nonterminal else ENDED
     if spec.by_reward:
-        return earned, fate
+        return earned - (spec.forfeit * spec.discount**taken if fate == CUT else 0.0), fate
     if spec.pomdp.is_goal[state]:
         return float(taken), ENDED
     return float(spec.cap), CUT if fate == CUT else FELL
@@ -94,10 +94,18 @@ class Scorer:
 
 
 def exact_score(chain: Chain, spec: EvalSpec) -> Score:
-    means = means_of(chain, spec.cap, spec.discount)
-    mean = means.reward if spec.by_reward else means.steps
-    fall_share = 0.0 if spec.by_reward else min(means.failed, 1.0)
-    return Score(float(f"{mean:.13g}"), None, weighed(spec, means.cut), fall_share)
+    if spec.is_endless and spec.discount < 1:
+        reward, cut = endless_reward(chain, spec.discount, spec.cap)
+    else:
+        steps, reward, failed, cut = means_of(chain, spec.cap, spec.discount)
+    if not spec.by_reward:
+        return Score(_rounded(steps), None, weighed(spec, cut), _share(failed))
+    reward -= spec.forfeit * spec.discount**spec.cap * cut
+    return Score(_rounded(reward), None, weighed(spec, cut))
+
+
+def _rounded(mean: float) -> float:
+    return float(f"{mean:.13g}")
 
 
 def sampled_starts(spec: EvalSpec, walks: int, rng: np.random.Generator) -> Offsets:
@@ -124,9 +132,13 @@ def mean_score(spec: EvalSpec, scores: Reals, fates: Offsets) -> Score:
 
 
 def weighed(spec: EvalSpec, cut_share: float) -> float:
-    """By reward, walks that are cut matter only as much as the discount leaves of them."""
-    share = min(float(cut_share), 1.0) * spec.discount**spec.cap
-    return 0.0 if spec.by_reward and share <= NEGLIGIBLE else share
+    """The share of walks that are cut, or 0 where the discount leaves nothing of what they miss."""
+    weight = spec.discount**spec.cap if spec.is_endless else 1
+    return _share(cut_share) if cut_share * weight > NEGLIGIBLE else 0.0
+
+
+def _share(share: float) -> float:
+    return 0.0 if share <= NEGLIGIBLE else min(_rounded(share), 1.0)
 
 
 def _walk_sampler(action_probabilities: Hook, next_memory: Hook) -> Hook:

@@ -16,6 +16,7 @@ from typing import Any, Final, NamedTuple
 
 import numpy as np
 
+from mass.defaults import NEGLIGIBLE
 from mass.kernels.arrays import Indices, Offsets, Reals, Records, layout
 from mass.kernels.choosing import normalise
 from mass.kernels.compiling import kernel, step
@@ -30,6 +31,7 @@ _NODE: Final = layout(
 )
 _EDGE: Final = layout(target="i8", probability="f8")
 ARRIVED, FAILED = -1, -2  # the targets of edges that end a trial
+_SPENT: Final = 1e-22  # a share of walks that can change no figure
 _NODES = 0
 _EDGES = 1
 
@@ -194,6 +196,28 @@ def means_of(chain: Chain, cap: int, discount: float) -> Means:
     return Means(*_push(chain.nodes, chain.edges, cap, discount, now, following))
 
 
+def endless_reward(chain: Chain, discount: float, cap: int) -> tuple[float, float]:
+    """The discounted reward of walks that go on for ever, and the share that cannot be followed.
+
+    Those come to a node without edges: a chain may be built only as deep as the cap.
+    """
+    if discount**cap <= NEGLIGIBLE:
+        return means_of(chain, 2 * cap, discount).reward, 0.0
+    from scipy.sparse import csc_array, eye_array
+    from scipy.sparse.linalg import splu
+
+    nodes = chain.nodes[: chain.counts[_NODES]]
+    edges = chain.edges[: chain.counts[_EDGES]]
+    degrees = np.diff(nodes["end_edge"], prepend=0)
+    sources = np.arange(len(nodes)).repeat(degrees)
+    goes_on = edges["target"] > 0
+    flows = edges["probability"] * np.where(sources > 0, discount, 1)
+    places = edges["target"][goes_on], sources[goes_on]
+    arriving = csc_array((flows[goes_on], places), (len(nodes), len(nodes)))
+    visits = splu(eye_array(len(nodes), format="csc") - arriving).solve(np.eye(1, len(nodes))[0])
+    return visits[1:] @ nodes["reward"][1:], visits[degrees == 0].sum() / discount**cap
+
+
 @kernel
 def _push(
     nodes: Records, edges: Records, cap: int, discount: float, now: Reals, following: Reals
@@ -207,7 +231,7 @@ def _push(
     weight = 1.0
     walking = 1.0
     for taken in range(cap):
-        if walking == 0:
+        if walking < _SPENT:
             return total + failed * (cap - taken), earned, failed, walking
         total = total + walking + failed
         walking = 0.0

@@ -17,6 +17,7 @@ import gymnasium
 import numpy as np
 from gymnasium import wrappers
 from gymnasium.envs.registration import EnvSpec
+from gymnasium.wrappers import TimeLimit
 
 from mass.errors import MazeError
 from mass.kernels.arrays import Offsets
@@ -34,7 +35,7 @@ _PROBING_STEPS: Final = 200
 _MOST_ROWS: Final = 200_000
 _CHECKED_STEPS: Final = 2000
 _HARMLESS: Final = (
-    wrappers.TimeLimit,
+    TimeLimit,
     wrappers.OrderEnforcing,
     wrappers.PassiveEnvChecker,
     wrappers.RecordEpisodeStatistics,
@@ -81,7 +82,7 @@ class GymAdapter:
                     f"the learners need up to {_MOST_ACTIONS:,} discrete actions, not {actions}"
                 )
             self.discretiser = Discretiser.of(env.observation_space, bins, low, high)
-            self.own_limit = env.spec.max_episode_steps if env.spec else None  # of an episode
+            self.own_limit = _step_limit(env)
             self.description = repr(
                 (env.spec and (env.spec.id, env.spec.kwargs), env.observation_space, actions)
             )
@@ -157,15 +158,22 @@ class GymAdapter:
         rng = np.random.default_rng(0)
         with closing(self._make()) as env:
             state, _ = env.reset(seed=0)
+            taken = 0
             for _ in range(_CHECKED_STEPS):
+                taken += 1
                 action = int(best[state] if rng.random() < 0.5 else rng.integers(table.actions))
                 after, reward, terminated, truncated, _ = env.step(action)
                 outcome = table.nonterminal + (float(reward) > 0) if terminated else after
                 if (outcome, reward) not in _possible(table, state, action):
                     return False
-                state = env.reset()[0] if terminated or truncated else after
-                if (terminated or truncated) and state not in table.starts:
+                if truncated and taken != self.own_limit:  # It has a limit that is not known.
                     return False
+                state = after
+                if terminated or truncated:
+                    state, _ = env.reset()
+                    taken = 0
+                    if state not in table.starts:
+                        return False
         return True
 
     def envs(
@@ -189,6 +197,12 @@ def _layers(env: Env) -> list[Env]:
     while isinstance(layers[-1], gymnasium.Wrapper):
         layers.append(layers[-1].env)
     return layers
+
+
+def _step_limit(env: Env) -> int | None:
+    """The least of its time limits. Its spec knows only the outermost, if it has a spec at all."""
+    limits = [each._max_episode_steps for each in _layers(env) if isinstance(each, TimeLimit)]
+    return min(limits, default=env.spec.max_episode_steps if env.spec else None)
 
 
 def _sendable(spec: EnvSpec) -> EnvSpec:

@@ -7,7 +7,14 @@ from mass.measures.pomdps import POMDPProfile
 from mass.show.tables.cells import value, value_bounds
 from mass.show.tables.table import Cell, Table, figures, words
 from mass.show.wording.glossary import POMDP_COLUMNS, in_brief
-from mass.show.wording.phrases import LEFT_OUT, MAY_BE_NARROWED, NOT_COMPUTED, counted, first_few
+from mass.show.wording.phrases import (
+    LEFT_OUT,
+    MAY_BE_NARROWED,
+    NOT_COMPUTED,
+    counted,
+    first_few,
+    span,
+)
 from mass.show.wording.statements import Statement, count
 from mass.utils.iterables import grouped
 
@@ -19,6 +26,8 @@ _NAMES_ON_A_PAGE: Final = 30  # in one cell
 def statements(profile: POMDPProfile) -> dict[str, list[Statement]]:
     model = [count(name, getattr(profile, name)) for name in _SIZES]
     model.append(Statement("discount", Cell(profile.discount, ".12g"), symbol="γ"))
+    if profile.cap:
+        model.append(count("cap", profile.cap, "the values are of so many steps"))
     if profile.conflicting_states is not None:
         remark = "can look like others that need a different action"
         model.append(count("conflicting states", profile.conflicting_states, remark))
@@ -45,6 +54,7 @@ def verdict(profile: POMDPProfile) -> str:
         sentence = f"{profile.conflicting_states:,} look-alike states need different actions"
     if profile.optimal_value_bounds:
         sentence += f"; the best policy is worth {value_bounds(profile.optimal_value_bounds)}"
+        sentence += f" in {counted(profile.cap, 'step')}" if profile.cap else ""
     if profile.memoryless_value is not None:
         sentence += f", and the best found without memory {value(profile.memoryless_value)}"
     return sentence + "."
@@ -80,6 +90,8 @@ def pomdp_table(profiles: Sequence[POMDPProfile]) -> Table:
         figures("memoryless", (value(p.memoryless_value) for p in profiles)),
     ]
     notes: list[str] = [in_brief(POMDP_COLUMNS, (each.heading for each in measures))]
+    if caps := span(p.cap for p in profiles if p.cap):
+        notes.append(f"Values are of the first {caps} steps.")
     if not all(cell.is_computed for each in measures for cell in each.cells):
         notes.append(f"{NOT_COMPUTED}: {LEFT_OUT}.")
     return Table([words("POMDP", (p.name for p in profiles)), *sizes, *measures], notes)

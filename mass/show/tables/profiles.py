@@ -13,6 +13,7 @@ from mass.show.tables.pomdps import pomdp_table
 from mass.show.tables.table import Cell, Column, Table, figures, formatted, words
 from mass.show.wording import phrases
 from mass.show.wording.glossary import MAZE_COLUMNS, in_brief
+from mass.show.wording.statements import circumstances
 
 _LISTED_FIELDS: Final = (
     *("name", "source", "width", "height", "toroidal", "moves"),
@@ -73,14 +74,14 @@ def _basic_columns(profiles: Sequence[Profile]) -> Iterator[Column]:
     yield figures("aliased", (p.aliasing_number for p in profiles))
     yield figures("ν", (p.max_valency for p in profiles))
     if any(p.phi_star_bounds for p in profiles):
-        if not all(p.is_noisy for p in profiles):
+        if any(p.is_plain for p in profiles):
             yield figures("φ′", map(cells.phi_prime, profiles))
         yield figures("φ*", map(cells.phi_star, profiles))
 
 
 def _optional_columns(profiles: Sequence[Profile]) -> Iterator[Column]:
     """Those of noise, memory, the sensor and Q-learning, which may all be empty."""
-    informed = (p.informed_steps if p.is_noisy else None for p in profiles)
+    informed = (None if p.is_plain else p.informed_steps for p in profiles)
     yield figures("informed", (Cell(each, ".2f") for each in informed))
     stochastic = (p.stochastic_memoryless_steps for p in profiles)
     yield figures("stochastic", (Cell(each, phrases.steps) for each in stochastic))
@@ -121,7 +122,7 @@ def _notes(profiles: Sequence[Profile]) -> Iterator[str]:
     if any(profile.unreachable_cells for profile in profiles):
         yield in_brief(MAZE_COLUMNS, ["left out"])
     if full := [profile for profile in profiles if profile.phi_star_bounds]:
-        yield in_brief(MAZE_COLUMNS, ["φ*"] if all(p.is_noisy for p in profiles) else ["φ′", "φ*"])
+        yield in_brief(MAZE_COLUMNS, ["φ′", "φ*"] if any(p.is_plain for p in profiles) else ["φ*"])
     if any(profile.phi_prime_samples for profile in full):
         yield "≈: sampled, with its standard error."
     if any(profile.phi_star is None for profile in full):
@@ -132,16 +133,16 @@ def _notes(profiles: Sequence[Profile]) -> Iterator[str]:
         yield f"{phrases.NOT_COMPUTED}: no such walk is known that is safe from unseen enemies."
     if unsolvable := [p.name for p in profiles if p.solvable is False]:
         yield f"It is proven that no controller always arrives in: {', '.join(unsolvable)}."
-    if noise := sorted({phrases.noise(p) for p in profiles if p.is_noisy}):
+    if noise := sorted({circumstances(p) for p in profiles if not p.is_plain}):
         yield f"informed: expected steps knowing where one is, with {' or '.join(noise)}."
-        if costs := phrases.span(p.stuck_cap for p in profiles if p.stuck_cap and p.is_noisy):
-            yield f"Meeting an enemy counts as {costs} steps."
-        yield "Under noise φ* is proven to within 0.1%. φ′, ψ and controllers are left out."
+        if costs := phrases.span(p.stuck_cap for p in profiles if p.stuck_cap and not p.is_plain):
+            yield f"A walk that meets an enemy counts as {costs} steps."
+        yield "φ* is then proven to within 0.1%. φ′, ψ and controllers are left out."
     if any(profile.stochastic_memoryless_steps for profile in profiles):
         yield in_brief(MAZE_COLUMNS, ["stochastic", "gap"])
         for cost in sorted(set(map(phrases.enemy_cost, profiles)) - {""}):
             yield f"Where enemies are unseen, that policy may take a risk: {cost}."
-    if caps := phrases.span(p.stuck_cap for p in profiles if p.stuck_cap and not p.is_noisy):
+    if caps := phrases.span(p.stuck_cap for p in profiles if p.stuck_cap and p.is_plain):
         yield (
             "deterministic: least steps with one move for each percept. lost: its starts that "
             f"never arrive, each counted at a cap of {caps} steps."

@@ -10,6 +10,7 @@ from mass.show.tables import cells
 from mass.show.tables.table import Cell, Table, figures, words
 from mass.show.wording import phrases
 from mass.show.wording.phrases import counted, steps
+from mass.show.wording.statements import circumstances
 
 _HARD_GAP: Final = 1.1
 _POOR_PSI: Final = 2
@@ -90,8 +91,8 @@ def _without_memory(profile: Profile) -> str | None:
     stochastic = f"the best stochastic policy found takes {steps(mean)} steps{optimum}"
     if cost := phrases.enemy_cost(profile):
         stochastic += f" ({cost})"
-    if profile.is_noisy:
-        return f"with the noise and without memory, {stochastic}"
+    if not profile.is_plain:
+        return f"with the {'noise' if profile.is_noisy else 'cap'} and without memory, {stochastic}"
     return f"without memory {stochastic}, and {deterministic}"
 
 
@@ -207,8 +208,8 @@ def _task(profile: Profile) -> Iterator[str]:
         start = f"one of {count:,} chosen cells" if count > 1 else "one chosen cell"
     yield f"An agent starts in {start}, and must reach food in as few steps as it can."
     yield f"It is never told where it is. Its observation, or percept, is {_sight(profile.sensor)}."
-    if profile.is_noisy:
-        yield f"The page is for {phrases.noise(profile)}."
+    if not profile.is_plain:
+        yield f"The page is for {circumstances(profile)}."
     if profile.effector_noise:
         yield "Effector noise is the chance that a move slips."
     if profile.detector_noise:
@@ -257,10 +258,11 @@ def steps_table(profile: Profile, stuck_in_median_run: int | None) -> Table:
 
 
 def _kinds_of_agent(profile: Profile, q_stuck: int | None) -> Iterator[_Agent]:
-    if profile.is_noisy:
-        yield _Agent("knows where it is, if there were no noise (φ)", Cell(profile.phi, steps))
+    if not profile.is_plain:
+        lacks = "noise" if profile.is_noisy else "cap"
+        yield _Agent(f"knows where it is, if there were no {lacks} (φ)", Cell(profile.phi, steps))
     if profile.informed_steps:
-        symbol = "" if profile.is_noisy else " (φ)"
+        symbol = " (φ)" if profile.is_plain else ""
         yield _Agent(f"knows where it is{symbol}", Cell(profile.informed_steps, steps))
     if profile.phi_star_bounds:
         yield _Agent("remembers all it has seen: the optimum (φ*)", cells.phi_star(profile))
@@ -281,6 +283,8 @@ def _steps_notes(profile: Profile, has_marks: bool) -> Iterator[str]:
     learning = profile.q_learning
     if profile.phi_star_bounds and profile.phi_star is None:
         yield "The optimum is known only within these proven bounds."
+    if profile.stuck_cap and not profile.is_plain:
+        yield f"A walk that meets an enemy counts as {profile.stuck_cap:,} steps."
     if has_marks or (learning and learning.stuck_share):
         start = "†: a start" if has_marks else "A start"
         yield f"{start} that never arrives counts as {profile.stuck_cap:,} steps in a mean."

@@ -104,21 +104,28 @@ def _sensor(profile: Profile) -> Iterator[Statement]:
 def _steps(profile: Profile) -> Iterator[Statement]:
     yield Statement("mean distance", Cell(profile.phi, ".2f"), profile.distance_class, "φ")
     yield count("max steps", profile.max_steps)
-    if profile.is_noisy:
+    if not profile.is_plain:
         yield Statement("best expected", Cell(profile.informed_steps, ".2f"), _informed(profile))
         yield Statement("true optimum", cells.phi_star(profile), _noisy_optimum(profile), "φ*")
-        yield Statement("the other measures", Cell(), "φ′, ψ and controllers assume no noise")
+        lacks = "noise" if profile.is_noisy else "cap"
+        yield Statement("the other measures", Cell(), f"φ′, ψ and controllers assume no {lacks}")
     if profile.hidden_enemies is not None:  # It is known once the searches have been made.
         yield Statement("true optimum", cells.phi_star(profile), _optimum(profile), "φ*")
         yield Statement("alias-expected", cells.phi_prime(profile), _alias_expected(profile), "φ′")
 
 
+def circumstances(profile: Profile) -> str:
+    """Its noise and its cap."""
+    cap = f"a cap of {counted(profile.cap, 'step')}" if profile.cap else ""
+    return " and ".join(filter(None, [phrases.noise(profile), cap]))
+
+
 def _informed(profile: Profile) -> str:
     remark = "past the work budget"
     if profile.informed_steps:
-        remark = f"knowing where it is, with {phrases.noise(profile)}"
+        remark = f"knowing where it is, with {circumstances(profile)}"
     if profile.stuck_cap:
-        remark += f"; meeting an enemy counts as {profile.stuck_cap:,} steps"
+        remark += f"; a walk that meets an enemy counts as {profile.stuck_cap:,} steps"
     return remark
 
 
@@ -127,7 +134,9 @@ def _noisy_optimum(profile: Profile) -> str:
         return phrases.LEFT_OUT
     if profile.phi_star is None:
         return phrases.MAY_BE_NARROWED
-    return "proven to within 0.1%: no agent can do better"
+    lower, upper = profile.phi_star_bounds
+    near = "" if lower == upper else ", and some agent comes within 0.1%"
+    return f"proven: no agent can do better{near}"
 
 
 def _optimum(profile: Profile) -> str:

@@ -14,10 +14,19 @@ import numpy as np
 
 from mass.kernels.arrays import Indices, Offsets, Reals
 from mass.maze.noise import chances_shown
-from mass.pomdp.model import POMDP, Distributions, entry_rows, explicit, number_alike, sparse_rows
+from mass.pomdp.model import (
+    POMDP,
+    Distributions,
+    entry_rows,
+    explicit,
+    falls,
+    number_alike,
+    sparse_rows,
+)
 
 MOST_SHOWN: Final = 300  # observations that a state shows, on average
 _MOST_LISTED: Final = 2_000_000  # states times percepts, under detector noise
+_TOLL: Final = 1e-6  # of the greatest cost or reward
 _ROUNDING: Final = 1e-13
 
 
@@ -68,32 +77,19 @@ def cost_model(pomdp: POMDP, discount: float = 1.0) -> CostModel:
     )
 
 
-def cut_after(model: CostModel, steps: int, forfeit: Reals) -> CostModel:
-    """The model with its trials cut after so many steps: a copy of each state for each step.
+def with_step_costs(pomdp: POMDP, fall: float = 1) -> POMDP:
+    """The model in which each step costs 1, and a step that falls so much."""
+    return pomdp._replace(reward=-np.where(falls(pomdp), float(fall), 1.0))
 
-    `forfeit` is by state and action, and is charged for each step that is still to go.
+
+def with_toll(model: CostModel) -> CostModel:
+    """The model with a slight cost on every step, if a policy could otherwise gain by never ending.
+
+    Without a discount only the policies that end count, and the toll steers a search to those.
     """
-    states = len(model.cost)
-    count = model.observation_count
-    to_go = np.arange(steps)[::-1, None, None]
-    return CostModel(
-        cost=(model.cost + to_go * forfeit).reshape(steps * states, -1),
-        discount=model.discount,
-        transitions=_stacked(model.transitions, states * np.arange(1, steps), steps),
-        observations=_stacked(model.observations, count * np.arange(steps), steps),
-        start=np.pad(model.start, (0, (steps - 1) * states)),
-    )
-
-
-def _stacked(rows: Distributions, shifts: Offsets, copies: int) -> Distributions:
-    """A copy of the rows for each shift of their outcomes. Any further copies are empty."""
-    height = len(rows.first) - 1
-    return sparse_rows(
-        np.add.outer(height * np.arange(len(shifts)), entry_rows(rows)).ravel(),
-        np.add.outer(shifts, rows.outcome).ravel(),
-        np.tile(rows.probability, len(shifts)),
-        copies * height,
-    )
+    toll = _TOLL * np.abs(model.cost).max()
+    is_free = model.discount == 1 and model.cost.min() < toll
+    return model._replace(cost=model.cost + toll) if is_free else model
 
 
 class Bracket(NamedTuple):

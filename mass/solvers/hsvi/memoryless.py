@@ -11,7 +11,7 @@ import numpy as np
 
 from mass.kernels.arrays import Reals
 from mass.pomdp.model import entry_rows
-from mass.solvers.hsvi.costs import CostModel
+from mass.solvers.hsvi.costs import CostModel, with_toll
 from mass.solvers.hsvi.policy_evaluation import PolicyEvaluator, by_state, evaluation_work
 
 WORK: Final = 400_000_000  # multiplications, at effort 1
@@ -51,8 +51,8 @@ def best_stochastic_policy(
     model: CostModel, rng: np.random.Generator, effort: float = 1, guesses: Sequence[Reals] = ()
 ) -> StochasticPolicy | None:
     """None if the model is too large for the work budget. Descents start from the `guesses` too."""
-    model = model._replace(discount=min(model.discount, _HIGHEST_DISCOUNT))
-    descent = _Descent(model)
+    discount = min(model.discount, _HIGHEST_DISCOUNT)
+    descent = _Descent(with_toll(model)._replace(discount=discount))
     shape = (model.observation_count, model.cost.shape[1])
     left = int(effort * WORK / descent.work)  # policies to evaluate
     if left < _FEWEST_STEPS:
@@ -70,6 +70,8 @@ def best_stochastic_policy(
         kept = descents.cost.argsort(kind="stable")[:count]
         descents = _Descents(*(each[kept] for each in descents))
     best = descent.run(descents, min(left, _LAST_STEPS))
+    if with_toll(model) is not model:
+        best = _Descent(model._replace(discount=discount)).evaluate(best.logs, best.rate)
     return StochasticPolicy(np.exp(best.logs[0]), float(best.cost[0]), best.state_costs[0])
 
 

@@ -9,7 +9,7 @@ from mass.pomdp.model import POMDP, entry_rows
 from mass.solvers.hsvi.costs import Bracket, CostModel
 from mass.solvers.hsvi.memoryless import best_stochastic_policy
 from mass.solvers.hsvi.policy_evaluation import informed_q
-from mass.solvers.hsvi.search import solve
+from mass.solvers.hsvi.search import Solution, solve
 
 CLOSED: Final = 0.001  # bounds that are this near, as a share, give the optimum
 MOST_TRANSITIONS: Final = 1_000_000  # at effort 1, with slips multiplied out
@@ -21,7 +21,16 @@ class Optima(NamedTuple):
     informed: Reals  # [state, action]
     lower: float  # proven, as the upper bound is
     upper: float
-    memoryless: float | None  # of the best stochastic policy found, if there was work to look
+    solution: Solution  # with the best plan found
+    memoryless: float | None = None  # of the best stochastic policy, if there was work to look
+    policy: Reals | None = None  # [observation, action] that policy
+
+    def beside(self, memoryless: float | None, policy: Reals | None = None) -> "Optima":
+        """With a memoryless policy, whose cost is an upper bound too."""
+        cost = None if memoryless is None else rounded(memoryless)
+        upper = self.upper if cost is None else min(self.upper, cost)
+        lower = min(self.lower, upper)
+        return self._replace(lower=lower, upper=upper, memoryless=cost, policy=policy)
 
     @property
     def optimum(self) -> float | None:
@@ -39,21 +48,21 @@ def is_within_reach(pomdp: POMDP, effort: float = 1, copies: int = 1) -> bool:
     return bool(len(pomdp.reward) * slips * copies <= max(effort, 1) * MOST_TRANSITIONS)
 
 
-def optima(models: Bracket, rng: np.random.Generator, effort: float = 1) -> Optima:
+def optima(
+    models: Bracket, rng: np.random.Generator, effort: float = 1, informed: Reals | None = None
+) -> Optima:
+    """`informed` is `informed_q`, where that is known already."""
     optimistic, pessimistic = models
-    informed = informed_q(pessimistic)
+    if informed is None:
+        informed = informed_q(pessimistic)
     guess = greedy_policy(pessimistic, informed)
     memoryless = best_stochastic_policy(pessimistic, rng, effort, [guess])
     policy = memoryless.probability if memoryless else guess
-    if optimistic is pessimistic:
-        lower, upper, *_ = solve(pessimistic, informed, policy, rng, effort)
-    else:
-        upper = solve(pessimistic, informed, policy, rng, effort / 2).upper
-        lower = solve(optimistic, informed, policy, rng, effort / 2).lower
-    if memoryless:
-        upper = min(upper, memoryless.cost)
-    cost = rounded(memoryless.cost) if memoryless else None
-    return Optima(informed, rounded(min(lower, upper)), rounded(upper), cost)
+    is_one = optimistic is pessimistic
+    solution = solve(pessimistic, informed, policy, rng, effort if is_one else effort / 2)
+    lower = (solution if is_one else solve(optimistic, informed, policy, rng, effort / 2)).lower
+    found = Optima(informed, rounded(lower), rounded(solution.upper), solution)
+    return found.beside(memoryless.cost, policy) if memoryless else found.beside(None)
 
 
 def rounded(cost: float) -> float:

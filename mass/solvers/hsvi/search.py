@@ -24,7 +24,7 @@ from mass.solvers.hsvi.beliefs import (
 from mass.solvers.hsvi.bounds import NONE, Bounds, new_bounds
 from mass.solvers.hsvi.costs import CostModel
 from mass.solvers.hsvi.plan import Plan, add_node, new_plan, run_plan
-from mass.solvers.hsvi.policy_evaluation import memoryless_costs
+from mass.solvers.hsvi.policy_evaluation import PolicyEvaluator, by_state, memoryless_costs
 
 # At effort 1. Work is counted in rows of tiles read, so that results repeat.
 WORK: Final = 200_000_000
@@ -75,6 +75,14 @@ def solve(
     if abs(upper - promised) > _ROUNDING * (abs(upper) + float(np.abs(model.cost).max())):
         raise AssertionError(f"the plan costs {upper}, and its vectors promised {promised}")
     return Solution(min(lower, upper), upper, searcher.plan, searcher.policy)
+
+
+def cost_of(solution: Solution, model: CostModel) -> float:
+    """What its plan costs in a model that has other costs, or another discount below 1."""
+    space = belief_space(model)
+    [q] = PolicyEvaluator(model)(by_state(model, solution.fallback[None])).q
+    fallback = (solution.fallback[entry_rows(space.sources)] * q[space.sources.outcome]).sum(axis=1)
+    return run_plan(space, solution.plan, model.start, fallback)
 
 
 class Searcher:

@@ -1,0 +1,103 @@
+"""The best that an agent can earn in a POMDP, or a Gymnasium environment with a table."""
+
+from typing import NamedTuple
+
+from mass.kernels.arrays import Reals
+from mass.pomdp.model import POMDP, is_fully_observed
+from mass.problem.environments import GymProblem
+from mass.problem.problem import ModelProblem, Objective
+from mass.solvers.caps import counts_its_steps, raised, settling_cap, sufficient_to_end
+from mass.solvers.hsvi.costs import bracket, cost_model
+from mass.solvers.hsvi.horizon import memoryless_within, optima_within
+from mass.solvers.hsvi.optima import Optima, is_within_reach, optima, rounded
+from mass.solvers.hsvi.policy_evaluation import informed_q
+from mass.solvers.informed import WORK, informed_q_within
+from mass.utils.seeding import Use, stream
+
+
+class Values(NamedTuple):
+    """The best that an agent can earn, and the cap that goes with it."""
+
+    cap: int
+    informed: Reals | None = None  # [state, action] costs, for an agent that knows its state
+    informed_value: float | None = None
+    bounds: tuple[float, float] | None = None
+    memoryless: float | None = None
+
+
+def model_values(problem: ModelProblem, quick: bool = False, effort: float = 1) -> Values:
+    """Within the cap that was chosen, or else without end."""
+    pomdp = problem.pomdp
+    objective = problem.objective
+    cap = objective.cap
+    if not is_within_reach(pomdp, effort):
+        return Values(cap)
+    if not objective.is_endless:
+        informed = informed_q_within(pomdp, objective, effort * WORK)
+        found = None if quick else _optima_within(pomdp, objective, informed, effort)
+    elif quick:
+        informed = informed_q(cost_model(pomdp, objective.discount))
+        found = None
+    else:
+        models = bracket(pomdp, objective.discount)
+        found = optima(models, stream(0, Use.PLANNING), effort)
+        informed = found.informed
+        if objective.discount == 1:
+            cap = raised(cap, sufficient_to_end(models.pessimistic, found.solution))
+    most = None if informed is None else _start_value(pomdp, informed)
+    values = Values(cap, informed, most)
+    if found:
+        bounds = 0.0 - found.upper, 0.0 - found.lower
+        values = values._replace(bounds=bounds, memoryless=_value(found.memoryless))
+    if most is not None and not quick and is_fully_observed(pomdp):
+        return values._replace(bounds=(most, most))
+    return values
+
+
+def _optima_within(
+    pomdp: POMDP, objective: Objective, informed: Reals | None, effort: float
+) -> Optima | None:
+    """With a discount, the optimum without end is near, and has fewer states to search."""
+    rng = stream(0, Use.PLANNING)
+    cap, _, discount, *_ = objective
+    fits = is_within_reach(pomdp, effort, copies=cap)
+    if fits and counts_its_steps(objective):
+        return optima_within(pomdp, objective, rng, effort)
+    if discount == 1:
+        return None
+    found = optima(bracket(pomdp, discount), rng, effort)
+    tail = discount**cap / (1 - discount)  # the weight of all the steps after the cap
+    least = -np.inf if informed is None else -_start_value(pomdp, informed)
+    found = found._replace(
+        lower=max(least, rounded(found.lower + tail * pomdp.reward.min(initial=0))),
+        upper=rounded(found.upper + tail * pomdp.reward.max(initial=0)),
+    )
+    return found.beside(memoryless_within(pomdp, objective, found.policy))
+
+
+def episode_values(problem: GymProblem) -> tuple[Values, POMDP | None]:
+    """With the environment's table, if it shows one that it follows.
+
+    The optimum is known only where no two states look alike, and is then the informed value.
+    """
+    objective = problem.objective
+    unknown = Values(objective.cap), None
+    if (table := problem.adapter.table()) is None:
+        return unknown
+    if not (problem.cap or problem.adapter.own_limit):
+        objective = objective._replace(cap=settling_cap(table, objective))
+    informed = informed_q_within(table, objective)
+    if informed is None or not problem.adapter.follows(table, informed.argmin(axis=1)):
+        return unknown
+    value = _start_value(table, informed)
+    bounds = (value, value) if is_fully_observed(table) else None
+    return Values(objective.cap, informed, value, bounds), table
+
+
+def _start_value(pomdp: POMDP, informed: Reals) -> float:
+    return rounded(-informed[pomdp.starts].min(axis=1) @ pomdp.start_probability)
+
+
+def _value(cost: float | None) -> float | None:
+    """A cost as a reward. Subtracting, unlike negating, never gives −0."""
+    return None if cost is None else 0.0 - cost
