@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from mass.kernels.arrays import Reals
 from mass.pomdp.model import POMDP, is_fully_observed
 from mass.problem.environments import GymProblem

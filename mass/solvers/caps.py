@@ -1,7 +1,7 @@
 """The least cap that leaves an optimum as it would be without one, and the default caps."""
 
 from itertools import islice
-from math import ceil
+from math import ceil, hypot
 from typing import Final
 
 import numpy as np
@@ -51,17 +51,25 @@ def sufficient_without_noise(world: World, search: Search, roots: slice) -> int:
 
 
 def sufficient_under_noise(problem: GoalProblem, informed: Reals, mean: float = 0) -> float:
-    """From each cell's `informed_steps`, and the mean steps of the best plan, if that is known."""
+    """From each cell's `informed_steps`, and the mean steps of the best plan, if that is known.
+
+    A walk is delayed by slips and by being lost, and such spreads add as their squares.
+    """
+    steps = informed[problem.pomdp.starts]
+    lost = LOST_FOR * max(mean - float(steps.mean()), 0)
+    return hypot(_sufficient_for_the_informed(problem, steps), lost)
+
+
+def _sufficient_for_the_informed(problem: GoalProblem, steps: Reals) -> float:
+    """Found by backward induction or, where that is too much work, estimated from the delays."""
     pomdp = walled_off(problem.pomdp)
-    steps = informed[pomdp.starts]
-    lost = steps.max() + LOST_FOR * (mean - steps.mean())
     room = most_steps(pomdp, _WORK)
     horizons = islice(informed_qs(pomdp, Objective(room)), room if steps.max() < room else 0)
     for cap, q in enumerate(horizons, 1):
         if q[pomdp.starts].min(axis=1).mean() >= (1 - _SETTLED) * steps.mean():
-            return float(max(cap, lost))
+            return cap
     distance = problem.distance[pomdp.starts]
-    return float(max(distance.max() + LOST_FOR * (steps - distance).max(), lost))
+    return float(distance.max() + LOST_FOR * (steps - distance).max())
 
 
 def cap_among_enemies(problem: GoalProblem) -> int:

@@ -79,14 +79,11 @@ def test_the_yardsticks_under_a_sideways_slip(lake):
         costs = {pair: sum(p * ahead[to] for to, p in row.items()) for pair, row in table.items()}
         return {cell: 1 + min(costs[cell, move] for move in range(4)) for cell in kinds}
 
-    profile, values = mass.analyze(maze, **SIDEWAYS), dict.fromkeys(kinds, 0)
-    for _ in range(1200):
-        values = backed_up(values, profile.stuck_cap - 1)
-    assert profile.informed_steps == pytest.approx(values[0, 0], rel=1e-4)
+    profile = mass.analyze(maze, **SIDEWAYS)
     [result], values = mass.evaluate(maze, "dyna-q", runs=1, **SIDEWAYS), dict.fromkeys(kinds, 0)
     for left in range(result.walk_cap):
         values = backed_up(values, left)
-    assert result.informed_steps == pytest.approx(values[0, 0])
+    assert profile.informed_steps == result.informed_steps == pytest.approx(values[0, 0])
     assert result.informed_steps <= min(result.history[0].curve["correctness"])
     assert result.task_settings == SIDEWAYS
 
@@ -107,7 +104,7 @@ def test_a_slip_that_cannot_be_is_refused(task, slip, message):
         mass.evaluate(task, "random", effector_noise=0.1, slip=slip)
 
 
-def test_an_enemy_costs_the_same_in_the_export_and_the_yardstick(tmp_path):
+def test_in_the_export_a_fall_costs_the_cap_and_the_steps_before_it(tmp_path):
     mass.export("russell-norvig", tmp_path / "m.POMDP", discount=1, effector_noise=0.25)
     text = (tmp_path / "m.POMDP").read_text()
     model = read_pomdp(text)
@@ -118,7 +115,8 @@ def test_an_enemy_costs_the_same_in_the_export_and_the_yardstick(tmp_path):
     for _ in range(500):
         value = (reward + model.T @ value).max(axis=0)
     informed = mass.analyze("russell-norvig", effector_noise=0.25).informed_steps
-    assert -model.start @ value == pytest.approx(informed) == pytest.approx(50.82, abs=0.005)
+    assert -model.start @ value == pytest.approx(50.82, abs=0.005)
+    assert informed == pytest.approx(50.74, abs=0.005)
     assert "T: *" not in text
 
 
@@ -186,6 +184,7 @@ def test_a_policy_that_draws_its_memory_is_scored_exactly(seed, monkeypatch):
     sampled = SCORER.score(*given)
     assert abs(sampled.mean - exact.mean) <= 4 * sampled.error + 1e-3
     assert sampled.cut_share == pytest.approx(exact.cut_share, abs=0.05)
+    assert sampled.fall_share == pytest.approx(exact.fall_share, abs=0.05)
 
 
 def test_any_pomdp_can_be_sampled_and_is_a_gymnasium_environment(recwarn):

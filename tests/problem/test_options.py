@@ -164,12 +164,12 @@ def _traces(**keywords):
 
 # By function: a call of it, and the conditions that it has no use for.
 CALLS = {
-    "analyze": (lambda **k: mass.analyze("maze.txt", quick=True, **k), {"cap"}),
+    "analyze": (lambda **k: mass.analyze("maze.txt", quick=True, **k), set()),
     "score": (_scored, set()),
     "trace": (_traces, set()),
     "train": (lambda **k: mass.train("maze.txt", "q-learning", trials=4, **k).rules, set()),
     "export": (_exported, {"cap"}),
-    "report": (_reported, {"cap"}),
+    "report": (_reported, set()),
     "environment": (_episodes, {"cap"}),
 }
 

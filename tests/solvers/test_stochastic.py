@@ -53,9 +53,11 @@ def rng():
 def test_phi_star_with_slips(name):
     profile = mass.analyze(name, effector_noise=0.25)
     lower, upper = profile.phi_star_bounds
-    assert profile.phi_star == upper == pytest.approx(OPTIMA[name], rel=0.001)
+    assert profile.phi_star == lower == pytest.approx(OPTIMA[name], rel=0.001)
+    assert upper == pytest.approx(OPTIMA[name], rel=0.001)
     assert profile.informed_steps - 1e-7 <= lower <= OPTIMA[name] + 0.001
-    assert profile.memory_gap == profile.stochastic_memoryless_steps / upper >= 1
+    steps = profile.stochastic_memoryless_steps
+    assert profile.memory_gap == (1 if steps == upper else steps / lower) >= 1
 
 
 def test_bounds_that_have_not_met_give_no_phi_star():
@@ -159,9 +161,11 @@ def test_fewer_observations_bracket_the_optimum(limits, monkeypatch):
 def test_an_enemy_costs_the_cap():
     # One step from food, a slip of 0.4 goes to each of the four moves with a chance of 0.1.
     maze = mass.parse("; moves: 4\n#####\n#E.F#\n#####")
-    assert mass.analyze(maze, effector_noise=0.4).phi_star == pytest.approx(100.9 / 0.8, rel=0.001)
-    [result] = mass.evaluate(maze, "random", runs=1, trials=1, effector_noise=0.4)
-    assert result.phi_star == pytest.approx(50 / 8 + 0.7 / 0.8**2, rel=0.001)
+    for cap, price in ((None, 1000), (50, 50)):
+        profile = mass.analyze(maze, effector_noise=0.4, cap=cap)
+        [result] = mass.evaluate(maze, "random", runs=1, trials=1, effector_noise=0.4, cap=cap)
+        assert profile.phi_star == result.phi_star == pytest.approx(price / 8 + 0.7 / 0.8**2)
+        assert profile.stuck_cap == result.walk_cap == price
 
 
 def test_a_maze_past_the_budget_says_so():
