@@ -170,7 +170,8 @@ def evaluate(
 
     A run alternates explore trials, in which the learner may try moves out, with exploit trials, in
     which it does its best. The main measure is correctness: the mean steps to food with learning
-    frozen, so less is better.
+    frozen, so less is better. A learner that needs a longer run, or another kind, gets it unless
+    the options say otherwise, and is marked § if it had less.
 
     \b
     Examples:

@@ -71,7 +71,7 @@ def leaderboard(
     """Rank your agent or policy among the built-in learners.
 
     Their figures come with MASS, so only yours are run: on every built-in maze, with and without
-    25% slip. By default an agent gets the trials that it says it needs.
+    25% slip. By default an agent has its own protocol, as in mass evaluate.
 
     \b
     Example:
@@ -103,7 +103,7 @@ def leaderboard(
             design = design_of(chosen, agents, None, sweep={"effector_noise": SLIPS})
             tasks = design.tasks()
             for agent in design.agents:
-                protocol = leaderboard_protocol(agent, asked)
+                protocol = leaderboard_protocol(agent, tasks[0], asked)
                 experiments.append(Experiment(tasks, [agent], protocol, runs))
         for experiment in experiments if force else ():  # before the first empties the folder
             experiment.check(resources)

@@ -46,6 +46,8 @@ def evaluate(
 ) -> list[Result]:
     """Run agents on tasks, and measure them. Returns a `Result` for each task and agent.
 
+    Each agent has its own protocol, but for what the options change.
+
     Args:
         tasks: Mazes, paths, folders, built-in names, or Gymnasium environments or their IDs.
         agents: Built-in names, classes, or "module:Class". A name may end in settings of its own,
@@ -169,15 +171,16 @@ class _Plan:
         version.update(unforeseen)
 
 
-def configuration_of(task: Task, agent: Agent, protocol: Protocol) -> Configuration:
+def configuration_of(task: Task, agent: Agent, asked: Protocol) -> Configuration:
+    protocol = asked.for_agent(agent, task)
     return Configuration(
         agent=agent.name,
         seed=protocol.seed,
         trials=protocol.trials_on(task),
         every=protocol.every_on(task),
         until_converged=protocol.until_converged,
-        final_trials=protocol.final_trials,
-        explore_only=protocol.explore_only,
+        final_trials=protocol.final_trials or 0,
+        explore_only=bool(protocol.explore_only),
         count_explore=protocol.counts_both_on(task),
         explore_cap=None if protocol.explore_cap == task.explore_cap else protocol.explore_cap,
         settings=plain({**agent.defaults, **agent.given}),

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Final, Self
 
 from mass.errors import MazeError, hint
 from mass.experiments.key import TaskFacts
-from mass.experiments.results import PROTOCOL, Result
+from mass.experiments.protocol import WITH_PUBLISHED_PROTOCOL
+from mass.experiments.results import PROTOCOL, Configuration, Result, agents_by
 from mass.problem.conditions import MAZE_RULES, unusual
 from mass.utils.iterables import grouped
 from mass.utils.settings import base_name, settings_in, value_text
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 Traits = Mapping[str, Any]
 
-_MOST_LISTED: Final = 8  # tasks in one note
+_MOST_LISTED: Final = 8  # tasks or agents in one note
 _HASH_DIGITS: Final = 6
 _NONE_MEANS: Final = {"starts": "all", "explore_cap": "usual"}
 # Mazes differ in these by their nature, as they do in their layout.
@@ -84,20 +85,15 @@ class Label(str):
 
 
 def agents_apart(results: Sequence[Result]) -> list[Result]:
-    """With agents labelled by any settings, code or protocol in which their runs differ."""
-    trained = (each for each in results if not each.is_scored)
-    unequal = {
-        key
-        for on_a_task in grouped(trained, attrgetter("task_key")).values()
-        for key in differing(list(map(_protocol, on_a_task)))
-    }
+    """With namesakes labelled by any settings, code or protocol in which their runs differ."""
     names = [Label.typed(each.agent) for each in results]
     labels = _told_apart(results, names, attrgetter("agent_key"), (attrgetter("settings"), _code))
+    unequal = _unequal_protocols(results, labels)
     seen = Counter[tuple[Hashable, str]]()
     labelled = []
     for result, label in zip(results, labels, strict=True):
         if not result.is_scored:
-            unsaid = [key for key in PROTOCOL if key in unequal and key not in label.shown]
+            unsaid = [key for key in PROTOCOL if key in unequal[label] and key not in label.shown]
             label = label.adding(_picked(_protocol(result), unsaid))
         # Any that still share a label are the same runs, with other outcomes.
         seen[result.task_key, label] += 1
@@ -105,6 +101,54 @@ def agents_apart(results: Sequence[Result]) -> list[Result]:
             label = label.adding({"repeat": copy})
         labelled.append(replace(result, agent=label))
     return labelled
+
+
+def _unequal_protocols(results: Sequence[Result], labels: Sequence[Label]) -> dict[Label, set[str]]:
+    """For each agent, what tells apart the protocols that it had on one task."""
+    unequal: dict[Label, set[str]] = {label: set() for label in labels}
+    trained = (pair for pair in zip(labels, results, strict=True) if not pair[1].is_scored)
+    for (label, _), pairs in grouped(trained, lambda pair: (pair[0], pair[1].task_key)).items():
+        protocols = [_protocol(result) for _, result in pairs]
+        # The gap between measurements follows from the length, so it is shown only if it must be.
+        unequal[label] |= set(differing(protocols)) - {"every"}
+        for alike in grouped(protocols, lambda each: repr({**each, "every": None})).values():
+            unequal[label] |= set(differing(alike))
+    return unequal
+
+
+def protocol_notes(results: Iterable[Result]) -> list[str]:
+    """Sentences that give each agent's trials, if the agents on some task had different ones."""
+    trained = [each for each in results if not each.is_scored]
+    on_each_task = grouped(trained, attrgetter("task_key")).values()
+    if all(len(set(map(_trials_text, rivals))) == 1 for rivals in on_each_task):
+        return []
+    notes = []
+    for text, agents in agents_by(trained, _trials_text).items():
+        own = [each for each in trained if _trials_text(each) == text]
+        names = {each.agent for each in own}
+        varies = sum(each.agent in names for each in trained) > len(own)
+        where = f" on {_listed(list(dict.fromkeys(each.task for each in own)))}" if varies else ""
+        notes.append(f"Trials of {_listed(agents)}{where}: {text}.")
+    return notes
+
+
+def _trials_text(run: Configuration) -> str:
+    """How many trials a run had, and what each of them was."""
+    if run.explore_only or run.task_kind in WITH_PUBLISHED_PROTOCOL:
+        kind = "that explore"
+    elif run.count_explore:
+        kind = "that explore and exploit in turn"
+    else:
+        kind = "pairs that explore and exploit"
+    text = f"{'up to ' if run.until_converged else ''}{run.trials:,} {kind}"
+    if run.explore_cap:
+        text += f" (exploring is cut at {run.explore_cap:,} steps)"
+    return f"{text}, then {run.final_trials:,} that exploit" if run.final_trials else text
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(names[:_MOST_LISTED]) + more
 
 
 def tasks_apart(results: Sequence[Result]) -> list[Result]:
@@ -171,8 +215,7 @@ def condition_notes(
         if words and len(groups) == 1:
             yield f"With {words}."
         elif words:
-            more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
-            yield f"With {words}: {', '.join(names[:_MOST_LISTED])}{more}."
+            yield f"With {words}: {_listed(names)}."
     caps = sorted({each["cap"] for each in conditions.values() if each.get("cap")})
     if caps and with_cap:
         span = f"{caps[0]:,}" if len(caps) == 1 else f"{caps[0]:,} to {caps[-1]:,}"

@@ -4,9 +4,12 @@ They are brought up to date in memory as they are read, so reading needs no righ
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Final
 
 from mass.errors import MazeError
+from mass.learners.agent import agent_from
+from mass.learners.catalogue import BUILT_IN
 from mass.utils.settings import base_name
 
 FORMAT_VERSION: Final = 3
@@ -77,7 +80,7 @@ def _in_format_2(row: Record, description: Record) -> Record:
 
 
 def _in_format_3(row: Record) -> Record:
-    """Format 2 had no kinds of task and no revisions."""
+    """Format 2 had no kinds of task, no revisions, and only a part of what learners need."""
     row = row | {"format_version": 3, "task_kind": _task_kind(row)}
     agent = base_name(row["agent"])
     row["settings"] = row["settings"] | {
@@ -89,6 +92,8 @@ def _in_format_3(row: Record) -> Record:
         row |= {"revision": _cartographers_revision(row), "code_hash": None}
     elif row["code_hash"] is None:
         row["revision"] = 1
+    if row["code_hash"] is None and agent in BUILT_IN:
+        row |= replace(agent_from(agent), given=row["settings"]).needs
     if row["task_kind"] == "maze" and "explore_cap" in row["task_settings"]:
         row |= _explore_cap_in_protocol(row)
     return row

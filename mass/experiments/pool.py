@@ -176,7 +176,8 @@ class _Preparer(NamedTuple):
     def _do(self, job: Job, task: Task) -> Made | None:
         if job.run is None:
             return None
-        run = attempt(task, self.agents[job.agent], self.protocol, job.run)
+        agent = self.agents[job.agent]
+        run = attempt(task, agent, self.protocol.for_agent(agent, task), job.run)
         return Made(job, run, self.importer.unforeseen() if self.importer else {})
 
 

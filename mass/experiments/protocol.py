@@ -1,6 +1,6 @@
 """How runs are made: their length and their kinds of trial, and the processes that make them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Final, NamedTuple
 
 from mass.errors import MazeError
@@ -9,10 +9,14 @@ from mass.utils.options import Option, Parallel, Seeded, real, switch, text, who
 
 if TYPE_CHECKING:
     from mass.experiments.tasks import Task
+    from mass.learners.agent import Agent
 
 MAZE_TRIALS: Final = 1000
 MOST_BATCH: Final = 100_000  # trials, whose starts are drawn beforehand
-_MAZE_CHECKPOINT_GAP: Final = 10
+# The kinds of task whose paper gives all learners one protocol, in which every trial explores.
+WITH_PUBLISHED_PROTOCOL: Final = ("gridworld", "multiplexer")
+MAZE_GAP: Final = 10  # trials between measurements, for each MAZE_TRIALS in a run
+_WIDEST_MAZE_GAP: Final = 100  # Convergence is judged on several measurements.
 _MOST_TRIALS: Final = 100_000_000
 
 
@@ -32,28 +36,35 @@ class Phase(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Protocol(Seeded):
-    """None leaves the choice to the task."""
+    """None leaves the choice to the agent, and then to the task."""
 
     trials: Annotated[
         int | None,
         Option(
             whole(1, _MOST_TRIALS),
-            "Trials in each run. On a maze these are exploit trials, 1,000 by default.",
+            "Trials in each run, before any final ones. An explore and an exploit trial count as "
+            "one. By default 1,000 on a maze, or more if the agent needs them.",
             "N",
         ),
     ] = None
     final_trials: Annotated[
-        int,
+        int | None,
         Option(
             whole(0, _MOST_TRIALS),
-            "More exploit trials to end each run, with no exploring between them.",
+            "More exploit trials to end each run, with no exploring between them. By default "
+            "those that the agent needs, if any.",
             "N",
         ),
-    ] = 0
+    ] = None
     explore_only: Annotated[
-        bool,
-        Option(switch, "Make only explore trials before any final ones, as the ZCS papers do."),
-    ] = False
+        bool | None,
+        Option(
+            switch,
+            "Make only explore trials before any final ones, or alternate them with exploit "
+            "trials. By default they alternate, unless the agent needs otherwise.",
+            flag="--explore-only/--no-explore-only",
+        ),
+    ] = None
     count_explore: Annotated[
         bool, Option(switch, "Count explore trials too, and not only exploit trials.")
     ] = False
@@ -69,7 +80,8 @@ class Protocol(Seeded):
         int | None,
         Option(
             whole(1, MOST_BATCH),
-            "Trials between measurements: by default 10 on a maze, else a fiftieth of the run.",
+            "Trials between measurements. By default a fiftieth of the run or, on a maze, 10 for "
+            "each 1,000 trials, from 10 to 100.",
             "N",
         ),
     ] = None
@@ -85,12 +97,29 @@ class Protocol(Seeded):
                 if value and value % 2:
                     raise MazeError(f"{name} must be even when explore trials count, not {value}")
 
+    def for_agent(self, agent: "Agent", task: "Task") -> "Protocol":
+        """With the agent's own protocol for whatever was left open."""
+        if task.facts.task_kind in WITH_PUBLISHED_PROTOCOL:
+            return self
+        needs = agent.needs
+        own = self
+        if self.explore_only is None:
+            own = replace(own, explore_only=needs["explore_only_needed"])
+        if self.final_trials is None:
+            own = replace(own, final_trials=needs["final_trials_needed"])
+        needed = needs["trials_needed"] * (2 if own.counts_both_on(task) else 1)
+        return replace(own, trials=self.trials or max(needed, task.trials))
+
     def trials_on(self, task: "Task") -> int:
         return self.trials or task.trials
 
     def every_on(self, task: "Task") -> int:
-        fiftieth = min(max(1, self.trials_on(task) // 50), MOST_BATCH)
-        gap = self.every or (_MAZE_CHECKPOINT_GAP if task.facts.task_kind == "maze" else fiftieth)
+        trials = self.trials_on(task)
+        if task.facts.task_kind == "maze":
+            usual = min(MAZE_GAP * max(1, trials // MAZE_TRIALS), _WIDEST_MAZE_GAP)
+        else:
+            usual = min(max(1, trials // 50), MOST_BATCH)
+        gap = self.every or usual
         return gap + gap % 2 if self.counts_both_on(task) else gap
 
     def counts_both_on(self, task: "Task") -> bool:
@@ -103,7 +132,7 @@ class Protocol(Seeded):
         explore_cap = self.explore_cap or task.explore_cap
         worth = 2 if self.counts_both_on(task) else 1
         first = Phase(self.trials_on(task) // worth, explore_cap, exploit_cap, worth)
-        final = Phase(self.final_trials, 0, task.exploit_cap or task.explore_cap)
+        final = Phase(self.final_trials or 0, 0, task.exploit_cap or task.explore_cap)
         return [first, final] if final.trials else [first]
 
 

@@ -192,7 +192,7 @@ def _fields_of(configuration: Configuration) -> Record:
         "task": configuration.task,
         "agent": configuration.agent,
     }
-    return first | {key: getattr(configuration, key) for key in _CONFIGURATION}
+    return first | {key: getattr(configuration, key) for key in (*_CONFIGURATION, "shortfall")}
 
 
 def _json(value: object) -> bytes:

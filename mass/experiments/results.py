@@ -1,11 +1,13 @@
 """What is kept of a run, the summary of a task's runs by one agent, and the pooling of those."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
+from math import hypot
 from statistics import mean, stdev
 from typing import Any, Final
 
 from mass.experiments.key import AgentKey, ProtocolKey, RunKey, TaskFacts, TaskKey, frozen
+from mass.experiments.protocol import WITH_PUBLISHED_PROTOCOL
 from mass.problem.conditions import unusual
 from mass.utils.escaping import printable
 from mass.utils.iterables import grouped
@@ -30,6 +32,7 @@ class Configuration(TaskFacts):
     code_parts: dict[str, str] = field(default_factory=dict)  # see `versions`
     trials_needed: int = 0  # as the agent states
     final_trials_needed: int = 0
+    explore_only_needed: bool | None = None
     seed: int
     trials: int
     every: int | None = None  # trials between checkpoints
@@ -68,13 +71,19 @@ class Configuration(TaskFacts):
 
     @property
     def shortfall(self) -> str | None:
-        """What to say if the runs were shorter than the agent needs."""
+        """What to say if the runs were shorter than the agent needs, or of another kind."""
         needed = self.trials_needed * (2 if self.count_explore else 1)
-        if self.trials >= needed and self.final_trials >= self.final_trials_needed:
+        is_shorter = self.trials < needed or self.final_trials < self.final_trials_needed
+        has_choice = self.task_kind not in WITH_PUBLISHED_PROTOCOL
+        is_other_kind = has_choice and self.explore_only_needed not in (None, self.explore_only)
+        if not (is_shorter or is_other_kind):
             return None
         options = {"trials": needed, "final-trials": self.final_trials_needed}
-        needs = " ".join(f"--{option} {count}" for option, count in options.items() if count)
-        return f"had fewer trials than it needs ({needs})"
+        flags = [f"--{option} {count}" for option, count in options.items() if count]
+        if is_other_kind:
+            flags.append("--explore-only" if self.explore_only_needed else "--no-explore-only")
+        what = "fewer trials" if is_shorter else "another kind of run"
+        return f"had {what} than it needs ({' '.join(flags)})"
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -163,14 +172,21 @@ class Result(Configuration):
     def __repr__(self) -> str:
         metric = self.main_metric
         spread = getattr(self, metric)
-        mark = "≈" if self.sampled_runs else ""
+        mark = ("≈" if self.sampled_runs else "") + ("§" if self.shortfall else "")
         parts = [f"{self.runs:,} run{'' if self.runs == 1 else 's'}"]
         if self.failed_runs:
             parts.append(f"{self.failed_runs:,} failed")
         if spread:
             sd = f" ±{spread.sd:.2g}" if spread.sd else ""
-            capped = " (capped)" if self.has_cut_walks else ""
-            parts.append(f"{metric} {mark}{spread.mean:.4g}{sd}{capped}")
+            remarks = {
+                f"s.e. {self.sampling_error:.2g}": self.sampling_error > 0,
+                "capped": self.has_cut_walks,
+                "some walks fell": self.has_falls,
+            }
+            said = "".join(f" ({remark})" for remark, applies in remarks.items() if applies)
+            parts.append(f"{metric} {mark}{spread.mean:.4g}{sd}{said}")
+        if self.shortfall:
+            parts.append("§: it had less than it needs")
         task = labelled(self.task, unusual(self.conditions))
         return f"<Result of {printable(f'{self.agent} on {task}')}: {', '.join(parts)}>"
 
@@ -183,8 +199,19 @@ class Result(Configuration):
 
     @property
     def has_cut_walks(self) -> bool:
-        """Whether some walk never arrived, so that the cap is a part of c."""
+        """Whether some walk was still going at the cap."""
         return bool(self.cut_share and self.cut_share.mean)
+
+    @property
+    def has_falls(self) -> bool:
+        """Whether some walk ended on an enemy or in a hole. In c it costs as much as a cut one."""
+        return bool(self.fall_share and self.fall_share.mean)
+
+    @property
+    def sampling_error(self) -> float:
+        """The standard error that sampled walks add to the mean c or value. 0 if it is exact."""
+        errors = self.values("correctness_error") or self.values("value_error")
+        return hypot(*errors) / len(errors) if errors else 0.0
 
     def values(self, measure: str) -> list[float]:
         """A measure in each run that has it."""
@@ -192,7 +219,7 @@ class Result(Configuration):
 
     def to_dict(self) -> dict[str, Any]:
         """Its object in the JSON output."""
-        names = ["task", "agent", *(each.name for each in fields(self))]
+        names = ["task", "agent", *(each.name for each in fields(self)), "shortfall"]
         hidden = ("code_parts", "history")
         return {name: _as_json(getattr(self, name)) for name in names if name not in hidden}
 
@@ -241,9 +268,29 @@ def by_task(results: Iterable[Result]) -> dict[str, list[Result]]:
     return grouped(results, lambda result: result.task)
 
 
-def shortfalls(results: Iterable[Result]) -> list[str]:
-    """A sentence for each agent whose runs were shorter than it needs."""
-    return list(dict.fromkeys(f"{r.agent} {r.shortfall}." for r in results if r.shortfall))
+def shortfalls(results: Iterable[Configuration]) -> list[str]:
+    """What the mark § means: a note for each agent that was given less than it needs."""
+    return [
+        f"§: {agent} {shortfall}."
+        for shortfall, agents in agents_by(results, lambda each: each.shortfall).items()
+        for agent in agents
+        if shortfall
+    ]
+
+
+def agents_by(
+    results: Iterable[Configuration], said_of: Callable[[Configuration], str | None]
+) -> dict[str | None, list[str]]:
+    """The agents of which each thing is said. One name stands for all its settings, if it can."""
+    found: dict[str | None, list[str]] = {}
+    for name, namesakes in grouped(results, lambda each: base_name(each.agent)).items():
+        everyone = {each.agent for each in namesakes}
+        for said, own in grouped(namesakes, said_of).items():
+            agents = list(dict.fromkeys(each.agent for each in own))
+            found.setdefault(said, []).extend(
+                [name] if len(agents) == len(everyone) > 1 else agents
+            )
+    return found
 
 
 def pooled(results: Iterable[Result]) -> list[Result]:

@@ -28,6 +28,7 @@ from mass.experiments.results import (
     Results,
     Run,
     pooled,
+    shortfalls,
     summarise,
 )
 from mass.experiments.score import Score, results_of
@@ -353,6 +354,7 @@ def _describe(folder: Path, held: _Counted, refused: object = None) -> None:
     description["agents"] = by_name(
         "agent", settings="settings", revision="revision", code_hash="code_hash"
     )
+    description["shortfalls"] = shortfalls(configuration for configuration, _ in held)
     _write_experiment(folder, description | {_REFUSED: refused})
 
 

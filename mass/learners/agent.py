@@ -5,18 +5,22 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
-from mass.errors import MazeError, blaming, check_count, hint
-from mass.learners.catalogue import BUILT_IN, PRESET, preset_of
+from mass.errors import MazeError, blaming, brief, check_count, hint
+from mass.learners.catalogue import BUILT_IN, PRESET, PRESET_NEEDS, preset_of
 from mass.learners.core.learner import Learner
 from mass.learners.user.classes import faults_of_shape, import_class
 from mass.learners.user.plain import PlainLearner
 from mass.learners.user.sources import UserCode, code_of
 from mass.pomdp.model import Spaces
 from mass.utils.settings import base_name, keywords_of, settings_in, share_out
+
+_MOST_NEEDED: Final = 50_000_000  # trials: half the longest run, since explore trials may count too
+_LENGTHS_NEEDED: Final = ("trials_needed", "final_trials_needed")
+_KIND_NEEDED: Final = "explore_only_needed"
 
 
 @dataclass(frozen=True)
@@ -50,8 +54,10 @@ class Agent:
 
     @property
     def needs(self) -> dict[str, Any]:
-        """The length of run that its class asks for."""
-        return {key: getattr(self.kind, key, 0) for key in ("trials_needed", "final_trials_needed")}
+        """The length and the kind of run that its class, and then its preset, asks for."""
+        keys = (*_LENGTHS_NEEDED, _KIND_NEEDED)
+        stated = {key: getattr(self.kind, key, getattr(Learner, key)) for key in keys}
+        return stated | PRESET_NEEDS.get((base_name(self.name), self._preset.get(PRESET)), {})
 
     def learner(self, spaces: Spaces, rng: np.random.Generator) -> Learner:
         if self.built_in:
@@ -67,8 +73,10 @@ class Agent:
             for key, value in (agent.defaults | dict(agent.given)).items():
                 if value is inspect.Parameter.empty:
                     raise MazeError(f"{key} has no default; give it with --set {key}=VALUE")
-            for key, value in agent.needs.items():
-                check_count(key, value, 0, 10**9)
+            for key in _LENGTHS_NEEDED:
+                check_count(key, agent.needs[key], 0, _MOST_NEEDED)
+            if not isinstance(kind := agent.needs[_KIND_NEEDED], bool | None):
+                raise MazeError(f"{_KIND_NEEDED} must be True, False or None, not {brief(kind)}")
             if self.built_in:  # Its constructor checks the values.
                 agent.learner(Spaces(["wait"], [[0]], 1), np.random.default_rng(0))
         return agent

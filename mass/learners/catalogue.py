@@ -90,6 +90,14 @@ PRESETS: Final[dict[str, dict[str, Settings]]] = {
     },
 }
 
+# By agent and preset: where it needs more than its class states. These are the runs in the reports.
+PRESET_NEEDS: Final[dict[tuple[str, str | None], Settings]] = {
+    ("zcs", "bull-hurst"): {"final_trials_needed": 2000},
+    ("zcsm", "gated"): {"trials_needed": 30_000, "final_trials_needed": 2000},
+    ("xcsm", "table8-woods102"): {"trials_needed": 20_000},
+    ("xcsmh", "table8-woods102"): {"trials_needed": 20_000},
+}
+
 # By name: the class, as module:Class under `mass.learners`, and the defaults that it changes.
 BUILT_IN: Final[dict[str, tuple[str, Settings]]] = {
     "agentp-self-adjusting": ("agentp.agent:SelfAdjusting", {}),

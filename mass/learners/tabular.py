@@ -147,6 +147,9 @@ class _Tabular(CompiledLearner):
 class QLearning(_Tabular):
     """The Q-learner behind ψ: values start at 1, and it explores by roulette wheel."""
 
+    trials_needed = 20_000  # as for ψ
+    explore_only_needed = False
+
     def __init__(
         self, spaces: Spaces, rng: np.random.Generator, alpha: float = ALPHA, gamma: float = GAMMA
     ) -> None:

@@ -6,7 +6,7 @@ from statistics import mean, median
 from typing import Final, NamedTuple
 
 from mass.experiments.metrics import is_capped
-from mass.experiments.protocol import Protocol
+from mass.experiments.protocol import MAZE_GAP, Protocol
 from mass.experiments.results import Result, by_task
 from mass.experiments.run import BAND, WINDOW
 from mass.papers import published
@@ -44,7 +44,10 @@ class Replication(NamedTuple):
 
     def on(self, maze: str, studies: Studies) -> Result:
         protocol = Protocol(
-            trials=self.trials, final_trials=self.final_trials, explore_only=self.explore_only
+            trials=self.trials,
+            final_trials=self.final_trials,
+            explore_only=self.explore_only,
+            every=MAZE_GAP,
         )
         return studies.classifier_system(maze, self.agent, protocol)
 

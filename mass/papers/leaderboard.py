@@ -4,6 +4,7 @@ import csv
 import inspect
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from importlib.resources import files
+from math import floor
 from statistics import fmean, geometric_mean
 from typing import Any, Final, NamedTuple, get_type_hints
 
@@ -28,8 +29,8 @@ _NEAR: Final = 1.05  # c over φ*
 _FAIR: Final = 1.25
 RARELY: Final = 0.0005  # a share of walks that would be printed as none
 
-_INTRODUCTION = """Each learner has its default settings, and the trials that its papers gave it,
-    or the evaluator's usual number if that is more. ACS is the reduced form that Kozlowski and
+_INTRODUCTION = """Each learner has its default settings, and its own protocol, as in mass
+    evaluate. ACS is the reduced form that Kozlowski and
     Unold ran, which does not credit the rule that earns a reward. Q-learning is the one behind ψ,
     which explores little once rewarded. To add your own agent or policy, run mass leaderboard."""
 
@@ -40,7 +41,7 @@ class Entry(NamedTuple):
     maze: str
     agent: str
     effector_noise: float
-    phi_star: float  # its upper bound, unless `phi_star_proven`
+    phi_star: float  # its lower bound, unless `phi_star_proven`
     phi_star_proven: int
     walk_cap: int
     trials: int  # 0 for a policy that was trained elsewhere
@@ -54,6 +55,8 @@ class Entry(NamedTuple):
     cut_share_mean: float
     steps_mean: int
     cpu_seconds_mean: float
+    fall_share_mean: float = 0.0
+    shortfall: str = ""  # what to say if it was given less than it needs
 
     @property
     def is_capped(self) -> bool:
@@ -66,7 +69,7 @@ Ranked = Mapping[str, Sequence[Entry]]  # by learner, the best first
 def entry_of(result: Result) -> Entry:
     assert result.phi_star_bounds, "every built-in maze has bounds on φ*"
     assert result.walk_cap
-    least = result.phi_star or result.phi_star_bounds[1]
+    least = result.phi_star or result.phi_star_bounds[0]
     cap = result.walk_cap
     stuck = Run(run=0, correctness=cap, cut_share=1)
     runs = [stuck if run.error else run for run in result.history]
@@ -75,8 +78,8 @@ def entry_of(result: Result) -> Entry:
         return fmean(getattr(run, measure) or 0 for run in runs)
 
     def within(ratio: float) -> int:
-        """A run with cut walks never counts, since a higher cap would raise its c."""
-        arriving = (run for run in runs if (run.cut_share or 0) < RARELY)
+        """A run whose walks are cut or fall never counts, since a higher cap would raise its c."""
+        arriving = (run for run in runs if (run.cut_share or 0) + (run.fall_share or 0) < RARELY)
         return sum((run.correctness or cap) <= ratio * least for run in arriving)
 
     return Entry(
@@ -97,6 +100,8 @@ def entry_of(result: Result) -> Entry:
         cut_share_mean=round(mean("cut_share"), 4),
         steps_mean=round(mean("steps")),
         cpu_seconds_mean=round(mean("cpu_seconds"), 4),
+        fall_share_mean=round(mean("fall_share"), 4),
+        shortfall=result.shortfall or "",
     )
 
 
@@ -168,7 +173,7 @@ def _merit(entries: Sequence[Entry]) -> _Merit:
     return _Merit(
         near=round(fmean(entry.runs_within_5_percent / entry.runs for entry in entries), 9),
         fair=round(fmean(entry.runs_within_25_percent / entry.runs for entry in entries), 9),
-        arriving=1 - fmean(entry.cut_share_mean for entry in entries),
+        arriving=1 - fmean(entry.cut_share_mean + entry.fall_share_mean for entry in entries),
         closeness=1 / _over_phi_star(entries).value,
     )
 
@@ -181,6 +186,7 @@ def _over_phi_star(entries: Sequence[Entry]) -> Cell:
         ".2f",
         sampled=any(entry.sampled_runs for entry in entries),
         capped=any(entry.is_capped for entry in entries),
+        short=any(entry.shortfall for entry in entries),
     )
 
 
@@ -228,6 +234,12 @@ def legend(entries: Sequence[Entry]) -> Iterator[str]:
             f"†: at least one walk in {1 / RARELY:,.0f} on some maze is cut at {caps} steps and "
             "counted so. A large ratio then says that the learner is often stuck, and no more."
         )
+    if fallen := dict.fromkeys(entry.maze for entry in entries if entry.fall_share_mean >= RARELY):
+        yield (
+            f"On {', '.join(fallen)} some walks fall, by meeting an enemy. They do not arrive, and "
+            "cost as much in c as a walk that is cut."
+        )
+    yield from dict.fromkeys(f"§: {e.agent} {e.shortfall}." for e in entries if e.shortfall)
     if failed := dict.fromkeys(f"{e.agent} on {e.maze}" for e in entries if e.failed_runs):
         yield (
             "A run that fails or gives up counts as never arriving, with no steps or seconds. "
@@ -237,8 +249,8 @@ def legend(entries: Sequence[Entry]) -> Iterator[str]:
         yield SAMPLED_NOTE
     if bounded := dict.fromkeys(entry.maze for entry in entries if not entry.phi_star_proven):
         yield (
-            f"With slip, φ* has only bounds on {', '.join(bounded)}. The upper one stands for it, "
-            "so a ratio there can be under 1."
+            f"With slip, φ* has only bounds on {', '.join(bounded)}. The lower one stands for it, "
+            "so a ratio there may be too high, and is never too low."
         )
 
 
@@ -256,11 +268,15 @@ def leaderboard(studies: Studies) -> Exhibit:
 
 def _by_maze(learners: Ranked) -> Table:
     mazes = next(iter(learners.values()))
-    optima = (Cell(e.phi_star, ".2f" if e.phi_star_proven else "≤ {:.2f}".format) for e in mazes)
+    optima = (Cell(e.phi_star, ".2f" if e.phi_star_proven else _at_least) for e in mazes)
     ratios = (
         figures(agent, (_over_phi_star([each]) for each in own)) for agent, own in learners.items()
     )
     return Table([words("maze", (each.maze for each in mazes)), figures("φ*", optima), *ratios])
+
+
+def _at_least(bound: float) -> str:
+    return f"≥ {floor(100 * bound) / 100:.2f}"
 
 
 def _heat_maps(boards: dict[str, Ranked]) -> Figure:

@@ -9,7 +9,7 @@ from typing import Any, Final
 from mass.defaults import ENVIRONMENTS, LEADERBOARD_RUNS, PUBLISHED_AGENTS, RUNS
 from mass.experiments.design import Design
 from mass.experiments.experiment import Experiment, Watcher
-from mass.experiments.protocol import MAZE_TRIALS, MOST_BATCH, Protocol, Resources
+from mass.experiments.protocol import MOST_BATCH, Protocol, Resources
 from mass.experiments.results import Result
 from mass.experiments.statistics.comparison import Estimate, compare
 from mass.experiments.tasks import Task
@@ -21,12 +21,10 @@ from mass.maze.sources import builtin_names, load_builtin
 from mass.measures.analysis import analyze
 from mass.measures.options import Measuring
 from mass.measures.profile import Profile
-from mass.measures.q_learning import TRIALS
 from mass.papers import published
 from mass.problem.environments import Environment
 from mass.show.wording.phrases import span
 from mass.utils.parallel import in_order
-from mass.utils.settings import base_name
 
 STORED: Final = "runs"  # the folder with a folder of results for each study
 STUDY_NAMES: Final = (
@@ -42,28 +40,12 @@ ORHAND_CAP: Final = 100
 ORHAND_PROTOCOL: Final = Protocol(trials=5000, every=5000, final_trials=1500, explore_only=True)
 ACS_PROTOCOL: Final = Protocol(trials=3000, every=1000, final_trials=1000, explore_only=True)
 _UNTIL_CONVERGED: Final = Protocol(until_converged=True)
-# For learners whose papers gave them more trials than they would otherwise get.
-_IN_ITS_PAPERS: Final = {
-    "q-learning": Protocol(trials=TRIALS),
-    "xcs": Protocol(trials=5000),
-    **dict.fromkeys(("zcs", "zcsm"), Protocol(trials=10_000, explore_only=True)),
-    **dict.fromkeys(("acs-full", "acs-sequences"), ACS_PROTOCOL),
-    **dict.fromkeys(("bacs", "pepacs", "beacs"), ORHAND_PROTOCOL),
-}
 
 
-def leaderboard_protocol(agent: Agent, asked: Protocol) -> Protocol:
-    """What was not asked for is as in the agent's papers. It is measured as each phase ends."""
-    own = _IN_ITS_PAPERS.get(base_name(agent.name), Protocol()) if agent.built_in else Protocol()
-    trials = asked.trials or own.trials or max(agent.needs["trials_needed"], MAZE_TRIALS)
-    return replace(
-        asked,
-        trials=trials,
-        every=min(trials, MOST_BATCH),
-        final_trials=asked.final_trials or own.final_trials or agent.needs["final_trials_needed"],
-        explore_only=asked.explore_only or own.explore_only,
-        times_cpu=True,
-    )
+def leaderboard_protocol(agent: Agent, task: Task, asked: Protocol) -> Protocol:
+    """The agent's own, but for what was asked. It is timed, and measured as each phase ends."""
+    own = asked.for_agent(agent, task)
+    return replace(own, every=min(own.trials_on(task), MOST_BATCH), times_cpu=True)
 
 
 def built_in(names: Iterable[str] | None = None) -> list[Maze]:
@@ -141,7 +123,7 @@ class Studies:
         tasks = design.tasks()
         runs = self.runs or LEADERBOARD_RUNS
         for agent in design.agents:
-            protocol = leaderboard_protocol(agent, Protocol())
+            protocol = leaderboard_protocol(agent, tasks[0], Protocol())
             yield from self._store("leaderboard", tasks, [agent], protocol, runs)
 
     def classifier_system(self, maze: str, agent: str, protocol: Protocol) -> Result:

@@ -53,7 +53,7 @@ class Trained:
 
     def __init__(self, task: Task, agent: Agent, protocol: Protocol, number: int) -> None:
         check_count("run", number, 0, 2**31)
-        self._learner, run = make_run(task, agent, protocol, number)
+        self._learner, run = make_run(task, agent, protocol.for_agent(agent, task), number)
         self._task = task
         self._agent = agent
         self.result = summarise(configuration_of(task, agent, protocol), [run])

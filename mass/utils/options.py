@@ -28,7 +28,7 @@ class Option(NamedTuple):
     help: str
     metavar: str = ""  # what stands for its value in --help; a switch has none
     heading: str = ""  # in --help
-    flag: str = ""  # if it is not the field's name with dashes
+    flag: str = ""  # if it is not the field's name with dashes; "--a/--no-a" can also say no
     repeats: bool = False  # whether the flag may be given several times
     needs: str = ""  # another option, without which this one would do nothing
     default: Any = None  # taken from the field

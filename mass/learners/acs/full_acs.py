@@ -135,11 +135,16 @@ def _offer_chain(agent: ACS2Arrays, percepts: PerceptTable, id: int) -> None:
         offer(agent, chain, MATCH_SET)
 
 
-class FullACS(ACS2Family):
-    """Only the chosen classifier learns."""
-
+class _FormOfACS(ACS2Family):
     kernels = Kernels(_act, _learn, action_probabilities, is_ready=is_ready)
     shown = ("quality", "reward", "marked")
+    trials_needed = 3000
+    final_trials_needed = 1000
+    explore_only_needed = True
+
+
+class FullACS(_FormOfACS):
+    """Only the chosen classifier learns."""
 
     def __init__(
         self,
@@ -154,11 +159,8 @@ class FullACS(ACS2Family):
         _add_general_classifiers(self)
 
 
-class ACSWithSequences(ACS2Family):
+class ACSWithSequences(_FormOfACS):
     """The whole action set learns."""
-
-    kernels = FullACS.kernels
-    shown = FullACS.shown
 
     def __init__(
         self,

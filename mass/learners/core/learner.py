@@ -87,9 +87,10 @@ class Learner(ABC):
     has_map: ClassVar[bool] = False  # whether it has `learnt_map`
     # Raised whenever a change alters its runs, so that stored ones are neither reused nor pooled.
     revision: ClassVar[int] = 1
-    # The length of run that it needs on the published mazes. The output says if a run was shorter.
+    # Its own protocol, which it gets by default. A result is marked if it had less.
     trials_needed: ClassVar[int] = 0
     final_trials_needed: ClassVar[int] = 0
+    explore_only_needed: ClassVar[bool | None] = None  # False to alternate, and None for either
 
     @abstractmethod
     def train(self, env: EnvState | PythonEnv, schedule: Schedule) -> Progress: ...

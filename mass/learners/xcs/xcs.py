@@ -226,7 +226,8 @@ class XCS(TernarySystem, EpsilonGreedy):
 
     kernels = Kernels(act, learn, action_probabilities, next_memory, is_ready)
     fields = FIELDS
-    trials_needed = 1000
+    trials_needed = 5000
+    explore_only_needed = False
 
     def __init__(
         self,

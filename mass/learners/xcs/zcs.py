@@ -231,6 +231,7 @@ class ZCS(TernarySystem):
     kernels = Kernels(act, learn, action_probabilities, next_memory, is_ready)
     fields = MappingProxyType({"strength": "f8"})
     trials_needed = 10_000
+    explore_only_needed = True
 
     def __init__(
         self,

@@ -8,7 +8,7 @@ from typing import Any, Final, NamedTuple
 from matplotlib.figure import Figure
 
 from mass.defaults import RUNS
-from mass.experiments.protocol import MAZE_TRIALS, Protocol
+from mass.experiments.protocol import MAZE_GAP, MAZE_TRIALS, Protocol
 from mass.experiments.results import Result, Spread
 from mass.papers import published
 from mass.papers.agentp.literature import (
@@ -115,7 +115,7 @@ class Reading(NamedTuple):
                 yield self._replace(**change)
 
     def on_literature(self, studies: Studies, runs: int) -> list[Result]:
-        protocol = self._protocol(until_converged=True)
+        protocol = self._protocol(every=MAZE_GAP, until_converged=True)
         return studies.agentp_with(self.settings, studies.literature_tasks, protocol, runs)
 
     def on_large(self, studies: Studies, runs: int) -> list[Result]:

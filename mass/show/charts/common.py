@@ -1,7 +1,7 @@
 """What all charts share."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from io import BytesIO
 from itertools import cycle
 from math import ceil
@@ -39,9 +39,10 @@ def inline_svg(figure: Figure) -> str:
 
 def svg_by_agent(figure: Figure, styles: Styles) -> str:
     """`inline_svg`, with each agent's number on its lines and bands, for a page's script."""
-    numbers = {style["label"]: number for number, style in enumerate(styles.values())}
+    labels = (style["label"].replace("§", "") for style in styles.values())
+    numbers = {label: number for number, label in enumerate(labels)}
     for artist in (each for panel in figure.axes for each in panel.get_children()):
-        if (label := str(artist.get_label()).removeprefix("_")) in numbers:
+        if (label := str(artist.get_label()).removeprefix("_").replace("§", "")) in numbers:
             artist.set_gid(f"agent-{numbers[label]}")
     return re.sub(r'<g id="agent-(\d+)">', r'<g data-agent="\1">', inline_svg(figure))
 
@@ -104,13 +105,14 @@ def use_log_scale(panel: Axes, *names: str, however_narrow: bool = False) -> Non
         axis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
 
 
-def styles_of(agents: Iterable[str]) -> Styles:
+def styles_of(agents: Iterable[str], short: Container[str] = ()) -> Styles:
+    """The label of an agent that is `short` has the mark §."""
     # matplotlib reads text between dollars as maths, and hides a label that starts with _.
     return {
         agent: {
             "color": colour,
             "linestyle": dashes,
-            "label": " " + agent_label(agent).replace("$", r"\$"),
+            "label": (" §" if agent in short else " ") + agent_label(agent).replace("$", r"\$"),
         }
         for agent, colour, dashes in zip(dict.fromkeys(agents), cycle(LINE_COLOURS), cycle(_DASHES))
     }

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import compress
-from typing import Any, Final
+from typing import Any, Final, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -25,17 +25,21 @@ from mass.show.charts.common import (
 )
 from mass.show.maps.picture import FAINT
 from mass.show.tables.results import by_type
-from mass.show.wording.phrases import counted
+from mass.show.wording.phrases import counted, listed
 from mass.utils.iterables import grouped
+
+XAxis = Literal["trials", "steps"]
 
 MOST_PANELS: Final = 20
 # The points of a curve of exploit steps. Very many runs get fewer, to save memory.
 _FEWEST_POINTS = 50
 _MOST_POINTS = 2000
 _MOST_VALUES = 5_000_000
+_MOST_STEP_POINTS: Final = 500  # of a curve against environment steps
 _MARKERS: Final = "os^Dv<>p"
 _HATCHES: Final = ("", "////", "....")  # for when the colours come round again
-_TRIALS: Final = "trials (mean; 10th to 90th percentile shaded)"
+_BAND: Final = "(mean; 10th to 90th percentile shaded)"
+_X_LABELS: Final = {"trials": f"trials {_BAND}", "steps": f"environment steps of training {_BAND}"}
 _LATENT: Final = {
     "rules": "population size",
     "knowledge": "knowledge",
@@ -45,15 +49,14 @@ _LATENT: Final = {
 
 
 def learning_curves(
-    results: Sequence[Result], styles: Styles, width: float | None = None
+    results: Sequence[Result], styles: Styles, width: float | None = None, x: XAxis = "trials"
 ) -> Figure | None:
     """A panel for each task or, where they are many, for each aliasing type."""
     if not any(result.correctness for result in results):
-        return _value_curves(results, styles, width)
+        return _value_curves(results, styles, width, x)
     results = [result for result in results if result.correctness]
-    along, label = _x_axis(results)
-    curves = partial(_curves, measure="correctness", along=along)
-    figure = _curve_chart(results, styles, width, label, curves)
+    curves = partial(_curves, measure="correctness", x=x)
+    figure = _curve_chart(results, styles, width, _X_LABELS[x], curves)
     if figure:
         measure = _ratio_label(results) if _is_pooled(results) else _c_label(results)
         figure.supylabel(measure, fontsize=10)
@@ -62,13 +65,14 @@ def learning_curves(
     return figure
 
 
-def _value_curves(results: Sequence[Result], styles: Styles, width: float | None) -> Figure | None:
+def _value_curves(
+    results: Sequence[Result], styles: Styles, width: float | None, x: XAxis
+) -> Figure | None:
     """A panel for each of the first tasks that are judged by value."""
     tasks = list(by_task(result for result in results if result.value).values())
     shown = [result for own in tasks[:MOST_PANELS] for result in own]
-    along, label = _x_axis(results)
-    curves = partial(_curves, measure="value", along=along)
-    figure = _curve_chart(shown, styles, width, label, curves)
+    curves = partial(_curves, measure="value", x=x)
+    figure = _curve_chart(shown, styles, width, _X_LABELS[x], curves)
     if figure:
         figure.supylabel(_c_label(results, "value"), fontsize=10)
         if len(tasks) > MOST_PANELS:
@@ -88,7 +92,7 @@ def exploit_steps(
     lacking = sum(each.runs - each.failed_runs for each in results) - sum(kept)
     results = list(compress(results, kept))
     averages = partial(_moving_averages, window=window)
-    figure = _curve_chart(results, styles, width, f"exploit {_TRIALS}", averages)
+    figure = _curve_chart(results, styles, width, f"exploit trials {_BAND}", averages)
     if figure:
         what = "steps to food" if all(each.correctness for each in results) else "steps"
         if _is_pooled(results):
@@ -99,6 +103,11 @@ def exploit_steps(
         figure.supylabel(label, fontsize=10, multialignment="center")
         if lacking:
             add_footnote(figure, [f"Left out: {counted(lacking, 'run')} without exploit steps."])
+        if late := dict.fromkeys(each.agent for each in results if each.explore_only):
+            add_footnote(
+                figure,
+                [f"Exploring was over before the first of these trials for {listed(late, 8)}."],
+            )
         for panel in figure.axes:
             panel.set_ylim(bottom=0)
     return figure
@@ -208,7 +217,7 @@ def box_plots(
 
 
 def latent_learning(
-    results: Sequence[Result], styles: Styles, width: float | None = None
+    results: Sequence[Result], styles: Styles, width: float | None = None, x: XAxis = "trials"
 ) -> Figure | None:
     """Kozlowski and Unold's four panels, for one task."""
     if not any(map(is_latent, results)):
@@ -220,13 +229,13 @@ def latent_learning(
     figure, panels = _panels(4, width, most_columns=2)
     for panel, (measure, label) in zip(panels, labels.items(), strict=True):
         for result in filter(lambda each: each.values(measure), results):
-            _draw_band(panel, *_curves([result], measure=measure), styles, result.agent)
+            _draw_band(panel, *_curves([result], measure=measure, x=x), styles, result.agent)
         panel.locator_params(axis="x", nbins=5)
         sampled = measure == "knowledge" and results[0].knowledge_sampled
         panel.set_ylabel(f"{label}, sampled" if sampled else label)
     panels[-1].set_yscale("log")
     panels[0].set_title(title_of(results[0].task), loc="left", weight="bold", parse_math=False)
-    figure.supxlabel(wrapped(_TRIALS, figure), fontsize=10)
+    figure.supxlabel(wrapped(_X_LABELS[x], figure), fontsize=10)
     add_legend(figure)
     return figure
 
@@ -260,6 +269,7 @@ def _c_label(results: Sequence[Result], name: str = "c, steps to food") -> str:
     remarks = {
         "some sampled": any(r.sampled_runs for r in results),
         "some capped": any(r.has_cut_walks for r in results),
+        "some fell": any(r.has_falls for r in results),
     }
     text = ", ".join(remark for remark, applies in remarks.items() if applies)
     return f"{name} ({text})" if text else name
@@ -275,19 +285,13 @@ def _yardstick(results: Sequence[Result]) -> str:
     return "φ*" if all(result.phi_star for result in results) else "a lower bound on φ*"
 
 
-def _x_axis(results: Sequence[Result]) -> tuple[str, str]:
-    """The series that all runs have, and its label."""
-    if any(result.is_scored for result in results):
-        return "steps", _TRIALS.replace("trials", "steps of training")
-    return "trial", _TRIALS
-
-
 def _curves(
-    results: Sequence[Result], relative: bool = False, *, measure: str, along: str = "trial"
+    results: Sequence[Result], relative: bool = False, *, measure: str, x: XAxis = "trials"
 ) -> tuple[Reals, Reals]:
-    """The trials, and a row for each run. One that ended early keeps its last value."""
+    """The trials or steps, and a row for each run. One that ended early keeps its last value."""
+    along, align = ("steps", _as_last_measured) if x == "steps" else ("trial", _aligned)
     curves = ((run.curve, r) for r in results for run in r.history if not run.error)
-    return _aligned([(c[along], np.divide(c[measure], _unit(r, relative))) for c, r in curves])
+    return align([(c[along], np.divide(c[measure], _unit(r, relative))) for c, r in curves])
 
 
 def _moving_averages(results: Sequence[Result], relative: bool, window: int) -> tuple[Reals, Reals]:
@@ -305,6 +309,22 @@ def _moving_averages(results: Sequence[Result], relative: bool, window: int) -> 
 def _aligned(runs: Sequence[tuple[Any, Reals]]) -> tuple[Reals, Reals]:
     trials = np.asarray(max((own for own, _ in runs), key=lambda own: own[-1]))
     return trials, np.array([np.interp(trials, own, values) for own, values in runs])
+
+
+def _as_last_measured(runs: Sequence[tuple[Any, Reals]]) -> tuple[Reals, Reals]:
+    """Runs are measured after different numbers of steps. At each, every run has its latest value.
+
+    To interpolate would credit it with what it had yet to learn. They begin once all have a value.
+
+    >>> steps, rows = _as_last_measured([([1, 4], np.array([9, 3])), ([2, 6], np.array([8, 2]))])
+    >>> steps.tolist(), rows.tolist()
+    ([2, 4, 6], [[9, 3, 3], [8, 8, 2]])
+    """
+    steps = np.unique(np.concatenate([own for own, _ in runs]))
+    steps = steps[steps >= max(own[0] for own, _ in runs)]
+    steps = steps[np.linspace(0, len(steps) - 1, min(len(steps), _MOST_STEP_POINTS), dtype=int)]
+    rows = [values[np.searchsorted(own, steps, side="right") - 1] for own, values in runs]
+    return steps, np.array(rows)
 
 
 def _draw_band(panel: Axes, trials: Reals, rows: Reals, styles: Styles, agent: str) -> None:

@@ -37,7 +37,7 @@ def sweep_chart(
         raise MazeError(f"a sweep's chart holds up to {_MOST_PANELS} panels, not {len(groups)}")
     figure, panels = grid_of(len(groups), 3, (3.8, 3.2), width)
     label = _measure_label(points, metric, with_marks=not has_lines)
-    styles = styles_of(each.agent for each in points)
+    styles = styles_of((p.agent for p in points), {p.agent for p in points if p.result.shortfall})
     for panel, (title, group) in zip(panels, groups.items(), strict=True):
         lines = (shortened(line, 40) for line in title)
         panel.set_title("\n".join(lines), fontsize=10, parse_math=False)
@@ -67,6 +67,8 @@ def _measure_label(points: Sequence[Point], metric: str, with_marks: bool) -> st
         remarks.append("≈ sampled" if with_marks else "some sampled")
     if any(each.capped for each in means):
         remarks.append("† capped" if with_marks else "some capped")
+    if metric == "correctness" and any(each.result.has_falls for each in points):
+        remarks.append("some fell")
     return f"mean {metric.replace('_', ' ')}" + (f" ({', '.join(remarks)})" if remarks else "")
 
 

@@ -28,7 +28,8 @@ _HEADINGS: Final = {
 }
 _CAPTIONS: Final = {
     "curves": "How good each agent's policy was as training went on, measured with its learning "
-    "frozen. Grey lines are the yardsticks that the table of all results explains.",
+    "frozen. Environment steps are a cost that all agents share, where their trials may differ. "
+    "Grey lines are the yardsticks that the table of all results explains.",
     "first": "The steps that each of the first exploit trials took, for learning that is over "
     "before the curves above begin.",
     "exploit": "The steps that the agent really took in exploit trials: those in which it does "
@@ -65,7 +66,8 @@ def chart_sections(results: Sequence[Result]) -> Iterator[Section]:
     charts = list(every_chart(results))
     begins_late = any((each.every or 1) > 1 for each in results)
     if begins_late and (first := draw("exploit-steps", _beginnings(results), results, window=1)):
-        charts.insert(1, Drawn("first", "first-trials", first))
+        after_curves = max(1, sum(chart.kind == "curves" for chart in charts))
+        charts.insert(after_curves, Drawn("first", "first-trials", first))
     # The section of the "exploit-steps" chart is "exploit".
     for kind, own in groupby(charts, lambda chart: chart.kind.removesuffix("-steps")):
         paragraphs = [_CAPTIONS[kind], *(_remarks_on_curves(results) if kind == "curves" else ())]
@@ -74,10 +76,13 @@ def chart_sections(results: Sequence[Result]) -> Iterator[Section]:
 
 
 def _beginnings(results: Sequence[Result]) -> list[Result]:
+    """Of the runs that had exploit trials from the start."""
+
     def beginning(run: Run) -> Run:
         return replace(run, exploit_steps=run.exploit_steps[:_FIRST_TRIALS])
 
-    return [replace(each, history=tuple(map(beginning, each.history))) for each in results]
+    alternating = (each for each in results if not each.explore_only)
+    return [replace(each, history=tuple(map(beginning, each.history))) for each in alternating]
 
 
 def _remarks_on_curves(results: Sequence[Result]) -> Iterator[str]:

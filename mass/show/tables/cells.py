@@ -20,6 +20,7 @@ _PLACES: Final = {  # of a measure's mean; the rest are whole
     "knowledge": 3,
     "generalisation": 3,
     "cut_share": 3,
+    "fall_share": 3,
     "value": 3,
 }
 _MOST_PLACES: Final = 12
@@ -31,14 +32,27 @@ def mean_of(result: Result, metric: str) -> Cell:
         return Cell()
     places = _PLACES.get(metric, 0)
     runs = len(result.values(metric))
-    return Cell(
+    cell = Cell(
         spread.mean,
         f".{places}f",
         error=spread.sd if round(spread.sd or 0, places) else None,
         remark=str(runs) if runs < result.runs else "",
         sampled=is_sampled(result, metric),
         capped=is_capped(result, metric),
+        short=bool(result.shortfall),
     )
+    return with_sampling_error(cell, result, metric, places)
+
+
+def with_sampling_error(cell: Cell, result: Result, metric: str, places: int) -> Cell:
+    """The cell of a mean, with the standard error of any sampled walks, rounded up."""
+    if metric not in ("correctness", "value") or not result.sampling_error:
+        return cell
+    error = ceil(10**places * result.sampling_error) / 10**places
+    if cell.error is None and not cell.remark:
+        return cell._replace(error=error, remark="s.e.")
+    remarks = cell.remark, f"s.e. {cell.styled(error)}"
+    return cell._replace(remark=", ".join(filter(None, remarks)))
 
 
 def phi_prime(profile: Profile) -> Cell:

@@ -5,7 +5,13 @@ from math import inf
 from typing import Final
 
 from mass.defaults import MAZE_TYPES, Format
-from mass.experiments.labels import Label, by_conditions, condition_notes, tasks_apart
+from mass.experiments.labels import (
+    Label,
+    by_conditions,
+    condition_notes,
+    protocol_notes,
+    tasks_apart,
+)
 from mass.experiments.metrics import chosen_metric, is_capped, is_sampled
 from mass.experiments.results import Result, shortfalls
 from mass.experiments.run import WINDOW
@@ -21,6 +27,11 @@ _FEWEST_FOR_SHARES: Final = 10  # mazes
 # Bands of valency, by their highest.
 _VALENCIES: Final = {1: "1", 2: "2", 3: "3", 4: "4", 6: "5–6", 10: "7–10", inf: "above 10"}
 _PLAIN_HEADINGS: Final = {"c/φ*", "rules", "ms/trial"}  # They need no note.
+# The measures by which a learner is judged, which bear the mark § if it had less than it needs.
+_VERDICTS: Final = (
+    *("online_steps", "correctness", "correctness_over_phi_star"),
+    *("value", "reward", "knowledge"),
+)
 
 
 def results_text(results: Sequence[Result], format: Format) -> str:
@@ -44,7 +55,7 @@ def result_tables(results: Sequence[Result]) -> list[Table]:
 def main_table(results: Sequence[Result]) -> Table:
     names = words("task", (r.task for r in results)), words("agent", (r.agent for r in results))
     measures = [column for column in _measures(results) if not column.is_empty]
-    return Table([*names, *measures], list(_notes(results, {each.heading for each in measures})))
+    return Table([*names, *measures], list(_notes(results, measures)))
 
 
 def _measures(results: Sequence[Result]) -> Iterator[Column]:
@@ -68,7 +79,8 @@ def _measures(results: Sequence[Result]) -> Iterator[Column]:
     informed = (r.informed_steps if has_noise(r.conditions) else None for r in results)
     yield figures("informed", (Cell(each, ".2f") for each in informed))
     if has_mazes:
-        yield runs("optimal", "optimal_runs")
+        yield runs("c≤φ′", "optimal_runs")
+        yield runs("c=φ*", "phi_star_runs")
     if any(r.solved_runs not in (None, r.optimal_runs) for r in results):
         yield runs("solved", "solved_runs")
     if any(r.trials_needed or r.final_trials or r.explore_only for r in results):
@@ -79,8 +91,13 @@ def _measures(results: Sequence[Result]) -> Iterator[Column]:
     yield figures("optimum", (cells.value_bounds(r.optimal_value_bounds) for r in results))
     yield figures("memoryless", (Cell(r.memoryless_value, ".3f") for r in results))
     yield spread("value", "value", 3)
+    if any(r.correctness is None and r.discount is None for r in results):
+        yield spread("reward", "reward", 1)
+    yield figures("env steps", (Cell(r.steps and r.steps.mean, ",.0f") for r in results))
     if any(r.has_cut_walks for r in results):
         yield mean("cut", "cut_share", phrases.share)
+    if any(r.has_falls for r in results):
+        yield mean("fell", "fall_share", phrases.share)
     if any(r.trials + r.final_trials > WINDOW for r in results):
         yield runs("converged", "converged_runs")
     yield spread("at trial", "convergence", 0)
@@ -88,8 +105,6 @@ def _measures(results: Sequence[Result]) -> Iterator[Column]:
     yield spread("steps kept", "experience", 0)
     yield spread("knowledge", "knowledge", 3)
     yield spread("general", "generalisation", 3)
-    if any(r.correctness is None and r.discount is None for r in results):
-        yield spread("reward", "reward", 1)
     if not all(r.aliasing_type for r in results):
         yield spread("ms/trial", "trial_seconds", 3, scale=1000)
     if any(r.failed_runs for r in results):
@@ -98,7 +113,8 @@ def _measures(results: Sequence[Result]) -> Iterator[Column]:
 
 def _mean(result: Result, measure: str, style: Style) -> Cell:
     spread = getattr(result, measure)
-    return Cell(spread and spread.mean, style, sampled=bool(result.sampled_runs))
+    short = _is_short(result, measure)
+    return Cell(spread and spread.mean, style, sampled=bool(result.sampled_runs), short=short)
 
 
 def _spread(result: Result, measure: str, places: int, scale: float) -> Cell:
@@ -106,17 +122,27 @@ def _spread(result: Result, measure: str, places: int, scale: float) -> Cell:
     if not (spread := getattr(result, measure)):
         return Cell()
     is_one_count = places == 1 and not spread.sd and spread.mean == int(spread.mean)
-    return Cell(
+    cell = Cell(
         spread.mean * scale,
         ".0f" if is_one_count else f".{places}f",
         error=spread.sd * scale if spread.sd else None,
         sampled=is_sampled(result, measure),
         capped=measure == "online_steps" and is_capped(result, measure),
+        short=_is_short(result, measure),
     )
+    return cells.with_sampling_error(cell, result, measure, places)
+
+
+def _is_short(result: Result, measure: str) -> bool:
+    return measure in _VERDICTS and bool(result.shortfall)
 
 
 def training_text(trained: Sequence[Result]) -> str:
     """How many trials a run had, and of what kind."""
+    if protocol_notes(trained):
+        return (
+            f"{phrases.span(r.trials + r.final_trials for r in trained)}, by each agent's protocol"
+        )
     text = phrases.span(r.trials for r in trained)
     if all(r.explore_only for r in trained):
         text += ", all exploring"
@@ -130,7 +156,8 @@ def training_text(trained: Sequence[Result]) -> str:
     return text
 
 
-def _notes(results: Sequence[Result], shown: set[str]) -> Iterator[str]:
+def _notes(results: Sequence[Result], columns: Sequence[Column]) -> Iterator[str]:
+    shown = {column.heading for column in columns}
     trained = [result for result in results if not result.is_scored]
     runs = phrases.span(result.runs for result in results)
     caps = phrases.span(result.walk_cap for result in results if result.walk_cap)
@@ -138,21 +165,31 @@ def _notes(results: Sequence[Result], shown: set[str]) -> Iterator[str]:
     yield f"Mean ± standard deviation. Runs: {runs}.{lengths}"
     if scored := dict.fromkeys(result.agent for result in results if result.is_scored):
         yield f"Trained elsewhere, and shown by each run's latest score: {', '.join(scored)}."
+    yield from protocol_notes(results)
     yield from shortfalls(results)
     yield from condition_notes(results)
     meanings = RESULT_COLUMNS | {
         "informed": f"least expected steps knowing where one is; an enemy counts as {caps}",
-        "cut": f"walks that never arrive, each counted at a cap of {caps} steps",
+        "cut": f"walks still going at the cap of {caps} steps, each counted as that many",
+        "fell": f"walks that end on an enemy or in a hole, each counted as {caps} steps",
     }
     if not any(r.correctness for r in results):
         meanings["cut"] = "walks that reach the cap, and earn no more"
     yield in_brief(meanings, (key for key in meanings if key in shown - _PLAIN_HEADINGS))
+    if forfeits := sorted({r.forfeit for r in results if r.forfeit and r.has_cut_walks}):
+        loss = " to ".join(dict.fromkeys(f"{each:,.6g}" for each in (forfeits[0], forfeits[-1])))
+        yield f"Only policies that end count, so each walk that is cut loses {loss}, undiscounted."
     if "online" in shown and any(is_capped(result, "online_steps") for result in results):
         yield "†: some of those trials never arrived, and count as their cap."
     if any(has_noise(result.conditions) for result in results):
-        yield "Under noise φ* is proven to within 0.1%, and φ′ and the optimal runs are left out."
-    if any(r.sampled_runs or r.phi_prime_error or r.knowledge_sampled for r in results):
+        yield (
+            "Under noise one figure for φ* is a proven lower bound, within 0.1% of it. φ′, and the "
+            "runs that reach either, are left out."
+        )
+    if any(cell.sampled and cell.is_computed for column in columns for cell in column.cells):
         yield phrases.SAMPLED_NOTE
+    if any(r.sampling_error for r in results):
+        yield "s.e.: the standard error that sampling the walks adds to the mean."
     if any(r.phi_star_bounds and r.phi_star is None for r in results):
         yield phrases.BOUNDS_NOTE
     if any(r.aliasing_type and 0 < r.trials + r.final_trials <= WINDOW for r in results):
@@ -189,8 +226,9 @@ def _share_table(results: Sequence[Result]) -> Table:
     for agent in dict.fromkeys(result.agent for result in results):
         own = ([r for r in group if r.agent == agent] for group in groups.values())
         columns.append(figures(agent, map(_solved, own)))
-    meaning = "Mazes on which every run was optimal or, for AgentP, solved."
-    return Table(columns, [meaning, *condition_notes(results)])
+    meaning = "Mazes on which every run had c at most φ′ or, for AgentP, was solved."
+    notes = *protocol_notes(results), *shortfalls(results), *condition_notes(results)
+    return Table(columns, [meaning, *notes])
 
 
 def _solved(results: Sequence[Result]) -> Cell:
@@ -199,4 +237,7 @@ def _solved(results: Sequence[Result]) -> Cell:
     solved = sum(r.runs in (r.optimal_runs, r.solved_runs) for r in results)
     sampled = any(r.sampled_runs for r in results)
     share = solved / len(results)
-    return Cell(solved, out_of=len(results), with_share=True, order=share, sampled=sampled)
+    short = any(r.shortfall for r in results)
+    return Cell(
+        solved, out_of=len(results), with_share=True, order=share, sampled=sampled, short=short
+    )

@@ -34,6 +34,7 @@ _MATHS: Final = {
     "γ": r"$\gamma$",
     "×": r"$\times$",
     "±": r"$\pm$",
+    "≤": r"$\le$",
     "≈": r"$\approx$",
     "†": r"$\dagger$",
     "‡": r"$\ddagger$",

@@ -30,7 +30,7 @@ Row = Profile | POMDPProfile | Estimate | Rank | Stored
 if TYPE_CHECKING:
     import pandas
 
-_OF_A_CONFIGURATION: Final = {each.name for each in fields(Configuration)}
+_OF_A_CONFIGURATION: Final = {"shortfall", *(each.name for each in fields(Configuration))}
 _OF_A_RUN: Final = [f.name for f in fields(Run) if f.name not in ("curve", "exploit_steps")]
 
 _MOST_ROWS: Final = 60

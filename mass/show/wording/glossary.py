@@ -156,14 +156,19 @@ RESULT_COLUMNS: Final = {
     "φ′": MEASURES["alias-expected"],
     "φ*": MEASURES["true optimum"],
     "informed": MEASURES["best expected"] + " Meeting an enemy counts as the cap.",
-    "optimal": "Runs with c at most φ′. That is the papers' test of success.",
+    "c≤φ′": "Runs with c at most φ′. That is the papers' test of success, and they call such a "
+    "run optimal.",
+    "c=φ*": "Runs that reach the true optimum.",
     "solved": "Runs with c at most φ′, or what AgentP scores with a perfect map.",
     "c/φ*": "Those steps over the optimum's. 1 is perfect.",
     "optimum": POMDP_MEASURES["optimum"],
     "memoryless": POMDP_MEASURES["memoryless"],
     "value": "Expected discounted reward with learning frozen. Higher is better.",
+    "env steps": "Steps in the environment that a run's training took. They are its cost.",
     "cut": "The share of the frozen policy's walks that were stopped at the cap. Each counts as "
     "that many steps, or earns no more reward.",
+    "fell": "The share of the frozen policy's walks that ended on an enemy or in a hole. Each "
+    "counts as many steps as the cap.",
     "converged": f"Runs whose c stayed within {BAND:.0%} for {WINDOW} trials, every start "
     "arriving.",
     "at trial": "When those runs converged. It cannot be before the first measurement.",

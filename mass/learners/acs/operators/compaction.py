@@ -22,6 +22,7 @@ class CompactingSystem(ACS2Family):
     drops_idle_sequences: ClassVar[bool] = False
     trials_needed = 5000
     final_trials_needed = 1500
+    explore_only_needed = True
     _is_compact = False
 
     def train(self, env: EnvState | PythonEnv, schedule: Schedule) -> Progress:
