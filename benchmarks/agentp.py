@@ -15,8 +15,9 @@ MODES = ("agentp-self-adjusting", "agentp-gradual")
 
 
 def steps_a_second(task: str, agent: str, **options: object) -> float:
-    """Through the evaluator, with one measurement at the end of each run."""
-    study = partial(mass.evaluate, task, agent, every=100_000, **options)
+    """Through the evaluator, in one kind of run for all, with one measurement at its end."""
+    one_phase = {"every": 100_000, "final_trials": 0, "explore_only": False}
+    study = partial(mass.evaluate, task, agent, **one_phase | options)
     # Once untimed, and whole, since noise and long runs reach kernels that a short one does not.
     [result] = study()
     return sum(result.values("steps")) / seconds(study)

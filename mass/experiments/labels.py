@@ -139,7 +139,7 @@ def _trials_text(run: Configuration) -> str:
     elif run.count_explore:
         kind = "that explore and exploit in turn"
     else:
-        kind = "pairs that explore and exploit"
+        kind = "explore-exploit pairs"
     text = f"{'up to ' if run.until_converged else ''}{run.trials:,} {kind}"
     if run.explore_cap:
         text += f" (exploring is cut at {run.explore_cap:,} steps)"

@@ -33,7 +33,7 @@ def test_steps_to_the_final_policy():
 
 
 def test_runs_that_never_converge_are_counted_not_averaged():
-    [stuck] = mass.evaluate("woods101", "q-learning", runs=2)
+    [stuck] = mass.evaluate("woods101", "q-learning", runs=2, trials=1000)
     assert (stuck.converged_runs, stuck.convergence, stuck.optimal_runs) == (0, None, 0)
     assert stuck.solved_runs is None
     [mixed] = mass.evaluate("maze10", "agentp-self-adjusting", runs=12)
@@ -167,7 +167,14 @@ def test_charts_and_the_report_keep_a_name_as_text(run):
         "out",
     )
     charts = {path.stem: Image.open(path) for path in Path("out/charts").iterdir()}
-    assert charts.keys() == {"curves", "exploit-steps", "types", "latent-1", "latent-woods101"}
+    assert charts.keys() == {
+        "curves",
+        "curves-by-steps",
+        "exploit-steps",
+        "types",
+        "latent-1",
+        "latent-woods101",
+    }
     for chart in charts.values():
         with chart:
             assert len(chart.convert("RGB").getcolors(10**6)) > 20

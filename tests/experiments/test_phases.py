@@ -88,6 +88,7 @@ def test_runs_with_another_final_phase_are_kept_apart(tmp_path):
 
 def test_the_output_says_when_a_run_was_shorter_than_the_agent_needs(run):
     command = ("evaluate", "woods1", "woods101", "--agent", "xcsm", "--runs", 1, "--trials", 5)
+    command += ("--final-trials", 0)
     said = "had fewer trials than it needs (--trials 10000 --final-trials 1000)"
     table = run(*command)
     assert table.stderr.count(said) == 1

@@ -192,7 +192,7 @@ def test_a_line_is_read_whatever_its_layout_and_its_text(tmp_path):
     note = 'a "run":7,"curve":{ of \udcff'
     plain, _ = edited_sample(tmp_path / "old", lambda row: {"notes": [note], "mine": {"run": 9}})
     assert [run.run for run in plain.history] == [0, 1]
-    assert plain.notes == (note[:-1] + "?",)
+    assert plain.notes == (note[:-1] + "?", "had fewer trials than it needs (--trials 20000)")
     log = tmp_path / "old" / "runs.jsonl"
     log.write_text(log.read_text().replace("[30, 8,", "[30,, 8,"))
     with pytest.raises(mass.MazeError, match="line 1: is damaged"):

@@ -33,7 +33,8 @@ def test_a_sweep_joined_in_python_keeps_every_setting():
         for alpha in alphas
     ]
     expected = [f"q-learning[alpha={alpha}]" for alpha in alphas]
-    assert names(joined, "agent") == labels(mass.plot(joined))[:4] == expected
+    assert names(joined, "agent") == expected
+    assert labels(mass.plot(joined))[:4] == [f"§{name}" for name in expected]
     assert [each.agent for each in mass.compare(joined, "steps")] == expected
     swept = mass.evaluate("maze4", "q-learning", sweep={"alpha": np.array(alphas)}, **SHORT)
     named = mass.evaluate("maze4", expected, **SHORT)

@@ -5,11 +5,12 @@ from pathlib import Path
 import pytest
 
 import mass
+from mass.experiments.design import Design
+from mass.experiments.experiment import configuration_of
 from mass.experiments.protocol import Protocol
 from mass.experiments.results import Run
-from mass.learners.agent import agent_from
 from mass.learners.catalogue import BUILT_IN
-from mass.papers.leaderboard import Entry, entry_of, ranked, ranking, stored_entries
+from mass.papers.leaderboard import Entry, entry_of, legend, ranked, ranking, stored_entries
 from mass.papers.studies import leaderboard_protocol
 
 OWN = """
@@ -140,8 +141,42 @@ def test_the_cap_does_not_decide_the_order():
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
-def test_no_learner_has_fewer_trials_than_it_needs(name):
-    agent = agent_from(name)
-    protocol = leaderboard_protocol(agent, Protocol())
-    assert protocol.trials >= max(agent.needs["trials_needed"], 1000)
-    assert protocol.final_trials >= agent.needs["final_trials_needed"]
+def test_each_learner_has_the_trials_of_its_stored_entries_and_all_that_it_needs(name):
+    design = Design("woods100", name)
+    [task], [agent] = design.tasks(), design.agents
+    planned = configuration_of(task, agent, leaderboard_protocol(agent, task, Protocol()))
+    stored = {entry.trials for entry in stored_entries() if entry.agent == name}
+    assert stored == {planned.trials + planned.final_trials}
+    assert planned.trials >= 1000
+    assert planned.shortfall is None
+    usual = configuration_of(task, agent, Protocol())
+    assert replace(usual, every=planned.every) == planned
+
+
+def test_a_newcomer_that_had_less_than_it_needs_is_marked(run):
+    words = ("leaderboard", "woods100", "--agent", "q-learning[alpha=0.5]", "--runs", 1)
+    short = run(*words, "--trials", 20).stdout
+    assert [line.split()[0] for line in short.splitlines() if "§" in line] == [
+        *2 * ["*q-learning[alpha=0.5]"],
+        "§:",
+    ]
+    assert "§" not in run(*words).stdout
+
+
+def test_a_fall_does_not_arrive_and_is_not_called_cut():
+    [result] = mass.evaluate("woods100", "random", runs=1, trials=1)
+    fallen = Run(run=0, correctness=2.4, cut_share=0, fall_share=0.25)
+    entry = entry_of(replace(result, history=(fallen,)))
+    _, row = ranking(ranked([entry], 0), "learner").rows(str, "{}")
+    assert row[1:5] == ("0%", "0%", "75%", "1.03")
+    notes = " ".join(legend([entry]))
+    assert "On woods100 some walks fall" in notes
+    assert "†" not in notes
+
+
+def test_the_lower_bound_stands_for_an_optimum_that_is_not_proven():
+    [result] = mass.evaluate("woods100", "random", runs=1, trials=1)
+    best = Run(run=0, correctness=2.5, cut_share=0)
+    entry = entry_of(replace(result, phi_star=None, phi_star_bounds=(2, 3), history=(best,)))
+    assert (entry.phi_star, entry.correctness_over_phi_star_mean) == (2, 1.25)
+    assert "The lower one stands for it" in " ".join(legend([entry]))

@@ -13,7 +13,13 @@ from warnings import catch_warnings
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import (
+    EngFormatter,
+    LogLocator,
+    MaxNLocator,
+    NullFormatter,
+    StrMethodFormatter,
+)
 
 from mass.experiments.labels import Label
 from mass.utils.escaping import printable
@@ -28,6 +34,7 @@ _LETTERS_AN_INCH = 13  # at 10 points
 # The top of an axis over its bottom. A narrower one has too few ticks, and a wide one too many.
 _NARROWEST_LOG_SCALE = 2.5
 _WIDE_LOG_SCALE = 70
+_LONG_NUMBER = 100_000  # from which ticks read 100k and 1M
 
 
 def inline_svg(figure: Figure) -> str:
@@ -102,7 +109,9 @@ def use_log_scale(panel: Axes, *names: str, however_narrow: bool = False) -> Non
             continue
         multiples = (1, 2, 5) if high < _WIDE_LOG_SCALE * low else (1,)
         axis.set_major_locator(MaxNLocator(5) if is_narrow else LogLocator(subs=multiples))
-        axis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
+        is_long = low >= 1 and high >= _LONG_NUMBER
+        formatter = EngFormatter(sep="") if is_long else StrMethodFormatter("{x:g}")
+        axis.set(major_formatter=formatter, minor_formatter=NullFormatter())
 
 
 def styles_of(agents: Iterable[str], short: Container[str] = ()) -> Styles:

@@ -36,6 +36,7 @@ _FEWEST_POINTS = 50
 _MOST_POINTS = 2000
 _MOST_VALUES = 5_000_000
 _MOST_STEP_POINTS: Final = 500  # of a curve against environment steps
+_MOST_UNEQUAL: Final = 4  # the longest curve over the shortest, on a linear axis
 _MARKERS: Final = "os^Dv<>p"
 _HATCHES: Final = ("", "////", "....")  # for when the colours come round again
 _BAND: Final = "(mean; 10th to 90th percentile shaded)"
@@ -75,6 +76,8 @@ def _value_curves(
     figure = _curve_chart(shown, styles, width, _X_LABELS[x], curves)
     if figure:
         figure.supylabel(_c_label(results, "value"), fontsize=10)
+        for panel in figure.axes if x == "steps" else ():
+            use_log_scale(panel, "x")
         if len(tasks) > MOST_PANELS:
             add_footnote(figure, [f"The first {MOST_PANELS} of {len(tasks):,} tasks."])
     return figure
@@ -108,8 +111,13 @@ def exploit_steps(
                 figure,
                 [f"Exploring was over before the first of these trials for {listed(late, 8)}."],
             )
+        lengths = [
+            each.final_trials + (0 if each.explore_only else each.trials) for each in results
+        ]
         for panel in figure.axes:
             panel.set_ylim(bottom=0)
+            if max(lengths) > _MOST_UNEQUAL * min(lengths):
+                use_log_scale(panel, "x")
     return figure
 
 
