@@ -112,9 +112,11 @@ def _exception_in(traceback: str) -> str:
 
 def say_what_went_wrong(results: Sequence["Result"], folder: Path | None) -> None:
     from mass.experiments.labels import tasks_apart
+    from mass.experiments.results import agents_by
 
-    for agent, shortfall in dict.fromkeys((each.agent, each.shortfall) for each in results):
-        note(agent, filter(None, [shortfall]))
+    for shortfall, agents in agents_by(results, lambda each: each.shortfall).items():
+        for agent in agents:
+            note(agent, filter(None, [shortfall]))
     for result in tasks_apart(results):
         label = f"{result.agent} on {result.task}"
         note(label, (text for text in result.notes if text != result.shortfall))

@@ -172,7 +172,7 @@ class Result(Configuration):
     def __repr__(self) -> str:
         metric = self.main_metric
         spread = getattr(self, metric)
-        mark = ("≈" if self.sampled_runs else "") + ("§" if self.shortfall else "")
+        mark = "≈" if self.sampled_runs else ""
         parts = [f"{self.runs:,} run{'' if self.runs == 1 else 's'}"]
         if self.failed_runs:
             parts.append(f"{self.failed_runs:,} failed")
