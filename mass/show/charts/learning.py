@@ -76,8 +76,9 @@ def _value_curves(
     figure = _curve_chart(shown, styles, width, _X_LABELS[x], curves)
     if figure:
         figure.supylabel(_c_label(results, "value"), fontsize=10)
-        for panel in figure.axes if x == "steps" else ():
-            use_log_scale(panel, "x")
+        if x == "steps" and not any(each.is_scored for each in shown):  # A score may be at 0.
+            for panel in figure.axes:
+                use_log_scale(panel, "x")
         if len(tasks) > MOST_PANELS:
             add_footnote(figure, [f"The first {MOST_PANELS} of {len(tasks):,} tasks."])
     return figure

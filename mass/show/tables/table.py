@@ -40,6 +40,7 @@ _MATHS: Final = {
     "‡": r"$\ddagger$",
     "§": r"\S{}",
     "–": "--",
+    "--": "-{}-",  # of a flag, which LaTeX would set as one dash
     "…": r"\dots{}",
 }
 _SYMBOL: Final = re.compile("|".join(map(re.escape, _MATHS)))
