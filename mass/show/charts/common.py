@@ -1,7 +1,7 @@
 """What all charts share."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from io import BytesIO
 from itertools import cycle
 from math import ceil
@@ -13,7 +13,13 @@ from warnings import catch_warnings
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import (
+    EngFormatter,
+    LogLocator,
+    MaxNLocator,
+    NullFormatter,
+    StrMethodFormatter,
+)
 
 from mass.experiments.labels import Label
 from mass.utils.escaping import printable
@@ -28,6 +34,7 @@ _LETTERS_AN_INCH = 13  # at 10 points
 # The top of an axis over its bottom. A narrower one has too few ticks, and a wide one too many.
 _NARROWEST_LOG_SCALE = 2.5
 _WIDE_LOG_SCALE = 70
+_LONG_NUMBER = 100_000  # from which ticks read 100k and 1M
 
 
 def inline_svg(figure: Figure) -> str:
@@ -39,9 +46,10 @@ def inline_svg(figure: Figure) -> str:
 
 def svg_by_agent(figure: Figure, styles: Styles) -> str:
     """`inline_svg`, with each agent's number on its lines and bands, for a page's script."""
-    numbers = {style["label"]: number for number, style in enumerate(styles.values())}
+    labels = (style["label"].replace("§", "") for style in styles.values())
+    numbers = {label: number for number, label in enumerate(labels)}
     for artist in (each for panel in figure.axes for each in panel.get_children()):
-        if (label := str(artist.get_label()).removeprefix("_")) in numbers:
+        if (label := str(artist.get_label()).removeprefix("_").replace("§", "")) in numbers:
             artist.set_gid(f"agent-{numbers[label]}")
     return re.sub(r'<g id="agent-(\d+)">', r'<g data-agent="\1">', inline_svg(figure))
 
@@ -101,16 +109,19 @@ def use_log_scale(panel: Axes, *names: str, however_narrow: bool = False) -> Non
             continue
         multiples = (1, 2, 5) if high < _WIDE_LOG_SCALE * low else (1,)
         axis.set_major_locator(MaxNLocator(5) if is_narrow else LogLocator(subs=multiples))
-        axis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
+        is_long = low >= 1 and high >= _LONG_NUMBER
+        formatter = EngFormatter(sep="") if is_long else StrMethodFormatter("{x:g}")
+        axis.set(major_formatter=formatter, minor_formatter=NullFormatter())
 
 
-def styles_of(agents: Iterable[str]) -> Styles:
+def styles_of(agents: Iterable[str], short: Container[str] = ()) -> Styles:
+    """The label of an agent that is `short` has the mark §."""
     # matplotlib reads text between dollars as maths, and hides a label that starts with _.
     return {
         agent: {
             "color": colour,
             "linestyle": dashes,
-            "label": " " + agent_label(agent).replace("$", r"\$"),
+            "label": (" §" if agent in short else " ") + agent_label(agent).replace("$", r"\$"),
         }
         for agent, colour, dashes in zip(dict.fromkeys(agents), cycle(LINE_COLOURS), cycle(_DASHES))
     }

@@ -34,11 +34,13 @@ _MATHS: Final = {
     "γ": r"$\gamma$",
     "×": r"$\times$",
     "±": r"$\pm$",
+    "≤": r"$\le$",
     "≈": r"$\approx$",
     "†": r"$\dagger$",
     "‡": r"$\ddagger$",
     "§": r"\S{}",
     "–": "--",
+    "--": "-{}-",  # of a flag, which LaTeX would set as one dash
     "…": r"\dots{}",
 }
 _SYMBOL: Final = re.compile("|".join(map(re.escape, _MATHS)))
