@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from mass.experiments.results import Result as Result
     from mass.experiments.score import Score as Score
     from mass.experiments.score import score as score
-    from mass.experiments.statistics.comparison import Estimate as Estimate
+    from mass.experiments.statistics.aggregate import Aggregate as Aggregate
     from mass.experiments.statistics.comparison import compare as compare
+    from mass.experiments.statistics.contrasts import Estimate as Estimate
     from mass.experiments.statistics.ranking import Rank as Rank
     from mass.experiments.store import load_results as load_results
     from mass.exporting.export import export as export
@@ -48,9 +49,10 @@ __version__ = VERSION
 
 # Imported on first use, so that `mass --help` does not wait for numpy and numba.
 _HOMES = {
+    "Aggregate": "experiments.statistics.aggregate",
     "Discretiser": "pomdp.gym.discretiser",
     "Drawing": "show.maps.drawing",
-    "Estimate": "experiments.statistics.comparison",
+    "Estimate": "experiments.statistics.contrasts",
     "Maze": "maze.maze",
     "MazeError": "errors",
     "POMDPModel": "pomdp.named",

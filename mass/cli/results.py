@@ -168,13 +168,18 @@ def compare(
     across_tasks: Annotated[
         bool, Option("--across-tasks", help="Rank the agents over all tasks, with Friedman's test.")
     ] = False,
+    aggregate: Annotated[
+        bool,
+        Option("--aggregate", help="Give each agent's interquartile mean of c/φ* over all tasks."),
+    ] = False,
     output: Annotated[
         Path | None,
         Option(
             "--output",
             "-o",
             metavar="FILE",
-            help="Draw the radar plot, or the critical-difference diagram: .png, .svg or .pdf.",
+            help="Draw the radar plot, the critical-difference diagram or the performance "
+            "profiles: .png, .svg or .pdf.",
         ),
     ] = None,
     width: Width = None,
@@ -185,20 +190,21 @@ def compare(
 ) -> None:
     """Say which agent is better, and how sure that is.
 
-    For each task it gives each agent's estimate with a 95% credible interval, and the probability
-    that one agent beats another.
+    For each task it gives each agent's mean with a 95% interval, and says which leads are clear,
+    allowing for every pair that is compared.
 
     \b
     Example:
       mass compare runs --metric correctness
     """
     import mass
-    from mass.experiments.metrics import checked_metrics
+    from mass.experiments.statistics.comparison import checked_options
     from mass.show.tables.table import with_raw_latex
     from mass.utils.files import check_output
 
     with as_wrong_call():
-        chosen = checked_metrics([name for each in metrics or () for name in each.split(",")], rope)
+        asked = [name for each in metrics or () for name in each.split(",")]
+        chosen = checked_options(asked, rope, across_tasks, aggregate)
         check_width(width)
     _check_raw_latex(raw_latex, renames, format)
     if width and not output:
@@ -206,13 +212,18 @@ def compare(
     if output:
         check_output(output, CHART_SUFFIXES)
     results, names = _stored(folders, renames)
-    keywords: dict[str, Any] = {"rope": rope, "across_tasks": across_tasks, **options}
-    rows: Any = mass.compare(results, chosen, rename=names, **keywords)
+    keywords: dict[str, Any] = {"rope": rope, "across_tasks": across_tasks, "aggregate": aggregate}
+    rows: Any = mass.compare(results, chosen, rename=names, **keywords, **options)
     text = mass.tabulate(rows, format)
     sys.stdout.write(with_raw_latex(text, names.values()) if raw_latex else text)
     if output:
+        from mass.show.charts import comparisons
         from mass.show.charts.common import save_chart
-        from mass.show.charts.comparisons import critical_difference_diagram, radar
 
-        draw = critical_difference_diagram if across_tasks else radar
-        save_chart(draw(rows, width), output, force=force)
+        if aggregate:
+            figure = comparisons.performance_profiles(rows, width)
+        elif across_tasks:
+            figure = comparisons.critical_difference_diagram(rows, width)
+        else:
+            figure = comparisons.radar(rows, width)
+        save_chart(figure, output, force=force)

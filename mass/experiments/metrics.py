@@ -12,6 +12,8 @@ _MORE_IS_BETTER: Final = 1
 _LESS_IS_BETTER: Final = -1
 DIRECTIONS: Final = {
     "correctness": _LESS_IS_BETTER,
+    "correctness_over_phi_prime": _LESS_IS_BETTER,
+    "correctness_over_phi_star": _LESS_IS_BETTER,
     "convergence": _LESS_IS_BETTER,
     "knowledge": _MORE_IS_BETTER,
     "generalisation": _MORE_IS_BETTER,
@@ -23,9 +25,11 @@ DIRECTIONS: Final = {
     "steps_to_final_policy": _LESS_IS_BETTER,
     "experience": _LESS_IS_BETTER,
     "cut_share": _LESS_IS_BETTER,
+    "fall_share": _LESS_IS_BETTER,
     "online_steps": _LESS_IS_BETTER,
 }
-_OF_THE_FROZEN_POLICY: Final = ("correctness", "convergence", "cut_share", "value")
+IN_STEPS: Final = ("correctness", "correctness_over_phi_prime", "correctness_over_phi_star")
+_OF_THE_FROZEN_POLICY: Final = (*IN_STEPS, "convergence", "cut_share", "fall_share", "value")
 _ALIASES: Final = {
     "generalization": "generalisation",
     "population": "rules",
@@ -51,15 +55,24 @@ def chosen_metric(results: Sequence[Result], name: str | None = None) -> str:
     return max(dict.fromkeys(usual), key=usual.count, default="correctness")
 
 
+def task_metric(results: Sequence[Result]) -> str:
+    """The one by which the agents on one task are judged. Not every agent has knowledge."""
+    usual = {each.main_metric for each in results}
+    return usual.pop() if len(usual) == 1 else "reward"
+
+
 def range_of(metric: str, result: Result) -> tuple[float, float]:
     """The least and the most that a measure can be on a task."""
-    if metric == "correctness":
-        return result.phi or 1, result.walk_cap or inf
+    if metric in IN_STEPS:
+        cap = result.walk_cap or inf
+        units = dict(zip(IN_STEPS, (1, result.phi_prime, result.phi_star), strict=True))
+        unit = units[metric] or 1
+        return min(result.phi or 1, result.phi_star or inf, cap) / unit, cap / unit
     if metric == "value":
         return -inf, result.optimal_value_bounds[1] if result.optimal_value_bounds else inf
     if metric == "reward":
         return (0, FOOD_REWARD) if result.aliasing_type else (-inf, inf)
-    if metric in ("knowledge", "generalisation", "cut_share"):
+    if metric in ("knowledge", "generalisation", "cut_share", "fall_share"):
         return 0, 1
     if metric == "convergence":
         return 0, result.trials + result.final_trials
@@ -69,10 +82,13 @@ def range_of(metric: str, result: Result) -> tuple[float, float]:
 def is_sampled(result: Result, metric: str) -> bool:
     if metric == "knowledge":
         return result.knowledge_sampled
+    if metric == "online_steps":  # It is the mean of some trials, from starts drawn at random.
+        return result.online_steps is not None
     return bool(result.sampled_runs) and metric in _OF_THE_FROZEN_POLICY
 
 
 def is_capped(result: Result, metric: str) -> bool:
     if metric == "online_steps":
         return any(run.online_capped for run in result.history)
-    return metric in ("correctness", "value") and result.has_cut_walks
+    has_falls = bool(result.fall_share and result.fall_share.mean)
+    return metric in (*IN_STEPS, "value") and (result.has_cut_walks or has_falls)

@@ -1,10 +1,16 @@
 """Kozlowski and Unold's study of latent learning: Table 3, and Figures 7 to 11."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Final
 
+import numpy as np
+
 from mass.defaults import ENVIRONMENTS, PUBLISHED_AGENTS
-from mass.experiments.statistics.comparison import Estimate
+from mass.experiments.metrics import range_of
+from mass.experiments.statistics.comparison import compare
+from mass.experiments.statistics.contrasts import Estimate
+from mass.experiments.statistics.estimation import posterior
 from mass.papers import published
 from mass.papers.exhibit import Exhibit, Pair, Pairs, claim, findings, side_by_side, within
 from mass.papers.studies import Studies
@@ -12,6 +18,7 @@ from mass.show.charts.common import styles_of
 from mass.show.charts.comparisons import radar, radar_of
 from mass.show.charts.learning import latent_learning
 from mass.show.tables.table import Cell
+from mass.utils.seeding import Use, stream
 
 _MEASURES: Final = {  # with their headings
     "knowledge": "knowledge",
@@ -38,12 +45,26 @@ def _method(studies: Studies) -> str:
         verdict."""
 
 
+def _estimates(studies: Studies, task: str) -> list[Estimate]:
+    """Those of `mass.compare`, with the location of the paper's model in place of each mean."""
+    results = {each.agent: each for each in studies.latent if each.task == task}
+
+    def modelled(estimate: Estimate) -> Estimate:
+        result = results[estimate.agent]
+        values = np.array(result.values(estimate.metric), float)
+        rng = stream(studies.seed, Use.ESTIMATION)
+        method, location, _ = posterior(values, rng, range_of(estimate.metric, result))
+        return replace(estimate, method=method, estimate=location)
+
+    return list(map(modelled, compare(results.values(), _MEASURES)))
+
+
 def table_3(studies: Studies) -> Exhibit:
     return side_by_side(_method(studies), {task: _pairs(studies, task) for task in ENVIRONMENTS})
 
 
 def _pairs(studies: Studies, task: str) -> Pairs:
-    estimates = {(e.agent, e.metric): e for e in studies.latent_estimates if e.task == task}
+    estimates = {(e.agent, e.metric): e for e in _estimates(studies, task)}
     return {
         (row["agent"], heading): _pair(row[measure], estimates[row["agent"], measure])
         for row in published.table("alcs-table-3")
@@ -79,7 +100,8 @@ def figure_11(studies: Studies) -> Exhibit:
     printed: dict[str, dict[tuple[str, str], float]] = {task: {} for task in ENVIRONMENTS}
     for row in published.table("alcs-table-3"):
         printed[row["task"]] |= {(row["agent"], key): float(row[key]) for key in _MEASURES}
-    estimates = {(e.task, e.agent, e.metric): e.estimate for e in studies.latent_estimates}
+    ours = [each for task in ENVIRONMENTS for each in _estimates(studies, task)]
+    estimates = {(e.task, e.agent, e.metric): e.estimate for e in ours}
 
     def leads(agent: str, measure: str, among: Sequence[str] = PUBLISHED_AGENTS) -> Pair:
         """Whether it has the highest estimate everywhere. In a tie, the first of `among` has."""
@@ -96,7 +118,7 @@ def figure_11(studies: Studies) -> Exhibit:
             "Time belongs to the code as much as to the algorithm, and ours indexes its match sets."
         ),
     }
-    charts = {"": radar(studies.latent_estimates), "-published": radar_of(printed)}
+    charts = {"": radar(ours), "-published": radar_of(printed)}
     charts[""].suptitle("Ours", x=0.02, ha="left", weight="bold")
     charts["-published"].suptitle("Published", x=0.02, ha="left", weight="bold")
     return side_by_side(

@@ -1,1 +1,1 @@
-"""Bayesian estimation, and tests of ranks."""
+"""Estimates, tests and ranks by which agents are compared."""

@@ -1,6 +1,7 @@
-"""The posterior of a sample's typical value, by the method that suits the sample.
+"""What the runs say of a typical value: Student's interval, and the posterior of a paper's model.
 
-Kruschke's model is a Student-t distribution, whose heavy tails discount outliers:
+Kozlowski and Unold's Table 3 rests on Kruschke's model, which is a Student-t distribution whose
+heavy tails discount outliers. Its prior is as narrow as the sample, so it needs dozens of runs.
 
     μ ~ Normal(mean, sd)      σ ~ Uniform(sd / 1000, 1000 sd)      ν − 1 ~ Exponential(mean 29)
 
@@ -30,6 +31,18 @@ class Posterior(NamedTuple):
     draws: Reals
 
 
+def is_constant(values: Reals) -> bool:
+    """Whether they differ by rounding alone, as two sums of the same steps can."""
+    return bool(np.ptp(values) <= ROUNDING * np.abs(values).max())
+
+
+def t_quantile(freedom: float) -> float:
+    """The standard errors to each end of a 95% interval."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, (1 + CREDIBLE) / 2))
+
+
 def posterior(
     values: Reals, rng: np.random.Generator, bounds: tuple[float, float] = (-np.inf, np.inf)
 ) -> Posterior:
@@ -41,7 +54,7 @@ def posterior(
 
     If the interval would leave the `bounds` of the measure, the prior is cut off at them.
     """
-    if np.ptp(values) <= ROUNDING * np.abs(values).max():
+    if is_constant(values):
         return Posterior("constant", float(values[0]), np.full(DRAWS, values[0]))
     if not _has_many_ties(values):
         locations, below = _location_posterior(values)

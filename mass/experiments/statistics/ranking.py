@@ -3,24 +3,23 @@
     χ² = 12N / (k(k + 1)) · Σ (R − (k + 1) / 2)²        CD = q · √(k(k + 1) / 6N)
 
 R is an agent's mean rank, and q a quantile of the Studentised range, over √2. The p-values rest
-on large-sample approximations.
+on large-sample approximations. Those fail for two agents, so they get the exact sign test.
 """
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from math import inf, sqrt
-from typing import Any, Final
+from typing import Any
 
 import numpy as np
 
 from mass.errors import MazeError
-from mass.experiments.labels import condition_notes
-from mass.experiments.metrics import DIRECTIONS
-from mass.experiments.results import Result, by_task
+from mass.experiments.metrics import DIRECTIONS, is_capped, is_sampled
+from mass.experiments.results import Result
 from mass.experiments.statistics.estimation import ROUNDING
+from mass.experiments.statistics.permutation import LEVEL
+from mass.experiments.statistics.suites import Suite, suites_of
 from mass.kernels.arrays import Reals
-
-LEVEL: Final = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,15 +28,15 @@ class Gap:
 
     agent: str  # the other
     difference: float  # this one's less the other's, so negative if this one is the better
-    p_value: float  # Nemenyi's
+    p_value: float  # Nemenyi's, or the sign test's where there are two agents
     significant: bool  # whether both tests are, at the 5% level
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rank:
-    """What `mass.compare(…, across_tasks=True)` returns: one agent's standing over all tasks.
+    """What `mass.compare(…, across_tasks=True)` returns: one agent's standing under one condition.
 
-    The figures of Friedman's test are the same in every agent's `Rank`.
+    The figures of Friedman's test are the same for every agent under that condition.
 
     >>> import mass
     >>> agents = ["agentp-gradual", "random"]
@@ -47,14 +46,21 @@ class Rank:
     """
 
     metric: str
+    condition: str  # such as "effector_noise=0.25"; empty if there is only one
     agent: str
     mean_rank: float  # 1 is the best
+    steps: float | None  # the environment steps of a run, on average
     tasks: int  # that were ranked
     tasks_left_out: int  # because some agent was not run there, or none has the measure
+    repeated_tasks: int  # left out because their maze is counted already
+    tasks_elsewhere: int  # under conditions that have too few tasks or agents to be ranked
     statistic: float  # Friedman's χ², corrected for ties
     uncorrected_statistic: float
     p_value: float
     critical_difference: float
+    sampled: bool  # whether the measure was sampled in some run
+    capped: bool  # whether some walk never arrived, and counted as the cap
+    shortfall: str | None  # what the agent was not given, of what it needs
     conditions: tuple[str, ...]  # of the tasks, in words
     versus: tuple[Gap, ...]
 
@@ -97,30 +103,38 @@ def best_by(metric: str, results: Sequence[Result]) -> list[Result]:
     return [each for each, rank in zip(measured, ranks, strict=True) if rank == min(ranks)]
 
 
-def rankable_tasks(
-    results: Sequence[Result], agents: Sequence[str], metric: str
-) -> list[list[Result]]:
-    """The agents' results on each task that all were run on, and where some has the measure."""
-    by_agent = ({each.agent: each for each in own} for own in by_task(results).values())
-    shared = ([own[agent] for agent in agents] for own in by_agent if own.keys() >= set(agents))
-    return [row for row in shared if any(getattr(each, metric) for each in row)]
-
-
 def ranking(results: Sequence[Result], metric: str) -> list[Rank]:
-    """The agents that have the measure, from the best mean rank to the worst."""
-    agents = list(dict.fromkeys(each.agent for each in results if getattr(each, metric)))
-    shared = rankable_tasks(results, agents, metric)
-    if len(agents) < 2 or len(shared) < 2:
+    """For each condition, the agents from the best mean rank to the worst."""
+    ranked, elsewhere = ranked_suites(results, metric)
+    if not ranked:
         raise MazeError(
-            f"ranking by {metric} needs two agents or more, all run on two tasks or more"
+            f"ranking by {metric} needs two agents or more, all run on two tasks or more that are "
+            "different mazes under the same conditions"
         )
-    ranks = np.array([ranks_by(metric, row) for row in shared])
+    return [rank for suite in ranked for rank in _ranks(suite, metric, elsewhere)]
+
+
+def ranked_suites(results: Sequence[Result], metric: str) -> tuple[list[Suite], int]:
+    """Those with two agents and two tasks or more, and the number of tasks in the rest."""
+    suites = suites_of(results, lambda result: bool(getattr(result, metric)))
+    ranked = [each for each in suites if len(each.agents) > 1 and len(each.rows) > 1]
+    return ranked, sum(each.size for each in suites) - sum(each.size for each in ranked)
+
+
+def ranks_in(suite: Suite, metric: str) -> Reals:
+    """[task, agent]"""
+    return np.array([ranks_by(metric, row) for row in suite.rows])
+
+
+def _ranks(suite: Suite, metric: str, elsewhere: int) -> list[Rank]:
+    agents = suite.agents
+    ranks = ranks_in(suite, metric)
     uncorrected, statistic, p_value = _friedman(ranks)
     critical_difference, pair_p_values = nemenyi(ranks)
+    if len(agents) == 2:
+        pair_p_values = np.full((2, 2), _sign_test(ranks))
     means = ranks.mean(axis=0).tolist()
     order = sorted(range(len(agents)), key=means.__getitem__)
-    conditions = tuple(condition_notes(r for row in shared for r in row))
-    left_out = len(by_task(results)) - len(shared)
 
     def gap(one: int, other: int) -> Gap:
         of_pair = float(pair_p_values[one, other])
@@ -134,15 +148,22 @@ def ranking(results: Sequence[Result], metric: str) -> list[Rank]:
     return [
         Rank(
             metric=metric,
+            condition=suite.condition,
             agent=agents[one],
             mean_rank=means[one],
-            tasks=len(shared),
-            tasks_left_out=left_out,
+            steps=suite.steps_of(agents[one]),
+            tasks=len(suite.rows),
+            tasks_left_out=suite.left_out,
+            repeated_tasks=suite.repeats,
+            tasks_elsewhere=elsewhere,
             statistic=statistic,
             uncorrected_statistic=uncorrected,
             p_value=p_value,
             critical_difference=critical_difference,
-            conditions=conditions,
+            sampled=any(is_sampled(row[one], metric) for row in suite.rows),
+            capped=any(is_capped(row[one], metric) for row in suite.rows),
+            shortfall=suite.shortfall_of(agents[one]),
+            conditions=suite.conditions(),
             versus=tuple(gap(one, other) for other in order if other != one),
         )
         for one in order
@@ -159,6 +180,14 @@ def _friedman(ranks: Reals) -> tuple[float, float, float]:
     variance = float(np.square(ranks - middle).sum()) / (tasks * (agents - 1))
     statistic = between / variance if variance else 0.0
     return 12 * between / (agents * (agents + 1)), statistic, float(chi2.sf(statistic, agents - 1))
+
+
+def _sign_test(ranks: Reals) -> float:
+    """From the [task, agent] ranks of two agents: the p-value of their wins, ties apart."""
+    from scipy.stats import binomtest
+
+    wins = (ranks == 1).sum(axis=0)
+    return float(binomtest(int(wins[0]), int(wins.sum())).pvalue) if wins.any() else 1.0
 
 
 def nemenyi(ranks: Reals) -> tuple[float, Reals]:

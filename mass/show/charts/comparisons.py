@@ -1,7 +1,8 @@
-"""Charts of comparisons: the radar of several measures, and the critical-difference diagram."""
+"""Charts of comparisons: the radar, the critical-difference diagram and performance profiles."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from math import ceil
+from textwrap import fill
 from typing import Final
 
 import numpy as np
@@ -11,18 +12,30 @@ from matplotlib.figure import Figure
 from mass.errors import MazeError
 from mass.experiments.labels import condition_notes
 from mass.experiments.metrics import DIRECTIONS
-from mass.experiments.statistics.comparison import Estimate
+from mass.experiments.statistics.aggregate import Aggregate
+from mass.experiments.statistics.contrasts import Estimate
 from mass.experiments.statistics.ranking import Rank
 from mass.show.charts.common import (
     LINE_COLOURS,
+    Styles,
     add_footnote,
     add_legend,
     agent_label,
     grid_of,
     styles_of,
+    tidy,
     title_of,
+    use_log_scale,
 )
-from mass.show.tables.comparisons import p_text
+from mass.show.tables.comparisons import (
+    by_ranking,
+    measure_name,
+    p_text,
+    rough_values,
+    shortfall_notes,
+)
+from mass.show.wording.phrases import counted
+from mass.utils.escaping import printable
 from mass.utils.iterables import grouped
 
 _MOST_RADARS: Final = 24
@@ -33,23 +46,22 @@ def radar(estimates: Sequence[Estimate], width: float | None = None) -> Figure:
     tasks: dict[str, dict[tuple[str, str], float]] = {}
     for each in estimates:
         tasks.setdefault(each.task, {})[each.agent, each.metric] = each.estimate
-    figure = radar_of(tasks, width)
-    notes = list(condition_notes(estimates, with_cap=False))
-    for word in ("sampled", "capped"):
-        if any(getattr(each, word) for each in estimates):
-            notes.append(f"Some values are {word}.")
-    add_footnote(figure, notes)
+    figure = radar_of(tasks, width, {each.agent for each in estimates if each.shortfall})
+    notes = condition_notes(estimates, with_cap=False)
+    add_footnote(figure, [*notes, *rough_values(estimates), *shortfall_notes(estimates)])
     return figure
 
 
 def radar_of(
-    tasks: Mapping[str, Mapping[tuple[str, str], float]], width: float | None = None
+    tasks: Mapping[str, Mapping[tuple[str, str], float]],
+    width: float | None = None,
+    short: Container[str] = (),
 ) -> Figure:
     """From each task's values by agent and measure. Each is scaled to the largest of any agent."""
     if len(tasks) > _MOST_RADARS:
         raise MazeError(f"a radar plot holds up to {_MOST_RADARS} tasks, not {len(tasks)}")
     figure, panels = grid_of(len(tasks), ceil(len(tasks) ** 0.5), (4.4, 3.9), width, polar=True)
-    styles = styles_of(agent for each in tasks.values() for agent, _ in each)
+    styles = _styles((agent for each in tasks.values() for agent, _ in each), short)
     for panel, (task, values) in zip(panels, tasks.items(), strict=True):
         agents, metrics = (list(dict.fromkeys(each)) for each in zip(*values, strict=True))
         if len(metrics) < 3:
@@ -75,26 +87,42 @@ def radar_of(
     return figure
 
 
+def _styles(agents: Iterable[str], short: Container[str]) -> Styles:
+    """With § before the name of each that was given less than it needs."""
+    return {
+        agent: style | {"label": " §" + style["label"][1:]} if agent in short else style
+        for agent, style in styles_of(agents).items()
+    }
+
+
 def _label(metric: str) -> str:
-    return f"{_AXES.get(metric, metric)} {'↑' if DIRECTIONS[metric] > 0 else '↓'}"
+    return f"{_AXES.get(metric, measure_name(metric))} {'↑' if DIRECTIONS[metric] > 0 else '↓'}"
 
 
 def critical_difference_diagram(ranks: Sequence[Rank], width: float | None = None) -> Figure:
     """Mean ranks along a line. A bar joins agents that the tests do not tell apart."""
-    groups = grouped(ranks, lambda each: each.metric).values()
+    groups = by_ranking(ranks)
     width = width or 7.5
     # Long names on both sides would leave no room for the scale.
     name_inches = 0.07 * max(len(each.agent) + len(" (1.00)") for each in ranks)
     sides = 2 if 3 * name_inches < width else 1
     heights = [1.6 + 0.5 * len(group) / sides for group in groups]
-    figure = Figure(figsize=(width, sum(heights) + 0.4), layout="constrained")
+    figure = Figure(figsize=(width, sum(heights) + 0.4 * len(groups)), layout="constrained")
     panels = figure.subplots(len(groups), squeeze=False, height_ratios=heights)[:, 0]
     for panel, group in zip(panels, groups, strict=True):
         _draw(panel, group, sides)
-    add_footnote(
-        figure, ["A bar joins agents that do not differ significantly.", *ranks[0].conditions]
-    )
+    notes = ["A bar joins agents that do not differ significantly.", *_shared_conditions(ranks)]
+    add_footnote(figure, [*notes, *rough_values(ranks), *shortfall_notes(ranks)])
     return figure
+
+
+def _shared_conditions(findings: Sequence[Rank] | Sequence[Aggregate]) -> list[str]:
+    """Each panel's title gives those in which it differs."""
+    return [note for note in findings[0].conditions if all(note in e.conditions for e in findings)]
+
+
+def _title(condition: str, *lines: str) -> str:
+    return "\n".join(filter(None, [fill(printable(condition.replace(",", ", ")), 40), *lines]))
 
 
 def cliques(ranks: Sequence[Rank]) -> list[tuple[int, int]]:
@@ -123,7 +151,7 @@ def _draw(panel: Axes, ranks: Sequence[Rank], sides: int) -> None:
         at = rank.mean_rank
         panel.plot([at, at, edge], [0, depth, depth], color="black", lw=0.9, clip_on=False)
         panel.annotate(
-            f"{agent_label(rank.agent)} ({at:.2f})",
+            f"{'§' if rank.shortfall else ''}{agent_label(rank.agent)} ({at:.2f})",
             (edge, depth),
             (-5 if on_left else 5, 0),
             textcoords="offset points",
@@ -132,15 +160,66 @@ def _draw(panel: Axes, ranks: Sequence[Rank], sides: int) -> None:
             fontsize=9,
             parse_math=False,
         )
-    reach = min(1 + first.critical_difference, count)
-    panel.plot([1, reach], [top + rows] * 2, color=LINE_COLOURS[0], marker="|", clip_on=False)
-    beyond = ",\nlonger than the scale" if 1 + first.critical_difference > count else ""
-    label = f"critical difference {first.critical_difference:.2f}{beyond}"
-    panel.text(1, top + rows + 0.3, label, va="top", fontsize=9, color=LINE_COLOURS[0])
+    if count > 2:
+        _draw_critical_difference(panel, first.critical_difference, count, top + rows)
     panel.set(xlim=(1, count), ylim=(top + rows + 1, 0), yticks=[])
     panel.set_xticks(range(1, count + 1, 1 + count // 15))
     panel.xaxis.tick_top()
     panel.spines[["left", "right", "bottom"]].set_visible(False)
-    measure = first.metric.replace("_", " ")
-    title = f"mean rank by {measure}\n{first.tasks} tasks, Friedman's {p_text(first.p_value)}"
-    panel.set_title(title, fontsize=10, loc="center" if sides == 2 else "right")
+    test = f"Friedman's {p_text(first.p_value)}"
+    if count == 2:
+        test = f"sign test {p_text(first.versus[0].p_value)}"
+    lines = f"mean rank by {measure_name(first.metric)}", f"{first.tasks} tasks, {test}"
+    title = _title(first.condition, *lines)
+    panel.set_title(title, fontsize=10, loc="center" if sides == 2 else "right", parse_math=False)
+
+
+def _draw_critical_difference(panel: Axes, length: float, count: int, depth: float) -> None:
+    reach = min(1 + length, count)
+    panel.plot([1, reach], [depth] * 2, color=LINE_COLOURS[0], marker="|", clip_on=False)
+    beyond = ",\nlonger than the scale" if 1 + length > count else ""
+    label = f"critical difference {length:.2f}{beyond}"
+    panel.text(1, depth + 0.3, label, va="top", fontsize=9, color=LINE_COLOURS[0])
+
+
+def performance_profiles(
+    aggregates: Sequence[Aggregate], width: float | None = None, agents: Iterable[str] = ()
+) -> Figure:
+    """The share of runs within each multiple of φ*, with a panel for each condition.
+
+    `agents` gives the order of the colours, where other charts have them too.
+    """
+    groups = grouped(aggregates, lambda each: each.condition)
+    figure, panels = grid_of(len(groups), 3, (3.8, 3.2), width)
+    short = {each.agent for each in aggregates if each.shortfall}
+    styles = _styles([*agents, *(each.agent for each in aggregates)], short)
+    end = 1.1 * max(1, *(each.profile[-1].ratio for each in aggregates))
+    for panel, (condition, group) in zip(panels, groups.items(), strict=True):
+        for each in group:
+            _draw_profile(panel, each, end, styles[each.agent])
+        tidy(panel).set(xlim=(1, end), ylim=(-0.02, 1.02), xlabel="τ")
+        use_log_scale(panel, "x")
+        panel.set_xlim(1, end)
+        title = _title(condition, counted(group[0].tasks, "task"))
+        panel.set_title(title, fontsize=10, parse_math=False)
+    figure.supylabel("share of runs with c ≤ τ φ*", fontsize=10)
+    add_legend(figure)
+    notes = ["Higher is better."]
+    if any(each.interval for each in aggregates):
+        notes.append("A band is the 95% interval at each τ.")
+    if any(each.bounded_tasks for each in aggregates):
+        notes.append("Where φ* has only bounds, the lower is used.")
+    notes += [*_shared_conditions(aggregates), *rough_values(aggregates)]
+    add_footnote(figure, [*notes, *shortfall_notes(aggregates)])
+    return figure
+
+
+def _draw_profile(panel: Axes, aggregate: Aggregate, end: float, style: dict[str, str]) -> None:
+    points = [*aggregate.profile, aggregate.profile[-1]]
+    ratios = [each.ratio for each in aggregate.profile]
+    corners = [min(1, ratios[0]), *ratios, end]
+    shares = [0, *(each.share for each in points)]
+    panel.plot(corners, shares, drawstyle="steps-post", **style)  # type: ignore[arg-type]
+    if aggregate.interval:
+        low, high = np.transpose([(0, 0), *(each.interval or (0, 0) for each in points)])
+        panel.fill_between(corners, low, high, step="post", color=style["color"], alpha=0.15, lw=0)

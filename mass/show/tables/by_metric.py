@@ -1,17 +1,17 @@
 """One measure of an evaluation: with the agents side by side, or against what a sweep varied."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
 from typing import Any, Final, NamedTuple
-
-import numpy as np
 
 from mass.defaults import Format
 from mass.errors import MazeError
 from mass.experiments.labels import Label, condition_notes, differing, task_traits
-from mass.experiments.metrics import DIRECTIONS, is_capped, is_sampled
-from mass.experiments.results import Result, by_task, shortfalls
-from mass.experiments.statistics.ranking import best_by, rankable_tasks, ranks_by
+from mass.experiments.metrics import DIRECTIONS, IN_STEPS, is_capped, is_sampled
+from mass.experiments.results import Result, by_task
+from mass.experiments.statistics.ranking import best_by, ranked_suites, ranks_in
 from mass.show.tables import cells
+from mass.show.tables.comparisons import costs, measure_name, shortfall_notes
 from mass.show.tables.table import Cell, Table, figures, formatted, words
 from mass.show.wording.phrases import BOUNDS_NOTE, SAMPLED_NOTE, span
 from mass.utils.iterables import grouped
@@ -20,6 +20,10 @@ from mass.utils.settings import value_text
 NO_SWEEP: Final = "no setting or condition varies among these results; make some with --sweep"
 _MEANINGS: Final = {
     "correctness": "steps to food with learning frozen",
+    "correctness_over_phi_prime": "steps to food with learning frozen, over φ′",
+    "correctness_over_phi_star": "steps to food with learning frozen, over φ*",
+    "cut_share": "the share of walks that are still going at the cap",
+    "fall_share": "the share of walks that end on an enemy or in a hole",
     "online_steps": "steps to food in the last trials, while still learning",
     "value": "the expected discounted reward with learning frozen",
     "convergence": "trials to converge, in the runs that did (counted in brackets, if not all)",
@@ -62,29 +66,39 @@ def _record(result: Result, metric: str) -> dict[str, Any]:
         "sampled": is_sampled(result, metric),
         "capped": is_capped(result, metric),
         "conditions": result.conditions,
+        "steps": result.steps and result.steps.mean,
+        "shortfall": result.shortfall,
     }
 
 
 def _metric_table(results: Sequence[Result], metric: str) -> Table:
-    """Tasks down and agents across, with a last row of mean ranks if there are several of each."""
+    """Tasks down and agents across, then a row of mean ranks for each condition that has them."""
     tasks = by_task(results)
     agents = list(dict.fromkeys(result.agent for result in results))
     means = _means(results, metric)
     names = list(tasks)
     optima = [cells.phi_star(own[0]) for own in tasks.values()]
     by_agent = {agent: [means.get((task, agent), Cell("")) for task in tasks] for agent in agents}
-    shared = rankable_tasks(results, agents, metric)
-    if len(agents) > 1 and len(shared) > 1:
-        names.append("mean rank")
+    for suite in ranked_suites(results, metric)[0]:
+        names.append(f"mean rank[{suite.condition}]" if suite.condition else "mean rank")
         optima.append(Cell(""))
-        mean_ranks = np.mean([ranks_by(metric, row) for row in shared], axis=0)
-        for agent, rank in zip(agents, mean_ranks, strict=True):
-            by_agent[agent].append(Cell(rank, ".2f"))
+        ranks = dict(zip(suite.agents, ranks_in(suite, metric).mean(axis=0), strict=True))
+        for agent, own in by_agent.items():
+            is_short = agent in ranks and bool(suite.shortfall_of(agent))
+            own.append(Cell(ranks.get(agent), ".2f", short=is_short))
     columns = [words("task", names)]
     if metric == "correctness" and any(result.phi_star_bounds for result in results):
         columns.append(figures("φ*", optima))
     columns += (figures(agent, own) for agent, own in by_agent.items())
-    return Table(columns, list(_notes(results, metric, "of a row" if len(agents) > 1 else None)))
+    notes = _notes(results, metric, "of a row" if len(agents) > 1 else None)
+    return Table(columns, [*notes, *_cost_notes(results)])
+
+
+def _cost_notes(results: Sequence[Result]) -> Iterator[str]:
+    spent = grouped((each for each in results if each.steps), lambda each: each.agent)
+    means = ((a, fmean(r.steps.mean for r in own if r.steps)) for a, own in spent.items())
+    if text := "; ".join(f"{agent} {steps:,.0f}" for agent, steps in means):
+        yield f"Environment steps in a run, on average: {text}."
 
 
 def sweep_table(points: Sequence[Point], metric: str) -> Table:
@@ -97,8 +111,10 @@ def sweep_table(points: Sequence[Point], metric: str) -> Table:
         words("task", (p.task for p in points)),
         words("agent", (p.agent for p in points)),
         *swept,
-        figures(metric.replace("_", " "), (means[each.task, each.agent] for each in results)),
+        figures(measure_name(metric), (means[each.task, each.agent] for each in results)),
     ]
+    if metric != "steps" and any(each.steps for each in results):
+        columns.append(costs(each.steps and each.steps.mean for each in results))
     has_best = any(cell.best for cell in means.values())
     return Table(columns, list(_notes(results, metric, "on a task" if has_best else None)))
 
@@ -109,8 +125,11 @@ def _setting(value: Any) -> Cell:
 
 
 def _means(results: Sequence[Result], metric: str) -> dict[tuple[str, str], Cell]:
-    """By task and agent. The best is marked on each task that has more than one."""
-    means = {(each.task, each.agent): cells.mean_of(each, metric) for each in results}
+    """By task and agent. The best mean is marked on each task that has more than one."""
+    means = {
+        (each.task, each.agent): cells.mean_of(each, metric)._replace(short=bool(each.shortfall))
+        for each in results
+    }
     for task, rivals in by_task(results).items():
         if len(rivals) > 1:
             for best in best_by(metric, rivals):
@@ -125,18 +144,18 @@ def _notes(results: Sequence[Result], metric: str, marked: str | None) -> Iterat
     lengths = f" Trials in each: {trials}." if trials else ""
     meaning = _MEANINGS.get(metric, metric.replace("_", " "))
     yield f"Mean ± standard deviation of {meaning}. Runs: {runs}.{lengths}"
-    yield from shortfalls(results)
+    yield from shortfall_notes(results)
     yield from condition_notes(results)
     if marked:
         best = "highest" if DIRECTIONS[metric] > 0 else "lowest"
-        yield f"The {best} mean {marked} is marked, whether or not its lead is significant."
+        yield f"The {best} mean {marked} is marked. Whether its lead is clear, mass compare says."
     yield from mark_notes(results, metric)
 
 
 def mark_notes(results: Sequence[Result], metric: str) -> Iterator[str]:
     """What the marks on these results' figures mean."""
     if capped := [result.walk_cap or 0 for result in results if is_capped(result, metric)]:
-        counted = f"count as {span(capped)} steps" if metric == "correctness" else "stop at the cap"
+        counted = f"count as {span(capped)} steps" if metric in IN_STEPS else "stop at the cap"
         yield f"†: some walks never arrive, and {counted}."
     if any(is_sampled(result, metric) for result in results):
         yield SAMPLED_NOTE

@@ -1,17 +1,48 @@
-"""What `mass.compare` finds, as tables: estimates on each task, and mean ranks across tasks."""
+"""What `mass.compare` finds, as tables: estimates on each task, mean ranks and aggregates."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import floor, log10
-from typing import Any
+from typing import Any, Final
 
 from mass.defaults import Format
 from mass.experiments.labels import condition_notes
-from mass.experiments.statistics.comparison import Estimate
-from mass.experiments.statistics.ranking import LEVEL, Rank
+from mass.experiments.results import Result
+from mass.experiments.statistics.aggregate import Aggregate
+from mass.experiments.statistics.contrasts import Contrast, Estimate
+from mass.experiments.statistics.estimation import ROUNDING
+from mass.experiments.statistics.permutation import LEVEL, can_be_clear, runs_needed
+from mass.experiments.statistics.ranking import Rank
 from mass.show.tables.flat import flat
-from mass.show.tables.table import Cell, Table, figures, formatted, words
-from mass.show.wording.phrases import counted
+from mass.show.tables.table import Cell, Column, Table, figures, formatted, words
+from mass.show.wording.phrases import SAMPLED_NOTE, counted
 from mass.utils.iterables import grouped
+
+Finding = Estimate | Rank | Aggregate
+
+_NAMES: Final = {"correctness_over_phi_prime": "c/φ′", "correctness_over_phi_star": "c/φ*"}
+_AFTER_THE_CONTRAST: Final = (
+    *("conditions", "sampled", "capped", "shortfall"),
+    *("steps", "leads", "clearly_beats", "pairs"),
+)
+_NEARLY_CERTAIN: Final = 0.999
+_COST_NOTE: Final = "env steps: the environment steps that a run took, on average."
+
+
+def measure_name(metric: str) -> str:
+    return _NAMES.get(metric, metric.replace("_", " "))
+
+
+def shortfall_notes(findings: Iterable[Finding | Result]) -> list[str]:
+    """What the mark § means, for each agent that has it."""
+    return list(dict.fromkeys(f"§: {e.agent} {e.shortfall}." for e in findings if e.shortfall))
+
+
+def costs(steps: Iterable[float | None]) -> Column:
+    return figures("env steps", (Cell(each, ",.0f") for each in steps))
+
+
+def without_empty(columns: Iterable[Column], notes: Iterable[str]) -> Table:
+    return Table([each for each in columns if not each.is_empty], list(notes))
 
 
 def estimates_text(estimates: Sequence[Estimate], format: Format) -> str:
@@ -27,67 +58,99 @@ def _estimate_table(estimates: Sequence[Estimate]) -> Table:
         words("measure", map(_measure, estimates)),
         words("agent", (f"{numbers[each.agent]} {each.agent}" for each in estimates)),
         figures("runs", (each.runs for each in estimates)),
-        figures("estimate", map(_estimate, estimates)),
+        figures("mean", map(_estimate, estimates)),
         figures("95% interval", map(interval, estimates)),
+        costs(each.steps for each in estimates),
+        words("clearly better than", (_beaten(each, numbers) for each in estimates)),
     ]
     for agent, number in numbers.items():
-        chances = figures(f"vs {number}", (_chances(each, agent) for each in estimates))
-        if not chances.is_empty:
-            columns.append(chances)
-    return Table(columns, list(_estimate_notes(estimates)))
+        columns.append(figures(f"vs {number}", (_chances(each, agent) for each in estimates)))
+    return without_empty(columns, _estimate_notes(estimates))
 
 
 def _measure(each: Estimate) -> str:
     remarks = (f" ({word})" for word in ("sampled", "capped") if getattr(each, word))
-    return each.metric + "".join(remarks)
+    return _NAMES.get(each.metric, each.metric) + "".join(remarks)
 
 
 def _estimate(each: Estimate) -> Cell:
-    low, high = each.interval
-    if low == high:
-        return Cell(each.estimate, ".4g" if each.estimate % 1 else ".0f")
-    return Cell(each.estimate, interval(each).style, bootstrapped=each.method == "bootstrap")
+    style = interval(each).style or (".4g" if each.estimate % 1 else ".0f")
+    return Cell(each.estimate, style, short=bool(each.shortfall), best=each.leads)
 
 
-def interval(estimate: Estimate, if_constant: str = "") -> Cell:
+def interval(estimate: Estimate | Aggregate, if_constant: str = "") -> Cell:
     """To as many places as its width warrants."""
+    if estimate.interval is None:
+        return Cell()
     low, high = estimate.interval
     if low == high:
         return Cell(if_constant)
     return Cell(None, f".{max(0, 1 - floor(log10(high - low)))}f", bounds=estimate.interval)
 
 
+def _beaten(estimate: Estimate, numbers: dict[str, int]) -> str:
+    if estimate.leads:
+        return "all"
+    beaten = ", ".join(str(numbers[each.agent]) for each in estimate.versus if each.clear)
+    return beaten or ("none" if estimate.versus else "")
+
+
 def _chances(estimate: Estimate, rival: str) -> Cell:
     for each in estimate.versus:
         if each.agent == rival:
-            return Cell(f"{each.beats:.2f}/{each.equivalent:.2f}", order=each.beats)
+            return Cell(f"{beats_text(each.beats)}/{each.equivalent:.2f}", order=each.beats)
     return Cell("")
 
 
+def beats_text(beats: float) -> str:
+    """Rounded down, and never 1, since no number of runs makes a lead certain."""
+    return f"{min(floor(1000 * beats + ROUNDING) / 1000, _NEARLY_CERTAIN):.3f}"
+
+
 def _estimate_notes(estimates: Sequence[Estimate]) -> Iterator[str]:
-    yield "Estimates are the location of a Student-t model, which discounts outlying runs."
-    if any(each.method == "bootstrap" for each in estimates):
-        yield (
-            "†: many runs are tied, so this is a Bayesian bootstrap of the mean. It knows only the"
-            " values seen, so a single stray run can make a lead look certain."
-        )
-    if any(each.capped for each in estimates):
-        yield "capped: some walks never arrive, and count as the cap."
+    yield "The mean of the runs, with Student's confidence interval."
     if any(each.method == "constant" for each in estimates):
         yield "No interval: every run gave this value, which does not prove that all would."
+    if any(each.steps is not None for each in estimates):
+        yield _COST_NOTE
     if any(each.versus for each in estimates):
         yield (
-            "vs: the probability of beating that agent, then that of being practically equal to it."
+            "vs: 1 less the p-value of a lead over that agent alone, by an exact permutation test, "
+            "then the probability of being practically equal to it."
         )
+        yield (
+            f"A lead is clear if it is significant at the {LEVEL:.0%} level, allowing for every "
+            "pair that is compared by its measure. A mean is marked only if all its leads are."
+        )
+        yield from too_few_runs(estimates)
+    if any(each.capped for each in estimates):
+        yield "capped: some walks never arrive, and count as the cap."
     if any(each.metric == "convergence" for each in estimates):
         yield "Convergence is of the runs that converged."
+    yield from shortfall_notes(estimates)
     yield from condition_notes(estimates)
+
+
+def too_few_runs(estimates: Sequence[Estimate]) -> Iterator[str]:
+    """A sentence if some pair has so few runs that no lead could have been clear."""
+    runs = {(each.task, each.metric, each.agent): each.runs for each in estimates}
+
+    def is_hopeless(own: Estimate, other: Contrast) -> bool:
+        other_runs = runs.get((own.task, own.metric, other.agent), own.runs)
+        return not can_be_clear(own.runs, other_runs, own.pairs)
+
+    undecided = (each for each in estimates if not any(other.clear for other in each.versus))
+    if pairs := [e.pairs for e in undecided if any(is_hopeless(e, other) for other in e.versus)]:
+        yield (
+            f"Some agents have too few runs for any lead to be shown: with "
+            f"{counted(max(pairs), 'pair')} compared, that takes {runs_needed(max(pairs))} of each."
+        )
 
 
 def _contrast_rows(estimate: Estimate) -> Iterator[dict[str, Any]]:
     """One for each other agent, or one with blanks if there is none."""
     own = flat(estimate)
-    remarks = {key: own.pop(key) for key in ("conditions", "sampled", "capped")}
+    remarks = {key: own.pop(key) for key in _AFTER_THE_CONTRAST}
     for each in estimate.versus or [None]:
         contrast = {
             "versus": each and each.agent,
@@ -97,40 +160,68 @@ def _contrast_rows(estimate: Estimate) -> Iterator[dict[str, Any]]:
             "beats": each and each.beats,
             "rope": each and each.rope,
             "equivalent": each and each.equivalent,
+            "clear": each and each.clear,
         }
         yield own | contrast | remarks
 
 
 def ranks_text(ranks: Sequence[Rank], format: Format) -> str:
-    by_metric = grouped(ranks, lambda each: each.metric).values()
     objects = (each.to_dict() for each in ranks)
     rows = (row for each in ranks for row in _gap_rows(each))
-    return formatted(format, lambda: map(rank_table, by_metric), objects, rows)
+    return formatted(format, lambda: map(rank_table, by_ranking(ranks)), objects, rows)
+
+
+def by_ranking(ranks: Iterable[Rank]) -> list[list[Rank]]:
+    """Those of each measure and condition."""
+    return list(grouped(ranks, lambda each: (each.metric, each.condition)).values())
 
 
 def rank_table(ranks: Sequence[Rank]) -> Table:
-    """For one measure, best first."""
+    """For one measure and condition, from the best mean rank."""
     first = ranks[0]
     columns = [
+        words("condition", (each.condition for each in ranks)),
         words("agent", (each.agent for each in ranks)),
-        figures("mean rank", (Cell(each.mean_rank, ".2f") for each in ranks)),
+        figures("mean rank", (Cell(e.mean_rank, ".2f", short=bool(e.shortfall)) for e in ranks)),
+        costs(each.steps for each in ranks),
         words("significantly better than", (", ".join(each.beaten) or "none" for each in ranks)),
     ]
-    verdict = "the agents differ" if first.p_value < LEVEL else "no difference is shown"
-    measure = first.metric.replace("_", " ")
-    notes = [
-        f"Ranked by mean {measure} on each of {first.tasks} tasks; 1 is best.",
-        f"Friedman's test: χ² = {first.statistic:.2f}, {p_text(first.p_value)}, so {verdict}.",
-        f"Nemenyi's test: mean ranks {first.critical_difference:.2f} or more apart differ at the "
-        f"{LEVEL:.0%} level. Both tests are approximate, and rough with under ten tasks.",
-        *first.conditions,
-    ]
-    if first.tasks_left_out:
-        notes.append(
-            f"Left out: {counted(first.tasks_left_out, 'task')} that not every agent was run on, "
-            "or without this measure."
-        )
-    return Table(columns, notes)
+    measure = measure_name(first.metric)
+    notes = [f"Ranked by mean {measure} on each of {first.tasks} tasks; 1 is best."]
+    if len(ranks) == 2:
+        verdict = "they differ" if first.versus[0].significant else "no difference is shown"
+        notes.append(f"The sign test: {p_text(first.versus[0].p_value)}, so {verdict}.")
+    else:
+        verdict = "the agents differ" if first.p_value < LEVEL else "no difference is shown"
+        notes += [
+            f"Friedman's test: χ² = {first.statistic:.2f}, {p_text(first.p_value)}, so {verdict}.",
+            f"Nemenyi's test: mean ranks {first.critical_difference:.2f} or more apart differ at "
+            f"the {LEVEL:.0%} level. Both tests are approximate, and rough with under ten tasks.",
+        ]
+    if any(each.steps is not None for each in ranks):
+        notes.append(_COST_NOTE)
+    notes += rough_values(ranks)
+    notes += [*shortfall_notes(ranks), *first.conditions, *_left_out(first, "this measure")]
+    if first.tasks_elsewhere:
+        tasks = counted(first.tasks_elsewhere, "task")
+        notes.append(f"Not ranked: {tasks} under other conditions, with too few tasks or agents.")
+    return without_empty(columns, notes)
+
+
+def rough_values(findings: Sequence[Finding]) -> list[str]:
+    """A sentence if some rest on sampled values, and one if on capped values."""
+    kinds = (word for word in ("sampled", "capped") if any(getattr(e, word) for e in findings))
+    return [f"Some values are {word}." for word in kinds]
+
+
+def _left_out(finding: Rank | Aggregate, needed: str) -> Iterator[str]:
+    under = f" under {finding.condition}" if finding.condition else ""
+    if finding.tasks_left_out:
+        tasks = counted(finding.tasks_left_out, "task")
+        yield f"Left out{under}: {tasks} that not every agent was run on, or without {needed}."
+    if finding.repeated_tasks:
+        tasks = counted(finding.repeated_tasks, "task")
+        yield f"Left out{under}: {tasks} whose maze is counted already."
 
 
 def p_text(p_value: float) -> str:
@@ -147,3 +238,66 @@ def _gap_rows(rank: Rank) -> Iterator[dict[str, Any]]:
             "versus_p_value": gap.p_value,
             "significant": gap.significant,
         }
+
+
+def aggregates_text(aggregates: Sequence[Aggregate], format: Format) -> str:
+    objects = (each.to_dict() for each in aggregates)
+    rows = (flat(each) | {"conditions": " ".join(each.conditions)} for each in aggregates)
+    return formatted(format, lambda: [aggregate_table(aggregates)], objects, rows)
+
+
+def aggregate_table(aggregates: Sequence[Aggregate]) -> Table:
+    columns = [
+        words("condition", (each.condition for each in aggregates)),
+        words("agent", (each.agent for each in aggregates)),
+        figures("tasks", (each.tasks for each in aggregates)),
+        figures("runs", (each.runs for each in aggregates)),
+        figures("IQM of c/φ*", map(_interquartile_mean, aggregates)),
+        figures("95% interval", map(interval, aggregates)),
+        costs(each.steps for each in aggregates),
+    ]
+    return without_empty(columns, _aggregate_notes(aggregates))
+
+
+def _interquartile_mean(each: Aggregate) -> Cell:
+    return Cell(
+        each.estimate,
+        max(".2f", str(interval(each).style)),
+        sampled=each.sampled,
+        capped=each.capped,
+        unproven=bool(each.bounded_tasks),
+        short=bool(each.shortfall),
+    )
+
+
+def _aggregate_notes(aggregates: Sequence[Aggregate]) -> Iterator[str]:
+    yield (
+        "IQM: the interquartile mean, that of the middle half of the runs on all tasks. 1 is "
+        "optimal. Its interval is from a stratified bootstrap, and holds for these tasks only."
+    )
+    if any(each.interval is None for each in aggregates):
+        yield "There is no interval where a task has a single run."
+    if any(each.interval and each.interval[0] == each.interval[1] for each in aggregates):
+        yield "No interval: these runs always give this value, which does not prove that all would."
+    if any(each.steps is not None for each in aggregates):
+        yield _COST_NOTE
+    if any(each.sampled for each in aggregates):
+        yield SAMPLED_NOTE
+    if any(each.capped for each in aggregates):
+        yield "†: some walks never arrive, and count as the cap."
+    if any(each.bounded_tasks for each in aggregates):
+        yield "‡: φ* has only bounds on some tasks. The lower is used, so c/φ* may be overstated."
+    for each in aggregates:
+        if each.failed_runs:
+            under = f" under {each.condition}" if each.condition else ""
+            runs = counted(each.failed_runs, "failed run")
+            yield f"Counted as never arriving: {runs} of {each.agent}{under}."
+    yield from shortfall_notes(aggregates)
+    for first, *_ in grouped(aggregates, lambda each: each.condition).values():
+        said = " ".join(first.conditions)
+        if said:
+            yield f"{first.condition}: {said}" if first.condition else said
+        yield from _left_out(first, "a φ*")
+    if elsewhere := aggregates[0].tasks_elsewhere:
+        tasks = counted(elsewhere, "task")
+        yield f"Left out: {tasks} under other conditions, where none has a φ* and every agent."

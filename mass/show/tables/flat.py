@@ -5,6 +5,7 @@ from dataclasses import fields
 from typing import Any, Final
 
 from mass.experiments.results import MEASURES, Result
+from mass.experiments.statistics.contrasts import Estimate
 from mass.maze.cells import cells_text
 from mass.measures.profile import QLearning
 
@@ -14,6 +15,7 @@ _LISTS_OF_OBJECTS: Final = (
     "conflicts",
     "controller_to_solve",
     "controller_to_be_optimal",
+    "profile",
     "versus",
 )
 
@@ -29,6 +31,8 @@ def flat(item: Any) -> dict[str, Any]:
             row |= prefixed(name, value or {"mean": None, "sd": None})
         elif name not in _LISTS_OF_OBJECTS:
             row |= columns_of(name, value)
+    if isinstance(item, Estimate):
+        row["clearly_beats"] = "; ".join(each.agent for each in item.versus if each.clear)
     return row
 
 

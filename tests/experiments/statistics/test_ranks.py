@@ -16,6 +16,7 @@ import mass
 from mass.experiments.results import Run, summarise
 from mass.experiments.statistics.ranking import nemenyi, ranks_of
 from mass.show.charts.comparisons import cliques, critical_difference_diagram
+from tests.experiments.statistics.invented import page_text, result
 
 METHODS = ("C4.5", "C4.5+m", "C4.5+cf", "C4.5+m+cf")
 # The AUC in thousandths, on 14 data sets. The paper ranks the two figures of 975 apart, by digits
@@ -29,9 +30,12 @@ AUC = np.array([
 
 
 def results_with(table, agents=METHODS, metric="reward"):
-    [real] = mass.evaluate("woods1", "random", runs=1, trials=1)
+    real = result("any", [])
     return [
-        summarise(replace(real, task=f"task {task}", agent=agent), [Run(run=0, **{metric: x})])
+        summarise(
+            replace(real, task=f"task {task}", task_hash=str(task), agent=agent),
+            [Run(run=0, **{metric: x})],
+        )
         for task, row in enumerate(table)
         for agent, x in zip(agents, row, strict=True)
     ]
@@ -70,6 +74,7 @@ def test_long_names_leave_room_for_the_scale_in_one_column():
     ranks = mass.compare(results_with([(4, 3, 2, 1)] * 3, agents), "reward", across_tasks=True)
     figure = critical_difference_diagram(ranks, width=3.4)
     figure.draw_without_rendering()
+    assert "critical difference 2.71" in figure.axes[0].texts[-1].get_text()
     assert figure.axes[0].get_position().width > 0.4
 
 
@@ -80,12 +85,6 @@ def test_a_task_that_an_agent_lacks_is_left_out_and_counted():
     assert "Left out: 1 task" in mass.tabulate(ranks)
     with pytest.raises(mass.MazeError, match="two tasks or more"):
         mass.compare(results[:3], "reward", across_tasks=True)
-
-
-def page_text(results, path, monkeypatch):
-    monkeypatch.setattr("mass.show.pages.result_charts.chart_sections", lambda results: ())
-    mass.report(results, path)
-    return re.sub(r"<[^>]*>", " ", path.read_text("utf-8"))
 
 
 @pytest.mark.parametrize(
@@ -112,4 +111,5 @@ def test_the_command_ranks_and_draws(run):
         ("q-learning", 1),
         ("random", 2),
     ]
-    assert "critical difference 1.39" in Path("ranks.svg").read_text("utf-8")
+    assert json.loads(printed)[0]["critical_difference"] == pytest.approx(1.39, abs=0.005)
+    assert "2 tasks, sign test p = 0.500" in Path("ranks.svg").read_text("utf-8")

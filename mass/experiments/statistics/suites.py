@@ -1,0 +1,122 @@
+"""The sets of tasks over which agents may be summed up: one for each condition, each maze once."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean, median
+from typing import Final, NamedTuple
+
+from mass.experiments.labels import Label, Traits, condition_notes, differing, task_traits
+from mass.experiments.results import Result, by_task
+from mass.problem.conditions import MAZE_RULES
+from mass.utils.iterables import grouped
+
+Row = list[Result]  # the results on one task
+
+_NATIVE_SENSORS: Final = (None, "4", "8")
+
+
+class Suite(NamedTuple):
+    """The results of the same agents on several tasks, under one condition."""
+
+    condition: str  # such as "effector_noise=0.25"; empty where nothing tells it from another
+    agents: list[str]
+    rows: list[Row]  # each with a result for each of those agents
+    left_out: int  # tasks that some agent was not run on, or that lack the measure
+    repeats: int  # tasks left out because their maze is here already
+
+    @property
+    def size(self) -> int:
+        """Its tasks, with those that are left out."""
+        return len(self.rows) + self.left_out + self.repeats
+
+    def results_of(self, agent: str) -> list[Result]:
+        place = self.agents.index(agent)
+        return [row[place] for row in self.rows]
+
+    def conditions(self) -> tuple[str, ...]:
+        """In words, since no table over these tasks shows their labels."""
+        tasks = (replace(row[0], task=str(row[0].task)) for row in self.rows)
+        return tuple(condition_notes(tasks))
+
+    def steps_of(self, agent: str) -> float | None:
+        """The environment steps of a run, on average over the tasks."""
+        means = [each.steps.mean for each in self.results_of(agent) if each.steps]
+        return fmean(means) if means else None
+
+    def shortfall_of(self, agent: str) -> str | None:
+        said = dict.fromkeys(each.shortfall for each in self.results_of(agent))
+        return "; ".join(filter(None, said)) or None
+
+
+def suites_of(results: Sequence[Result], is_measured: Callable[[Result], bool]) -> list[Suite]:
+    """One for each condition. An agent takes part if it is measured somewhere, or its runs fail."""
+    suites = []
+    for condition, rows in _by_condition(list(by_task(results).values())).items():
+        taking_part = (r for row in rows for r in row if is_measured(r) or r.failed_runs == r.runs)
+        agents = list(dict.fromkeys(each.agent for each in taking_part))
+        by_agent = ({each.agent: each for each in row} for row in rows)
+        shared = ([own[agent] for agent in agents] for own in by_agent if own.keys() >= set(agents))
+        usable = [row for row in shared if any(map(is_measured, row))]
+        once = [twins[0] for twins in grouped(usable, _maze).values()]
+        suites.append(
+            Suite(condition, agents, once, len(rows) - len(usable), len(usable) - len(once))
+        )
+    return suites
+
+
+def _maze(row: Row) -> tuple[str | None, ...]:
+    """Equal for the same maze or environment, whatever it is called."""
+    return row[0].task_hash, row[0].environment_hash
+
+
+def _by_condition(rows: Sequence[Row]) -> dict[str, list[Row]]:
+    """The tasks under each condition.
+
+    Mazes differ in their rules and settings as in their layout, so those are conditions only where
+    one maze was run with several values of them.
+    """
+    traits = [task_traits(row[0]) for row in rows]
+    varied = {key for row in rows for key in Label.of(row[0].task).shown}
+    for twins in grouped(rows, _maze).values():
+        varied.update(differing([task_traits(row[0]) for row in twins]))
+    if any(each.get("sensor") not in _NATIVE_SENSORS for each in traits):
+        varied.add("sensor")
+    outward = {key for row in rows for key in row[0].conditions} - set(MAZE_RULES)
+    keys = [key for key in differing(traits) if key in varied | outward]
+    groups = grouped(rows, lambda row: _label(task_traits(row[0]), keys))
+    return {
+        label.brackets[1:-1]: capped
+        for uncapped, alike in groups.items()
+        for label, capped in _by_cap(uncapped, alike)
+    }
+
+
+def _label(traits: Traits, keys: Sequence[str]) -> Label:
+    shown = {key: traits[key] for key in keys if key in traits}
+    if "starts" in shown:
+        shown["starts"] = shown["starts"] or "all"
+    return Label.of("").adding(shown)
+
+
+def _by_cap(label: Label, rows: Sequence[Row]) -> Iterator[tuple[Label, list[Row]]]:
+    """The tasks under each cap that is a condition, and the rest.
+
+    Each maze has a default cap of its own. So a cap is a condition only if every maze that was run
+    under several was run under that one.
+    """
+
+    def cap_of(row: Row) -> int:
+        return int(row[0].conditions.get("cap") or 0)
+
+    namesakes = grouped(rows, _maze).values()
+    caps = [set(map(cap_of, twins)) for twins in namesakes]
+    several = [each for each in caps if len(each) > 1]
+    counts = Counter(cap for each in several for cap in each)
+    apart = {cap for cap, count in counts.items() if count == len(several)}
+    others = [cap for each in caps for cap in each - apart]
+    if apart and others and len(apart) == len(counts):
+        # One of them is those mazes' default, and belongs with the defaults of the others.
+        apart.remove(min(sorted(apart), key=lambda cap: abs(cap - median(others))))
+    for cap, own in grouped(rows, lambda row: cap_of(row) if cap_of(row) in apart else 0).items():
+        yield label.adding({"cap": cap or "other"} if apart else {}), own
