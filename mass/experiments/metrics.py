@@ -79,6 +79,11 @@ def range_of(metric: str, result: Result) -> tuple[float, float]:
     return 0, inf
 
 
+def cost_of(result: Result) -> float | None:
+    """The environment steps of a run, on average."""
+    return result.steps.mean if result.steps else None
+
+
 def is_sampled(result: Result, metric: str) -> bool:
     if metric == "knowledge":
         return result.knowledge_sampled

@@ -145,7 +145,11 @@ def summary(
     runs = np.concatenate(strata)
     levels, places = np.unique(runs, return_inverse=True)
     trim = len(runs) // 4 / len(runs)  # whole runs, as scipy's `trim_mean` cuts
-    corners = np.unique(np.linspace(0, len(levels) - 1, _MOST_POINTS).round().astype(int))
+    weights = np.bincount(places, np.repeat(1 / sizes, sizes)).astype(float)
+    shares = np.cumsum(weights) / len(strata)
+    corners = np.arange(len(levels))
+    if len(levels) > _MOST_POINTS:  # Those at which the profile passes each hundredth.
+        corners = np.unique(_reaching(shares, np.linspace(0, 1, _MOST_POINTS + 1)))
 
     def statistics(weights: Reals) -> Reals:
         """From the weight of each level: the interquartile mean, then the profile."""
@@ -153,13 +157,11 @@ def summary(
         middle = np.diff(below.clip(trim, 1 - trim), prepend=trim) / (1 - 2 * trim)
         return np.column_stack([middle @ levels, below[:, corners]]).round(_PLACES)
 
-    weights = np.bincount(places, np.repeat(1 / sizes, sizes))
     [found] = statistics(weights[None])
     intervals: list[Interval | None] = [None] * len(found)
     if sizes.min() > 1:
         drawn = np.vstack(list(map(statistics, _resampled(places, sizes, len(levels), rng))))
-        below = np.cumsum(weights) / len(strata)
-        quartiles = levels[np.searchsorted(below, [trim, 1 - trim]).clip(max=len(levels) - 1)]
+        quartiles = levels[_reaching(shares, np.array([trim, 1 - trim]))]
         # What each run adds to each statistic.
         parts = np.column_stack([runs.clip(*quartiles), runs[:, None] <= levels[corners]])
         low, high = _widened(found, drawn, _freedom(parts, sizes))
@@ -168,6 +170,11 @@ def summary(
         intervals = list(zip(low.tolist(), high.tolist(), strict=True))
     profile = map(ProfilePoint, levels[corners].tolist(), found[1:].tolist(), intervals[1:])
     return float(found[0]), intervals[0], tuple(profile)
+
+
+def _reaching(shares: Reals, wanted: Reals) -> Ints:
+    """The first level at which the share of runs reaches each of those wanted."""
+    return np.searchsorted(shares.round(_PLACES), wanted.round(_PLACES))
 
 
 def _resampled(places: Ints, sizes: Ints, levels: int, rng: np.random.Generator) -> Iterator[Reals]:
@@ -180,7 +187,7 @@ def _resampled(places: Ints, sizes: Ints, levels: int, rng: np.random.Generator)
         within = rng.random((count, len(firsts))) * np.repeat(sizes, draws)
         bins = places[firsts + within.astype(int)] + levels * np.arange(count)[:, None]
         shares = np.tile(np.repeat(1 / draws, draws), count)
-        yield np.bincount(bins.ravel(), shares, count * levels).reshape(count, levels)
+        yield np.bincount(bins.ravel(), shares, count * levels).astype(float).reshape(count, -1)
 
 
 def _freedom(parts: Reals, sizes: Ints) -> Reals:

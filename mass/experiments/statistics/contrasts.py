@@ -8,7 +8,14 @@ from typing import Any, Final, NamedTuple
 
 import numpy as np
 
-from mass.experiments.metrics import DIRECTIONS, is_capped, is_sampled, range_of, task_metric
+from mass.experiments.metrics import (
+    DIRECTIONS,
+    cost_of,
+    is_capped,
+    is_sampled,
+    range_of,
+    task_metric,
+)
 from mass.experiments.results import Result
 from mass.experiments.statistics.estimation import ROUNDING, is_constant, t_quantile
 from mass.experiments.statistics.permutation import chances, holm
@@ -199,7 +206,7 @@ def _estimate(
         interval=sample.interval(),
         leads=bool(rivals) and all((sample, each) in verdicts.clear for each in rivals),
         pairs=verdicts.pairs,
-        steps=result.steps and result.steps.mean,
+        steps=cost_of(result),
         versus=tuple(_contrast(sample, each, verdicts, rope) for each in rivals if each.runs > 1),
         conditions=result.conditions,
         sampled=is_sampled(result, sample.metric),

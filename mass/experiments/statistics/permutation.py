@@ -87,7 +87,7 @@ def _chances_by_total(leader: Reals, rival: Reals) -> tuple[float, float]:
     unit = 2.0 ** ceil(log2(finest))  # A power of two keeps whole numbers whole.
 
     def rounded(values: Reals) -> Reals:
-        return np.rint((values - pivot) / unit)
+        return np.asarray(np.rint((values - pivot) / unit))
 
     limit = int(_cost(rounded(leader), rounded(rival)) + margin / unit)
     swaps = min(len(leader), len(rival))

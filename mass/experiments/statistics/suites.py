@@ -67,7 +67,8 @@ def suites_of(results: Sequence[Result], is_measured: Callable[[Result], bool]) 
 
 def _maze(row: Row) -> tuple[str | None, ...]:
     """Equal for the same maze or environment, whatever it is called."""
-    return row[0].task_hash, row[0].environment_hash
+    # An environment's own hash covers its cap, so it counts only where nothing else differs.
+    return row[0].task_hash, Label.of(row[0].task).shown.get("environment")
 
 
 def _by_condition(rows: Sequence[Row]) -> dict[str, list[Row]]:

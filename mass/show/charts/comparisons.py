@@ -32,6 +32,7 @@ from mass.show.tables.comparisons import (
     measure_name,
     p_text,
     rough_values,
+    shared_conditions,
     shortfall_notes,
 )
 from mass.show.wording.phrases import counted
@@ -111,14 +112,9 @@ def critical_difference_diagram(ranks: Sequence[Rank], width: float | None = Non
     panels = figure.subplots(len(groups), squeeze=False, height_ratios=heights)[:, 0]
     for panel, group in zip(panels, groups, strict=True):
         _draw(panel, group, sides)
-    notes = ["A bar joins agents that do not differ significantly.", *_shared_conditions(ranks)]
+    notes = ["A bar joins agents that do not differ significantly.", *shared_conditions(ranks)]
     add_footnote(figure, [*notes, *rough_values(ranks), *shortfall_notes(ranks)])
     return figure
-
-
-def _shared_conditions(findings: Sequence[Rank] | Sequence[Aggregate]) -> list[str]:
-    """Each panel's title gives those in which it differs."""
-    return [note for note in findings[0].conditions if all(note in e.conditions for e in findings)]
 
 
 def _title(condition: str, *lines: str) -> str:
@@ -209,7 +205,7 @@ def performance_profiles(
         notes.append("A band is the 95% interval at each τ.")
     if any(each.bounded_tasks for each in aggregates):
         notes.append("Where φ* has only bounds, the lower is used.")
-    notes += [*_shared_conditions(aggregates), *rough_values(aggregates)]
+    notes += [*shared_conditions(aggregates), *rough_values(aggregates)]
     add_footnote(figure, [*notes, *shortfall_notes(aggregates)])
     return figure
 

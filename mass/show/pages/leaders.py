@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
-from mass.experiments.metrics import DIRECTIONS, is_capped, is_sampled, task_metric
+from mass.experiments.metrics import DIRECTIONS, cost_of, is_capped, is_sampled, task_metric
 from mass.experiments.results import Result, by_task
 from mass.experiments.statistics.contrasts import Contest, Estimate, estimates_of
 from mass.experiments.statistics.ranking import best_by
@@ -109,13 +109,13 @@ def _short_rivals(standings: Sequence[Standing]) -> Iterator[str]:
 def _doubts(standings: Sequence[Standing]) -> Iterator[str]:
     groups = _by_first(standings)
     ends = {"highest" if DIRECTIONS[each.metric] > 0 else "lowest" for each in standings}
-    whose = [f"of {who} on {_tasks(own)}" for who, own in groups[:_MOST_NAMED]]
-    if len(groups) == 1:
-        whose = [f"of {groups[0][0]}"]
-    elif len(groups) > _MOST_NAMED:
-        whose.append("of others on the rest")
     end = ends.pop() if len(ends) == 1 else "top"
-    yield f"The {end} mean, which is no verdict, is that {'; '.join(whose)}."
+    whose = [f"{who} on {_tasks(own)}" for who, own in groups[:_MOST_NAMED]]
+    if len(groups) == 1:
+        whose = [groups[0][0]]
+    elif len(groups) > _MOST_NAMED:
+        whose.append("others on the rest")
+    yield f"The {end} mean, which is no verdict, is that of {', and of '.join(whose)}."
     yield from _against_optimum(standings)
     if any(len(each.estimates) < len(each.results) for each in standings):
         yield "With a single run, there is no telling whether a lead is luck."
@@ -144,7 +144,7 @@ def leaders_table(standings: Sequence[Standing]) -> Table:
         words("measure", (each.metric if len(metrics) > 1 else "" for each in standings)),
         figures("its mean", (cells.mean_of(each.first[0], each.metric) for each in standings)),
         figures("95% interval", intervals),
-        costs(map(_cost, standings)),
+        costs(cost_of(each.first[0]) for each in standings),
         figures("optimum", map(_optimum, standings)),
         words("second", (each.agent if each else "" for each in seconds)),
         figures(
@@ -160,10 +160,6 @@ def leaders_table(standings: Sequence[Standing]) -> Table:
         notes.append("= joins agents whose means are equal. The figures are of the first of them.")
     notes += dict.fromkeys(note for metric in metrics for note in mark_notes(shown, metric))
     return without_empty(columns, [*notes, *shortfall_notes(shown)])
-
-
-def _cost(standing: Standing) -> float | None:
-    return standing.first[0].steps and standing.first[0].steps.mean
 
 
 def _optimum(standing: Standing) -> Cell:

@@ -65,7 +65,7 @@ def write_results(gathered: Gathered, path: Path, force: bool) -> None:
     with suppress(MazeError):  # There are too few agents or tasks to rank.
         ranks = ranking(results, chosen_metric(results))
     standings = standings_of(results)
-    content = {
+    content: dict[str, object] = {
         "title": f"{counted(len(agents), 'agent')} on {counted(len(by_task(results)), 'task')}",
         "judged_by": list(map(_judged_by, dict.fromkeys(each.metric for each in standings))),
         "findings": list(findings(standings)),

@@ -7,7 +7,7 @@ from typing import Any, Final, NamedTuple
 from mass.defaults import Format
 from mass.errors import MazeError
 from mass.experiments.labels import Label, condition_notes, differing, task_traits
-from mass.experiments.metrics import DIRECTIONS, IN_STEPS, is_capped, is_sampled
+from mass.experiments.metrics import DIRECTIONS, IN_STEPS, cost_of, is_capped, is_sampled
 from mass.experiments.results import Result, by_task
 from mass.experiments.statistics.ranking import best_by, ranked_suites, ranks_in
 from mass.show.tables import cells
@@ -66,7 +66,7 @@ def _record(result: Result, metric: str) -> dict[str, Any]:
         "sampled": is_sampled(result, metric),
         "capped": is_capped(result, metric),
         "conditions": result.conditions,
-        "steps": result.steps and result.steps.mean,
+        "steps": cost_of(result),
         "shortfall": result.shortfall,
     }
 
@@ -114,7 +114,7 @@ def sweep_table(points: Sequence[Point], metric: str) -> Table:
         figures(measure_name(metric), (means[each.task, each.agent] for each in results)),
     ]
     if metric != "steps" and any(each.steps for each in results):
-        columns.append(costs(each.steps and each.steps.mean for each in results))
+        columns.append(costs(map(cost_of, results)))
     has_best = any(cell.best for cell in means.values())
     return Table(columns, list(_notes(results, metric, "on a task" if has_best else None)))
 

@@ -208,6 +208,11 @@ def rank_table(ranks: Sequence[Rank]) -> Table:
     return without_empty(columns, notes)
 
 
+def shared_conditions(findings: Sequence[Rank] | Sequence[Aggregate]) -> list[str]:
+    """The sentences that hold under every condition."""
+    return [note for note in findings[0].conditions if all(note in e.conditions for e in findings)]
+
+
 def rough_values(findings: Sequence[Finding]) -> list[str]:
     """A sentence if some rest on sampled values, and one if on capped values."""
     kinds = (word for word in ("sampled", "capped") if any(getattr(e, word) for e in findings))
@@ -278,7 +283,7 @@ def _aggregate_notes(aggregates: Sequence[Aggregate]) -> Iterator[str]:
     if any(each.interval is None for each in aggregates):
         yield "There is no interval where a task has a single run."
     if any(each.interval and each.interval[0] == each.interval[1] for each in aggregates):
-        yield "No interval: these runs always give this value, which does not prove that all would."
+        yield "No interval: every resample gave this value, though more runs might not."
     if any(each.steps is not None for each in aggregates):
         yield _COST_NOTE
     if any(each.sampled for each in aggregates):
@@ -293,10 +298,10 @@ def _aggregate_notes(aggregates: Sequence[Aggregate]) -> Iterator[str]:
             runs = counted(each.failed_runs, "failed run")
             yield f"Counted as never arriving: {runs} of {each.agent}{under}."
     yield from shortfall_notes(aggregates)
+    yield from (shared := shared_conditions(aggregates))
     for first, *_ in grouped(aggregates, lambda each: each.condition).values():
-        said = " ".join(first.conditions)
-        if said:
-            yield f"{first.condition}: {said}" if first.condition else said
+        if own := [note for note in first.conditions if note not in shared]:
+            yield f"Under {first.condition}: {' '.join(own)}"
         yield from _left_out(first, "a φ*")
     if elsewhere := aggregates[0].tasks_elsewhere:
         tasks = counted(elsewhere, "task")

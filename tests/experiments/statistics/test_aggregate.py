@@ -100,3 +100,13 @@ def test_the_command_prints_and_draws_each_condition(run):
 def test_the_page_has_it_where_there_are_several_tasks(tmp_path, monkeypatch):
     assert "IQM of c/φ*" in page_text(TWO_TASKS, tmp_path / "page.html", monkeypatch)
     assert "IQM" not in page_text(TWO_TASKS[:1], tmp_path / "page.html", monkeypatch)
+
+
+def test_a_long_profile_is_right_to_a_hundredth():
+    rng = np.random.default_rng(2)
+    runs = np.append(1 + rng.random(700), [1.5] * 300)
+    profile = summary([runs], rng)[2]
+    assert len(profile) <= 101
+    assert all(each.share == pytest.approx(np.mean(runs <= each.ratio)) for each in profile)
+    drawn = [max(each.share for each in profile if each.ratio <= x) for x in runs]
+    assert drawn == pytest.approx([np.mean(runs <= x) for x in runs], abs=0.01)

@@ -88,7 +88,7 @@ def test_few_runs_that_vary_do_not_beat_many_that_agree_on_the_same_mean():
 def test_tied_runs_are_little_evidence(one, other, beats):
     first, second = compared(one, other)
     assert first.versus[0].beats == pytest.approx(beats)
-    assert not (first.versus[0].clear or first.leads or second.leads)
+    assert not any(each.versus[0].clear or each.leads for each in (first, second))
 
 
 @pytest.mark.parametrize("runs", [2, 3, 5, 10])

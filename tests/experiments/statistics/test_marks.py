@@ -88,9 +88,8 @@ def test_c_over_a_yardstick_is_a_metric(yardstick, mean):
     assert (first.runs, first.estimate, first.leads) == (6, pytest.approx(mean), True)
     assert f"*{mean:.2f} ±" in mass.tabulate(RESULTS, metric=metric)
     assert mass.compare(RESULTS, metric, across_tasks=True)[0].agent == "whole"
-    assert (
-        mass.plot(SWEPT, "sweep", metric=metric).axes[0].lines[0].get_ydata()[0] == first.estimate
-    )
+    line = mass.plot(SWEPT, "sweep", metric=metric).axes[0].lines[0]
+    assert line.get_ydata()[0] == pytest.approx(mean)
 
 
 def test_falls_are_a_metric_and_put_the_cap_into_c():

@@ -87,3 +87,13 @@ def test_two_agents_get_the_sign_test(tasks, beaten):
 def test_an_agent_whose_runs_all_failed_comes_last():
     ranks = mass.compare([*pair("m", (None, 9)), *pair("n", (None, 9))], across_tasks=True)
     assert [(each.agent, each.mean_rank) for each in ranks] == [("b", 1), ("a", 2)]
+
+
+def test_an_environment_under_two_caps_is_one_task_in_each_ranking():
+    results = [
+        each
+        for name in "mn"
+        for cap in (20, 30)
+        for each in pair(name, cap=cap, environment_hash=f"{name}{cap}")
+    ]
+    assert tasks_ranked(results) == {"cap=20": 2, "cap=30": 2}
