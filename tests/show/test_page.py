@@ -18,6 +18,7 @@ from mass.experiments.results import Run, summarise
 from mass.measures.options import Measuring
 from mass.problem.sources import problem_of
 from mass.show.pages.report import entry_of, write_report
+from tests.experiments.statistics.invented import result
 from tests.samples import EVERYTHING, HOSTILE
 
 PHONE = {"width": 390, "height": 800}
@@ -287,6 +288,22 @@ def test_curves_that_coincide_can_be_told_apart(open_report, results):
     assert set(dimmed) == {"0", "1"}
     page.keyboard.press("Escape")
     assert page.locator(".dimmed").count() == 0
+
+
+def test_ranks_and_aggregates_fit_a_phone_and_a4(open_report, monkeypatch):
+    monkeypatch.setattr("mass.show.pages.result_charts.chart_sections", lambda results: ())
+    page = open_report(
+        result(agent, [steps, steps + 1], task, under={"effector_noise": noise})
+        for task in "mn"
+        for noise in (0.0, 0.25)
+        for agent, steps in {"a": 3, HOSTILE: 7}.items()
+    )
+    assert page.locator("#ranks table").count() == 2
+    assert [row["IQM of c/φ*"] for row in saved_rows(page, "#aggregate")] == ["1.75", "3.75"] * 2
+    assert HOSTILE in [each.strip() for each in svg_words(saved(page, "#aggregate", "SVG")[1])]
+    page.set_viewport_size(PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    printed(page)
 
 
 def test_shares_sort_as_numbers(open_report, results, monkeypatch):

@@ -40,6 +40,7 @@ from mass.utils.escaping import printable
 from mass.utils.iterables import grouped
 
 _MOST_RADARS: Final = 24
+_LINE_INCHES: Final = 0.16  # of a footnote
 _AXES: Final = {"correctness": "steps to food", "trial_seconds": "time"}
 
 
@@ -114,7 +115,15 @@ def critical_difference_diagram(ranks: Sequence[Rank], width: float | None = Non
         _draw(panel, group, sides)
     notes = ["A bar joins agents that do not differ significantly.", *shared_conditions(ranks)]
     add_footnote(figure, [*notes, *rough_values(ranks), *shortfall_notes(ranks)])
+    _make_room(figure)
     return figure
+
+
+def _make_room(figure: Figure) -> None:
+    """With many agents, the legend and the notes would take the panels' room."""
+    inches = sum(each.get_window_extent().height for each in figure.legends) / figure.dpi
+    inches += _LINE_INCHES * figure.get_supxlabel().count("\n")
+    figure.set_figheight(figure.get_figheight() + inches)
 
 
 def _title(condition: str, *lines: str) -> str:
@@ -207,6 +216,7 @@ def performance_profiles(
         notes.append("Where φ* has only bounds, the lower is used.")
     notes += [*shared_conditions(aggregates), *rough_values(aggregates)]
     add_footnote(figure, [*notes, *shortfall_notes(aggregates)])
+    _make_room(figure)
     return figure
 
 
