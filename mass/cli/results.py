@@ -121,6 +121,14 @@ def plot(
     metric: Annotated[
         str | None, Option(metavar="M", help="The measure to draw, with --kind sweep.")
     ] = None,
+    x: Annotated[
+        str | None,
+        Option(
+            "--x",
+            metavar="[trials|steps]",
+            help="What curves and latent are drawn against: trials, or environment steps.",
+        ),
+    ] = None,
     x_scale: AxisScale = None,
     y_scale: AxisScale = None,
     renames: Renames = None,
@@ -137,7 +145,7 @@ def plot(
     from mass.utils.files import check_output
 
     options: dict[str, Any] = {"width": width, "window": window, "metric": metric}
-    options |= {"x_scale": x_scale, "y_scale": y_scale}
+    options |= {"x": x, "x_scale": x_scale, "y_scale": y_scale}
     with as_wrong_call():
         check_options(kind, **options)
     check_output(output, CHART_SUFFIXES)

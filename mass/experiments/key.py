@@ -21,6 +21,7 @@ class TaskFacts:
     task_kind: TaskKind
     task_settings: dict[str, Any]  # with any conditions that `task_hash` does not cover
     task_hash: str
+    layout_hash: str | None = None  # of a maze's cells and partitions, whatever its name
     environment_hash: str | None = None  # of what a Gymnasium environment does
     conditions: dict[str, Any] = field(default_factory=dict)  # all those in force
     walk_cap: int | None = None

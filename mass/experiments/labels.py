@@ -17,7 +17,7 @@ from mass.utils.iterables import grouped
 from mass.utils.settings import base_name, settings_in, value_text
 
 if TYPE_CHECKING:
-    from mass.experiments.statistics.comparison import Estimate
+    from mass.experiments.statistics.contrasts import Estimate
 
 Traits = Mapping[str, Any]
 

@@ -95,5 +95,4 @@ def is_sampled(result: Result, metric: str) -> bool:
 def is_capped(result: Result, metric: str) -> bool:
     if metric == "online_steps":
         return any(run.online_capped for run in result.history)
-    has_falls = bool(result.fall_share and result.fall_share.mean)
-    return metric in (*IN_STEPS, "value") and (result.has_cut_walks or has_falls)
+    return metric in (*IN_STEPS, "value") and (result.has_cut_walks or result.has_falls)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from math import hypot
 from statistics import mean, stdev
-from typing import Any, Final
+from typing import Any, Final, Protocol, TypeVar
 
 from mass.experiments.key import AgentKey, ProtocolKey, RunKey, TaskFacts, TaskKey, frozen
 from mass.experiments.protocol import WITH_PUBLISHED_PROTOCOL
@@ -215,6 +215,9 @@ class Result(Configuration):
 
     def values(self, measure: str) -> list[float]:
         """A measure in each run that has it."""
+        if measure.startswith("correctness_over_"):
+            yardstick = getattr(self, measure.removeprefix("correctness_over_"))
+            return [c / yardstick for c in self.values("correctness")] if yardstick else []
         return _values(self.history, measure)
 
     def to_dict(self) -> dict[str, Any]:
@@ -268,7 +271,19 @@ def by_task(results: Iterable[Result]) -> dict[str, list[Result]]:
     return grouped(results, lambda result: result.task)
 
 
-def shortfalls(results: Iterable[Configuration]) -> list[str]:
+class OfAnAgent(Protocol):
+    """A result, or a figure that was made from results."""
+
+    @property
+    def agent(self) -> str: ...
+    @property
+    def shortfall(self) -> str | None: ...
+
+
+_Figure = TypeVar("_Figure", bound=OfAnAgent)
+
+
+def shortfalls(results: Iterable[OfAnAgent]) -> list[str]:
     """What the mark § means: a note for each agent that was given less than it needs."""
     return [
         f"§: {agent} {shortfall}."
@@ -279,7 +294,7 @@ def shortfalls(results: Iterable[Configuration]) -> list[str]:
 
 
 def agents_by(
-    results: Iterable[Configuration], said_of: Callable[[Configuration], str | None]
+    results: Iterable[_Figure], said_of: Callable[[_Figure], str | None]
 ) -> dict[str | None, list[str]]:
     """The agents of which each thing is said. One name stands for all its settings, if it can."""
     found: dict[str | None, list[str]] = {}

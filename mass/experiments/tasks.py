@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, singledispatch
+from hashlib import sha256
 from zlib import crc32
 
 import numpy as np
@@ -13,6 +14,7 @@ from mass.kernels.arrays import Flags
 from mass.learners.agent import Agent
 from mass.learners.core.learner import KnowledgeTest
 from mass.learners.scoring.compiled import EvalSpec
+from mass.maze.maze import Maze
 from mass.measures.analysis import quick_profile
 from mass.measures.optima import Yardsticks, yardsticks
 from mass.measures.values import Values, episode_values, model_values
@@ -65,7 +67,7 @@ def _maze_task(problem: MazeProblem, agents: Iterable[Agent] = ()) -> Task:
     found = yardsticks(problem)
     problem = problem.with_default_cap(found.cap)
     profile = quick_profile(problem.maze, problem.world, locations=False)
-    facts = _steps_facts(problem, "maze", found)
+    facts = replace(_steps_facts(problem, "maze", found), layout_hash=_layout_hash(problem.maze))
     learners = {agent.learner_class for agent in agents} if facts.phi_prime else set()
     spec = EvalSpec(problem.pomdp, *problem.objective)
     return Task(
@@ -172,6 +174,12 @@ def _reward_facts(problem: Problem, kind: TaskKind, values: Values) -> TaskFacts
         optimal_value_bounds=values.bounds,
         memoryless_value=values.memoryless,
     )
+
+
+def _layout_hash(maze: Maze) -> str:
+    partitions = None if maze.partitions is None else maze.partitions.tolist()
+    layout = maze.cells.tolist(), partitions, maze.toroidal, maze.moves
+    return sha256(repr(layout).encode()).hexdigest()
 
 
 def _identity(problem: Problem, kind: TaskKind) -> TaskFacts:

@@ -11,7 +11,6 @@ from mass.experiments.design import Design
 from mass.experiments.experiment import Experiment, Watcher
 from mass.experiments.protocol import MOST_BATCH, Protocol, Resources
 from mass.experiments.results import Result
-from mass.experiments.statistics.comparison import Estimate, compare
 from mass.experiments.tasks import Task
 from mass.generation.generate import generate
 from mass.learners.agent import Agent
@@ -113,10 +112,6 @@ class Studies:
         """At their full length, since the paper reads its measures after the last trial."""
         design = Design(map(Environment, ENVIRONMENTS), PUBLISHED_AGENTS, as_published=True)
         return self._conduct("latent", design, Protocol())
-
-    @cached_property
-    def latent_estimates(self) -> list[Estimate]:
-        return compare(self.latent, seed=self.seed)
 
     def leaderboard(self, slip: float) -> Iterator[Result]:
         design = Design(built_in(), BUILT_IN, effector_noise=slip)

@@ -15,7 +15,13 @@ with (Path(__file__).parents[1] / "data" / "revisions.csv").open() as table:
 @pytest.mark.parametrize("agent", BUILT_IN)
 def test_it_learns_as_it_did_at_this_revision(agent):
     results = mass.evaluate(
-        "woods101", agent, runs=1, trials=40, sweep={"effector_noise": [0, 0.2]}
+        "woods101",
+        agent,
+        runs=1,
+        trials=40,
+        final_trials=0,
+        explore_only=False,
+        sweep={"effector_noise": [0, 0.2]},
     )
     counts = [count for each in results for count in each.values("steps") + each.values("rules")]
     now = [str(number) for number in (results[0].revision, *counts)]

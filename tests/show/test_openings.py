@@ -149,10 +149,10 @@ def test_a_set_names_its_refused_mazes_and_tells_namesakes_apart(run):
 @pytest.mark.parametrize(
     ("first", "second", "said"),
     [
-        ([2.9, 3, 3.1] * 2, [9, 10, 11] * 2, "a is best on woods101. The lead over the next best"),
-        ([3, 5, 7], [3.2, 5.1, 7.3], "a is best on woods101. The lead may be luck "
-         "(probability 0.5"),
-        ([6], [5.8], "b is best on woods101. With a single run, there is no telling how sure"),
+        ([2.9, 3, 3.1] * 2, [9, 10, 11] * 2, "a is best on woods101. Its lead over every other"),
+        ([3, 5, 7], [3.2, 5.1, 7.3], "No agent is shown to lead on woods101. The lowest mean, "
+         "which is no verdict, is that of a."),
+        ([6], [5.8], "With a single run, there is no telling whether a lead is luck"),
         ([5.8] * 2, [5.8] * 2, "a and b tie on woods101, and no agent does worse. Steps to food "
          "are 2.00 times the optimum's."),
         ([None], [None], "No run came to its end"),
@@ -176,7 +176,7 @@ def test_results_state_their_conditions_and_refused_mazes(run, words):
     Path("bare.txt").write_text("###\n#.#\n###")
     given = "--agent", "random", "--runs", 2, "--trials", 3, "--seed", 7, "--effector-noise", 0.25
     run("evaluate", "woods1", "bare.txt", *given, "-o", "out")
-    opening = words("out").partition("The best agent on each task")[0]
+    opening = words("out").partition("Who leads on each task")[0]
     for said in ("on each task: 2.", "Seed: 7.", "effector noise 0.25", "bare.txt: no food"):
         assert said in opening
     assert "There is no noise" not in opening

@@ -260,7 +260,7 @@ def test_a_table_is_saved_as_it_is_sorted_and_filtered(open_report):
 def test_results_are_saved_in_a_form_that_a_spreadsheet_keeps(open_report, results):
     page = open_report(results)
     best, worst, twin = saved_rows(page, "#results")
-    assert (best["optimal"], worst["optimal"], twin["agent"]) == ("3 of 3", "0 of 3", HOSTILE)
+    assert (best["c≤φ′"], worst["c≤φ′"], twin["agent"]) == ("3 of 3", "0 of 3", HOSTILE)
     assert float(best["c"]) == pytest.approx(27 / 16, abs=0.005)
     assert not re.search(r"\d/\d", page.inner_text("#results table"))  # Nor if it is pasted.
     assert "woods1 (φ* 1.69)" in svg_words(saved(page, "#curves", "SVG")[1])

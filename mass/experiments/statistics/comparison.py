@@ -1,14 +1,15 @@
 """`mass.compare`: the agents on each task, their ranks across tasks, or their aggregates."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Final, Literal, overload
 
 from mass.errors import MazeError
+from mass.experiments.labels import protocol_notes
 from mass.experiments.metrics import checked_metrics, chosen_metric
 from mass.experiments.results import Result, by_task
 from mass.experiments.statistics.aggregate import METRIC, Aggregate, aggregates
-from mass.experiments.statistics.contrasts import Contest, estimates_of
-from mass.experiments.statistics.contrasts import Estimate as Estimate
+from mass.experiments.statistics.contrasts import Contest, Estimate, estimates_of
 from mass.experiments.statistics.ranking import Rank, ranking
 from mass.experiments.store import Stored, labelled_results
 
@@ -114,7 +115,8 @@ def all_estimates(
     contests = (Contest(own, each) for own in tasks for each in chosen or _usual_metrics(own[0]))
     if not (estimates := estimates_of(contests, rope)):
         raise MazeError(f"no agent has {' or '.join(chosen) or 'a measure'} in two runs or more")
-    return estimates
+    protocols = tuple(protocol_notes(results))
+    return [replace(each, protocols=protocols) for each in estimates]
 
 
 def _usual_metrics(result: Result) -> Sequence[str]:

@@ -67,12 +67,14 @@ class Estimate:
     sampled: bool = False  # whether the measure was sampled in some run
     capped: bool = False  # whether some walk never arrived, and counted as the cap
     shortfall: str | None = None  # what the agent was not given, of what it needs
+    protocols: tuple[str, ...] = field(default=(), repr=False)  # notes on those that differ
 
     def to_dict(self) -> dict[str, Any]:
         """Its object in the JSON output."""
         versus = [vars(each) | {"interval": list(each.interval)} for each in self.versus]
         copies = {"interval": list(self.interval), "conditions": dict(self.conditions)}
-        return vars(self) | copies | {"versus": versus}
+        record = {name: value for name, value in vars(self).items() if name != "protocols"}
+        return record | copies | {"versus": versus}
 
 
 class Contest(NamedTuple):

@@ -6,7 +6,14 @@ from dataclasses import replace
 from statistics import fmean, median
 from typing import Final, NamedTuple
 
-from mass.experiments.labels import Label, Traits, condition_notes, differing, task_traits
+from mass.experiments.labels import (
+    Label,
+    Traits,
+    condition_notes,
+    differing,
+    protocol_notes,
+    task_traits,
+)
 from mass.experiments.results import Result, by_task
 from mass.problem.conditions import MAZE_RULES
 from mass.utils.iterables import grouped
@@ -35,9 +42,9 @@ class Suite(NamedTuple):
         return [row[place] for row in self.rows]
 
     def conditions(self) -> tuple[str, ...]:
-        """In words, since no table over these tasks shows their labels."""
-        tasks = (replace(row[0], task=str(row[0].task)) for row in self.rows)
-        return tuple(condition_notes(tasks))
+        """In words, with any protocols that differ. No table over these tasks has their labels."""
+        results = [replace(each, task=str(each.task)) for row in self.rows for each in row]
+        return *condition_notes(results), *protocol_notes(results)
 
     def steps_of(self, agent: str) -> float | None:
         """The environment steps of a run, on average over the tasks."""
@@ -51,6 +58,9 @@ class Suite(NamedTuple):
 
 def suites_of(results: Sequence[Result], is_measured: Callable[[Result], bool]) -> list[Suite]:
     """One for each condition. An agent takes part if it is measured somewhere, or its runs fail."""
+    # Runs that an earlier release stored have no layout of their own.
+    layouts = {each.task_hash: each.layout_hash for each in results if each.layout_hash}
+    results = [replace(r, task_hash=layouts.get(r.task_hash, r.task_hash)) for r in results]
     suites = []
     for condition, rows in _by_condition(list(by_task(results).values())).items():
         taking_part = (r for row in rows for r in row if is_measured(r) or r.failed_runs == r.runs)

@@ -119,7 +119,7 @@ def table_12(studies: Studies) -> Exhibit:
 
 def _ours(lower: str) -> str:
     return f"""Ours is from mass compare: a mode is named if the 95% interval of the difference
-        leaves out 0, and P is the probability that Self-Adjusting is the {lower}."""
+        leaves out 0, and P is 1 less the p-value of Self-Adjusting's being the {lower}."""
 
 
 def matched(table: str, results: Sequence[Result]) -> Iterator[tuple[published.Row, Result]]:
@@ -144,7 +144,7 @@ def _by_mode(
 def _lower(table: str, measure: str, results: Sequence[Result], column: str, reason: str) -> Pairs:
     """The mode whose measure is significantly the lower."""
     first, second = MODES.values()
-    estimates = compare(results, measure, seed=results[0].seed)
+    estimates = compare(results, measure)
     contrasts = {e.task: e.versus[0] for e in estimates if e.versus and MODES[e.agent] == first}
     pairs = {}
     for maze in mazes_of(table):

@@ -195,7 +195,7 @@ def figure_16(studies: Studies) -> Exhibit:
     }
     return side_by_side(
         f"""Each maze gives one point, the mean of its runs that converged. {ALIAS_SET}
-        {protocol_of(studies.alias)} The intervals are 95% ones, from the model of mass compare.""",
+        {protocol_of(studies.alias)} The intervals are 95% ones, from Kruschke's model.""",
         findings(_on_types(samples, studies.seed))
         | {"Our trials to converge: mean ± standard deviation between mazes": summary},
         {"": _boxes(samples)},

@@ -12,12 +12,12 @@ from matplotlib.figure import Figure
 from mass.errors import MazeError
 from mass.experiments.labels import condition_notes
 from mass.experiments.metrics import DIRECTIONS
+from mass.experiments.results import shortfalls
 from mass.experiments.statistics.aggregate import Aggregate
 from mass.experiments.statistics.contrasts import Estimate
 from mass.experiments.statistics.ranking import Rank
 from mass.show.charts.common import (
     LINE_COLOURS,
-    Styles,
     add_footnote,
     add_legend,
     agent_label,
@@ -33,7 +33,6 @@ from mass.show.tables.comparisons import (
     p_text,
     rough_values,
     shared_conditions,
-    shortfall_notes,
 )
 from mass.show.wording.phrases import counted
 from mass.utils.escaping import printable
@@ -49,8 +48,8 @@ def radar(estimates: Sequence[Estimate], width: float | None = None) -> Figure:
     for each in estimates:
         tasks.setdefault(each.task, {})[each.agent, each.metric] = each.estimate
     figure = radar_of(tasks, width, {each.agent for each in estimates if each.shortfall})
-    notes = condition_notes(estimates, with_cap=False)
-    add_footnote(figure, [*notes, *rough_values(estimates), *shortfall_notes(estimates)])
+    notes = *condition_notes(estimates, with_cap=False), *estimates[0].protocols
+    add_footnote(figure, [*notes, *rough_values(estimates), *shortfalls(estimates)])
     return figure
 
 
@@ -63,7 +62,7 @@ def radar_of(
     if len(tasks) > _MOST_RADARS:
         raise MazeError(f"a radar plot holds up to {_MOST_RADARS} tasks, not {len(tasks)}")
     figure, panels = grid_of(len(tasks), ceil(len(tasks) ** 0.5), (4.4, 3.9), width, polar=True)
-    styles = _styles((agent for each in tasks.values() for agent, _ in each), short)
+    styles = styles_of((agent for each in tasks.values() for agent, _ in each), short)
     for panel, (task, values) in zip(panels, tasks.items(), strict=True):
         agents, metrics = (list(dict.fromkeys(each)) for each in zip(*values, strict=True))
         if len(metrics) < 3:
@@ -89,14 +88,6 @@ def radar_of(
     return figure
 
 
-def _styles(agents: Iterable[str], short: Container[str]) -> Styles:
-    """With § before the name of each that was given less than it needs."""
-    return {
-        agent: style | {"label": " §" + style["label"][1:]} if agent in short else style
-        for agent, style in styles_of(agents).items()
-    }
-
-
 def _label(metric: str) -> str:
     return f"{_AXES.get(metric, measure_name(metric))} {'↑' if DIRECTIONS[metric] > 0 else '↓'}"
 
@@ -114,7 +105,7 @@ def critical_difference_diagram(ranks: Sequence[Rank], width: float | None = Non
     for panel, group in zip(panels, groups, strict=True):
         _draw(panel, group, sides)
     notes = ["A bar joins agents that do not differ significantly.", *shared_conditions(ranks)]
-    add_footnote(figure, [*notes, *rough_values(ranks), *shortfall_notes(ranks)])
+    add_footnote(figure, [*notes, *rough_values(ranks), *shortfalls(ranks)])
     _make_room(figure)
     return figure
 
@@ -197,7 +188,7 @@ def performance_profiles(
     groups = grouped(aggregates, lambda each: each.condition)
     figure, panels = grid_of(len(groups), 3, (3.8, 3.2), width)
     short = {each.agent for each in aggregates if each.shortfall}
-    styles = _styles([*agents, *(each.agent for each in aggregates)], short)
+    styles = styles_of([*agents, *(each.agent for each in aggregates)], short)
     end = 1.1 * max(1, *(each.profile[-1].ratio for each in aggregates))
     for panel, (condition, group) in zip(panels, groups.items(), strict=True):
         for each in group:
@@ -215,7 +206,7 @@ def performance_profiles(
     if any(each.bounded_tasks for each in aggregates):
         notes.append("Where φ* has only bounds, the lower is used.")
     notes += [*shared_conditions(aggregates), *rough_values(aggregates)]
-    add_footnote(figure, [*notes, *shortfall_notes(aggregates)])
+    add_footnote(figure, [*notes, *shortfalls(aggregates)])
     _make_room(figure)
     return figure
 

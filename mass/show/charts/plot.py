@@ -79,9 +79,7 @@ def plot(
     if x == "trials" and any(each.is_scored for each in gathered):
         raise MazeError("a score has no trials; draw it against steps")
     if kind == "radar":
-        drawn = radar(all_estimates(gathered), width)
-        add_footnote(drawn, protocol_notes(gathered))
-        return drawn
+        return radar(all_estimates(gathered), width)
     if kind == "latent" and len(by_task(gathered)) > 1:
         raise MazeError("the latent chart shows one task; give only the results of that task")
     if kind == "sweep" and not points_of(gathered):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
 from mass.experiments.metrics import DIRECTIONS, cost_of, is_capped, is_sampled, task_metric
-from mass.experiments.results import Result, by_task
+from mass.experiments.results import Result, by_task, shortfalls
 from mass.experiments.statistics.contrasts import Contest, Estimate, estimates_of
 from mass.experiments.statistics.ranking import best_by
 from mass.show.tables import cells
@@ -13,7 +13,6 @@ from mass.show.tables.comparisons import (
     beats_text,
     costs,
     interval,
-    shortfall_notes,
     too_few_runs,
     without_empty,
 )
@@ -159,7 +158,7 @@ def leaders_table(standings: Sequence[Standing]) -> Table:
     if any(len(each.first) > 1 for each in standings):
         notes.append("= joins agents whose means are equal. The figures are of the first of them.")
     notes += dict.fromkeys(note for metric in metrics for note in mark_notes(shown, metric))
-    return without_empty(columns, [*notes, *shortfall_notes(shown)])
+    return without_empty(columns, [*notes, *shortfalls(shown)])
 
 
 def _optimum(standing: Standing) -> Cell:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from mass.errors import MazeError
-from mass.experiments.labels import Label, condition_notes
+from mass.experiments.labels import Label, condition_notes, protocol_notes
 from mass.experiments.metrics import DIRECTIONS, chosen_metric
 from mass.experiments.results import Result, by_task, shortfalls
 from mass.experiments.score import Score
@@ -142,6 +142,7 @@ def _conditions(results: Sequence[Result]) -> Iterator[str]:
     for key, meaning in _NOISES.items():
         if any(each.conditions.get(key) for each in results):
             yield meaning
+    yield from protocol_notes(results)
     yield from shortfalls(results)
 
 

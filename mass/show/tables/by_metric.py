@@ -6,12 +6,12 @@ from typing import Any, Final, NamedTuple
 
 from mass.defaults import Format
 from mass.errors import MazeError
-from mass.experiments.labels import Label, condition_notes, differing, task_traits
+from mass.experiments.labels import Label, condition_notes, differing, protocol_notes, task_traits
 from mass.experiments.metrics import DIRECTIONS, IN_STEPS, cost_of, is_capped, is_sampled
-from mass.experiments.results import Result, by_task
+from mass.experiments.results import Result, by_task, shortfalls
 from mass.experiments.statistics.ranking import best_by, ranked_suites, ranks_in
 from mass.show.tables import cells
-from mass.show.tables.comparisons import costs, measure_name, shortfall_notes
+from mass.show.tables.comparisons import costs, measure_name
 from mass.show.tables.table import Cell, Table, figures, formatted, words
 from mass.show.wording.phrases import BOUNDS_NOTE, SAMPLED_NOTE, span
 from mass.utils.iterables import grouped
@@ -126,10 +126,7 @@ def _setting(value: Any) -> Cell:
 
 def _means(results: Sequence[Result], metric: str) -> dict[tuple[str, str], Cell]:
     """By task and agent. The best mean is marked on each task that has more than one."""
-    means = {
-        (each.task, each.agent): cells.mean_of(each, metric)._replace(short=bool(each.shortfall))
-        for each in results
-    }
+    means = {(each.task, each.agent): cells.mean_of(each, metric) for each in results}
     for task, rivals in by_task(results).items():
         if len(rivals) > 1:
             for best in best_by(metric, rivals):
@@ -144,7 +141,9 @@ def _notes(results: Sequence[Result], metric: str, marked: str | None) -> Iterat
     lengths = f" Trials in each: {trials}." if trials else ""
     meaning = _MEANINGS.get(metric, metric.replace("_", " "))
     yield f"Mean ± standard deviation of {meaning}. Runs: {runs}.{lengths}"
-    yield from shortfall_notes(results)
+    yield from protocol_notes(results)
+    yield from shortfalls(results)
+    yield from protocol_notes(results)
     yield from condition_notes(results)
     if marked:
         best = "highest" if DIRECTIONS[metric] > 0 else "lowest"
@@ -157,6 +156,8 @@ def mark_notes(results: Sequence[Result], metric: str) -> Iterator[str]:
     if capped := [result.walk_cap or 0 for result in results if is_capped(result, metric)]:
         counted = f"count as {span(capped)} steps" if metric in IN_STEPS else "stop at the cap"
         yield f"†: some walks never arrive, and {counted}."
+    if metric == "correctness" and any(result.has_falls for result in results):
+        yield "Some walks fall, on an enemy or in a hole. Each costs as many steps as the cap."
     if any(is_sampled(result, metric) for result in results):
         yield SAMPLED_NOTE
     if metric == "correctness" and any(r.phi_star_bounds and not r.phi_star for r in results):

@@ -13,6 +13,8 @@ Bounds = tuple[float, float]
 
 _PLACES: Final = {  # of a measure's mean; the rest are whole
     "correctness": 2,
+    "correctness_over_phi_prime": 2,
+    "correctness_over_phi_star": 2,
     "online_steps": 2,
     "rules": 1,
     "reward": 1,

@@ -6,7 +6,7 @@ from typing import Any, Final
 
 from mass.defaults import Format
 from mass.experiments.labels import condition_notes
-from mass.experiments.results import Result
+from mass.experiments.results import shortfalls
 from mass.experiments.statistics.aggregate import Aggregate
 from mass.experiments.statistics.contrasts import Contrast, Estimate
 from mass.experiments.statistics.estimation import ROUNDING
@@ -30,11 +30,6 @@ _COST_NOTE: Final = "env steps: the environment steps that a run took, on averag
 
 def measure_name(metric: str) -> str:
     return _NAMES.get(metric, metric.replace("_", " "))
-
-
-def shortfall_notes(findings: Iterable[Finding | Result]) -> list[str]:
-    """What the mark § means, for each agent that has it."""
-    return list(dict.fromkeys(f"§: {e.agent} {e.shortfall}." for e in findings if e.shortfall))
 
 
 def costs(steps: Iterable[float | None]) -> Column:
@@ -127,7 +122,8 @@ def _estimate_notes(estimates: Sequence[Estimate]) -> Iterator[str]:
         yield "capped: some walks never arrive, and count as the cap."
     if any(each.metric == "convergence" for each in estimates):
         yield "Convergence is of the runs that converged."
-    yield from shortfall_notes(estimates)
+    yield from estimates[0].protocols
+    yield from shortfalls(estimates)
     yield from condition_notes(estimates)
 
 
@@ -201,7 +197,7 @@ def rank_table(ranks: Sequence[Rank]) -> Table:
     if any(each.steps is not None for each in ranks):
         notes.append(_COST_NOTE)
     notes += rough_values(ranks)
-    notes += [*shortfall_notes(ranks), *first.conditions, *_left_out(first, "this measure")]
+    notes += [*shortfalls(ranks), *first.conditions, *_left_out(first, "this measure")]
     if first.tasks_elsewhere:
         tasks = counted(first.tasks_elsewhere, "task")
         notes.append(f"Not ranked: {tasks} under other conditions, with too few tasks or agents.")
@@ -297,7 +293,7 @@ def _aggregate_notes(aggregates: Sequence[Aggregate]) -> Iterator[str]:
             under = f" under {each.condition}" if each.condition else ""
             runs = counted(each.failed_runs, "failed run")
             yield f"Counted as never arriving: {runs} of {each.agent}{under}."
-    yield from shortfall_notes(aggregates)
+    yield from shortfalls(aggregates)
     yield from (shared := shared_conditions(aggregates))
     for first, *_ in grouped(aggregates, lambda each: each.condition).values():
         if own := [note for note in first.conditions if note not in shared]:

@@ -11,13 +11,14 @@ from mass.errors import MazeError, brief
 from mass.experiments.metrics import chosen_metric
 from mass.experiments.results import Configuration, Result, Run
 from mass.experiments.score import Score
-from mass.experiments.statistics.comparison import Estimate
+from mass.experiments.statistics.aggregate import Aggregate
+from mass.experiments.statistics.contrasts import Estimate
 from mass.experiments.statistics.ranking import Rank
 from mass.experiments.store import Stored, gather, labelled_results
 from mass.measures.pomdps import POMDPProfile
 from mass.measures.profile import Profile
 from mass.show.tables.by_metric import metric_text, sweep_text
-from mass.show.tables.comparisons import estimates_text, ranks_text
+from mass.show.tables.comparisons import aggregates_text, estimates_text, ranks_text
 from mass.show.tables.flat import columns_of, flat, prefixed
 from mass.show.tables.profiles import profiles_text
 from mass.show.tables.results import main_table, results_text
@@ -25,7 +26,7 @@ from mass.show.tables.table import Table, with_raw_latex
 from mass.utils.escaping import printable
 from mass.utils.iterables import as_list
 
-Row = Profile | POMDPProfile | Estimate | Rank | Stored
+Row = Profile | POMDPProfile | Estimate | Rank | Aggregate | Stored
 
 if TYPE_CHECKING:
     import pandas
@@ -48,7 +49,7 @@ def tabulate(
     """The text of a table, as the commands print it.
 
     Args:
-        profiles: One or several profiles, results, folders of results, scores, estimates or ranks.
+        profiles: One or several profiles, results, folders or scores, or what `compare` returns.
         format: "table", "json", "csv", "markdown" or "latex".
         metric: One measure of the results, with a row for each task and a column for each agent.
         sweep: Set that measure against the settings and conditions that vary.
@@ -76,13 +77,15 @@ def tabulate(
         raise MazeError("a metric, a sweep or new names apply only to the results of an evaluation")
     if rows and isinstance(rows[0], Rank):
         return ranks_text(rows, format)
+    if rows and isinstance(rows[0], Aggregate):
+        return aggregates_text(rows, format)
     if rows and isinstance(rows[0], Estimate):
         return estimates_text(rows, format)
     return profiles_text(rows, format)
 
 
 def to_frame(items: Any, *, runs: bool = False) -> "pandas.DataFrame":
-    """A flat pandas DataFrame, with a row for each profile, result, run, estimate or rank.
+    """A flat pandas DataFrame, with a row for each profile, result, run or comparison.
 
     Its columns are named as in CSV, but each setting and condition has its own, as `settings_beta`
     and `conditions_sensor`. Curves and other lists of objects are left out.
@@ -118,7 +121,7 @@ def _rows(item: object, runs: bool) -> Iterable[dict[str, Any]]:
         return (setting | row for run in item.history for row in _rows(run, runs))
     if isinstance(item, Run):
         return [{name: getattr(item, name) for name in _OF_A_RUN}]
-    if isinstance(item, Result | Profile | POMDPProfile | Estimate | Rank | Score):
+    if isinstance(item, Result | Profile | POMDPProfile | Estimate | Rank | Aggregate | Score):
         return [flat(item)]
     raise MazeError(f"to_frame takes profiles, results, runs or estimates, not {brief(item)}")
 

@@ -182,11 +182,13 @@ RESULT_COLUMNS: Final = {
 }
 
 LEADER_COLUMNS: Final = {
-    "95% interval": "Where the best agent's typical result lies, with a probability of 95%.",
+    "95% interval": "Student's confidence interval for that mean.",
+    "env steps": "The environment steps that a run of that agent took, on average.",
     "optimum": "The best that any agent can do with these observations, however much it "
     "remembers. Two figures are proven bounds.",
-    "probability": "That the best agent's typical result is truly better than the "
-    "next best's. From 0.95, the lead is called clear.",
+    "beats": "1 less the p-value of its weakest lead over another agent, for that pair alone.",
+    "lead": "Clear if its lead over every other agent is significant at the 5% level, allowing for "
+    "every pair on every task here.",
 }
 
 MAPS: Final = {

@@ -101,3 +101,10 @@ def test_falls_are_a_metric_and_put_the_cap_into_c():
 def test_online_steps_are_a_sample():
     assert is_sampled(result("a", [2.7], metric="online_steps"), "online_steps")
     assert not is_sampled(RESULTS[0], "correctness")
+
+
+@pytest.mark.parametrize("options", [{}, {"across_tasks": True}, {"aggregate": True}])
+def test_protocols_that_differ_are_in_a_note(options):
+    results = [replace(each, trials=20) if each.agent == "whole" else each for each in RESULTS]
+    for rows, how in [(mass.compare(results, **options), {}), (results, {"metric": "steps"})]:
+        assert "Trials of whole: 20 " in mass.tabulate(rows, "markdown", **how)

@@ -97,3 +97,10 @@ def test_an_environment_under_two_caps_is_one_task_in_each_ranking():
         for each in pair(name, cap=cap, environment_hash=f"{name}{cap}")
     ]
     assert tasks_ranked(results) == {"cap=20": 2, "cap=30": 2}
+
+
+def test_one_layout_under_two_names_counts_once():
+    mazes = ["woods1", "woods100", replace(mass.load("woods100"), name="twin")]
+    results = mass.evaluate(mazes, "random", runs=1, trials=1)
+    [found] = mass.compare(results, aggregate=True)
+    assert (found.tasks, found.repeated_tasks) == (2, 1)

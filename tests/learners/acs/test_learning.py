@@ -28,7 +28,7 @@ def test_sequences_cross_the_aliased_cells_of_woods100(agent):
 
 @pytest.mark.parametrize(("maze", "listed"), [("woods101", 2), ("mazef4", 1), ("maze4", 0)])
 def test_beacs_lists_the_aliased_percepts(maze, listed):
-    learner = mass.train(maze, "beacs", trials=1500, explore_only=True)._learner
+    learner = mass.train(maze, "beacs", trials=1500, final_trials=0)._learner
     assert learner.arrays.is_aliased.sum() == listed
 
 
@@ -38,7 +38,7 @@ def test_beacs_gives_up_where_its_rules_multiply():
 
 
 def test_beacs_does_not_take_slipping_for_aliasing():
-    trained = mass.train("mazef2", "beacs", trials=3000, explore_only=True, effector_noise=0.25)
+    trained = mass.train("mazef2", "beacs", trials=3000, final_trials=0, effector_noise=0.25)
     assert trained.result.knowledge.mean == 1
     assert not trained._learner.arrays.is_aliased.any()
 
@@ -54,9 +54,9 @@ def test_compaction_comes_once_as_the_final_phase_begins(agent):
 @pytest.mark.parametrize("agent", ["acs-sequences", "bacs", "pepacs", "beacs", "macs"])
 def test_when_the_arrays_grow_makes_no_difference(agent, monkeypatch):
     def rules():
-        return mass.train("e2", agent, trials=15, effector_noise=0.2).rules
+        return mass.train("e2", agent, trials=15, final_trials=0, effector_noise=0.2).rules
 
-    usual, kind = rules(), type(mass.train("e2", agent, trials=1)._learner)
+    usual, kind = rules(), type(mass.train("e2", agent, trials=1, final_trials=0)._learner)
     reserve = kind.reserve
     monkeypatch.setattr(kind, "reserve", lambda self, ids: reserve(self, ids + 20_000))
     assert rules() == usual

@@ -33,12 +33,12 @@ def trained(name, agent, trials, food_reward=1000, **settings):
 
 @pytest.mark.parametrize("maze", ["woods1", "woods2", "maze4", "maze5", "maze6"])
 def test_xcs_is_optimal_on_mazes_without_aliasing(maze):
-    [result] = mass.evaluate(maze, "xcs", runs=1, every=1000)
+    [result] = mass.evaluate(maze, "xcs", runs=1, trials=1000, every=1000)
     assert result.optimal_runs == 1
 
 
 def test_xcs_learns_woods14_with_the_long_chain_preset():
-    study = {"runs": 1, "every": 1000, "settings": {"preset": "long-chains"}}
+    study = {"runs": 1, "trials": 1000, "every": 1000, "settings": {"preset": "long-chains"}}
     assert mass.evaluate("woods14", "xcs", **study)[0].optimal_runs == 1
 
 
@@ -61,7 +61,7 @@ def test_xcs_answers_every_input_of_the_multiplexer(bits):
     [env] = problem.env_states(rng, [30_000])
     learner.train(env, Schedule(30_000, 1, 0))
     every_input = problem.pomdp(np.array([*product((0.25, 0.75), repeat=bits)]))
-    assert learner.correctness(EvalSpec(every_input, 2), rng) == (1, None, 0)
+    assert learner.correctness(EvalSpec(every_input, 2), rng) == (1, None, 0, 0)
 
 
 @pytest.mark.parametrize("agent", ["zcsm", "xcsmh"])
