@@ -2,7 +2,6 @@
 
 import traceback
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,6 +9,7 @@ from mass.defaults import CHECK_SECONDS
 from mass.errors import MazeError, blaming
 from mass.experiments.design import AgentSource, Design
 from mass.experiments.protocol import Protocol, Resources
+from mass.experiments.results import Run
 from mass.experiments.run import make_run
 from mass.experiments.tasks import Task
 from mass.learners.agent import Agent
@@ -83,17 +83,19 @@ def safely(agent: Agent, work: Callable[[], Outcome], time_limit: float | None) 
 
 
 def _faults(task: Task, agent: Agent) -> Iterator[str]:
-    often = Protocol(trials=_TRIALS, every=1)
-    first = make_run(task, agent, often, 0)[1]
+    def run(every: int) -> Run:
+        return make_run(task, agent, Protocol(trials=_TRIALS, every=every), 0, closely=False)[1]
+
+    first = run(1)
     yield from (note for note in first.notes if note != CHANGED_BY_MEASURING)
-    again = make_run(task, agent, often, 0)[1]
+    again = run(1)
     if any(again.curve[key] != first.curve[key] for key in ("steps", "correctness")):
         yield (
             "two runs from one seed differ; keep what it learns on self, not in the class or "
             "the module, and draw only from the rng that it is given"
         )
     yield from first.notes
-    if make_run(task, agent, replace(often, every=_TRIALS), 0)[1].steps != first.steps:
+    if run(_TRIALS).steps != first.steps:
         yield CHANGED_BY_MEASURING
     _ = Parcel(agent, "it").pickled  # It refuses an agent that could not go to a cluster.
 

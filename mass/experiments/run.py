@@ -18,6 +18,7 @@ from mass.kernels.timing import Stopwatch
 from mass.learners.agent import Agent
 from mass.learners.core.learner import Learner
 from mass.learners.core.trials import Progress, Schedule
+from mass.learners.scoring.compiled import Score
 from mass.utils.interrupts import guarding
 from mass.utils.seeding import Use, stream
 
@@ -32,6 +33,8 @@ _MOST_RECENT: Final = 1000
 WINDOW: Final = 500
 BAND: Final = 0.1
 TOLERANCE: Final = 1e-6
+_BLURRED: Final = BAND / 4  # a standard error at which a sample cannot show that c is in the band
+_ERRORS_APART: Final = 4  # for a sampled c to be surely other than the last
 
 
 def attempt(task: Task, agent: Agent, protocol: Protocol, number: int) -> Run:
@@ -45,7 +48,10 @@ def attempt(task: Task, agent: Agent, protocol: Protocol, number: int) -> Run:
         return Run(run=number, seed=protocol.seed, error=traceback.format_exc())
 
 
-def make_run(task: Task, agent: Agent, protocol: Protocol, number: int) -> tuple[Learner, Run]:
+def make_run(
+    task: Task, agent: Agent, protocol: Protocol, number: int, *, closely: bool = True
+) -> tuple[Learner, Run]:
+    """If its last measurement was sampled, that is taken again `closely`."""
     world_rng, own_rng, measuring_rng = (
         stream(protocol.seed, use, task.stream, number)
         for use in (Use.WORLD, Use.LEARNER, Use.MEASURING)
@@ -55,7 +61,6 @@ def make_run(task: Task, agent: Agent, protocol: Protocol, number: int) -> tuple
     curve: Curve = defaultdict(lambda: array("d"))
     trial = 0
     steps = 0
-    sampled = False
     exploit_steps = array("i")
     cpu_seconds = 0.0
     for phase in protocol.phases(task):
@@ -72,11 +77,20 @@ def make_run(task: Task, agent: Agent, protocol: Protocol, number: int) -> tuple
                 point["trial_seconds"] = float(f"{seconds / done.trial:.3g}")
                 with learner.being_measured():
                     point |= _measure(learner, task, measuring_rng)
-                sampled |= bool(point.pop("sampled", False))
+                sampled = bool(point.pop("sampled", False))
                 for key, value in point.items():
                     curve[key].append(value)
-                if protocol.until_converged and phase.explore_cap and _has_just_converged(curve):
+                may_end = protocol.until_converged and phase.explore_cap
+                if may_end and _has_just_converged(task, curve):
                     break
+    if sampled and closely and task.spec:
+        with guarding(), learner.being_measured():
+            score = learner.last_correctness(task.spec, measuring_rng)  # type: ignore[attr-defined]
+        if score:
+            point |= _measures_in(score, task)
+            sampled = bool(point.pop("sampled"))
+            for key, value in point.items():
+                curve[key][-1] = value
     ending: dict[str, Any] = {key: value for key, value in point.items() if key != "trial"}
     if protocol.times_cpu:
         ending["cpu_seconds"] = round(cpu_seconds, 4)
@@ -121,25 +135,48 @@ def _measure(learner: Learner, task: Task, rng: np.random.Generator) -> dict[str
         "generalisation": learner.generalisation(),
     }
     if spec := task.spec:
-        mean, error, cut_share, fall_share = learner.correctness(spec, rng)
-        name = "value" if spec.by_reward else "correctness"
-        measures |= {name: mean, f"{name}_error": error or 0.0}
-        measures |= {"cut_share": cut_share, "sampled": error is not None}
-        measures["fall_share"] = fall_share if task.can_fall else None
+        measures |= _measures_in(learner.correctness(spec, rng), task)
     return {key: value for key, value in measures.items() if value is not None}
 
 
-def _has_just_converged(curve: Curve) -> bool:
+def _measures_in(score: Score, task: Task) -> dict[str, float]:
+    name = "correctness" if task.counts_steps else "value"
+    measures = {name: score.mean, f"{name}_error": score.error or 0.0}
+    measures |= {"cut_share": score.cut_share, "sampled": score.error is not None}
+    return measures | ({"fall_share": score.fall_share} if task.can_fall else {})
+
+
+def _lost_shares(task: Task, curve: Curve, first: int = 0) -> list[float]:
+    """From this checkpoint on, the share of walks that should have arrived and did not.
+
+    Under noise the best policy may fall, so there falls count only if no walk arrives.
+    """
+    cut = curve["cut_share"][first:]
+    if not task.can_fall:
+        return list(cut)
+    falls = curve["fall_share"][first:]
+    may_fall = task.problem.noise.is_present
+    return [
+        one if may_fall and one + other < 1 - TOLERANCE else one + other
+        for one, other in zip(cut, falls, strict=True)
+    ]
+
+
+def _has_just_converged(task: Task, curve: Curve) -> bool:
     first = bisect_right(curve["trial"], curve["trial"][-1] - WINDOW) - 1
-    return first >= 0 and _is_steady_from(
-        first, curve["trial"], curve["correctness"], curve["cut_share"]
+    if first < 0:
+        return False
+    trials, correctness, errors = (
+        curve[key][first:] for key in ("trial", "correctness", "correctness_error")
     )
+    return _is_steady_from(0, trials, correctness, _lost_shares(task, curve, first), errors)
 
 
 def _verdicts(task: Task, agent: Agent, curve: Curve, sampled: bool) -> dict[str, Any]:
     correctness = curve["correctness"]
-    lost = curve["cut_share"][-1] + (curve["fall_share"][-1] if task.can_fall else 0)
-    arrives = lost <= TOLERANCE
+    errors = curve["correctness_error"]
+    lost = _lost_shares(task, curve)
+    arrives = lost[-1] <= TOLERANCE
 
     def reaches(yardstick: float | None) -> bool | None:
         return None if yardstick is None else arrives and correctness[-1] <= yardstick + TOLERANCE
@@ -154,40 +191,61 @@ def _verdicts(task: Task, agent: Agent, curve: Curve, sampled: bool) -> dict[str
         "optimal": reaches(phi_prime),
         "solved": solved,
         "reached_phi_star": reaches(phi_star),
-        "convergence": convergence(curve["trial"], correctness, curve["cut_share"]),
+        "convergence": convergence(curve["trial"], correctness, lost, errors),
         "steps_to_final_policy": (
-            steps_to_final_policy(curve["steps"], correctness) if settles else None
+            steps_to_final_policy(curve["steps"], correctness, errors) if settles else None
         ),
     }
 
 
 def convergence(
-    trials: Sequence[float], correctness: Sequence[float], cut_share: Sequence[float]
+    trials: Sequence[float],
+    correctness: Sequence[float],
+    lost: Sequence[float],
+    errors: Sequence[float] | None = None,
 ) -> int | None:
-    """The first trial from which c stays within 10% for 500 trials, with every start arriving.
+    """The first trial from which c stays within 10% for 500 trials, with no walk lost.
 
     >>> convergence([100, 200, 400, 700], [9.0, 3.2, 3.0, 3.0], [0.1, 0, 0, 0])
     200
     """
+    errors = errors or [0.0] * len(trials)
     for first, trial in enumerate(trials):
-        if _is_steady_from(first, trials, correctness, cut_share):
+        if _is_steady_from(first, trials, correctness, lost, errors):
             return int(trial)
     return None
 
 
 def _is_steady_from(
-    first: int, trials: Sequence[float], correctness: Sequence[float], cut_share: Sequence[float]
+    first: int,
+    trials: Sequence[float],
+    correctness: Sequence[float],
+    lost: Sequence[float],
+    errors: Sequence[float],
 ) -> bool:
+    """Samples can miss a rare loss, so after a window of them, later points in the band count."""
+    is_sampled = False
+    is_over = False
     for index in range(first, len(trials)):
-        strays = abs(correctness[index] - correctness[first]) > BAND * correctness[first]
-        if strays or cut_share[index] > TOLERANCE:
+        if abs(correctness[index] - correctness[first]) > BAND * correctness[first]:
+            break
+        is_blurred = not is_over and errors[index] > _BLURRED * correctness[index]
+        if is_blurred or lost[index] > TOLERANCE:
             return False
-        if trials[index] >= trials[first] + WINDOW:
-            return True
-    return False
+        is_sampled |= errors[index] > 0
+        is_over = trials[index] >= trials[first] + WINDOW
+        if is_over and not is_sampled:
+            break
+    return is_over
 
 
-def steps_to_final_policy(steps: Sequence[float], correctness: Sequence[float]) -> int:
-    """The steps taken by the first checkpoint after which c never changes."""
-    changed = np.flatnonzero(np.abs(np.subtract(correctness, correctness[-1])) > TOLERANCE)
-    return int(steps[changed[-1] + 1 if len(changed) else 0])
+def steps_to_final_policy(
+    steps: Sequence[float], correctness: Sequence[float], errors: Sequence[float] | None = None
+) -> int | None:
+    """The steps taken by the first checkpoint after which c never changes, if samples can tell."""
+    gaps = np.abs(np.subtract(correctness, correctness[-1]))
+    changed = np.flatnonzero(gaps > TOLERANCE)
+    if not len(changed):
+        return int(steps[0])
+    last = changed[-1]
+    return None if errors and gaps[last] < _ERRORS_APART * errors[last] else int(steps[last + 1])

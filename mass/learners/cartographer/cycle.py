@@ -12,13 +12,15 @@ from mass.kernels.choosing import one_hot, random_below, roulette
 from mass.kernels.compiling import kernel, step
 from mass.learners.cartographer.chart import Chart
 from mass.learners.core.percepts import (
+    FAILURE,
     FIRST_PERCEPT,
+    GOAL,
     PerceptTable,
     is_onto_food,
     is_open,
     weigh_open,
 )
-from mass.learners.core.trials import Transition, outcome
+from mass.learners.core.trials import Transition
 from mass.learners.scoring.markov_chain import Choices, choices_from
 from mass.solvers.exact.controller import NO_NODE, Controller, next_node
 
@@ -30,6 +32,13 @@ STATE: Final = layout(
     unsurveyed="?",  # there has been a surprise since the last whole survey
     has_news="?",  # a surprising trial has ended, and the map does not have it yet
     missed_food="?",  # that it saw and stepped onto, which only noise explains
+    is_misled="?",  # the rewards show that the fewest steps to a goal may not earn the most
+    is_paid="?",  # some reward has not been 0
+    has_stepped="?",  # without ending the trial
+    step_reward="f8",  # the best of such steps
+    has_arrived="?",
+    goal_reward="f8",
+    follows_plan="?",  # in this step
     steps="i8",
     last_surprise="i8",  # in steps
     survey_due="i8",
@@ -73,6 +82,7 @@ def act(
         state.doubt = 1
         state.searches += 1
         _assume_any(agent, percept, True)
+    state.follows_plan = not explore and (state.node or agent.plan.root[percept]) != NO_NODE
     if not explore:
         _weigh_planned(agent, percepts, state.node, percept)
     elif state.candidates == 1:
@@ -161,7 +171,7 @@ def learn(
     agent: Explorer, percepts: PerceptTable, made: Transition, rng: np.random.Generator
 ) -> None:
     state = agent.state
-    result = outcome(made)
+    result = _result(state, made)
     new = agent.experience[state.held]
     new.percept, new.action, new.result = made.percept, made.action, result
     new.first = state.held == state.trial_began
@@ -182,6 +192,30 @@ def learn(
         state.has_news = state.surprised
         if not state.surprised:  # The map foretold all of it.
             state.held = state.trial_began
+
+
+@step
+def _result(state: Record, made: Transition) -> int:
+    """The percept after a step, or GOAL or FAILURE as the rewards have it.
+
+    The map counts steps. That earns the most while no step pays, every goal pays the same, and
+    the plan takes only the cheapest steps.
+    """
+    reward = made.reward
+    state.is_paid |= reward != 0
+    if not made.terminated:
+        if not state.has_stepped or reward > state.step_reward:
+            state.step_reward = reward
+        state.has_stepped = True
+        state.is_misled |= reward > 0 or (state.follows_plan and reward < state.step_reward)
+        return int(made.result)
+    ends_the_cost = state.step_reward < 0 and reward >= state.step_reward
+    if not (made.reached_goal or ends_the_cost):
+        return FAILURE
+    state.is_misled |= state.has_arrived and reward != state.goal_reward
+    state.has_arrived = True
+    state.goal_reward = reward
+    return GOAL
 
 
 @step
@@ -259,5 +293,5 @@ def next_memory(
 def is_ready(agent: Explorer) -> bool:
     state = agent.state
     due = state.steps >= (state.survey_due if state.unsurveyed else state.review_due)
-    is_disturbed = state.has_news or state.missed_food
+    is_disturbed = state.has_news or state.missed_food or state.is_misled
     return bool(state.held < len(agent.experience) and not is_disturbed and not due)

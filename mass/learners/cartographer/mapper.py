@@ -101,6 +101,8 @@ class Mapper(CompiledLearner):
         fair_experience = _MOST_A_RULE * (self.rule_count() + _GRACE_RULES)
         if state.missed_food:
             self.cause_to_stop = "a step onto food did not reach it"
+        elif state.is_misled:
+            self.cause_to_stop = "its rewards are not those of a shortest way to a goal"
         elif state.held > min(self._most_experience, fair_experience):
             self.cause_to_stop = "no exact map fitted its experience"
         elif state.unsurveyed and state.steps >= state.survey_due:
@@ -136,6 +138,9 @@ class Mapper(CompiledLearner):
     def _review(self) -> None:
         """Once the map has predicted well for a while, plan in full, and later drop the trials."""
         state = self.arrays.state
+        if state.is_paid and not state.has_arrived and not self.spaces.ahead:
+            self.cause_to_stop = "it found rewards but no goal"
+            return
         absorbed = state.last_surprise + _ABSORBED * self.rule_count()
         if not self._is_planned:
             self.arrays = self.arrays._replace(plan=self._plan(self.arrays.chart, self._effort))

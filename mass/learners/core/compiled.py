@@ -28,8 +28,9 @@ from mass.learners.core.trials import (
     trial_loop,
 )
 from mass.learners.scoring.callables import Policy
-from mass.learners.scoring.compiled import EvalSpec, Score, Scorer
+from mass.learners.scoring.compiled import _WALKS, EvalSpec, Score, Scorer, sampled_starts
 from mass.learners.scoring.markov_chain import keep_memory
+from mass.learners.scoring.precision import close_score
 from mass.pomdp.model import Spaces
 from mass.pomdp.sampling import EnvState, PythonEnv
 
@@ -108,6 +109,23 @@ class CompiledLearner(Learner):
         self.prepare(len(self.percepts.symbols))
 
     def correctness(self, spec: EvalSpec, rng: np.random.Generator) -> Score:
+        return self._score(spec, rng)
+
+    def last_correctness(self, spec: EvalSpec, rng: np.random.Generator) -> Score | None:
+        """Without detector noise, only a chain too large to solve is sampled, and that is slow."""
+        return self.close_score(spec, rng) if spec.pomdp.detector_noise else None
+
+    def close_score(self, spec: EvalSpec, rng: np.random.Generator, effort: float = 1) -> Score:
+        """Exact, or else sampled to 0.5%."""
+
+        def batch() -> tuple[Score, float]:
+            score = self._score(spec, rng)
+            walks = 0 if score.error is None else len(sampled_starts(spec, _WALKS, rng))
+            return score, walks * (spec.cap if spec.by_reward else score.mean)
+
+        return close_score(batch, spec, effort)
+
+    def _score(self, spec: EvalSpec, rng: np.random.Generator) -> Score:
         return self.kernels.scorer.score(spec, self.arrays, self.percepts, self.most_choices(), rng)
 
     def policy(self) -> Policy:

@@ -9,6 +9,7 @@ from mass.errors import MazeError
 from mass.kernels.arrays import Reals
 from mass.learners.core.percepts import IN_VIEW, PerceptTable, recognise
 from mass.learners.core.trials import Hook
+from mass.learners.scoring.callables import LearnersPolicy
 from mass.learners.scoring.compiled import EvalSpec, Score
 from mass.learners.scoring.markov_chain import Choices, new_choices
 from mass.pomdp.model import Percept
@@ -42,7 +43,7 @@ class LearnerMemory(NamedTuple):
         return " or ".join(map(str, self.held))
 
 
-class CompiledPolicy:
+class CompiledPolicy(LearnersPolicy):
     """A built-in learner chooses its action and its memory together, and a policy does not.
 
     So this keeps the chance of each pair, and narrows them down when it is told the action. Its
@@ -54,16 +55,14 @@ class CompiledPolicy:
         self._actions = len(learner.spaces.actions)
         self._choices = new_choices(learner.most_choices())
 
-    def score(self, spec: EvalSpec, rng: np.random.Generator) -> Score:
+    def score(self, spec: EvalSpec, rng: np.random.Generator, effort: float) -> Score:
         """By the learner's own chain, which is finite even where those chances never repeat."""
         learner = self._learner
         pomdp = spec.pomdp
         self._check(tuple(pomdp.percepts.max(axis=0).tolist()))
         if pomdp.actions != self._actions:
             raise MazeError(f"has {pomdp.actions} actions, and the learner knows {self._actions}")
-        return learner.kernels.scorer.score(
-            spec, learner.arrays, learner.percepts, learner.most_choices(), rng
-        )
+        return learner.close_score(spec, rng, effort)
 
     def _check(self, percept: Percept) -> None:
         """Kernels do not check their indices."""

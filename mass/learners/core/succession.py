@@ -39,6 +39,9 @@ class Succession(Learner):
     def correctness(self, spec: EvalSpec, rng: np.random.Generator) -> Score:
         return self.current.correctness(spec, rng)
 
+    def last_correctness(self, spec: EvalSpec, rng: np.random.Generator) -> Score | None:
+        return self.current.last_correctness(spec, rng)
+
     def policy(self) -> Policy:
         return self.current.policy()
 

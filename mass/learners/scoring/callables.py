@@ -3,6 +3,7 @@
 Choices and memories may be arrays or tensors. No tensor library is imported for that.
 """
 
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Hashable
 from copy import deepcopy
@@ -12,6 +13,7 @@ from typing import Any, Final
 import numpy as np
 
 from mass.errors import MazeError, brief
+from mass.learners.scoring.compiled import EvalSpec, Score
 from mass.pomdp.model import Percept
 
 Policy = Callable[[Percept, int | None, Any], tuple[Any, Any]]
@@ -19,6 +21,13 @@ Chances = dict[int, float]  # of each action that has any
 
 _ROUNDING: Final = 1e-5  # in the sum of the probabilities
 _HALF_PRECISION_ROUNDING: Final = 1e-2
+
+
+class LearnersPolicy(ABC):
+    """The policy of a learner that MASS has trained, which is scored as that learner is."""
+
+    @abstractmethod
+    def score(self, spec: EvalSpec, rng: np.random.Generator, effort: float) -> Score: ...
 
 
 class UncomparableError(Exception):
@@ -78,12 +87,12 @@ def drawn(chances: Chances, rng: np.random.Generator) -> int:
     return action
 
 
-def _is_tensor(thing: object) -> bool:
+def is_tensor(thing: object) -> bool:
     return hasattr(thing, "detach") and hasattr(thing, "cpu")
 
 
 def _as_array(thing: Any) -> Any:
-    if _is_tensor(thing):  # Through a list, since numpy lacks some of their types.
+    if is_tensor(thing):  # Through a list, since numpy lacks some of their types.
         return np.array(thing.detach().cpu().tolist())
     return np.asarray(thing)
 
@@ -108,7 +117,7 @@ def memory_key(memory: Any) -> Hashable:
 
 def memory_copy(memory: Any) -> Any:
     """A copy that a policy may change in place. A tensor leaves its gradients behind."""
-    if _is_tensor(memory):
+    if is_tensor(memory):
         return memory.detach().clone()
     if isinstance(memory, tuple):
         return getattr(memory, "_make", tuple)(map(memory_copy, memory))

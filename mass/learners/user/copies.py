@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from copy import copy, deepcopy
 from importlib.machinery import EXTENSION_SUFFIXES
 from itertools import chain
@@ -11,9 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from mass.learners.scoring.callables import LearnersPolicy
+from mass.learners.scoring.compiled import EvalSpec, Score
 from mass.pomdp.model import Percept
 from mass.utils import forking, processes
 from mass.utils.fingerprints import ATOMS
+
+Scoring = Callable[[EvalSpec, np.random.Generator, float], Score]  # with the effort
 
 
 class AgentCopy:
@@ -29,10 +33,11 @@ class AgentCopy:
         return self  # It is too large to keep for each step, and cannot be compared.
 
 
-class CopiedPolicy:
+class CopiedPolicy(LearnersPolicy):
     """A user's agent, of which each trial gets a copy. They all draw from one generator."""
 
-    def __init__(self, agent: Any, own_rng: np.random.Generator) -> None:
+    def __init__(self, agent: Any, own_rng: np.random.Generator, scoring: Scoring) -> None:
+        self._scoring = scoring
         self._agent = agent
         self._own_rng = own_rng
         self._rng = np.random.Generator(own_rng.bit_generator.jumped())  # type: ignore[attr-defined]
@@ -45,6 +50,15 @@ class CopiedPolicy:
             if hasattr(memory.agent, "start"):
                 memory.agent.start()
         return memory.agent.act(percept, False), memory
+
+    def score(self, spec: EvalSpec, rng: np.random.Generator, effort: float) -> Score:
+        return self._scoring(spec, rng, effort)
+
+
+def attributes_of(thing: object) -> dict[str, Any]:
+    """Its own, whether they are in its dict or in slots."""
+    state: Any = object.__getstate__(thing)
+    return {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else dict(state or {})
 
 
 def copy_of(agent: object, memo: dict[int, Any]) -> Any:
@@ -63,21 +77,27 @@ def survives_copying(agent: object) -> bool:
     """
 
     def attempt() -> bool:
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+        silence_crashes()
         memo: dict[int, Any] = {}
         try:
             copy_of(agent, memo)
         except Exception:
             return False
-        return not any(map(_is_native, set(map(type, memo.values()))))
+        return not any(map(is_native, set(map(type, memo.values()))))
 
     return not forking.can_fork() or processes.in_fork(attempt) is True
 
 
-def _is_native(kind: type) -> bool:
+def silence_crashes() -> None:
+    """In a fork that is about to copy an agent."""
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    for stream in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+
+
+def is_native(kind: type) -> bool:
     """Whether a class, or a base of it, comes from a compiled library other than numpy."""
     for name in (base.__module__ for base in kind.__mro__):
         is_trusted = name.partition(".")[0] in (*sys.stdlib_module_names, "numpy")

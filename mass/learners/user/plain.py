@@ -14,9 +14,19 @@ from mass.learners.core.learner import KnowledgeTest, Learner, Rule
 from mass.learners.core.trials import Hook, Progress, Schedule, Transition, always, trial_loop
 from mass.learners.scoring.callables import Policy
 from mass.learners.scoring.compiled import EvalSpec, Score
-from mass.learners.scoring.python import PolicyAgent, Walker, checked_action, generator_states
+from mass.learners.scoring.python import Measurement, PolicyAgent
+from mass.learners.scoring.walks import GENERATORS, checked_action, generator_states
 from mass.learners.user.classes import takes_truncated
-from mass.learners.user.copies import CopiedPolicy, copy_of, survives_copying
+from mass.learners.user.copies import (
+    CopiedPolicy,
+    attributes_of,
+    copy_of,
+    silence_crashes,
+    survives_copying,
+)
+from mass.learners.user.draws import Draws
+from mass.learners.user.frozen import Layout, score_copy
+from mass.learners.user.misplaced import MemoryWatch
 from mass.pomdp.model import Percept
 from mass.pomdp.sampling import EnvState, Outcome, PythonEnv, Simulator
 from mass.utils import forking, processes
@@ -33,6 +43,14 @@ CHANGED_BY_MEASURING: Final = (
     "measuring changes it, so its results may depend on --every; see that acting, rules() and "
     "knows() change nothing that it shares with a copy, such as a lambda's self"
 )
+MEMORY_IN_LEARN: Final = (
+    "keeps its memory of the trial in learn, which is not called while it is measured, so its "
+    "score is that of an agent without it; update that memory in act, or give it a frozen_policy"
+)
+WARNINGS: Final = CHANGED_BY_MEASURING, MEMORY_IN_LEARN
+
+_ROUGH_EFFORT: Final = 0.03  # of listing, for a point of the learning curve
+_RETRY_GAP: Final = 8  # checkpoints, after its memory could not be listed
 
 
 class PlainLearner(Learner):
@@ -51,7 +69,9 @@ class PlainLearner(Learner):
         self._takes_truncated = takes_truncated(self.agent.learn)
         self._has_policy = hasattr(kind, "frozen_policy")
         self._hears_of_end = hasattr(kind, "end_trial")
-        self._walker: Walker | None = None
+        self._watch = MemoryWatch(self.agent, rng, self._teach)
+        self._layout = Layout()
+        self._rough: Measurement | None = None
         self._checkpoints = 0
         self._was_changed = False
 
@@ -74,16 +94,39 @@ class PlainLearner(Learner):
         self._was_changed |= state() != before
 
     def correctness(self, spec: EvalSpec, rng: np.random.Generator) -> Score:
-        if self._walker is None or self._walker.spec is not spec:
-            self._walker = Walker(spec)
-        walker = self._walker
+        if not (self._rough and self._rough.spec is spec and self._rough.rng is rng):
+            self._rough = Measurement(spec, rng, _ROUGH_EFFORT, closely=False)
+        if self._checkpoints % _RETRY_GAP == 0:
+            self._layout = self._layout._replace(can_be_listed=True)
+        return self._score(self._rough)
 
-        def score(agent: Any, parts: Iterable[object]) -> Score:
-            if self._has_policy:
-                agent = PolicyAgent(agent.frozen_policy(), self._actions, rng)
-            return walker.score(agent, parts, rng)
+    def last_correctness(
+        self, spec: EvalSpec, rng: np.random.Generator, effort: float = 1
+    ) -> Score:
+        self._layout = Layout()
+        return self._score(Measurement(spec, rng, effort))
 
-        return self._frozen(score, rng)
+    def _score(self, measurement: Measurement) -> Score:
+        rng = measurement.rng
+        draws = Draws(rng.bit_generator)
+
+        def of_policy(agent: Any, parts: Iterable[object]) -> Score:
+            policy = agent.frozen_policy()
+            walked = measurement.walker.exact(PolicyAgent(policy, self._actions, rng), parts)
+            return walked or measurement.of_policy(policy)
+
+        def of_copy(agent: Any, parts: Iterable[object]) -> Score | Layout:
+            for name, value in attributes_of(agent).items():
+                if value is self._rng:  # The agent itself, in a fork.
+                    object.__setattr__(agent, name, draws)
+            generators = [each for each in (self._rng, *parts) if isinstance(each, GENERATORS)]
+            return score_copy(agent, generators, draws, self._layout, measurement)
+
+        if self._has_policy:
+            return self._frozen(of_policy, rng)
+        while isinstance(outcome := self._frozen(of_copy, draws), Layout):
+            self._layout = outcome
+        return outcome
 
     def policy(self) -> Policy:
         if self._has_policy:
@@ -91,7 +134,7 @@ class PlainLearner(Learner):
             return own
         if not self._is_copyable:
             raise MazeError("cannot be copied, so to be a policy it needs a frozen_policy method")
-        return CopiedPolicy(self.agent, self._rng)
+        return CopiedPolicy(self.agent, self._rng, self.last_correctness)
 
     def rules(self) -> Sequence[Rule] | None:
         if not hasattr(self.agent, "rules"):
@@ -122,8 +165,27 @@ class PlainLearner(Learner):
         found = {
             SHARED_RANDOMNESS: generator_states() != self._global_states,
             CHANGED_BY_MEASURING: self._was_changed,
+            MEMORY_IN_LEARN: self._remembers_in_learn(),
         }
         return [note for note, applies in found.items() if applies]
+
+    def _remembers_in_learn(self) -> bool:
+        """It is tried in a fork where there can be one, since `learn` may change what is shared."""
+        is_frozen_as_a_copy = self._rough and not self._has_policy
+        if not (is_frozen_as_a_copy and (places := self._watch.suspects())):
+            return False
+
+        def attempt() -> bool:
+            try:
+                return self._watch.is_at_fault(places)
+            except Exception:  # The copy was put in a state that the agent does not expect.
+                return False
+
+        def in_fork() -> bool:
+            silence_crashes()
+            return attempt()
+
+        return processes.in_fork(in_fork) is True if forking.can_fork() else attempt()
 
     def _frozen(self, measure: Measure[Value], rng: np.random.Generator) -> Value:
         """Take a measure of an agent that draws from `rng` in place of its own generator."""
@@ -150,7 +212,7 @@ class PlainLearner(Learner):
         kept = self._rng.bit_generator.state
         own.state = rng.bit_generator.jumped().state  # type: ignore[attr-defined]
         try:
-            attributes = getattr(self.agent, "__dict__", {}).values()
+            attributes = attributes_of(self.agent).values()
             return measure(self.agent, [rng, self._rng, *attributes])
         finally:
             own.state = kept
@@ -188,17 +250,22 @@ class PlainLearner(Learner):
     def _act(
         self, agent: Any, _: None, percept: Percept, first: bool, explore: bool, rng: None
     ) -> int:
-        if first and hasattr(agent, "start"):
-            agent.start()
+        if first:
+            if hasattr(agent, "start"):
+                agent.start()
+            self._watch.start()
         return checked_action(agent.act(percept, explore), self._actions)
 
     def _learn(self, agent: Any, _: None, made: Transition, rng: None) -> None:
+        self._watch.learn(made)
+        if self._hears_of_end and (made.terminated or made.truncated):
+            agent.end_trial(made.terminated, made.truncated)
+
+    def _teach(self, agent: Any, made: Transition) -> None:
         if self._takes_truncated:
             agent.learn(*made[:5], truncated=made.truncated)
         else:
             agent.learn(*made[:5])
-        if self._hears_of_end and (made.terminated or made.truncated):
-            agent.end_trial(made.terminated, made.truncated)
 
 
 def _reset(env: PythonEnv, _: None, trial: int, rng: None) -> Percept:

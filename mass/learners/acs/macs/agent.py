@@ -1,10 +1,10 @@
 """MACS as a learner. It explores at random, and plans on what it has learnt."""
 
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
-from mass.errors import check_range
+from mass.errors import MazeError, check_range
 from mass.kernels.arrays import Flags, Records, grown, record
 from mass.kernels.choosing import random_below, roulette
 from mass.kernels.compiling import by_reference, kernel, step
@@ -42,6 +42,9 @@ from mass.learners.core.percepts import IN_VIEW, PerceptTable
 from mass.learners.core.trials import Transition
 from mass.learners.scoring.markov_chain import Choices, choices_from
 from mass.pomdp.model import Spaces
+
+# Misreadings never stop bringing new percepts. Each adds rules, and is searched at every step.
+_MOST_PASSING: Final = 700  # percepts that were met only once, if they are most of those met
 
 
 @step
@@ -86,8 +89,14 @@ def _most_newcomers(agent: MACSArrays) -> int:
 
 
 @step
+def _is_swamped(agent: MACSArrays) -> bool:
+    met_once = agent.state.met_once
+    return bool(met_once > _MOST_PASSING and 2 * met_once > agent.state.remembered)
+
+
+@step
 def _is_ready(agent: MACSArrays) -> bool:
-    return has_room(agent.population, _most_newcomers(agent))
+    return not _is_swamped(agent) and has_room(agent.population, _most_newcomers(agent))
 
 
 @kernel
@@ -137,6 +146,11 @@ class MACS(AnticipatorySystem):
         )
 
     def prepare(self, percepts: int) -> None:
+        if _is_swamped(self.arrays):
+            raise MazeError(
+                f"gave up with over {_MOST_PASSING:,} percepts that it met only once; its rules "
+                "multiply where many detectors are noisy"
+            )
         by_percept = ("remembered", "numbers", "percepts", "moves")
         larger: Any = {name: grown(getattr(self.arrays, name), percepts) for name in by_percept}
         self.arrays = self.arrays._replace(**larger)

@@ -13,8 +13,8 @@ FIRST_SCORE: Final = 0.5
 # It anticipates that `attribute` will show `symbol`, changed or not.
 FIELDS: Final = dict.fromkeys(("attribute", "symbol", "good", "bad", "misses"), "i8")
 PARAMS: Final = layout(beta="f8", gamma="f8")
-STATE: Final = layout(remembered="i8", in_turn="i8", stamp="i8")
-PERCEPT: Final = layout(value="f8", is_remembered="?")
+STATE: Final = layout(remembered="i8", met_once="i8", in_turn="i8", stamp="i8")
+PERCEPT: Final = layout(value="f8", visits="i8")
 MOVE: Final = layout(reward="f8", ends_trial="?")  # as it last was
 PREDICTION: Final = layout(symbols="i8", symbol="i8")  # how many are predicted, and one of them
 

@@ -188,10 +188,13 @@ def learn_effects(
 @step
 def _remember(agent: MACSArrays, percept: int) -> None:
     index = agent.state.remembered
-    if not agent.percepts[percept].is_remembered:
+    agent.percepts[percept].visits += 1
+    if agent.percepts[percept].visits == 2:
+        agent.state.met_once -= 1
+    elif agent.percepts[percept].visits == 1:
         assign(agent.population.conditions[OBSERVED], agent.remembered[index])
         agent.numbers[index] = percept
-        agent.percepts[percept].is_remembered = True
+        agent.state.met_once += 1
         agent.state.remembered += 1
 
 

@@ -31,8 +31,6 @@ from mass.pomdp.model import POMDP, Spaces
 MOST_EXPERIENCE: Final = 60_000  # steps; the oldest go first
 _FIRST_FIT: Final = 1000  # steps. They double from one fit to the next.
 _MOST_TRANSITIONS: Final = 8 * 400**2  # actions times places squared
-_PRECISION: Final = 0.005  # of a sampled score
-_MOST_SAMPLES: Final = 40
 _LEAST_LISTED: Final = 0.5  # count of a transition
 
 
@@ -120,17 +118,13 @@ class HiddenMapper(CompiledLearner):
         return regrouped(self._counts, into, np.append(reading[kept], new))
 
     def correctness(self, spec: EvalSpec, rng: np.random.Generator) -> Score:
-        """A plan is scored once. If by sampling, that goes on until the error is under 0.5%."""
+        """A plan lasts for many measurements, so it is scored once, and closely."""
         if self._scored is None or self._scored[0] is not spec:
-            score = super().correctness(spec, rng)
-            scores = [score]
-            most = 1 if spec.by_reward else _MOST_SAMPLES
-            while (score.error or 0) > _PRECISION * score.mean and len(scores) < most:
-                scores.append(super().correctness(spec, rng))
-                mean, error, cut_share = np.mean(np.array(scores, float), axis=0).tolist()
-                score = Score(mean, error / len(scores) ** 0.5, cut_share)
-            self._scored = spec, score
+            self._scored = spec, self.close_score(spec, rng)
         return self._scored[1]
+
+    def last_correctness(self, spec: EvalSpec, rng: np.random.Generator) -> None:
+        return None
 
     def learnt_map(self, pomdp: POMDP) -> Layout:
         return _layout_of(self._counts, self.arrays.readings, self.percepts)
