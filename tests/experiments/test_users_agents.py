@@ -178,10 +178,10 @@ def test_a_frozen_policy_has_memory_and_may_give_probabilities():
             return lambda *_: ([0, 0, 0.5, 0, 0, 0, 0.5, 0], None)
 
     maze = mass.parse("#####\n#F..#\n#####")
-    exact, sampled = mass.evaluate(maze, [Remembering, Tossing], runs=1, trials=1)
+    remembering, tossing = mass.evaluate(maze, [Remembering, Tossing], runs=1, trials=1)
     # East to the wall and back: 3 and 2 steps. A fair walk takes 4 and 6.
-    assert (exact.correctness.mean, exact.sampled_runs) == (2.5, 0)
-    assert (sampled.correctness.mean, sampled.sampled_runs) == (pytest.approx(5, abs=1), 1)
+    assert (remembering.correctness.mean, remembering.sampled_runs) == (2.5, 0)
+    assert (tossing.correctness.mean, tossing.sampled_runs) == (pytest.approx(5, abs=0.01), 0)
 
 
 def test_an_agent_hears_of_truncation_and_of_the_end_of_each_trial():

@@ -8,7 +8,7 @@ import pytest
 import mass
 from mass.learners.user.plain import MEMORY_IN_LEARN
 from tests import users
-from tests.experiments.test_users_scores import OneBit, rule
+from tests.experiments.test_users_scores import OneBit, rule, trained
 
 
 class Bit(OneBit):
@@ -178,7 +178,7 @@ class WindowInAct(Pessimist):
 
 
 def notes_of(agent):
-    return mass.train("woods101", agent, trials=40, every=40, cap=20).result.notes
+    return trained(agent, trials=40, every=40, cap=20).notes
 
 
 @pytest.mark.parametrize("agent", [Bit, BitResetAtTheEnd, Wrapped, LastAction, Window, Recurrent])

@@ -11,7 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mass
-from mass.experiments.run import convergence, steps_to_final_policy
+from mass.experiments.design import Design
+from mass.experiments.protocol import Protocol
+from mass.experiments.run import convergence, make_run, steps_to_final_policy
+from mass.learners.agent import Agent, agent_from
 from mass.learners.scoring.compiled import Score
 from mass.learners.scoring.precision import close_score
 from mass.learners.user.draws import Draws
@@ -136,9 +139,20 @@ class InItsClass(OneBit):
         return action
 
 
-def trained(agent, maze="woods101", **options):
-    [run] = mass.train(maze, agent, **{"trials": 2} | options).result.history
-    return run
+def task_of(world, **conditions):
+    [task] = Design(world, "random", None, **conditions).tasks()
+    return task
+
+
+def trained(kind, world="woods101", trials=2, every=None, until_converged=False, **conditions):
+    """A run in this process, without the second that it takes to digest an agent's code."""
+    agent = Agent("mine", kind, code="unread") if isinstance(kind, type) else agent_from(kind)
+    protocol = Protocol(trials=trials, every=every, until_converged=until_converged)
+    return make_run(task_of(world, **conditions), agent, protocol, 0)[1]
+
+
+def policy_of(kind, actions=8):
+    return PlainLearner(kind, actions, np.random.default_rng(0), {}).policy()
 
 
 @pytest.mark.parametrize(
@@ -170,8 +184,7 @@ def test_what_cannot_be_listed_is_sampled_to_half_a_percent():
 
 @pytest.mark.parametrize("agent", [Seeding, InItsClass])
 def test_a_state_that_is_out_of_sight_is_not_called_exact(agent):
-    policy = mass.train("woods101", agent, trials=1, cap=5).policy
-    assert not mass.score(policy, "woods101", effort=0.01, **SLIP).exact
+    assert not mass.score(policy_of(agent), "woods101", effort=0.01, **SLIP).exact
 
 
 def test_a_curve_may_be_sampled_and_its_last_point_exact():
@@ -268,7 +281,7 @@ def by_brute_force(agent, reference, cell, left, slip):
 @given(strategies.varied_mazes(), st.sampled_from([0, 0.3]))
 def test_an_exact_score_is_that_of_brute_force(kind, maze, slip):
     reference = Reference(maze)
-    policy = PlainLearner(kind, maze.moves, np.random.default_rng(0), {}).policy()
+    policy = policy_of(kind, maze.moves)
     score = mass.score(policy, maze, cap=3, effector_noise=slip, reachable_only=True)
     agent = kind(maze.moves, None)
     steps = [by_brute_force(agent, reference, cell, 3, slip) for cell in reference.starts]
@@ -324,8 +337,7 @@ def test_other_draws_are_sampled(draw):
         def act(self, percept, explore):
             return draw(self.rng)
 
-    policy = PlainLearner(Drawing, 8, np.random.default_rng(0), {}).policy()
-    score = mass.score(policy, "woods100", effort=0.01)
+    score = mass.score(policy_of(Drawing), "woods100", effort=0.01)
     uniform = mass.score(lambda *_: (np.full(8, 1 / 8), None), "woods100")
     assert not score.exact
     assert abs(score.steps - uniform.steps) < 4 * score.error

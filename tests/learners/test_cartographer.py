@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import gymnasium
 import pytest
 
 import mass
@@ -61,3 +62,43 @@ def test_the_learnt_map_is_drawn_beside_the_maze():
     real, learnt = lines[1:7], lines[9:15]
     assert learnt[:-1] == real[:-1]
     assert learnt[-1] == "# # # ? # # # # #"  # It never stands on the food, to see behind it.
+
+
+class Line(gymnasium.Env):
+    """Seven cells. A trial begins in the third, and ends at either end. The third action jumps."""
+
+    def __init__(self, step=0, left=0, right=0, jump=None):
+        self.pay = {"step": step, 0: left, 6: right, "jump": jump}
+        self.observation_space = gymnasium.spaces.Discrete(7)
+        self.action_space = gymnasium.spaces.Discrete(2 if jump is None else 3)
+
+    def reset(self, *, seed=None, options=None):
+        self.cell = 2
+        return self.cell, {}
+
+    def step(self, action):
+        self.cell = min(self.cell + (-1, 1, 2)[action], 6)
+        reward = self.pay.get(self.cell, self.pay["jump" if action == 2 else "step"])
+        return self.cell, reward, self.cell in (0, 6), False, {}
+
+
+@pytest.mark.parametrize(
+    ("pay", "best", "keeps_its_map"),
+    [
+        ({"step": -1, "left": -100, "right": -1}, -4, True),
+        ({"step": -1, "left": -100, "right": 0}, -3, True),
+        ({"step": -1, "left": 0, "right": 10}, 7, False),
+        ({"left": 1, "right": 10}, 10, False),
+        ({"step": -1, "left": -20, "right": -5}, -8, False),
+        ({"step": -1, "left": -100, "right": -1, "jump": -10}, -3, False),
+        ({"step": 1, "left": 1, "right": 1}, 30, False),
+    ],
+)
+def test_its_goal_is_what_the_rewards_make_it(pay, best, keeps_its_map):
+    env = gymnasium.wrappers.TimeLimit(Line(**pay), 30)
+    result = mass.train(env, "cartographer", trials=200).result
+    assert (result.reward.mean, not result.notes) == (best, keeps_its_map)
+
+
+def test_it_walks_along_the_cliff():
+    assert mass.train("CliffWalking-v1", "cartographer", trials=60).result.reward.mean == -13

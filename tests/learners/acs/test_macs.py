@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import mass
 from mass.learners.acs.macs import latent
 from mass.learners.acs.macs.agent import MACS
 from mass.learners.classifiers.patterns import WILDCARD, only_conflict, pack, unpacked
@@ -140,3 +141,8 @@ def test_a_cover_contradicts_every_rival_with_the_fewest_symbols(attributes):
         if len(set().union(*rivals)) <= 10:
             smaller = map(set, combinations(range(attributes), len(chosen) - 1))
             assert not any(all(rival & subset for rival in rivals) for subset in smaller)
+
+
+def test_it_gives_up_among_endless_misreadings():
+    with pytest.raises(mass.MazeError, match="gave up with over 1,000 percepts"):
+        mass.train("maze4", "macs", sensor="radius:2", detector_noise=0.05, every=1000)

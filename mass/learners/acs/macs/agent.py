@@ -44,7 +44,7 @@ from mass.learners.scoring.markov_chain import Choices, choices_from
 from mass.pomdp.model import Spaces
 
 # Misreadings never stop bringing new percepts. Each adds rules, and is searched at every step.
-_MOST_PASSING: Final = 700  # percepts that were met only once, if they are most of those met
+_MOST_PASSING: Final = 1000  # percepts that were met only once, if they are a third of those met
 
 
 @step
@@ -91,7 +91,7 @@ def _most_newcomers(agent: MACSArrays) -> int:
 @step
 def _is_swamped(agent: MACSArrays) -> bool:
     met_once = agent.state.met_once
-    return bool(met_once > _MOST_PASSING and 2 * met_once > agent.state.remembered)
+    return bool(met_once > _MOST_PASSING and 3 * met_once > agent.state.remembered)
 
 
 @step
