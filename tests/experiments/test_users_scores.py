@@ -21,6 +21,7 @@ from mass.learners.user.draws import Draws
 from mass.learners.user.plain import PlainLearner
 from mass.utils import forking
 from tests import pomdps, strategies, users
+from tests.policies.test_score import Tensor
 from tests.reference import Reference
 
 SLIP = {"effector_noise": 0.25}
@@ -109,6 +110,15 @@ class InAnArray(OneBit):
         return action
 
 
+class InATensor(OneBit):
+    def start(self):
+        self.hidden = Tensor([0])
+
+    def act(self, percept, explore):
+        action, self.hidden.values[0] = rule(percept, self.hidden.values[0])
+        return action
+
+
 class Uncopyable(OneBit):
     def __deepcopy__(self, memo):
         raise TypeError
@@ -158,7 +168,7 @@ def policy_of(kind, actions=8):
 @pytest.mark.parametrize(
     "agent",
     [
-        *(OneBit, WithPolicy, ResetAtTheEnd, Slotted, Counting, Caching, InAnArray),
+        *(OneBit, WithPolicy, ResetAtTheEnd, Slotted, Counting, Caching, InAnArray, InATensor),
         pytest.param(Uncopyable, marks=pytest.mark.skipif(not forking.CAN_FORK, reason="forks")),
     ],
 )
@@ -185,6 +195,16 @@ def test_what_cannot_be_listed_is_sampled_to_half_a_percent():
 @pytest.mark.parametrize("agent", [Seeding, InItsClass])
 def test_a_state_that_is_out_of_sight_is_not_called_exact(agent):
     assert not mass.score(policy_of(agent), "woods101", effort=0.01, **SLIP).exact
+
+
+@pytest.mark.skipif(not forking.CAN_FORK, reason="forks")
+def test_beside_an_unseen_state_a_memory_is_still_put_back_for_each_walk():
+    class Streaming(ResetAtTheEnd):
+        def __init__(self, actions, rng):
+            self.stream = (each for each in range(9))
+
+    assert trained(Streaming).correctness == trained(OneBit).correctness
+    assert trained(Streaming, cap=2, **SLIP).sampled
 
 
 def test_a_curve_may_be_sampled_and_its_last_point_exact():

@@ -55,7 +55,7 @@ def score_copy(
         frozen = _Frozen(agent, layout)
         parts = [*parts, *frozen.snapshots.referred]
         score = measurement.walker.exact(frozen, parts)
-        if not score and layout.can_be_listed:
+        if not score and layout.can_be_listed and frozen.snapshots.is_complete:
             frozen.check()
             score = _Listing(frozen, draws, parts, measurement).score()
         if not score:
@@ -182,6 +182,7 @@ class _Listing:
         self._measurement = measurement
         self._budget = Budget(measurement.spec, measurement.effort)
         self._memories = [frozen.first]
+        self._bytes = 0  # of the memories. A large one counts as several.
         self._numbers: dict[bytes, int] = {}
         self._known: dict[tuple[int, Percept], Answer] = {}
         self._missed = defaultdict[tuple[int, Percept], set[Entry]](set)
@@ -194,7 +195,7 @@ class _Listing:
         try:
             found = measurement.explorer.chain(self._answer, self._budget)
             self._check_tables()
-            if self._unlisted() != before:
+            if self._unlisted() != before or not self._frozen.snapshots.is_complete:
                 raise InexactError
             measurement.walker.watch(self._frozen, CHECKED_STEPS, self._follow)
         except _OutdatedError:
@@ -224,7 +225,7 @@ class _Listing:
         agent = frozen.agent
 
         def act() -> int:
-            self._budget.spend(len(self._memories))
+            self._budget.spend(max(len(self._memories), self._bytes // _SMALL))
             frozen.load(self._memories[memory])
             for name, key in entries:
                 frozen.tables[name].added[key] = frozen.snapshots.restore(self._added[name, key])
@@ -240,6 +241,7 @@ class _Listing:
             following = self._numbers.setdefault(saved, len(self._memories))
             if following == len(self._memories):
                 self._memories.append(saved)
+                self._bytes += len(saved)
             answer[action, following] = answer.get((action, following), 0.0) + chance
         return answer
 

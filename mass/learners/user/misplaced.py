@@ -16,6 +16,7 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 
 from mass.learners.core.trials import Transition
+from mass.learners.scoring.walks import GENERATORS
 from mass.learners.user.copies import attributes_of, copy_of
 from mass.learners.user.snapshots import Snapshots, UnreadableError
 from mass.utils.fingerprints import is_users
@@ -142,9 +143,11 @@ class MemoryWatch:
             if place in self._ignored:
                 continue
             data = b""
+            self._snapshots.is_complete = True
             with suppress(UnreadableError):
                 data = self._snapshots.take(value)
-            if not 0 < len(data) <= _LARGEST or isinstance(value, np.random.Generator):
+            is_data = self._snapshots.is_complete and not callable(value)
+            if not (is_data and 0 < len(data) <= _LARGEST) or isinstance(value, GENERATORS):
                 self._ignored.add(place)
                 continue
             values[place] = data

@@ -1,10 +1,12 @@
 """The data of a user's agent as bytes, to be compared and put back. They never leave memory."""
 
+import copyreg
 import io
 import logging
 import pickle
 import threading
 from collections.abc import Container, Hashable
+from contextlib import suppress
 from types import FunctionType, ModuleType
 from typing import Any, Final
 
@@ -16,11 +18,12 @@ from mass.learners.user.copies import is_native
 
 _LOCKS: Final = type(threading.Lock()), type(threading.RLock())
 _NOT_DATA: Final = type, FunctionType, ModuleType, logging.Logger, np.dtype, *GENERATORS, *_LOCKS
+_PROTOCOL: Final = pickle.HIGHEST_PROTOCOL
 _IMMUTABLE: Final = frozenset({tuple, frozenset, str, bytes})
 
 
 class UnreadableError(Exception):
-    """An object has a state that cannot be seen, as a native one does."""
+    """There can be no snapshot of it."""
 
 
 class Snapshots:
@@ -28,6 +31,7 @@ class Snapshots:
 
     def __init__(self, owner: object) -> None:
         self.referred: list[Any] = []
+        self.is_complete = True  # until it meets an object whose state cannot be seen
         self._owner = owner
         self._numbers: dict[Hashable, int] = {}
         self._plain_kinds = set[type]()
@@ -65,8 +69,9 @@ class Snapshots:
             return _referred, (int(thing),)
         if is_tensor(thing):  # Its own pickle names an address.
             return memory_copy, (_Number(self.number(memory_copy(thing), memory_key(thing))),)
-        if is_native(kind):
-            raise UnreadableError
+        if is_native(kind) or not _can_be_reduced(thing):
+            self.is_complete = False
+            return _referred, (self.number(thing),)
         self._plain_kinds.add(kind)
         return NotImplemented
 
@@ -78,7 +83,7 @@ class Snapshots:
         held: dict[int, Any] | None,
     ) -> bytes:
         file = io.BytesIO()
-        pickler = kind(file, pickle.HIGHEST_PROTOCOL)
+        pickler = kind(file, _PROTOCOL)
         pickler.snapshots = self
         pickler.kept = kept
         try:
@@ -119,6 +124,12 @@ class _Unpickler(pickle.Unpickler):
 
     def persistent_load(self, number: Any) -> Any:
         return self.referred[number]
+
+
+def _can_be_reduced(thing: object) -> bool:
+    with suppress(Exception):
+        return bool(type(thing) in copyreg.dispatch_table or thing.__reduce_ex__(_PROTOCOL))
+    return False
 
 
 def _referred(number: int) -> Any:
