@@ -43,13 +43,19 @@ def test_a_deterministic_plain_agent_is_scored_exactly():
     assert (run.correctness, run.cut_share, run.sampled) == ((3 + 2 + 1 + 5 + 4 + 3) / 6, 0, False)
 
 
-@pytest.mark.parametrize("agent", [users.Wanderer, users.Unseeded])
-def test_a_random_plain_agent_is_sampled_and_marked(agent):
-    run, exact = only("woods100", agent), only("woods100", "random")
+def test_a_plain_agent_that_draws_from_its_own_generator_is_scored_exactly():
+    run, built_in = only("woods100", users.Wanderer), only("woods100", "random")
+    assert (run.correctness, run.sampled) == (pytest.approx(built_in.correctness), False)
+
+
+def test_one_that_draws_from_another_is_sampled_and_marked():
+    results = mass.evaluate("woods100", users.Unseeded, runs=1, trials=1)
+    [run] = results[0].history
+    exact = only("woods100", "random")
     assert run.sampled
-    assert 0 < run.correctness_error < 2
+    assert 0 < run.correctness_error <= 0.005 * run.correctness
     assert abs(run.correctness - exact.correctness) < 6 * run.correctness_error
-    assert "≈" in mass.tabulate(mass.evaluate("woods100", agent, runs=1, trials=1))
+    assert "≈" in mass.tabulate(results)
 
 
 def test_past_the_work_budget_a_compiled_agent_is_sampled(monkeypatch):

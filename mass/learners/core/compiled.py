@@ -112,7 +112,10 @@ class CompiledLearner(Learner):
         return self._score(spec, rng)
 
     def last_correctness(self, spec: EvalSpec, rng: np.random.Generator) -> Score | None:
-        """Without detector noise, only a chain too large to solve is sampled, and that is slow."""
+        """A closer score for the end of a run, in place of a sampled one, or None to keep that.
+
+        Without detector noise, only a vast maze is sampled, and there more walks would take long.
+        """
         return self.close_score(spec, rng) if spec.pomdp.detector_noise else None
 
     def close_score(self, spec: EvalSpec, rng: np.random.Generator, effort: float = 1) -> Score:

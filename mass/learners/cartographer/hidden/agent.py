@@ -124,7 +124,7 @@ class HiddenMapper(CompiledLearner):
         return self._scored[1]
 
     def last_correctness(self, spec: EvalSpec, rng: np.random.Generator) -> None:
-        return None
+        """Its scores are all close ones."""
 
     def learnt_map(self, pomdp: POMDP) -> Layout:
         return _layout_of(self._counts, self.arrays.readings, self.percepts)
