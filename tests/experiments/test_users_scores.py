@@ -249,6 +249,9 @@ class Tabular:
         row = self.table[tuple(self.window)]
         return (hashed(self.actions, self.window) + row[0]) % self.actions
 
+    def start(self):
+        pass
+
     def learn(self, *_):
         pass
 
@@ -280,6 +283,18 @@ class Clocked(Tabular):
         return hashed(self.actions, percept, self.time > 2)
 
 
+class Alternating(Tabular):
+    """After an even number of walks it is as it was."""
+
+    flip = False
+
+    def start(self):
+        self.flip = not self.flip
+
+    def act(self, percept, explore):
+        return hashed(self.actions, percept, self.flip)
+
+
 def by_brute_force(agent, reference, cell, left, slip):
     """The mean steps, with a copy of the agent for each way that the moves can slip."""
     if not left or cell not in reference.percept or cell not in reference.empty:
@@ -296,7 +311,9 @@ def by_brute_force(agent, reference, cell, left, slip):
     )
 
 
-@pytest.mark.parametrize("kind", [Tabular, Visiting, Numbering, FirstImpression, Clocked])
+@pytest.mark.parametrize(
+    "kind", [Tabular, Visiting, Numbering, FirstImpression, Clocked, Alternating]
+)
 @settings(max_examples=5)
 @given(strategies.varied_mazes(), st.sampled_from([0, 0.3]))
 def test_an_exact_score_is_that_of_brute_force(kind, maze, slip):
@@ -304,6 +321,7 @@ def test_an_exact_score_is_that_of_brute_force(kind, maze, slip):
     policy = policy_of(kind, maze.moves)
     score = mass.score(policy, maze, cap=3, effector_noise=slip, reachable_only=True)
     agent = kind(maze.moves, None)
+    agent.start()
     steps = [by_brute_force(agent, reference, cell, 3, slip) for cell in reference.starts]
     assert (score.steps, score.exact) == (pytest.approx(np.mean(steps)), True)
 

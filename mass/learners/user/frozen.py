@@ -56,11 +56,8 @@ def score_copy(
         parts = [*parts, *frozen.snapshots.referred]
         score = measurement.walker.exact(frozen, parts)
         if not score and layout.can_be_listed and frozen.snapshots.is_complete:
-            frozen.check()
             score = _Listing(frozen, draws, parts, measurement).score()
-        if not score:
-            measurement.walker.watch(frozen, CHECKED_STEPS, lambda *_: frozen.check_small())
-            score = measurement.sampled(frozen)
+        score = score or measurement.sampled(frozen)
         frozen.check()
     except _OutdatedError as error:
         return error.layout
@@ -109,6 +106,7 @@ class _Frozen:
         return self.agent.act
 
     def start(self) -> None:
+        self.check_small()
         self.load(self.first)
         if hasattr(self.agent, "start"):
             self.agent.start()
