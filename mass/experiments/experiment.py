@@ -20,7 +20,7 @@ from mass.experiments.store import Store, check_results_folder, opened
 from mass.experiments.tasks import Task
 from mass.experiments.versions import disagreements, in_version, present_version, version_of
 from mass.learners.agent import Agent
-from mass.learners.user.plain import CHANGED_BY_MEASURING
+from mass.learners.user.plain import WARNINGS
 from mass.problem.conditions import Conditions
 from mass.problem.reading import Reading
 from mass.utils.options import takes
@@ -75,8 +75,9 @@ def evaluate(
     design = Design(tasks, agents, settings, sweep=sweep, as_published=as_published, **options)
     experiment = Experiment(design.tasks(), design.agents, design.protocol, runs)
     results = experiment.conduct(resources, folder, force=force)
-    for agent in dict.fromkeys(r.agent for r in results if CHANGED_BY_MEASURING in r.notes):
-        warnings.warn(f"{agent}: {CHANGED_BY_MEASURING}", stacklevel=2)
+    grave = (f"{r.agent}: {note}" for r in results for note in r.notes if note in WARNINGS)
+    for message in dict.fromkeys(grave):
+        warnings.warn(message, stacklevel=2)
     return results
 
 

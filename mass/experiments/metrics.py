@@ -87,8 +87,8 @@ def cost_of(result: Result) -> float | None:
 def is_sampled(result: Result, metric: str) -> bool:
     if metric == "knowledge":
         return result.knowledge_sampled
-    if metric == "online_steps":  # It is the mean of some trials, from starts drawn at random.
-        return result.online_steps is not None
+    if metric in ("online_steps", "reward"):  # Each is the mean of some trials.
+        return getattr(result, metric) is not None
     return bool(result.sampled_runs) and metric in _OF_THE_FROZEN_POLICY
 
 

@@ -18,6 +18,7 @@ MEASURES: Final = (
     *("generalisation", "reward", "steps", "steps_to_final_policy", "trial_seconds"),
     *("value", "online_steps", "fall_share"),
 )
+_WITH_ERRORS: Final = ("correctness", "value", "online_steps")
 PROTOCOL: Final = ProtocolKey._fields
 
 
@@ -114,6 +115,7 @@ class Run:
     value: float | None = None  # the expected discounted reward of the frozen policy
     value_error: float | None = None  # 0 when exact
     online_steps: float | None = None  # the mean of the last trials, while it was still learning
+    online_steps_error: float | None = None
     online_capped: bool = False  # whether one of those came to its cap
     cpu_seconds: float | None = field(default=None, compare=False)  # on the leaderboard only
     # `trial`, and each measure at those trials.
@@ -179,7 +181,7 @@ class Result(Configuration):
         if spread:
             sd = f" ±{spread.sd:.2g}" if spread.sd else ""
             remarks = {
-                f"s.e. {self.sampling_error:.2g}": self.sampling_error > 0,
+                f"s.e. {self.sampling_error():.2g}": self.sampling_error() > 0,
                 "capped": self.has_cut_walks,
                 "some walks fell": self.has_falls,
             }
@@ -207,10 +209,10 @@ class Result(Configuration):
         """Whether some walk ended on an enemy or in a hole. In c it costs as much as a cut one."""
         return bool(self.fall_share and self.fall_share.mean)
 
-    @property
-    def sampling_error(self) -> float:
-        """The standard error that sampled walks add to the mean c or value. 0 if it is exact."""
-        errors = self.values("correctness_error") or self.values("value_error")
+    def sampling_error(self, measure: str | None = None) -> float:
+        """The standard error that sampling adds to a mean, by default of c or the value."""
+        measure = measure or ("correctness" if self.correctness else "value")
+        errors = self.values(f"{measure}_error") if measure in _WITH_ERRORS else []
         return hypot(*errors) / len(errors) if errors else 0.0
 
     def values(self, measure: str) -> list[float]:

@@ -6,7 +6,8 @@ from bisect import bisect_right
 from collections import defaultdict, deque
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from statistics import fmean
+from math import sqrt
+from statistics import fmean, stdev
 from typing import Any, Final
 
 import numpy as np
@@ -85,7 +86,7 @@ def make_run(
                     break
     if sampled and closely and task.spec:
         with guarding(), learner.being_measured():
-            score = learner.last_correctness(task.spec, measuring_rng)  # type: ignore[attr-defined]
+            score = learner.last_correctness(task.spec, measuring_rng)
         if score:
             point |= _measures_in(score, task)
             sampled = bool(point.pop("sampled"))
@@ -98,6 +99,7 @@ def make_run(
         ending |= _verdicts(task, agent, curve, sampled)
         last = [*recent][-max(trial // phase.worth // 20, _FEWEST_RECENT) :]
         ending |= {"online_steps": fmean(last), "online_capped": phase.cap in last}
+        ending["online_steps_error"] = stdev(last) / sqrt(len(last)) if len(last) > 1 else None
     ending |= {"notes": tuple(learner.notes()), "sampled": sampled, "curve": dict(curve)}
     return learner, Run(run=number, seed=protocol.seed, exploit_steps=exploit_steps, **ending)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from mass.defaults import Format
 from mass.errors import MazeError, blaming
+from mass.experiments.tasks import task_of
 from mass.learners.scoring.callables import (
     Policy,
     ask,
@@ -177,7 +178,8 @@ def trace(
     problem = problem_of(maze, options)
     with blaming(problem.name):
         problem = FiniteProblem.required(problem, "a trace needs a known model")
-        return trace_in(problem, policy, start, seed)
+        cap = problem.conditions.cap or task_of(problem).problem.objective.cap
+        return trace_in(problem.with_default_cap(cap), policy, start, seed)
 
 
 def trace_in(problem: FiniteProblem, policy: Policy, start: object, seed: int) -> Trace:

@@ -55,12 +55,12 @@ def test_a_learner_without_memory_is_worth_half_the_optimum():
     assert "value 1" in repr(result)
 
 
-def test_a_users_agent_is_scored_exactly_or_by_a_sample():
+def test_a_users_agent_is_scored_exactly():
     [fork] = mass.evaluate(model(FORK), Remembering, runs=1, trials=1)
     assert (fork.value.mean, fork.sampled_runs) == (2, 0)
     [tiger] = mass.evaluate(model(TIGER), Listening, runs=1, trials=1, cap=10)
     assert tiger.value.mean == pytest.approx(-(1 - 0.95**10) / 0.05)
-    assert "≈†-8.025" in mass.tabulate(tiger, metric="value")
+    assert " †-8.025" in mass.tabulate(tiger, metric="value")
 
 
 def test_the_commands(run, files, tmp_path):
@@ -116,6 +116,13 @@ def test_gymnasiums_tables_give_the_known_optima(name, optimum):
     [result] = mass.evaluate(name, "random", runs=1, trials=1)
     assert result.informed_value == pytest.approx(optimum, abs=0.0001)
     assert result.optimal_value_bounds == (result.informed_value,) * 2
+
+
+def test_a_goal_that_costs_no_more_than_a_step_is_no_failure():
+    for result in mass.evaluate(
+        "CliffWalking", ["agentp-gradual", "cartographer"], runs=1, trials=60
+    ):
+        assert result.value.mean == pytest.approx(-13, abs=2)
 
 
 def test_the_optimum_is_within_the_step_limit():

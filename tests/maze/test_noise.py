@@ -67,16 +67,16 @@ def test_noise_in_gymnasium():
 
 def test_noise_in_the_evaluator():
     study = {"runs": 1, "trials": 300, "every": 300}
-    exact, sampled = mass.evaluate(
+    exact, plain = mass.evaluate(
         CELL, ["dyna-q", users.Fixed], settings={"move": 1}, effector_noise=0.25, **study
     )
     assert (
         exact.correctness.mean == pytest.approx(exact.informed_steps) == pytest.approx(1 / 0.8125)
     )
-    assert (exact.sampled_runs, sampled.sampled_runs, exact.optimal_runs) == (0, 1, None)
-    assert sampled.correctness.mean == pytest.approx(1 / 0.8125, abs=0.15)
+    assert (exact.sampled_runs, plain.sampled_runs, exact.optimal_runs) == (0, 0, None)
+    assert plain.correctness.mean == pytest.approx(1 / 0.8125)
     assert exact.correctness_over_phi_star.mean == pytest.approx(1)
-    assert "Under noise φ* is proven to within 0.1%" in mass.tabulate(exact)
+    assert "Under noise one figure for φ* is a proven lower bound" in mass.tabulate(exact)
     clean, blurred = (
         mass.evaluate("maze4", "q-learning", detector_noise=p, **study)[0] for p in (0, 0.2)
     )

@@ -28,7 +28,7 @@ from mass.learners.core.trials import (
     trial_loop,
 )
 from mass.learners.scoring.callables import Policy
-from mass.learners.scoring.compiled import _WALKS, EvalSpec, Score, Scorer, sampled_starts
+from mass.learners.scoring.compiled import WALKS, EvalSpec, Score, Scorer, sampled_starts
 from mass.learners.scoring.markov_chain import keep_memory
 from mass.learners.scoring.precision import close_score
 from mass.pomdp.model import Spaces
@@ -123,7 +123,7 @@ class CompiledLearner(Learner):
 
         def batch() -> tuple[Score, float]:
             score = self._score(spec, rng)
-            walks = 0 if score.error is None else len(sampled_starts(spec, _WALKS, rng))
+            walks = 0 if score.error is None else len(sampled_starts(spec, WALKS, rng))
             return score, walks * (spec.cap if spec.by_reward else score.mean)
 
         return close_score(batch, spec, effort)

@@ -99,6 +99,10 @@ class Learner(ABC):
     def correctness(self, spec: EvalSpec, rng: np.random.Generator) -> Score: ...
 
     @abstractmethod
+    def last_correctness(self, spec: EvalSpec, rng: np.random.Generator) -> Score | None:
+        """A closer score for the end of a run, in place of a sampled one, or None to keep that."""
+
+    @abstractmethod
     def policy(self) -> Policy:
         """How it acts when it is measured. It holds until the learner is trained again."""
 

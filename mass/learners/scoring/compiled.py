@@ -28,7 +28,7 @@ from mass.pomdp.sampling import observe, transition
 
 _EXACT_WORK: Final = 200_000_000  # edges times steps
 _SAMPLED_STEPS: Final = 2_000_000  # if every walk were cut
-_WALKS: Final = 2000
+WALKS: Final = 2000
 _FEWEST_WALKS: Final = 30
 ENDED, CUT, FELL = range(3)  # what became of a walk
 
@@ -86,7 +86,7 @@ class Scorer:
             if self._build_chain(chain, pomdp, *policy):
                 return exact_score(chain, spec)
             nodes *= 4
-        starts = sampled_starts(spec, _WALKS, rng)
+        starts = sampled_starts(spec, WALKS, rng)
         scores = np.empty(len(starts))
         fates = np.empty(len(starts), np.int64)
         self._sample_walks(spec, starts, scores, fates, *policy, rng)

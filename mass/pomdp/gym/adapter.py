@@ -129,6 +129,8 @@ class GymAdapter:
             seen.append(tuple(outcome := episodes.step(action)))
             if outcome.terminated or outcome.truncated:
                 seen.append(episodes.reset(0))
+        if episodes.steps_cost:  # That decides what is a goal, which these steps may not reach.
+            seen.append(episodes.step_reward)
         return fingerprint(seen)
 
     def _probe(self) -> _Probe:
@@ -181,8 +183,9 @@ class GymAdapter:
     ) -> Generator["_Episodes", None, None]:
         with closing(self._make()) as env:
             env.reset(seed=int(rng.integers(2**31)))
+            episodes = _Episodes(env, self.discretiser)
             for _ in batches:
-                yield _Episodes(env, self.discretiser)
+                yield episodes
 
     def _make(self) -> Env:
         if isinstance(self._source, gymnasium.Env):
@@ -241,15 +244,25 @@ class _Episodes:
         self._discretiser = discretiser
         self._first_action = int(env.action_space.start)  # type: ignore[attr-defined]
         self._space = env.observation_space
+        self.step_reward = -np.inf  # the most of any step that did not end its episode
+
+    @property
+    def steps_cost(self) -> bool:
+        return -np.inf < self.step_reward < 0
 
     def reset(self, trial: int) -> Percept:
         return self.percept(self._env.reset()[0])
 
     def step(self, action: int) -> Outcome:
         observation, reward, terminated, truncated, _ = self._env.step(self._first_action + action)
-        reached_goal = bool(terminated and float(reward) > 0)  # There is no other sign of success.
+        reward = float(reward)
+        if not terminated:
+            self.step_reward = max(self.step_reward, reward)
+        # Rewards are the only sign of success: it pays, or steps cost and it costs no more.
+        is_no_dearer = self.steps_cost and reward >= self.step_reward
+        reached_goal = bool(terminated and (reward > 0 or is_no_dearer))
         ending = bool(terminated), bool(truncated), reached_goal
-        return Outcome(self.percept(observation), float(reward), *ending)
+        return Outcome(self.percept(observation), reward, *ending)
 
     def percept(self, observation: Any) -> Percept:
         return tuple(self._discretiser(numbers_of(observation, self._space)).tolist())

@@ -143,7 +143,6 @@ def _notes(results: Sequence[Result], metric: str, marked: str | None) -> Iterat
     yield f"Mean ± standard deviation of {meaning}. Runs: {runs}.{lengths}"
     yield from protocol_notes(results)
     yield from shortfalls(results)
-    yield from protocol_notes(results)
     yield from condition_notes(results)
     if marked:
         best = "highest" if DIRECTIONS[metric] > 0 else "lowest"

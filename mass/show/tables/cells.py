@@ -47,10 +47,10 @@ def mean_of(result: Result, metric: str) -> Cell:
 
 
 def with_sampling_error(cell: Cell, result: Result, metric: str, places: int) -> Cell:
-    """The cell of a mean, with the standard error of any sampled walks, rounded up."""
-    if metric not in ("correctness", "value") or not result.sampling_error:
+    """The cell of a mean, with the standard error of any sample, rounded up."""
+    if not result.sampling_error(metric):
         return cell
-    error = ceil(10**places * result.sampling_error) / 10**places
+    error = ceil(10**places * result.sampling_error(metric)) / 10**places
     if cell.error is None and not cell.remark:
         return cell._replace(error=error, remark="s.e.")
     remarks = cell.remark, f"s.e. {cell.styled(error)}"

@@ -188,8 +188,9 @@ def _notes(results: Sequence[Result], columns: Sequence[Column]) -> Iterator[str
         )
     if any(cell.sampled and cell.is_computed for column in columns for cell in column.cells):
         yield phrases.SAMPLED_NOTE
-    if any(r.sampling_error for r in results):
-        yield "s.e.: the standard error that sampling the walks adds to the mean."
+    with_errors = ["correctness", "value", *(["online_steps"] if "online" in shown else [])]
+    if any(r.sampling_error(each) for r in results for each in with_errors):
+        yield phrases.ERROR_NOTE
     if any(r.phi_star_bounds and r.phi_star is None for r in results):
         yield phrases.BOUNDS_NOTE
     if any(r.aliasing_type and 0 < r.trials + r.final_trials <= WINDOW for r in results):

@@ -10,6 +10,7 @@ NOT_COMPUTED = "–"
 LEFT_OUT = "left out by --quick, or past the work budget (--effort)"
 MAY_BE_NARROWED = "proven bounds; --effort may narrow them"
 SAMPLED_NOTE = "≈: rests on a sample."
+ERROR_NOTE = "s.e.: the standard error that sampling adds to the mean."
 BOUNDS_NOTE = "φ* from one figure to another: proven bounds."
 _STARTS_LISTED = 4
 MANY_STEPS = 10_000  # from which decimals would be noise
