@@ -40,6 +40,7 @@ _MOST_KEPT: Final = 200_000  # answers
 _MOST_NAMED: Final = 4  # states, in a belief's text
 _BELIEF_SHARE: Final = 0.002  # of the work of the first search, for each belief asked about
 _LEAST_UNCOUNTED: Final = 1000  # Among enemies, a cap that a discount can stand in for.
+_FULLY_SEARCHED: Final = 200  # beliefs. Later ones get less and less, since they may never end.
 _TIE: Final = 1e-9
 
 
@@ -204,7 +205,8 @@ class _SearchingExpert(Expert):
     def _advised(self, packed: bytes, taken: int) -> Belief:
         weights = np.frombuffer(packed)
         chances = np.pad(weights, len(weights) * np.array([taken, self._last_step - taken]))
-        lower, costs = self._searcher.from_belief(chances, self._work, self._rng)
+        work = self._work * min(1, _FULLY_SEARCHED / self._known.cache_info().misses)
+        lower, costs = self._searcher.from_belief(chances, work, self._rng)
         least = float(costs.min())
         best = tuple(np.flatnonzero(costs <= least + _TIE * abs(least)).tolist())
         proven = self._can_prove and is_closed(lower, least)

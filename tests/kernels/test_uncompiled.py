@@ -60,7 +60,7 @@ for agent in sys.argv[1:]:
         ("woods100", {"trials": 2, "effector_noise": 0.2}),
         ("rmpx", {"trials": 300, "settings": {"bins": 2, "bits": 6}}),
     ):
-        trained = mass.train(task, agent, **study)
+        trained = mass.train(task, agent, final_trials=0, explore_only=False, **study)
         print(trained.result.history, trained.text("json"))
 """
 

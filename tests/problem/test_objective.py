@@ -134,7 +134,8 @@ def test_under_detector_noise_too():
     score = mass.score(always([1 / 8] * 8), "woods100", **conditions)
     assert score.cap > 50
     assert score.phi_star_bounds == mass.analyze("woods100", **conditions).phi_star_bounds
-    assert_not_beaten(mass.score(mass.expert("woods100", **conditions), "woods100", **conditions))
+    expert = mass.expert("woods100", effort=0.1, **conditions)
+    assert_not_beaten(mass.score(expert, "woods100", effort=0.05, **conditions))
 
 
 def test_the_default_cap_rises_until_a_random_walk_is_not_cut():

@@ -1,6 +1,6 @@
 """When a sampled score is precise enough. Batches of walks are pooled until it is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Final
 
 import numpy as np
@@ -8,8 +8,9 @@ import numpy as np
 from mass.learners.scoring.compiled import EvalSpec, Score
 
 Batch = Callable[[], tuple[Score, float]]  # new walks, as many each time: their score and steps
+Sampling = Callable[[Batch, EvalSpec, float], Score]  # with an effort
+Goal = tuple[float, int]  # a standard error, as a share of the score, and the steps it may take
 
-# Each is a standard error, as a share of the score, and the steps that may be spent to reach it.
 _PROMISED: Final = 0.005, 5_000_000
 _WISHED: Final = 0.002, 500_000  # 99 scores in 100 are then within 0.5%
 _ROUGH: Final = 0.02, 30_000  # enough to tell whether c stays within a band of 10%
@@ -17,19 +18,26 @@ _ROUGH: Final = 0.02, 30_000  # enough to tell whether c stays within a band of 
 _FEWEST_STEPS: Final = 600
 
 
-def close_score(batch: Batch, spec: EvalSpec, effort: float = 1) -> Score:
-    """For a figure that is reported. `effort` multiplies the walks."""
+def close_score(
+    batch: Batch, spec: EvalSpec, effort: float = 1, goals: Sequence[Goal] = (_PROMISED, _WISHED)
+) -> Score:
+    """For a run's last figure. `effort` multiplies the walks."""
 
     def is_enough(score: Score, steps: float) -> bool:
         if steps < effort * min(_FEWEST_STEPS * spec.cap, _WISHED[1]):
             return False
-        return all(_meets(goal, score, steps, effort) for goal in (_PROMISED, _WISHED))
+        return all(_meets(goal, score, steps, effort) for goal in goals)
 
     return _pooled(batch, is_enough)
 
 
-def rough_score(batch: Batch, spec: EvalSpec) -> Score:
-    """For a point of a learning curve. One batch will do where it could not be converging."""
+def promised_score(batch: Batch, spec: EvalSpec, effort: float = 1) -> Score:
+    """For `mass.score`, whose policy may be slow to ask, and may be scored again and again."""
+    return close_score(batch, spec, effort, [_PROMISED])
+
+
+def rough_score(batch: Batch, spec: EvalSpec, effort: float = 1) -> Score:
+    """For a point of a learning curve, at any effort. One batch will do if it is not converging."""
 
     def is_enough(score: Score, steps: float) -> bool:
         return spec.by_reward or score.cut_share > 0 or _meets(_ROUGH, score, steps, 1)
@@ -37,7 +45,7 @@ def rough_score(batch: Batch, spec: EvalSpec) -> Score:
     return _pooled(batch, is_enough)
 
 
-def _meets(goal: tuple[float, int], score: Score, steps: float, effort: float) -> bool:
+def _meets(goal: Goal, score: Score, steps: float, effort: float) -> bool:
     share, most_steps = goal
     is_precise = (score.error or 0) <= share / effort**0.5 * abs(score.mean)
     return bool(is_precise or steps >= effort * most_steps)

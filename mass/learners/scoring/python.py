@@ -24,7 +24,7 @@ from mass.learners.scoring.callables import (
 )
 from mass.learners.scoring.compiled import EvalSpec, Score, exact_score, sampled_starts
 from mass.learners.scoring.listing import CHECKED_STEPS, Answer, Budget, Explorer, InexactError
-from mass.learners.scoring.precision import close_score, rough_score
+from mass.learners.scoring.precision import Sampling, close_score, promised_score
 from mass.learners.scoring.walks import Walker, generator_states
 from mass.pomdp.model import Percept
 from mass.pomdp.sampling import Simulator, new_env_state
@@ -41,21 +41,17 @@ class Measurement:
         spec: EvalSpec,
         rng: np.random.Generator,
         effort: float = 1,
-        *,
-        closely: bool = True,
+        sampling: Sampling = close_score,
     ) -> None:
         self.spec = spec
         self.rng = rng
         self.effort = effort
-        self.closely = closely
+        self._sampling = sampling
         self.walker = Walker(spec, rng)
         self.explorer = Explorer(spec)
 
     def sampled(self, agent: Any) -> Score:
-        batch = partial(self.walker.batch, agent)
-        if self.closely:
-            return close_score(batch, self.spec, self.effort)
-        return rough_score(batch, self.spec)
+        return self._sampling(partial(self.walker.batch, agent), self.spec, self.effort)
 
     def of_agent(self, agent: Any, parts: Iterable[object]) -> Score:
         """By walks alone. The parts are any generators from which it may draw."""
@@ -84,7 +80,7 @@ def score_policy(
     """A policy's score, whoever made it."""
     if isinstance(policy, LearnersPolicy):
         return policy.score(spec, rng, effort)
-    return Measurement(spec, rng, effort).of_policy(policy)
+    return Measurement(spec, rng, effort, promised_score).of_policy(policy)
 
 
 class PolicyAgent:

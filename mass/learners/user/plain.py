@@ -14,6 +14,7 @@ from mass.learners.core.learner import KnowledgeTest, Learner, Rule
 from mass.learners.core.trials import Hook, Progress, Schedule, Transition, always, trial_loop
 from mass.learners.scoring.callables import Policy
 from mass.learners.scoring.compiled import EvalSpec, Score
+from mass.learners.scoring.precision import rough_score
 from mass.learners.scoring.python import Measurement, PolicyAgent
 from mass.learners.scoring.walks import GENERATORS, checked_action, generator_states
 from mass.learners.user.classes import takes_truncated
@@ -95,7 +96,7 @@ class PlainLearner(Learner):
 
     def correctness(self, spec: EvalSpec, rng: np.random.Generator) -> Score:
         if not (self._rough and self._rough.spec is spec and self._rough.rng is rng):
-            self._rough = Measurement(spec, rng, _ROUGH_EFFORT, closely=False)
+            self._rough = Measurement(spec, rng, _ROUGH_EFFORT, rough_score)
         if self._checkpoints % _RETRY_GAP == 0:
             self._layout = self._layout._replace(can_be_listed=True)
         return self._score(self._rough)
