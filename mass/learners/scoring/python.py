@@ -129,6 +129,8 @@ class _Answers:
         if question not in self._known:
             self._budget.spend(len(self._memories))
             self._known[question] = self._asked(question)
+            if len(self._known) % CHECKED_STEPS == 0:  # The rest of a long listing may be spared.
+                self._check_generators()
         chances, following = self._known[question]
         first = 1 + following * actions
         return {(chosen, first + chosen): chance for chosen, chance in chances.items()}
@@ -165,5 +167,8 @@ class _Answers:
                 question = outcome.percept, action, memory
                 if outcome.terminated:
                     break
+        self._check_generators()
+
+    def _check_generators(self) -> None:
         if generator_states(self._parts) != self._generator_states:
             raise InexactError
