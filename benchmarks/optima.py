@@ -12,7 +12,7 @@ import mass
 from benchmarks.measuring import Result
 from mass.maze.noise import NO_NOISE, Noise
 from mass.maze.world import solvable_world
-from mass.measures.optima import noisy_optima, optimal_steps
+from mass.measures.optima import optimal_steps, yardsticks
 from mass.pomdp.model import POMDP, next_states
 from mass.pomdp.of_maze import steps_pomdp
 from mass.problem.sources import problem_of
@@ -43,7 +43,7 @@ def run() -> Iterator[Result]:
         yield _storm_with_slips(pomdp, _optima(name).upper, gap, seconds)
     for name in ("woods102", "e1", "e2", "e3", "lab1", "woods7"):
         world = solvable_world(mass.load(name))
-        seconds, (_, steps) = _timed(partial(optimal_steps, world), 5)
+        seconds, (_, steps, _) = _timed(partial(optimal_steps, world), 5)
         yield Result(f"{name} without noise", 1000 * seconds, "ms")
         unfold, _ = _storm(_pomdp(name, NO_NOISE))
         theirs, is_done = _quickest(unfold, [None], lambda v, s=steps: abs(v / s - 1) < 1e-4)
@@ -67,7 +67,7 @@ def _pomdp(name: str, noise: Noise) -> POMDP:
 
 def _optima(name: str):
     maze = mass.load(name)
-    return noisy_optima(problem_of(maze, SLIP._asdict()))
+    return yardsticks(problem_of(maze, SLIP._asdict()))
 
 
 def _search(pomdp: POMDP, gap: float) -> None:
