@@ -170,7 +170,7 @@ def trace(
 
     >>> def east(percept, last_action, memory):
     ...     return 2, None
-    >>> [step.is_mistake for step in trace(east, "woods100", (1, 5), cap=2).steps]
+    >>> [step.is_mistake for step in trace(east, "woods100", (1, 5)).steps[:2]]
     [True, True]
     """
     check_policy(policy)

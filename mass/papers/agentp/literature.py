@@ -97,7 +97,7 @@ def table_11(studies: Studies) -> Exhibit:
         f"""Mean ± standard deviation; ours are of the runs that converged.
         {protocol_of(studies.literature)} The paper marks significant differences in bold, which our
         copy has lost: its side of the last column is Welch's test at 5% on its printed figures.
-        {_ours("quicker")}""",
+        {_ours("quicker")} In P, its runs that never converged count as the slowest.""",
         {"": convergence_pairs(studies.literature)},
     )
 

@@ -55,14 +55,24 @@ def optima(
     optimistic, pessimistic = models
     if informed is None:
         informed = informed_q(pessimistic)
-    guess = greedy_policy(pessimistic, informed)
-    memoryless = best_stochastic_policy(pessimistic, rng, effort, [guess])
-    policy = memoryless.probability if memoryless else guess
+    policy, memoryless = fallback_policy(pessimistic, informed, rng, effort)
     is_one = optimistic is pessimistic
     solution = solve(pessimistic, informed, policy, rng, effort if is_one else effort / 2)
     lower = (solution if is_one else solve(optimistic, informed, policy, rng, effort / 2)).lower
     found = Optima(informed, rounded(lower), rounded(solution.upper), solution)
-    return found.beside(memoryless.cost, policy) if memoryless else found.beside(None)
+    return found.beside(None) if memoryless is None else found.beside(memoryless, policy)
+
+
+def fallback_policy(
+    model: CostModel, informed: Reals, rng: np.random.Generator, effort: float
+) -> tuple[Reals, float | None]:
+    """The memoryless policy from which a search starts, and its cost if there was work to look.
+
+    The greedy one alone may never end, and a search among free steps would not get away from it.
+    """
+    guess = greedy_policy(model, informed)
+    best = best_stochastic_policy(model, rng, effort, [guess])
+    return (best.probability, best.cost) if best else (guess, None)
 
 
 def rounded(cost: float) -> float:
