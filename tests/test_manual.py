@@ -50,7 +50,7 @@ def test_the_page_on_results(run):
 def test_the_page_on_pomdps(run):
     printed = follow("docs/pomdps.md", run)
     assert "19.37" in printed["analyze"]
-    assert "-606.666" in printed["evaluate"]  # At random, a step is worth (-1 - 45 - 45) / 3.
+    assert "-606.667" in printed["evaluate"]  # At random, a step is worth (-1 - 45 - 45) / 3.
 
 
 def test_the_output_in_the_readme_is_current(run):

@@ -13,6 +13,9 @@ from hypothesis import strategies as st
 import mass
 from mass.pomdp.cassandra.reader import Statements
 from mass.pomdp.named import pomdp_of
+from mass.problem.sources import problem_of
+from mass.solvers.hsvi.costs import cost_model, with_step_costs
+from mass.solvers.hsvi.policy_evaluation import informed_q
 from tests.pomdps import FORK, TIGER, model
 
 HEAD = "discount: 0.5\nvalues: reward\nstates: a b c\nactions: x y\nobservations: p q\n"
@@ -274,7 +277,10 @@ def test_an_export_reads_back_to_the_same_optimum(name, noise, tmp_path):
     mass.export(name, tmp_path / "m.POMDP", discount=1, first_look=True, **noise)
     read, own = mass.analyze(tmp_path / "m.POMDP"), mass.analyze(name, q_runs=0, **noise)
     assert read.optimal_value == pytest.approx(-own.phi_star, rel=0.001)
-    assert read.informed_value == pytest.approx(-own.informed_steps)
+    # A file cannot count steps, so a fall costs the cap on top of those already taken.
+    costs = cost_model(with_step_costs(problem_of(name, noise).pomdp, own.stuck_cap or 0))
+    assert read.informed_value == pytest.approx(-costs.start @ informed_q(costs).min(axis=1))
+    assert -read.informed_value == pytest.approx(own.informed_steps, rel=0.001)
     assert read.memoryless_value == pytest.approx(-own.stochastic_memoryless_steps, rel=0.001)
 
 

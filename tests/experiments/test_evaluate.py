@@ -180,7 +180,7 @@ def test_charts_and_the_report_keep_a_name_as_text(run):
             assert len(chart.convert("RGB").getcolors(10**6)) > 20
     assert run("report", "out", "-o", "out.html").exit_code == 0
     page = Path("out.html").read_text(encoding="utf-8")
-    assert page.count("<svg") == len(charts) + 1  # and the first trials
+    assert page.count("<svg") == len(charts) + 2  # and the first trials, and the profiles
     assert "<b>=1" not in page
     assert "&lt;b&gt;=1+1" in page
 

@@ -125,11 +125,17 @@ def test_a_folder_of_format_1_is_extended(tmp_path, made, sample, study):
     # Format 1 did not record what a Gymnasium environment does, so those runs are kept apart.
     apart = [each for each in before if each.task_kind == "gymnasium"]
     assert made == [0, 1] * len(apart) + [2] * len(before)
-    assert [each.history[:2] for each in extended] == [each.history for each in before]
+    for new, old in zip(extended, before, strict=True):
+        assert [run.steps for run in new.history[:2]] == [run.steps for run in old.history]
+        assert (new.history[:2] == old.history) == (old not in apart)  # Those had no value.
     assert apart + extended == mass.load_results(folder)
     for old, fresh in zip(extended, mass.evaluate(**study, runs=3), strict=True):
         # Format 1 did not record the online steps.
-        first = (replace(run, online_steps=None, online_capped=False) for run in fresh.history[:2])
+        lacking = {"online_steps": None, "online_steps_error": None, "online_capped": False}
+        first = []
+        for run, kept in zip(fresh.history[:2], old.history, strict=False):
+            assert kept.cut_share == pytest.approx(run.cut_share, rel=1e-12)  # It had more figures.
+            first.append(replace(run, cut_share=kept.cut_share, **lacking))
         assert old == summarise(fresh, (*first, fresh.history[2]))
     runs = pd.read_json(folder / "runs.jsonl", lines=True)
     assert list(runs.run) == [0, 1] * len(apart) + [0, 1, 2] * len(before)

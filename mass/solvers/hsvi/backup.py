@@ -30,6 +30,7 @@ class Lookahead(NamedTuple):
     q: Reals  # [action] lower bounds at the belief being backed up
     next_q: Reals  # [action] the same one step on
     is_fresh: Flags  # [action] whether it has been backed up
+    always: int  # how many actions are backed up however they look: none, or all
 
 
 @step
@@ -90,11 +91,20 @@ def back_up(
         if not ahead.is_fresh[action]:
             q[action] = max(q[action], lower)
             ahead.is_fresh[action] = True
-        if action == lowest(q):
+        following = _next_action(ahead)
+        if action == following:
             break
-        action = lowest(q)
+        action = following
     set_lower(space, bounds, point, observation, belief, q)
     return shown
+
+
+@step
+def _next_action(ahead: Lookahead) -> int:
+    for action in range(ahead.always):
+        if not ahead.is_fresh[action]:
+            return action
+    return lowest(ahead.q)
 
 
 @step

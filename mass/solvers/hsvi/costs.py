@@ -88,8 +88,12 @@ def with_toll(model: CostModel) -> CostModel:
     Without a discount only the policies that end count, and the toll steers a search to those.
     """
     toll = _TOLL * np.abs(model.cost).max()
-    is_free = model.discount == 1 and model.cost.min() < toll
-    return model._replace(cost=model.cost + toll) if is_free else model
+    return model._replace(cost=model.cost + toll) if has_free_steps(model, _TOLL) else model
+
+
+def has_free_steps(model: CostModel, share: float) -> bool:
+    """Whether it has no discount, and some step costs less than this share of the most."""
+    return bool(model.discount == 1 and model.cost.min() < share * np.abs(model.cost).max())
 
 
 class Bracket(NamedTuple):

@@ -22,7 +22,7 @@ from mass.solvers.hsvi.beliefs import (
     size_of,
 )
 from mass.solvers.hsvi.bounds import NONE, Bounds, new_bounds
-from mass.solvers.hsvi.costs import CostModel
+from mass.solvers.hsvi.costs import CostModel, has_free_steps
 from mass.solvers.hsvi.plan import Plan, add_node, new_plan, run_plan
 from mass.solvers.hsvi.policy_evaluation import PolicyEvaluator, by_state, memoryless_costs
 
@@ -37,6 +37,7 @@ _GAP: Final = 0.0002  # the search stops here, as a share of the cost
 _SWEEP_PARTS: Final = 10  # One part in so many of the work may go to the informed bound.
 _DEEPEST: Final = 1000
 _LEAST_HORIZON: Final = 3
+_NEARLY_FREE: Final = 0.01  # of the greatest cost or reward
 _ROUNDING: Final = 1e-9
 
 
@@ -122,6 +123,8 @@ class Searcher:
             q=np.zeros(actions),
             next_q=np.zeros(actions),
             is_fresh=np.zeros(actions, bool),
+            # A free loop looks best for ever by the lower bound, and would hide the ways to end.
+            always=actions if has_free_steps(model, _NEARLY_FREE) else 0,
         )
         starts = np.flatnonzero(model.start)
         self._search = _Search(
