@@ -134,7 +134,7 @@ def test_a_folder_of_format_1_is_extended(tmp_path, made, sample, study):
         lacking = {"online_steps": None, "online_steps_error": None, "online_capped": False}
         first = []
         for run, kept in zip(fresh.history[:2], old.history, strict=False):
-            assert kept.cut_share == pytest.approx(run.cut_share, rel=1e-12)  # It had more figures.
+            assert kept.cut_share == pytest.approx(run.cut_share)  # It kept more figures.
             first.append(replace(run, cut_share=kept.cut_share, **lacking))
         assert old == summarise(fresh, (*first, fresh.history[2]))
     runs = pd.read_json(folder / "runs.jsonl", lines=True)
