@@ -76,7 +76,7 @@ def test_noise_in_the_evaluator():
     assert (exact.sampled_runs, plain.sampled_runs, exact.optimal_runs) == (0, 0, None)
     assert plain.correctness.mean == pytest.approx(1 / 0.8125)
     assert exact.correctness_over_phi_star.mean == pytest.approx(1)
-    assert "Under noise one figure for φ* is a proven lower bound" in mass.tabulate(exact)
+    assert "Under noise, a single figure for φ* is a proven lower bound" in mass.tabulate(exact)
     clean, blurred = (
         mass.evaluate("maze4", "q-learning", detector_noise=p, **study)[0] for p in (0, 0.2)
     )

@@ -173,6 +173,8 @@ def _notes(results: Sequence[Result], columns: Sequence[Column]) -> Iterator[str
         "cut": f"walks still going at the cap of {caps} steps, each counted as that many",
         "fell": f"walks that end on an enemy or in a hole, each counted as {caps} steps",
     }
+    if any(r.fall_share and has_noise(r.conditions) for r in results):
+        meanings["converged"] = meanings["converged"].rstrip(".") + " or, under noise, falling"
     if not any(r.correctness for r in results):
         meanings["cut"] = "walks that reach the cap, and earn no more"
     yield in_brief(meanings, (key for key in meanings if key in shown - _PLAIN_HEADINGS))
@@ -183,8 +185,8 @@ def _notes(results: Sequence[Result], columns: Sequence[Column]) -> Iterator[str
         yield "†: some of those trials never arrived, and count as their cap."
     if any(has_noise(result.conditions) for result in results):
         yield (
-            "Under noise one figure for φ* is a proven lower bound, within 0.1% of it. φ′, and the "
-            "runs that reach either, are left out."
+            "Under noise, a single figure for φ* is a proven lower bound that is within 0.1% of "
+            "it. φ′ is left out, and so are the counts of runs that reach φ′ or φ*."
         )
     if any(cell.sampled and cell.is_computed for column in columns for cell in column.cells):
         yield phrases.SAMPLED_NOTE
