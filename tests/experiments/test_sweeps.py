@@ -131,7 +131,9 @@ def test_two_keys_give_a_table_and_a_heat_map(run):
     assert image.get_array().tolist() == [means[:3], means[3:]]
     assert Path("out/charts/sweep.png").exists()
     run("report", "out", "-o", "page.html")
-    assert f"{min(means[:3]):.2f}</b></td>" in Path("page.html").read_text("utf-8")
+    page = Path("page.html").read_text("utf-8")
+    assert f"{min(means[:3]):.2f}</td>" in page
+    assert "</b></td>" not in page  # One run shows no leader.
 
 
 @pytest.mark.parametrize(

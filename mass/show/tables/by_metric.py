@@ -90,7 +90,7 @@ def _metric_table(results: Sequence[Result], metric: str) -> Table:
     if metric == "correctness" and any(result.phi_star_bounds for result in results):
         columns.append(figures("φ*", optima))
     columns += (figures(agent, own) for agent, own in by_agent.items())
-    notes = _notes(results, metric, "of a row" if len(agents) > 1 else None)
+    notes = _notes(results, metric, marks_best=len(agents) > 1)
     return Table(columns, [*notes, *_cost_notes(results)])
 
 
@@ -102,8 +102,8 @@ def _cost_notes(results: Sequence[Result]) -> Iterator[str]:
 
 
 def sweep_table(points: Sequence[Point], metric: str) -> Table:
+    """No mean is marked as best, since among many settings that one is often best by luck."""
     results = [point.result for point in points]
-    means = _means(results, metric)
     swept = (
         figures(key, (_setting(p.values.get(key, "")) for p in points)) for key in keys_of(points)
     )
@@ -111,12 +111,11 @@ def sweep_table(points: Sequence[Point], metric: str) -> Table:
         words("task", (p.task for p in points)),
         words("agent", (p.agent for p in points)),
         *swept,
-        figures(measure_name(metric), (means[each.task, each.agent] for each in results)),
+        figures(measure_name(metric), (cells.mean_of(each, metric) for each in results)),
     ]
     if metric != "steps" and any(each.steps for each in results):
         columns.append(costs(map(cost_of, results)))
-    has_best = any(cell.best for cell in means.values())
-    return Table(columns, list(_notes(results, metric, "on a task" if has_best else None)))
+    return Table(columns, list(_notes(results, metric)))
 
 
 def _setting(value: Any) -> Cell:
@@ -134,8 +133,7 @@ def _means(results: Sequence[Result], metric: str) -> dict[tuple[str, str], Cell
     return means
 
 
-def _notes(results: Sequence[Result], metric: str, marked: str | None) -> Iterator[str]:
-    """`marked` says among what the best mean is marked, if it is."""
+def _notes(results: Sequence[Result], metric: str, marks_best: bool = False) -> Iterator[str]:
     runs = span(r.runs for r in results)
     trials = span(r.trials for r in results if not r.is_scored)
     lengths = f" Trials in each: {trials}." if trials else ""
@@ -144,9 +142,9 @@ def _notes(results: Sequence[Result], metric: str, marked: str | None) -> Iterat
     yield from protocol_notes(results)
     yield from shortfalls(results)
     yield from condition_notes(results)
-    if marked:
+    if marks_best:
         best = "highest" if DIRECTIONS[metric] > 0 else "lowest"
-        yield f"The {best} mean {marked} is marked. Whether its lead is clear, mass compare says."
+        yield f"The {best} mean of a row is marked. Whether its lead is clear, mass compare says."
     yield from mark_notes(results, metric)
 
 

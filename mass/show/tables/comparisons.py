@@ -297,7 +297,7 @@ def _aggregate_notes(aggregates: Sequence[Aggregate]) -> Iterator[str]:
     yield from (shared := shared_conditions(aggregates))
     for first, *_ in grouped(aggregates, lambda each: each.condition).values():
         if own := [note for note in first.conditions if note not in shared]:
-            yield f"Under {first.condition}: {' '.join(own)}"
+            yield f"In the rows of {first.condition}: {' '.join(own)}"
         yield from _left_out(first, "a φ*")
     if elsewhere := aggregates[0].tasks_elsewhere:
         tasks = counted(elsewhere, "task")
