@@ -135,7 +135,7 @@ def _means(results: Sequence[Result], metric: str) -> dict[tuple[str, str], Cell
 
 def _notes(results: Sequence[Result], metric: str, marks_best: bool = False) -> Iterator[str]:
     runs = span(r.runs for r in results)
-    trials = span(r.trials for r in results if not r.is_scored)
+    trials = span(r.trials + r.final_trials for r in results if not r.is_scored)
     lengths = f" Trials in each: {trials}." if trials else ""
     meaning = _MEANINGS.get(metric, metric.replace("_", " "))
     yield f"Mean ± standard deviation of {meaning}. Runs: {runs}.{lengths}"
