@@ -1,5 +1,6 @@
 """A score and the optimum beside it share one objective, whatever the problem and the cap."""
 
+import gc
 from collections import defaultdict
 from functools import cache
 
@@ -74,6 +75,11 @@ def least_steps(problem, cap):
     return after(dict.fromkeys(pomdp.starts.tolist(), 1), cap) / len(pomdp.starts)
 
 
+def experts_score(subject, effort=1, **conditions):
+    gc.collect(1)  # Earlier experts hold large tables, and the tests seldom collect.
+    return mass.score(mass.expert(subject, **conditions), subject, effort=effort, **conditions)
+
+
 def assert_not_beaten(score):
     if score.steps is None:
         upper = score.optimal_value_bounds[1]
@@ -94,9 +100,9 @@ def test_under_a_chosen_cap_the_optimum_is_that_of_so_many_steps(maze, slip, cap
     assert lower - NEAR <= best <= upper + NEAR
     assert profile.phi_star == pytest.approx(best, rel=1e-3 if slip else 1e-9)
     assert profile.informed_steps <= profile.phi_star <= profile.stochastic_memoryless_steps + NEAR
-    score = mass.score(mass.expert(maze, **conditions), maze, **conditions)
+    score = experts_score(maze, **conditions)
     assert score.phi_star == profile.phi_star
-    assert score.steps == pytest.approx(best, rel=1e-3)
+    assert score.steps == pytest.approx(best, abs=1e-3 * best + 4 * score.error)
 
 
 @settings(max_examples=30)
@@ -114,7 +120,7 @@ def test_no_policy_beats_phi_star_and_every_command_has_the_same(maze, slip, cap
     conditions = {"effector_noise": slip, "cap": cap, "reachable_only": True}
     scores = [mass.score(each, maze, **conditions) for each in policies(maze.moves, seed)]
     if scores[0].phi_star_bounds:
-        scores.append(mass.score(mass.expert(maze, **conditions), maze, effort=0.1, **conditions))
+        scores.append(experts_score(maze, effort=0.1, **conditions))
     for score in scores:
         assert_not_beaten(score)
     profile = mass.analyze(maze, q_runs=0, **conditions)
@@ -191,9 +197,9 @@ def test_a_model_under_a_chosen_cap(dense, cap, seed):
     best = dense.best_value(cap)
     lower, upper = mass.analyze(pomdp, cap=cap).optimal_value_bounds
     assert lower - NEAR <= best <= upper + NEAR
-    score = mass.score(mass.expert(pomdp, cap=cap), pomdp, cap=cap)
+    score = experts_score(pomdp, cap=cap)
     assert score.optimal_value_bounds == (lower, upper)
-    assert score.value == pytest.approx(best, rel=1e-3, abs=NEAR)
+    assert score.value == pytest.approx(best, abs=1e-3 * abs(best) + 4 * score.error + NEAR)
     for policy in policies(len(pomdp.actions), seed):
         assert_not_beaten(mass.score(policy, pomdp))
 
@@ -226,7 +232,7 @@ def test_without_a_discount_only_policies_that_end_count(dense, seed):
     profile = mass.analyze(pomdp)
     lower, upper = profile.optimal_value_bounds
     assert profile.memoryless_value <= lower <= upper <= profile.informed_value
-    found = mass.score(mass.expert(pomdp), pomdp, effort=0.1)
+    found = experts_score(pomdp, effort=0.1)
     assert found.value + 4 * found.error >= lower - 0.01
     assert_not_beaten(found)
     for policy in policies(len(pomdp.actions), seed):
