@@ -59,8 +59,8 @@ def learning_curves(
     curves = partial(_curves, measure="correctness", x=x)
     figure = _curve_chart(results, styles, width, _X_LABELS[x], curves)
     if figure:
-        measure = _ratio_label(results) if _is_pooled(results) else _c_label(results)
-        figure.supylabel(measure, fontsize=10)
+        name = f"c / {_yardstick(results)}" if _is_pooled(results) else "c, steps to food"
+        figure.supylabel(_label(name, results, of_curves=True), fontsize=10)
         for panel in figure.axes:
             use_log_scale(panel, "x", "y")
     return figure
@@ -75,7 +75,7 @@ def _value_curves(
     curves = partial(_curves, measure="value", x=x)
     figure = _curve_chart(shown, styles, width, _X_LABELS[x], curves)
     if figure:
-        figure.supylabel(_c_label(results, "value"), fontsize=10)
+        figure.supylabel(_label("value", results, of_curves=True), fontsize=10)
         if x == "steps" and not any(each.is_scored for each in shown):  # A score may be at 0.
             for panel in figure.axes:
                 use_log_scale(panel, "x")
@@ -187,7 +187,7 @@ def box_plots(
     mazes = [result for group in groups.values() for result in group]
     agents = list(dict.fromkeys(result.agent for result in mazes))
     labels = {
-        "correctness": _ratio_label(mazes),
+        "correctness": _label(f"c / {_yardstick(mazes)}", mazes),
         "convergence": "trials to converge, if it did",
         "rules": "rules",
     }
@@ -274,18 +274,21 @@ def _run_values(results: Sequence[Result], agent: str, measure: str) -> list[flo
     return [v / _unit(each, measure == "correctness") for each in own for v in each.values(measure)]
 
 
-def _c_label(results: Sequence[Result], name: str = "c, steps to food") -> str:
+def _label(name: str, results: Sequence[Result], of_curves: bool = False) -> str:
+    """With remarks on the runs' last figures, and on their earlier ones if those are drawn."""
+    curves = [run.curve for each in results for run in each.history] if of_curves else []
+
+    def earlier(*keys: str) -> bool:
+        return any(any(curve.get(key, ())) for curve in curves for key in keys)
+
+    errors = "correctness_error", "value_error"
     remarks = {
-        "some sampled": any(r.sampled_runs for r in results),
-        "some capped": any(r.has_cut_walks for r in results),
-        "some fell": any(r.has_falls for r in results),
+        "some sampled": any(r.sampled_runs for r in results) or earlier(*errors),
+        "some capped": any(r.has_cut_walks for r in results) or earlier("cut_share"),
+        "some fell": any(r.has_falls for r in results) or earlier("fall_share"),
     }
     text = ", ".join(remark for remark, applies in remarks.items() if applies)
     return f"{name} ({text})" if text else name
-
-
-def _ratio_label(results: Sequence[Result]) -> str:
-    return _c_label(results, f"c / {_yardstick(results)}")
 
 
 def _yardstick(results: Sequence[Result]) -> str:
