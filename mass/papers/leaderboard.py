@@ -71,21 +71,25 @@ def entry_of(result: Result) -> Entry:
     assert result.walk_cap
     least = result.phi_star or result.phi_star_bounds[0]
     cap = result.walk_cap
+    slip = float(result.conditions["effector_noise"])
     stuck = Run(run=0, correctness=cap, cut_share=1)
     runs = [stuck if run.error else run for run in result.history]
 
     def mean(measure: str) -> float:
         return fmean(getattr(run, measure) or 0 for run in runs)
 
+    def lost_share(run: Run) -> float:
+        """A higher cap would raise c by these walks. Under slip the best plan may fall as well."""
+        return (run.cut_share or 0) + (0 if slip else run.fall_share or 0)
+
     def within(ratio: float) -> int:
-        """A run whose walks are cut or fall never counts, since a higher cap would raise its c."""
-        arriving = (run for run in runs if (run.cut_share or 0) + (run.fall_share or 0) < RARELY)
-        return sum((run.correctness or cap) <= ratio * least for run in arriving)
+        near = (run for run in runs if (run.correctness or cap) <= ratio * least)
+        return sum(lost_share(run) < RARELY for run in near)
 
     return Entry(
         maze=result.task,
         agent=result.agent,
-        effector_noise=float(result.conditions["effector_noise"]),
+        effector_noise=slip,
         phi_star=round(least, 4),
         phi_star_proven=int(result.phi_star is not None),
         walk_cap=cap,
@@ -237,7 +241,8 @@ def legend(entries: Sequence[Entry]) -> Iterator[str]:
     if fallen := dict.fromkeys(entry.maze for entry in entries if entry.fall_share_mean >= RARELY):
         yield (
             f"On {', '.join(fallen)} some walks fall, by meeting an enemy. They do not arrive, and "
-            "cost as much in c as a walk that is cut."
+            "cost as much in c as a walk that is cut. Under slip the best plan may fall too, so a "
+            "run that falls can still count as near φ*."
         )
     yield from dict.fromkeys(f"§: {e.agent} {e.shortfall}." for e in entries if e.shortfall)
     if failed := dict.fromkeys(f"{e.agent} on {e.maze}" for e in entries if e.failed_runs):

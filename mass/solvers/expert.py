@@ -27,10 +27,17 @@ from mass.solvers.exact.controller import searched_move
 from mass.solvers.exact.optimal_plans import optimal_moves
 from mass.solvers.exact.planner import SEARCH_WORK, is_finished, plan
 from mass.solvers.exact.safety import any_is_lost, hides_enemies, is_unsolvable
-from mass.solvers.hsvi.costs import Bracket, bracket, cost_model, with_step_costs, with_toll
+from mass.solvers.hsvi.costs import (
+    Bracket,
+    bracket,
+    cost_model,
+    has_free_steps,
+    with_step_costs,
+    with_toll,
+)
 from mass.solvers.hsvi.enemies import discounted
 from mass.solvers.hsvi.horizon import timed
-from mass.solvers.hsvi.optima import fallback_policy, is_closed, is_within_reach
+from mass.solvers.hsvi.optima import fallback_policy, greedy_policy, is_closed, is_within_reach
 from mass.solvers.hsvi.policy_evaluation import informed_q
 from mass.solvers.hsvi.search import WORK, Searcher
 from mass.utils.options import Effort, takes
@@ -193,7 +200,9 @@ class _SearchingExpert(Expert):
         self._rng = stream(0, Use.PLANNING)
         self._work = effort * WORK * _BELIEF_SHARE
         self._can_prove = models.optimistic is models.pessimistic
-        policy, _ = fallback_policy(model, informed, self._rng, effort)
+        policy = greedy_policy(model, informed)
+        if has_free_steps(model):  # That one may then never end, and the search barely leave it.
+            policy, _ = fallback_policy(model, informed, self._rng, effort)
         self._searcher = Searcher(model, informed, policy, effort)
         _, self.promised = self._searcher.from_start(self._rng)
         self._known = lru_cache(_MOST_KEPT)(self._advised)

@@ -163,6 +163,13 @@ def test_a_newcomer_that_had_less_than_it_needs_is_marked(run):
     assert "§" not in run(*words).stdout
 
 
+def test_the_expert_is_near_the_optimum_where_it_must_sometimes_fall(run):
+    printed = run("leaderboard", "russell-norvig", "--policy", "mass:expert", "--format", "json")
+    _, slipping = (each for each in json.loads(printed.stdout) if each["agent"] == "mass:expert")
+    assert slipping["fall_share_mean"] > 0.04
+    assert slipping["runs_within_5_percent"] == slipping["runs"] == 1
+
+
 def test_a_fall_does_not_arrive_and_is_not_called_cut():
     [result] = mass.evaluate("woods100", "random", runs=1, trials=1)
     fallen = Run(run=0, correctness=2.4, cut_share=0, fall_share=0.25)

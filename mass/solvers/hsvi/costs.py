@@ -27,6 +27,7 @@ from mass.pomdp.model import (
 MOST_SHOWN: Final = 300  # observations that a state shows, on average
 _MOST_LISTED: Final = 2_000_000  # states times percepts, under detector noise
 _TOLL: Final = 1e-6  # of the greatest cost or reward
+_NEARLY_FREE: Final = 0.01  # likewise
 _ROUNDING: Final = 1e-13
 
 
@@ -91,7 +92,7 @@ def with_toll(model: CostModel) -> CostModel:
     return model._replace(cost=model.cost + toll) if has_free_steps(model, _TOLL) else model
 
 
-def has_free_steps(model: CostModel, share: float) -> bool:
+def has_free_steps(model: CostModel, share: float = _NEARLY_FREE) -> bool:
     """Whether it has no discount, and some step costs less than this share of the most."""
     return bool(model.discount == 1 and model.cost.min() < share * np.abs(model.cost).max())
 

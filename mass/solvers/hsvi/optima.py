@@ -66,10 +66,7 @@ def optima(
 def fallback_policy(
     model: CostModel, informed: Reals, rng: np.random.Generator, effort: float
 ) -> tuple[Reals, float | None]:
-    """The memoryless policy from which a search starts, and its cost if there was work to look.
-
-    The greedy one alone may never end, and a search among free steps would not get away from it.
-    """
+    """The memoryless policy from which a search starts, and its cost if there was work to look."""
     guess = greedy_policy(model, informed)
     best = best_stochastic_policy(model, rng, effort, [guess])
     return (best.probability, best.cost) if best else (guess, None)

@@ -37,7 +37,6 @@ _GAP: Final = 0.0002  # the search stops here, as a share of the cost
 _SWEEP_PARTS: Final = 10  # One part in so many of the work may go to the informed bound.
 _DEEPEST: Final = 1000
 _LEAST_HORIZON: Final = 3
-_NEARLY_FREE: Final = 0.01  # of the greatest cost or reward
 _ROUNDING: Final = 1e-9
 
 
@@ -124,7 +123,7 @@ class Searcher:
             next_q=np.zeros(actions),
             is_fresh=np.zeros(actions, bool),
             # A free loop looks best for ever by the lower bound, and would hide the ways to end.
-            always=actions if has_free_steps(model, _NEARLY_FREE) else 0,
+            always=actions if has_free_steps(model) else 0,
         )
         starts = np.flatnonzero(model.start)
         self._search = _Search(
