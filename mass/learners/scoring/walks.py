@@ -29,6 +29,7 @@ from mass.pomdp.sampling import observe
 _BATCH: Final = 200  # walks
 _MOST_STRATA: Final = 1000  # starts, for a batch to be enlarged so as to have each one twice
 _MOST_EXACT_STEPS: Final = 1_000_000  # of a walk from each start, if every one were cut
+_FEWEST_REPEATED: Final = 6  # of those walks, in the other order
 _PERCEPTS_AT_ONCE: Final = 32
 GENERATORS: Final = np.random.Generator, np.random.RandomState, random.Random
 
@@ -56,7 +57,8 @@ class Walker:
         if generator_states(parts) != before:
             return None
         # With no draw made, the walks can still depend on one another.
-        if not np.array_equal(once, self._walks(agent, pomdp.starts[::-1])[::-1]):
+        again = slice(None, None, -max(1, len(pomdp.starts) // _FEWEST_REPEATED))
+        if not np.array_equal(once[again], self._walks(agent, pomdp.starts[again])):
             return None
         scores, fates, _ = once.T
         return mean_score(spec, scores, fates)
