@@ -5,7 +5,7 @@ which situations are reached. A situation is a cell if the controller only has t
 belief if it has to be optimal. Loops are forbidden as the solver proposes them.
 """
 
-import signal
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from itertools import combinations, product
 from typing import Any, Final
@@ -21,6 +21,7 @@ from mass.solvers.exact.optimal_plans import Options
 Solver = Any  # of python-sat, which is imported late since not every platform has it
 
 _MOST_CLAUSES: Final = 3_000_000
+_CONFLICTS_AT_ONCE: Final = 1000  # Ctrl-C has to wait for them.
 _VARIABLES_A_CONFLICT: Final = 100  # Reading so many of a proposal takes as long as one conflict.
 
 
@@ -62,13 +63,14 @@ def find_controller(world: World, options: Options, size: int, work: int) -> Con
     outcomes = sum(len(to) + 1 for moves in options.moves for to in moves.values())
     if outcomes * size**2 > _MOST_CLAUSES:
         raise UndecidedError
-    with solvers.Solver("cadical195") as solver:
+    # In the main thread the solver would take Ctrl-C for itself, and could leave malloc locked.
+    with solvers.Solver("cadical195") as solver, ThreadPoolExecutor(1) as thread:
         formula = _Formula(solver, world, options, size)
         solver.append_formula([reached] for reached in formula.reached[options.starts, 0].tolist())
         while (left := work - solver.accum_stats()["conflicts"]) > 0:
-            solver.conf_budget(left)
-            if (found := _solve(solver)) is None:
-                break
+            solver.conf_budget(min(left, _CONFLICTS_AT_ONCE))
+            if (found := thread.submit(solver.solve_limited).result()) is None:
+                continue
             if not found:
                 return None
             table = formula.table()
@@ -79,25 +81,6 @@ def find_controller(world: World, options: Options, size: int, work: int) -> Con
                 formula.forbid(loop[0], {entry: table[entry] for entry in entries})
             work -= 1 + formula.variables // _VARIABLES_A_CONFLICT
     raise UndecidedError
-
-
-def _solve(solver: Solver) -> bool | None:
-    """Whether the formula can be satisfied, or None if the solver's budget ran out."""
-    import pysolvers
-
-    try:
-        found: bool | None = solver.solve_limited()
-    except pysolvers.error as error:
-        if "interrupt" not in str(error):
-            raise
-        # The solver took Ctrl-C for itself, and jumped out with its own handler still in place.
-        signal.signal(signal.SIGINT, signal.getsignal(signal.SIGINT))
-        solver.solver.cadical = None  # Freeing it half-way through its work could crash.
-        if hasattr(signal, "pthread_sigmask"):
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
-        signal.raise_signal(signal.SIGINT)
-        raise KeyboardInterrupt from None
-    return found
 
 
 class _Formula:
