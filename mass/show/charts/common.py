@@ -35,6 +35,7 @@ _LETTERS_AN_INCH = 13  # at 10 points
 _NARROWEST_LOG_SCALE = 2.5
 _WIDE_LOG_SCALE = 70
 _LONG_NUMBER = 100_000  # from which ticks read 100k and 1M
+FOOTNOTE_LINE_INCHES = 0.16
 
 
 def inline_svg(figure: Figure) -> str:

@@ -17,6 +17,7 @@ from mass.experiments.statistics.aggregate import Aggregate
 from mass.experiments.statistics.contrasts import Estimate
 from mass.experiments.statistics.ranking import Rank
 from mass.show.charts.common import (
+    FOOTNOTE_LINE_INCHES,
     LINE_COLOURS,
     add_footnote,
     add_legend,
@@ -39,7 +40,6 @@ from mass.utils.escaping import printable
 from mass.utils.iterables import grouped
 
 _MOST_RADARS: Final = 24
-_LINE_INCHES: Final = 0.16  # of a footnote
 _AXES: Final = {"correctness": "steps to food", "trial_seconds": "time"}
 
 
@@ -113,7 +113,7 @@ def critical_difference_diagram(ranks: Sequence[Rank], width: float | None = Non
 def _make_room(figure: Figure) -> None:
     """With many agents, the legend and the notes would take the panels' room."""
     inches = sum(each.get_window_extent().height for each in figure.legends) / figure.dpi
-    inches += _LINE_INCHES * figure.get_supxlabel().count("\n")
+    inches += FOOTNOTE_LINE_INCHES * figure.get_supxlabel().count("\n")
     figure.set_figheight(figure.get_figheight() + inches)
 
 

@@ -16,7 +16,13 @@ from mass.experiments.results import Result, by_task, shortfalls
 from mass.experiments.statistics.comparison import all_estimates
 from mass.experiments.store import CHARTS, Stored, labelled_results
 from mass.show.charts import learning
-from mass.show.charts.common import add_footnote, chart_bytes, styles_of, use_log_scale
+from mass.show.charts.common import (
+    FOOTNOTE_LINE_INCHES,
+    add_footnote,
+    chart_bytes,
+    styles_of,
+    use_log_scale,
+)
 from mass.show.charts.comparisons import radar
 from mass.show.charts.learning import XAxis
 from mass.show.charts.sweep import sweep_chart
@@ -27,7 +33,6 @@ _MOST_LATENT: Final = 8  # tasks, with a chart each
 _MOST_WINDOW: Final = 1_000_000
 _AXES: Final = {"curves": "xy", "exploit-steps": "xy", "latent": "xy", "types": "y"}
 _AGAINST_STEPS: Final = ("curves", "latent")
-_LINE_INCHES: Final = 0.16  # of a footnote
 _LATEST_VALUES: Final = (
     "At each point a run has its latest measurement, or its last if it has ended."
 )
@@ -194,5 +199,5 @@ def draw(
         add_footnote(figure, shortfalls(results))
         # These can be long, and must not take the panels' room.
         added = figure.get_supxlabel().count("\n") - lines_before
-        figure.set_figheight(figure.get_figheight() + _LINE_INCHES * added)
+        figure.set_figheight(figure.get_figheight() + FOOTNOTE_LINE_INCHES * added)
     return figure

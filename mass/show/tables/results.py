@@ -12,12 +12,13 @@ from mass.experiments.labels import (
     protocol_notes,
     tasks_apart,
 )
-from mass.experiments.metrics import chosen_metric, is_capped, is_sampled
+from mass.experiments.metrics import chosen_metric, cost_of, is_capped, is_sampled
 from mass.experiments.results import Result, shortfalls
 from mass.experiments.run import WINDOW
 from mass.problem.conditions import has_noise
 from mass.show.tables import cells
 from mass.show.tables.by_metric import points_of, sweep_table
+from mass.show.tables.comparisons import costs
 from mass.show.tables.flat import flat
 from mass.show.tables.table import Cell, Column, Style, Table, figures, formatted, words
 from mass.show.wording import phrases
@@ -93,7 +94,7 @@ def _measures(results: Sequence[Result]) -> Iterator[Column]:
     yield spread("value", "value", 3)
     if any(r.correctness is None and r.discount is None for r in results):
         yield spread("reward", "reward", 1)
-    yield figures("env steps", (Cell(r.steps and r.steps.mean, ",.0f") for r in results))
+    yield costs(map(cost_of, results))
     if any(r.has_cut_walks for r in results):
         yield mean("cut", "cut_share", phrases.share)
     if any(r.has_falls for r in results):

@@ -52,7 +52,8 @@ def best_stochastic_policy(
 ) -> StochasticPolicy | None:
     """None if the model is too large for the work budget. Descents start from the `guesses` too."""
     discount = min(model.discount, _HIGHEST_DISCOUNT)
-    descent = _Descent(with_toll(model)._replace(discount=discount))
+    tolled = with_toll(model)
+    descent = _Descent(tolled._replace(discount=discount))
     shape = (model.observation_count, model.cost.shape[1])
     left = int(effort * WORK / descent.work)  # policies to evaluate
     if left < _FEWEST_STEPS:
@@ -70,7 +71,7 @@ def best_stochastic_policy(
         kept = descents.cost.argsort(kind="stable")[:count]
         descents = _Descents(*(each[kept] for each in descents))
     best = descent.run(descents, min(left, _LAST_STEPS))
-    if with_toll(model) is not model:
+    if tolled is not model:
         best = _Descent(model._replace(discount=discount)).evaluate(best.logs, best.rate)
     return StochasticPolicy(np.exp(best.logs[0]), float(best.cost[0]), best.state_costs[0])
 
