@@ -9,8 +9,7 @@ from mass.learners.cartographer.hidden.model import ENDS, Counts, probabilities
 from mass.pomdp.model import Distributions, entry_rows, sparse_rows
 from mass.solvers.hsvi.bounds import NONE
 from mass.solvers.hsvi.costs import CostModel
-from mass.solvers.hsvi.memoryless import best_stochastic_policy
-from mass.solvers.hsvi.optima import greedy_policy
+from mass.solvers.hsvi.optima import fallback_policy
 from mass.solvers.hsvi.plan import Plan
 from mass.solvers.hsvi.policy_evaluation import informed_q
 from mass.solvers.hsvi.search import solve
@@ -67,9 +66,7 @@ def plan_for(model: CostModel, readings: int, effort: float, rng: np.random.Gene
         return aimless(readings, model.cost.shape[1])
     model = _as_regret(model)
     informed = informed_q(model)
-    policy = greedy_policy(model, informed)
-    if found := best_stochastic_policy(model, rng, effort * _EFFORT, [policy]):
-        policy = found.probability
+    policy, _ = fallback_policy(model, informed, rng, effort * _EFFORT)
     _, _, plan, policy = solve(model, informed, policy, rng, effort * _EFFORT, _GAP)
     memoryless = np.pad(policy, ((0, readings - len(policy)), (0, 0)))
     return PlanTable(*_tabulated(plan, readings), memoryless)
