@@ -6,7 +6,8 @@ from itertools import product
 import numpy as np
 
 from mass.pomdp.model import Distributions, entry_rows, sparse_rows
-from mass.pomdp.named import POMDPModel, Tables, model_of
+from mass.pomdp.named import POMDPModel, model_of
+from mass.pomdp.tables import Tables
 
 _COMPASS = ((-1, 0), (0, 1), (1, 0), (0, -1))
 

@@ -23,10 +23,10 @@ if TYPE_CHECKING:
     from mass.experiments.statistics.ranking import Rank as Rank
     from mass.experiments.store import load_results as load_results
     from mass.exporting.export import export as export
+    from mass.exporting.saving import save as save
     from mass.generation.generate import generate as generate
     from mass.maze.maze import Maze as Maze
     from mass.maze.sources import builtin_names as builtin_names
-    from mass.maze.write import save as save
     from mass.measures.analysis import analyze as analyze
     from mass.measures.pomdps import POMDPProfile as POMDPProfile
     from mass.measures.profile import Profile as Profile
@@ -79,7 +79,7 @@ _HOMES = {
     "plot": "show.charts.plot",
     "render": "show.maps.drawing",
     "report": "show.pages.report",
-    "save": "maze.write",
+    "save": "exporting.saving",
     "score": "experiments.score",
     "tabulate": "show.tables.tabulate",
     "to_frame": "show.tables.tabulate",

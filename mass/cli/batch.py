@@ -1,12 +1,12 @@
 """Working through many mazes, where a bad one is reported and the rest still run."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import typer
 
-from mass.cli.console import complain, note, with_progress
+from mass.cli.console import complain, note
 from mass.errors import MazeError, blaming
 from mass.maze.maze import Maze
 from mass.maze.sources import label, maze_files
@@ -16,12 +16,14 @@ from mass.problem.sources import (
     Origin,
     conditions_among,
     environment_named,
+    names_an_object,
     origin_of,
     problem_of,
 )
 from mass.show.wording.phrases import reading
 from mass.utils.options import Keywords
 from mass.utils.parallel import in_order
+from mass.utils.progress import with_progress
 
 Outcome = TypeVar("Outcome")
 
@@ -63,7 +65,9 @@ class Batch:
             except MazeError as error:
                 return error
 
-        attempts = with_progress(in_order(attempt, self.sources, jobs), len(self.sources), doing)
+        attempts: Iterable[Any] = in_order(attempt, self.sources, jobs)
+        if len(self.sources) != 1 or not _shows_its_own_bars(self.sources[0]):
+            attempts = with_progress(attempts, len(self.sources), doing)
         for source, attempted in zip(self.sources, attempts, strict=True):
             if isinstance(attempted, MazeError):
                 self._report(source, attempted)
@@ -101,3 +105,8 @@ class Batch:
     def _report(self, source: str, error: MazeError) -> None:
         complain(str(error))
         self.refusals[source] = str(error)
+
+
+def _shows_its_own_bars(source: str) -> bool:
+    """Whether its states have to be listed."""
+    return names_an_object(source) or environment_named(source) is not None

@@ -1,10 +1,10 @@
 """Talking to the person at the terminal."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from mass.utils.escaping import printable
 from mass.utils.interrupts import if_interrupted
@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
     from mass.maze.maze import Maze
-
-Item = TypeVar("Item")
 
 
 def show(view: Callable[[int], "RenderableType"]) -> None:
@@ -58,16 +56,3 @@ def saying_how_to_resume(folder: Path | None, force: bool) -> AbstractContextMan
     command = "this command without --force" if force else "this command"
     kept = f"; {folder} keeps the runs, and {command} resumes" if folder else ""
     return if_interrupted(lambda: complain(f"stopped{kept}"))
-
-
-def with_progress(items: Iterable[Item], total: int, doing: str) -> Iterator[Item]:
-    """Yield the items, with a progress bar if standard error is a terminal."""
-    if not sys.stderr.isatty():
-        yield from items
-        return
-    from rich.console import Console
-    from rich.progress import track
-
-    console = Console(stderr=True, markup=False, highlight=False)
-    with if_interrupted(console.show_cursor):
-        yield from track(items, doing, total=total, console=console, transient=True)

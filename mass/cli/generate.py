@@ -7,10 +7,11 @@ from typing import Annotated, Any
 
 from typer import BadParameter, Option
 
-from mass.cli.console import announcing_compilation, with_progress
+from mass.cli.console import announcing_compilation
 from mass.cli.flags import Force, as_wrong_call, with_flags
 from mass.problem.conditions import MAZE_RULES, Conditions
 from mass.utils.options import ORDER_EFFORT, Keywords, Parallel, Seeded
+from mass.utils.progress import with_progress
 
 
 def _range(help: str) -> Any:

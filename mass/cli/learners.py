@@ -13,7 +13,6 @@ from mass.cli.console import (
     complain,
     note,
     saying_how_to_resume,
-    with_progress,
 )
 from mass.cli.flags import Force, FormatOption, as_wrong_call, with_flags
 from mass.defaults import CHECK_SECONDS, ENVIRONMENTS, PUBLISHED_AGENTS, RUNS
@@ -23,6 +22,7 @@ from mass.learners.catalogue import BUILT_IN
 from mass.problem.conditions import Conditions
 from mass.problem.reading import Reading
 from mass.utils.options import Keywords
+from mass.utils.progress import with_progress
 from mass.utils.settings import base_name, split_list
 
 if TYPE_CHECKING:
@@ -59,6 +59,20 @@ def _names_an_agent(word: str) -> bool:
     name = base_name(word)
     names_a_class = name.rpartition(":")[2].isidentifier() and ":" in name
     return (name.lower() in BUILT_IN or names_a_class) and not Path(word).exists()
+
+
+def _names_a_model(word: str, is_needed: bool) -> bool:
+    """Importing it tells. What is spelt as a class is spared that, unless a task `is_needed`."""
+    from mass.problem.sources import names_an_object, origin_of
+
+    name = word.rpartition(":")[2]
+    if not names_an_object(word) or (name[0].isupper() and not name.isupper() and not is_needed):
+        return False
+    try:
+        origin_of(word, {})
+    except MazeError:
+        return False
+    return True
 
 
 def pairs_of(settings: list[str] | None, option: str = "--set") -> dict[str, str]:
@@ -188,6 +202,11 @@ def evaluate(
     from mass.utils.processes import printing_to_stderr
 
     agents, tasks = agents_and_tasks(agents, tasks)
+    models = [
+        each for each in agents if _names_a_model(each, is_needed=not (tasks or as_published))
+    ]
+    tasks += models
+    agents = [each for each in agents if each not in models]
     if as_published:
         tasks = tasks or [*ENVIRONMENTS]
         agents = agents or [*PUBLISHED_AGENTS]

@@ -33,7 +33,8 @@ def analyze(
     """Measure how hard mazes and POMDPs are.
 
     It finds the cells that look alike (aliasing), and the fewest steps to food with memory and
-    without. One maze is drawn and explained, and several give a table.
+    without. One maze is drawn and explained, and several give a table. In place of a file, name a
+    Gymnasium environment such as minigrid:MiniGrid-MemoryS7-v0, or your own model as module:name.
 
     \b
     Examples:
@@ -238,10 +239,11 @@ def export(
     ] = None,
     force: Force = False,
 ) -> None:
-    """Write a maze for another tool, or the best plan for a maze or a POMDP.
+    """Write a maze or a model for another tool, or the best plan for it.
 
     A maze becomes a transition matrix, a graph or a POMDP. That POMDP's --discount is 0.95 by
-    default, and --first-look begins it with a free step that shows the first percept.
+    default, and --first-look begins it with a free step that shows the first percept. Any
+    other model, such as a Gymnasium environment's, becomes a POMDP.
 
     A controller is the plan behind the optimum that analyze reports, as JSON, as a Graphviz
     diagram or as pomdp-solve's policy graph.
@@ -253,15 +255,20 @@ def export(
       mass export maze10 --to controller -o plan.json
     """
     import mass
-    from mass.exporting.export import choose_format
+    from mass.exporting.export import choose_format, save_model
     from mass.maze.sources import label
-    from mass.problem.sources import origin_of, problem_of
+    from mass.problem.sources import modelled, problem_of
 
     to, _ = choose_format(output, to)
     with as_wrong_call():
         checked_for(to, options)
-    read: Any = origin_of(maze, options)
+    read: Any = modelled(maze, options)
     rest = {name: value for name, value in options.items() if name not in Reading.declared()}
+    if to == "pomdp" and isinstance(read, mass.POMDPModel):
+        written = save_model(read, output, rest, force)
+        note(label(maze), read.notes)
+        note(str(output), written)
+        return
     with announcing_compilation():
         controller = mass.export(read, output, to, force=force, **rest)
     if isinstance(read, mass.Maze):

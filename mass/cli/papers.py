@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Final
 import typer
 from typer import Argument, Option
 
-from mass.cli.console import announcing_compilation, complain, saying_how_to_resume, with_progress
+from mass.cli.console import announcing_compilation, complain, saying_how_to_resume
 from mass.cli.flags import Force, FormatOption, as_wrong_call, with_flags
 from mass.cli.learners import (
     agents_and_tasks,
@@ -20,6 +20,7 @@ from mass.errors import MazeError, suggestion
 from mass.experiments.protocol import Protocol, Resources
 from mass.learners.catalogue import BUILT_IN
 from mass.utils.options import Keywords, Parallel, Seeded
+from mass.utils.progress import with_progress
 
 if TYPE_CHECKING:
     from mass.experiments.results import Result

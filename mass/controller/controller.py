@@ -1,6 +1,7 @@
 """`mass.Controller`: a machine with the names of its actions and observations."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from functools import cached_property
@@ -9,6 +10,7 @@ from typing import Any, Final
 import numpy as np
 
 from mass.controller.machine import OTHER, Machine, rule_for
+from mass.errors import MazeError, brief
 from mass.pomdp.model import Percept, entries
 from mass.utils.escaping import printable
 
@@ -58,7 +60,7 @@ class Controller:
     ) -> tuple[int | list[float], int]:
         """An action, or a probability for each, and the next internal state."""
         machine = self.machine
-        rule = rule_for(machine, memory or 0, self.number_of.get(tuple(percept), OTHER))
+        rule = rule_for(machine, memory or 0, self._observation(percept))
         choice = machine.choice.item(rule)
         following = machine.following.item(rule)
         if choice < len(self.actions):
@@ -67,6 +69,18 @@ class Controller:
         for entry in entries(machine.choices, choice):
             chances[machine.choices.outcome[entry]] = machine.choices.probability[entry]
         return chances.tolist(), following
+
+    def _observation(self, percept: Any) -> int:
+        """A misreading may be of no percept that is listed, but it has the shape of one."""
+        with suppress(TypeError):
+            if (seen := self.number_of.get(tuple(percept))) is not None:
+                return seen
+            if all(isinstance(each, int | np.integer) for each in percept):
+                return OTHER
+        raise MazeError(
+            f"a controller takes a percept, not {' '.join(brief(percept).split())}; "
+            "model.wrap(controller) takes an environment's own observations"
+        )
 
     def __repr__(self) -> str:
         return f"<Controller for {self.summary}>"

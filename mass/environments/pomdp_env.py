@@ -108,7 +108,7 @@ class EnvModel:
             self._encoding.add_actions(shown, actions)
         return shown
 
-    def encode(self, percept: Sequence[int], last_action: int | None) -> Any:
+    def encode(self, percept: Any, last_action: int | None) -> Any:
         if self._encoding:
             return self._encoding(percept, last_action)
         is_number = isinstance(self.observation_space, spaces.Discrete)
@@ -149,7 +149,7 @@ class POMDPEnv(gymnasium.Env[Any, Any]):
         self._steps = 0
         self._action = 0
 
-    def encode(self, percept: Sequence[int], last_action: int | None = None) -> Any:
+    def encode(self, percept: Any, last_action: int | None = None) -> Any:
         """What it would show for the arguments of a policy."""
         return self._model.encode(percept, last_action)
 
@@ -205,7 +205,7 @@ class POMDPVectorEnv(VectorEnv[Array, Array, Array]):
 
     metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
 
-    def __init__(self, model: EnvModel, num_envs: int, max_episode_steps: int | None) -> None:
+    def __init__(self, model: EnvModel, num_envs: int, max_episode_steps: float | None) -> None:
         self._model = model
         self._pomdp = model.pomdp
         self.num_envs = num_envs
@@ -220,7 +220,7 @@ class POMDPVectorEnv(VectorEnv[Array, Array, Array]):
         self._steps = np.zeros(num_envs, np.int64)
         self._ended = np.zeros(num_envs, np.bool_)
 
-    def encode(self, percept: Sequence[int], last_action: int | None = None) -> Any:
+    def encode(self, percept: Any, last_action: int | None = None) -> Any:
         """What one environment would show for the arguments of a policy."""
         return self._model.encode(percept, last_action)
 

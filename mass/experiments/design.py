@@ -80,12 +80,15 @@ class Design:
     def tasks_of(self, origin: Origin) -> list[Task]:
         """One for each combination of settings and conditions that makes a difference to it."""
         origins = [origin]
-        if isinstance(origin, Environment):
+        if isinstance(origin, Environment) and origin.name in self._settings:
             given = self._settings[origin.name]
             origins = [replace(origin, settings=given | s) for s in self._sweep_of(origin.name)]
         tasks = {}
         for each, conditions in product(origins, self._conditions):
-            problem = problem_of(each, conditions)
+            if isinstance(each, Environment):  # Learners run in it, and need no model.
+                problem = each.problem(Conditions.among(conditions))
+            else:
+                problem = problem_of(each, conditions)
             if problem.objective.by_reward:
                 self.protocol.refuse(["until_converged"], f"does not apply to {problem.described}")
             task = task_of(problem, self.agents)

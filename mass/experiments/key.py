@@ -26,6 +26,7 @@ class TaskFacts:
     conditions: dict[str, Any] = field(default_factory=dict)  # all those in force
     walk_cap: int | None = None
     knowledge_sampled: bool = False
+    estimated: bool = False  # whether its model, and so each optimum, rests on a sample
     # Where steps are counted.
     aliasing_type: str | None = None
     max_valency: int | None = None

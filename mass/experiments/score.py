@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
-from math import floor
+from math import floor, hypot
 from os import PathLike
 from pathlib import Path
 from typing import Any, Final, cast
+
+import numpy as np
 
 from mass.controller.controller import Controller
 from mass.controller.document import read_controller
@@ -15,13 +17,16 @@ from mass.errors import MazeError, blaming, check_count, check_range
 from mass.experiments.key import TaskKey
 from mass.experiments.results import Configuration, Result, Run, summarise
 from mass.experiments.run import TOLERANCE
-from mass.experiments.tasks import task_of
-from mass.learners.scoring.callables import Policy, check_policy
+from mass.experiments.tasks import Task, task_of
+from mass.learners.scoring.callables import Policy, check_policy, numbered
+from mass.learners.scoring.compiled import EvalSpec
 from mass.learners.scoring.controllers import check_fit
 from mass.learners.scoring.python import score_policy
 from mass.maze.sources import Source
+from mass.measures.bootstrap import standard_errors
+from mass.pomdp.named import tables_of
 from mass.problem.conditions import Conditions
-from mass.problem.problem import FiniteProblem
+from mass.problem.problem import FiniteProblem, ModelProblem, Problem
 from mass.problem.reading import Reading
 from mass.problem.sources import Subject, problems_of
 from mass.utils.escaping import printable
@@ -38,9 +43,11 @@ class Score:
 
     Attributes:
         steps: The mean steps to food. A walk that fails or is cut counts as `cap`.
-        value: On a POMDP, the expected discounted reward, in place of the steps.
+        value: On a POMDP, the expected discounted reward, in place of the steps. A model that is
+            judged in steps has it too, where it follows from those.
         exact: Whether it was computed, and not sampled.
         error: The standard error of a sample; 0 if exact.
+        estimated: Whether the model rests on a sample. `error` then includes that.
         cut_share: The share of walks that are still going at the cap.
         fall_share: The share that end on an enemy, where there is one.
         phi_star: The least steps of any agent, if that is proven; else see `phi_star_bounds`.
@@ -62,6 +69,7 @@ class Score:
     cut_share: float
     fall_share: float | None
     cap: int
+    estimated: bool = False
     phi_star: float | None
     phi_star_bounds: tuple[float, float] | None
     optimal_value_bounds: tuple[float, float] | None
@@ -74,7 +82,7 @@ class Score:
             text += f", with {_percent(self.cut_share)} of walks capped at {self.cap}"
         if (self.fall_share or 0) > TOLERANCE:
             text += f", with {_percent(self.fall_share or 0)} of walks falling"
-        optimum = f"; φ* {self.phi_star:.4g}" if self.phi_star else ""
+        optimum = f"; φ* {'≈' * self.estimated}{self.phi_star:.4g}" if self.phi_star else ""
         return f"<Score of {printable(f'{self.agent} on {self.task}')}: {text}{optimum}>"
 
     def to_dict(self) -> dict[str, Any]:
@@ -154,7 +162,8 @@ def score(
     Args:
         policy: `policy(percept, last_action, memory)` gives `(choice, memory)`. A choice is an
             action, or a probability for each. A `Controller` is a policy, and its path will do.
-        maze: A maze or a POMDP, its name or its path, or a list or folder of them.
+            In a function or a Gymnasium environment, the percept is its own observation.
+        maze: A maze, a POMDP or an environment, its name or its path, or a list or folder of them.
         agent: The policy's name in tables and charts.
         run: Which training it comes from, where there were several.
         timestep: The steps of training so far, which place the score on a learning curve.
@@ -179,8 +188,12 @@ def score(
             task = (_kept_task if is_small else _last_task)(problem)
             rng = stream(seed, Use.MEASURING, task.stream)
             assert task.spec
-            mean, error, cut_share, fall_share = score_policy(policy, task.spec, rng, effort)
+            own = numbered(policy, task.problem.interface)
+            mean, error, cut_share, fall_share = score_policy(own, task.spec, rng, effort)
+            if problem.is_estimated:
+                error = hypot(error or 0, _error_of_model(own, task, rng, effort))
         facts = task.facts
+        success = round(1 - cut_share - fall_share, 12)
         scores.append(
             Score(
                 task=task.name,
@@ -188,12 +201,13 @@ def score(
                 run=run,
                 timestep=timestep,
                 steps=mean if task.counts_steps else None,
-                value=None if task.counts_steps else mean,
+                value=_earned(problem, mean, success) if task.counts_steps else mean,
                 exact=error is None,
                 error=error or 0.0,
                 cut_share=cut_share,
                 fall_share=fall_share if task.can_fall else None,
                 cap=task.problem.objective.cap,
+                estimated=facts.estimated,
                 phi_star=facts.phi_star,
                 phi_star_bounds=facts.phi_star_bounds,
                 optimal_value_bounds=facts.optimal_value_bounds,
@@ -203,7 +217,24 @@ def score(
             )
         )
     is_file = isinstance(maze, str | PathLike) and not Path(maze).is_dir()
-    return scores[0] if is_file or isinstance(maze, Subject) else scores
+    return scores[0] if is_file or not isinstance(maze, Iterable | PathLike) else scores
+
+
+def _earned(problem: Problem, steps: float, success: float) -> float | None:
+    """The expected reward in a model that is judged in steps, where it follows from those."""
+    goal = tables_of(problem.model).goal if isinstance(problem, ModelProblem) else None
+    return goal.value(steps, success) if goal else None
+
+
+def _error_of_model(policy: Policy, task: Task, rng: np.random.Generator, effort: float) -> float:
+    problem = task.problem
+    assert isinstance(problem, ModelProblem)
+
+    def figures(other: ModelProblem) -> dict[str, float]:
+        spec = EvalSpec(other.pomdp, *problem.objective)
+        return {"mean": score_policy(policy, spec, rng, effort).mean}
+
+    return standard_errors(problem, figures)["mean"]
 
 
 # A learning curve scores the same problem again and again, and its optimum takes a search.

@@ -20,7 +20,14 @@ from mass.measures.optima import Yardsticks, yardsticks
 from mass.measures.values import Values, episode_values, model_values
 from mass.pomdp.model import POMDP, reachable
 from mass.problem.environments import GridworldProblem, GymProblem, MultiplexerProblem
-from mass.problem.problem import FiniteProblem, GoalProblem, MazeProblem, ModelProblem, Problem
+from mass.problem.problem import (
+    FiniteProblem,
+    GoalModelProblem,
+    GoalProblem,
+    MazeProblem,
+    ModelProblem,
+    Problem,
+)
 from mass.utils.fingerprints import fingerprint
 from mass.utils.seeding import Use, stream
 
@@ -100,6 +107,21 @@ def _model_task(problem: ModelProblem, agents: Iterable[Agent] = ()) -> Task:
         trials=MAZE_TRIALS,
         explore_cap=values.cap,
         exploit_cap=values.cap,
+        model=problem.pomdp,
+    )
+
+
+@task_of.register
+def _goal_model_task(problem: GoalModelProblem, agents: Iterable[Agent] = ()) -> Task:
+    found = yardsticks(problem)
+    problem = problem.with_default_cap(found.cap)
+    return Task(
+        problem=problem,
+        facts=replace(_steps_facts(problem, "pomdp", found), phi=found.informed),
+        stream=int(problem.digest[:8], 16),
+        trials=MAZE_TRIALS,
+        explore_cap=problem.conditions.cap or 4 * found.cap,
+        exploit_cap=found.cap,
         model=problem.pomdp,
     )
 
@@ -191,6 +213,7 @@ def _identity(problem: Problem, kind: TaskKind) -> TaskFacts:
         task_hash=problem.digest,
         conditions=problem.in_force.record(),
         walk_cap=problem.objective.cap if isinstance(problem, FiniteProblem) else None,
+        estimated=problem.is_estimated,
     )
 
 

@@ -11,17 +11,19 @@ from mass.controller.controller import Controller
 from mass.defaults import Export
 from mass.errors import MazeError, blaming, hint
 from mass.exporting.options import EXPORTING, checked_for
+from mass.exporting.saving import save
 from mass.maze.cells import move_names
 from mass.maze.maze import Maze
 from mass.maze.noise import Noise
 from mass.maze.sources import Source
-from mass.problem.conditions import MODEL_RULES, Conditions
-from mass.problem.problem import FiniteProblem, MazeProblem, Problem
-from mass.problem.sources import Subject, problem_of
+from mass.pomdp.named import POMDPModel, model_under
+from mass.problem.conditions import CONDITIONS, MODEL_RULES, Conditions
+from mass.problem.problem import FiniteProblem, MazeProblem, ModelProblem, Problem
+from mass.problem.sources import Subject, modelled, problem_of
 from mass.utils.escaping import printable
 from mass.utils.files import check_output, writing
 from mass.utils.interrupts import guarding
-from mass.utils.options import takes
+from mass.utils.options import Keywords, takes
 
 SUFFIXES: Final[dict[Export, tuple[str, ...]]] = {
     "transitions": (".csv", ".npz"),
@@ -50,7 +52,8 @@ def export(
     written, and its `notes` say if the file holds less than the plan.
 
     Args:
-        maze: A maze or, for a controller, a POMDP, or a path or name for `mass.load`.
+        maze: A maze, or a path or name for `mass.load`. A POMDP and a controller can also be
+            made of any model, or of a Gymnasium environment.
         path: The file to write.
         to: "transitions" (.csv or .npz), "graphml", "pomdp" or "controller" (.json, .dot, .gv or
             .pg). By default the extension decides.
@@ -67,8 +70,16 @@ def export(
     exporting = checked_for(to, options)
     if to == "controller":
         return _export_plan(problem_of(maze, options), path, exporting.effort, force)
-    of_maze = {name: value for name, value in options.items() if name not in MODEL_RULES}
-    problem = MazeProblem.required(problem_of(maze, of_maze), f"--to {to} needs a maze")
+    origin = modelled(maze, options)
+    if to == "pomdp" and isinstance(origin, POMDPModel):
+        save_model(origin, path, options, force)
+        return None
+    of_maze = {
+        name: value
+        for name, value in options.items()
+        if name in CONDITIONS and name not in MODEL_RULES
+    }
+    problem = MazeProblem.required(problem_of(origin, of_maze), f"--to {to} needs a maze")
     if to == "graphml" and problem.maze.cells.size > _MOST_CELLS_IN_GRAPHML:
         raise MazeError(
             f"too large for GraphML: the limit is {_MOST_CELLS_IN_GRAPHML:,} cells; the "
@@ -90,6 +101,16 @@ def export(
             write = write_csv if suffix == ".csv" else write_npz
             write(problem.maze, exporting.by, stream, problem.noise)
     return None
+
+
+def save_model(model: POMDPModel, path: Path, options: Keywords, force: bool) -> list[str]:
+    """Write it as the conditions change it, and give the notes of `save`."""
+    conditions = Conditions.among(options)
+    with blaming(model.name):
+        others = [each for each in CONDITIONS if each not in MODEL_RULES]
+        conditions.refuse(others, f"does not apply to {ModelProblem.described}")
+        model = model_under(model, **conditions.model_rules())
+    return save(model, path, force=force)
 
 
 @guarding()

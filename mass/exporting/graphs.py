@@ -24,7 +24,10 @@ from mass.exporting.plans import rescored
 from mass.exporting.pomdp import observed_percepts
 from mass.kernels.arrays import Offsets
 from mass.learners.scoring.compiled import EvalSpec
+from mass.pomdp.interface import OwnInterface
 from mass.pomdp.model import Percept, chosen_rows, explicit
+from mass.pomdp.named import tables_of
+from mass.pomdp.textbook import needs_free_step
 from mass.problem.problem import FiniteProblem, MazeProblem, ModelProblem
 from mass.utils.escaping import for_graphviz
 
@@ -109,8 +112,12 @@ def policy_graph(
         start = move.item(0)
     elif isinstance(problem, ModelProblem):
         percepts = [(number,) for number in range(len(problem.model.observations))]
-        start = _first_move(controller, problem, move)
-        looking = []
+        is_own = isinstance(problem.interface, OwnInterface)
+        looking = [(0, 0)] if is_own and needs_free_step(tables_of(problem.model)) else []
+        start = move.item(0) if looking else _first_move(controller, problem, move)
+        if looking:
+            note = "it is for the POMDP that the model exports, whose free first step is node 0"
+            controller = replace(controller, notes=(*controller.notes, note))
     else:
         raise MazeError("a policy graph is for a maze or a POMDP file; write .json or .dot")
     if len(rules) * len(percepts) > MOST_LINKS:

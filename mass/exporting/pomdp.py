@@ -1,7 +1,6 @@
 """A maze in Cassandra's .POMDP format, as described at pomdp.org/code/pomdp-file-spec.html."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Final, TypeVar
 
 import numpy as np
@@ -10,6 +9,7 @@ from mass.kernels.arrays import Reals
 from mass.maze.cells import SYMBOLS, move_names
 from mass.maze.noise import misreadings
 from mass.maze.world import World, locate, stuck_cap
+from mass.pomdp.cassandra.writer import real
 from mass.pomdp.model import Percept, next_states
 from mass.problem.problem import MazeProblem
 
@@ -59,21 +59,21 @@ def _lines(
     yield f"# The maze {maze.name[:200]!a}, exported by MASS."
     yield "# A state is a cell, by row and column. An observation is the neighbours, clockwise from"
     yield "# north: o open, w and q wall, f and g food, e enemy. A step costs 1."
-    yield f"discount: {_real(discount)}"
+    yield f"discount: {real(discount)}"
     yield "values: reward"
     yield "states: " + " ".join([*cells, "begin"] if first_look else cells)
     yield "actions: " + " ".join(moves)
     yield "observations: " + " ".join(seen)
-    yield "start: " + " ".join(map(_real, [*np.zeros_like(start), 1] if first_look else start))
+    yield "start: " + " ".join(map(real, [*np.zeros_like(start), 1] if first_look else start))
 
     # A line for each action, since PAYNT misreads * in their place.
     yield ""
     for state, cell in enumerate(cells):
         rows = next_states(pomdp, state) if state < empty else [{state: 1.0}] * len(moves)
         for move, row in zip(moves, rows, strict=True):
-            yield from (f"T: {move} : {cell} : {cells[to]} {_real(p)}" for to, p in row.items())
+            yield from (f"T: {move} : {cell} : {cells[to]} {real(p)}" for to, p in row.items())
     for move in moves if first_look else ():
-        yield from (f"T: {move} : begin : {cells[to]} {_real(start[to])}" for to in pomdp.starts)
+        yield from (f"T: {move} : begin : {cells[to]} {real(start[to])}" for to in pomdp.starts)
 
     yield ""
     for cell, state in zip(cells, world.observation.tolist(), strict=True):
@@ -82,7 +82,7 @@ def _lines(
             if state < len(chances)
             else [(seen[state], 1)]
         )
-        yield from (f"O: * : {cell} : {name} {_real(chance)}" for name, chance in shown if chance)
+        yield from (f"O: * : {cell} : {name} {real(chance)}" for name, chance in shown if chance)
     if first_look:  # Nothing leads back there, but every state needs an observation.
         yield "O: * : begin : food 1.0"
 
@@ -94,10 +94,4 @@ def _lines(
             yield f"R: * : {cell} : * : * -1.0"
             continue
         for move, risk in zip(moves, pomdp.slips.probability @ deadly, strict=True):
-            yield f"R: {move} : {cell} : * : * {_real(-(1 - risk) - risk * penalty)}"
-
-
-@lru_cache(256)
-def _real(value: float) -> str:
-    """A number as the format wants it: a digit on each side of the point, and no exponent."""
-    return np.format_float_positional(float(value), trim="0")
+            yield f"R: {move} : {cell} : * : * {real(-(1 - risk) - risk * penalty)}"

@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 from io import BytesIO
-from os import PathLike
-from pathlib import Path
 
 import numpy as np
 
-from mass.errors import MazeError, blaming
+from mass.errors import MazeError
 from mass.maze.cells import EMPTY, FOOD, KIND_NAMES, WALL, cells_where, is_walled
 from mass.maze.maze import Maze
 from mass.maze.read.dialects import DIALECTS, NATIVE, Dialect, dialect_named
@@ -15,37 +13,10 @@ from mass.maze.read.draft import ReadOptions, flags
 from mass.maze.read.header import header_text
 from mass.maze.read.reader import read
 from mass.maze.read.text.partitions import drawing_text
-from mass.utils.files import check_output, write
 
 BITMAP_SUFFIXES = (".png", ".bmp", ".gif", ".tif", ".tiff", ".ppm")
 TEXT_SUFFIXES = (".txt", ".map", ".maze", ".csv", ".tsv")
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
-
-
-def save(
-    maze: Maze, path: str | PathLike[str], dialect: str | None = None, *, force: bool = False
-) -> list[str]:
-    """Write a maze to a file. Returns notes on what the file could not keep, if anything.
-
-    Args:
-        maze: The maze.
-        path: The file to write.
-        dialect: Its format. By default an image extension gives a bitmap, .csv and .tsv a numeric
-            grid, and .txt, .map, .maze or none the native form.
-        force: Overwrite a file that holds something else.
-
-    >>> import mass
-    >>> mass.save(mass.load("maze4"), "maze4.txt", "xcsf")
-    []
-    >>> mass.load("maze4.txt").dialect
-    'xcsf'
-    """
-    path = Path(path)
-    suffix = check_output(path)
-    with blaming(str(path)):
-        data, notes = encode(maze, dialect, suffix)
-    write(path, data, force=force)
-    return notes
 
 
 def encode(maze: Maze, dialect: str | None, suffix: str) -> tuple[bytes, list[str]]:

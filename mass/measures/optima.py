@@ -23,13 +23,14 @@ from mass.measures.expected_steps import Expected, expected_steps
 from mass.measures.memoryless import Memoryless, best_memoryless
 from mass.pomdp.model import is_fully_observed
 from mass.pomdp.of_maze import steps_pomdp
-from mass.problem.problem import GoalProblem, MazeProblem, Objective
+from mass.problem.problem import GoalModelProblem, GoalProblem, MazeProblem, Objective
 from mass.solvers.caps import (
     cap_among_enemies,
     raised,
     sufficient_under_noise,
     sufficient_without_noise,
 )
+from mass.solvers.exact.backward_induction import belief_plan, informed_plan
 from mass.solvers.exact.planner import plan
 from mass.solvers.exact.safety import hides_enemies, is_unsolvable
 from mass.solvers.hsvi.costs import bracket, cost_model, with_step_costs
@@ -41,8 +42,9 @@ from mass.solvers.hsvi.memoryless import (
     is_within_budget,
 )
 from mass.solvers.hsvi.optima import Optima, is_closed, is_within_reach, optima, rounded
-from mass.solvers.informed import WORK, informed_q_within, informed_steps
+from mass.solvers.informed import WORK, expected_after, informed_q_within, informed_steps
 from mass.solvers.witnesses import (
+    BeliefPlan,
     CountingPlan,
     ExactPlan,
     InformedPlan,
@@ -95,6 +97,8 @@ class Yardsticks(NamedTuple):
 
 def yardsticks(problem: GoalProblem, effort: float = 1, seed: int = 0) -> Yardsticks:
     """Under the cap that was chosen, or else under one that leaves φ* as it would be with none."""
+    if isinstance(problem, GoalModelProblem) and (listed := belief_plan(problem, effort)):
+        return _of_beliefs(problem, listed, effort)
     if problem.is_risky:
         return _within(problem, cap_among_enemies(problem), effort)
     if isinstance(problem, MazeProblem) and not problem.noise.is_present:
@@ -143,6 +147,13 @@ def optimal_steps(world: World, effort: float = 1) -> tuple[float, float, int, E
     steps = float(shortest + upper) / starts
     witness = ExactPlan(steps, search) if upper < np.inf else None
     return float(shortest + lower) / starts, steps, cap, witness
+
+
+def _of_beliefs(problem: GoalModelProblem, found: BeliefPlan, effort: float) -> Yardsticks:
+    informed = informed_plan(problem, effort) if found.graph.beliefs else found
+    cap = problem.conditions.cap or raised(problem.objective.cap, found.settled)
+    steps = informed and min(informed.cost, found.cost)
+    return Yardsticks(cap, steps, found.cost, found.cost, is_exact=True, witness=found)
 
 
 def _without_noise(problem: MazeProblem, effort: float, seed: int) -> Yardsticks:
@@ -196,8 +207,8 @@ def _under_noise(problem: GoalProblem, effort: float) -> Yardsticks:
         found, witness = beside_memoryless(found, witness, memoryless, found.policy)
     known = Yardsticks(chosen or raised(problem.objective.cap, sufficient), least, least)
     if is_seen:
-        ahead = np.pad(informed, (0, len(pomdp.is_goal) - len(informed)))[pomdp.successor]
-        witness = InformedPlan(least, 1 + ahead @ pomdp.slips.probability.T)
+        ahead = np.pad(informed, (0, len(pomdp.is_goal) - len(informed)))
+        witness = InformedPlan(least, 1 + expected_after(pomdp, ahead[pomdp.transitions.outcome]))
         return known._replace(upper=least, memoryless=least, witness=witness)
     return known.narrowed(found, witness) if found else known
 
@@ -232,7 +243,7 @@ def _within(
 
 
 def _informed_within(problem: GoalProblem, cap: int, effort: float) -> float | None:
-    if not problem.pomdp.slips.noise:
+    if problem.pomdp.moves_are_certain:
         return _mean(problem, np.minimum(problem.distance, float(cap)))
     q = informed_q_within(problem.pomdp, Objective(cap), effort * WORK)
     return None if q is None else _mean(problem, q.min(axis=1))
@@ -240,8 +251,10 @@ def _informed_within(problem: GoalProblem, cap: int, effort: float) -> float | N
 
 def _mean(problem: GoalProblem, steps: Reals) -> float:
     """Over the starts. Without slips it is exact, and else free of rounding errors."""
-    mean = float(steps[problem.pomdp.starts].mean())
-    return rounded(mean) if problem.pomdp.slips.noise else mean
+    pomdp = problem.pomdp
+    weights = None if pomdp.starts_are_uniform else pomdp.start_probability
+    mean = float(np.average(steps[pomdp.starts], weights=weights))
+    return mean if pomdp.moves_are_certain else rounded(mean)
 
 
 def best_stochastic_memoryless(

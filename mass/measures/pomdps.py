@@ -1,24 +1,39 @@
 """The measures of a general POMDP."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Final
 
 import numpy as np
 
-from mass.kernels.arrays import Flags, Reals
+from mass.kernels.arrays import Flags
+from mass.learners.scoring.compiled import EvalSpec, Score
+from mass.learners.scoring.controllers import controller_score
+from mass.learners.scoring.markov_chain import InexactError
+from mass.measures.bootstrap import standard_errors
+from mass.measures.controllers import controller_for
+from mass.measures.goals import (
+    Memoryless,
+    best_memoryless,
+    memoryless_of,
+    plan_success,
+    success_bounds,
+)
+from mass.measures.optima import Yardsticks, yardsticks
 from mass.measures.profile import as_plain
 from mass.measures.values import model_values
-from mass.pomdp.model import POMDP, entry_rows, explicit
-from mass.pomdp.named import POMDPModel, origins_of, pomdp_of
-from mass.problem.problem import ModelProblem
+from mass.pomdp.model import entry_rows
+from mass.pomdp.named import POMDPModel, origins_of, pomdp_of, tables_of
+from mass.pomdp.tables import Goal
+from mass.problem.problem import GoalModelProblem, ModelProblem
+from mass.solvers.exact.backward_induction import informed_plan
+from mass.solvers.hsvi.optima import is_closed
+from mass.solvers.informed import best_actions
+from mass.solvers.witnesses import SearchedPlan, Witness
 
 MOST_LISTED_STATES: Final = 10_000
-# Actions tie if their values differ by no more than rounding can, which is these shares of
-_OF_THE_REWARDS: Final = 1e-9  # what the two actions pay,
-_OF_THE_VALUE: Final = 1e-11  # the state's value,
-_OF_ANY_VALUE: Final = 1e-13  # and the largest value, since all are solved for together.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +49,8 @@ class Conflict:
 class POMDPProfile:
     """What `mass.analyze` finds in a POMDP. A measure that was not computed is None.
 
-    Values are expected discounted rewards from the start. The manual's page on POMDPs defines them.
+    Values are expected discounted rewards from the start. A model whose only aim is to reach a goal
+    also has its figures in steps. The manual's pages on POMDPs and on models define them.
 
     >>> import mass
     >>> mass.export("woods100", "woods100.POMDP", discount=1)
@@ -57,6 +73,28 @@ class POMDPProfile:
     cap: int | None = None  # if one was chosen: the values are then of so many steps
     first_look: bool = False
     absorbing_ends: bool = False
+    # Where it is judged in steps.
+    counts_steps: bool = False
+    phi: float | None = None
+    phi_star: float | None = None
+    phi_star_bounds: tuple[float, float] | None = None
+    success: float | None = None
+    success_bounds: tuple[float, float] | None = None
+    stochastic_memoryless_steps: float | None = None
+    memoryless_success: float | None = None
+    memory_gap: float | None = None
+    needs_memory: bool | None = None
+    # Where any probability was sampled. Each error is a standard error.
+    estimated: bool = False
+    unseen: float | None = None
+    informed_value_error: float | None = None
+    optimal_value_error: float | None = None
+    memoryless_value_error: float | None = None
+    phi_error: float | None = None
+    phi_star_error: float | None = None
+    success_error: float | None = None
+    stochastic_memoryless_steps_error: float | None = None
+    memoryless_success_error: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The profile as plain dicts, lists and numbers: its object in the JSON output."""
@@ -67,27 +105,29 @@ class POMDPProfile:
 def analyze_pomdp(
     problem: ModelProblem, quick: bool = False, locations: bool | None = None, effort: float = 1
 ) -> POMDPProfile:
-    """Every measure of a POMDP. `quick` leaves out the optimum and the memoryless value."""
+    """Every measure of a POMDP. `quick` leaves out the optimum and the memoryless policy."""
     model = problem.model
-    values = model_values(problem, quick, effort)
+    sampling = tables_of(model).sampling
     profile = POMDPProfile(
         name=model.name,
         states=len(model.states),
         actions=len(model.actions),
         observations=len(model.observations),
         discount=problem.discount,
-        informed_value=values.informed_value,
-        optimal_value=values.optimum,
-        optimal_value_bounds=values.bounds,
-        memoryless_value=values.memoryless,
         notes=model.notes,
         cap=problem.conditions.cap,
         first_look=problem.conditions.first_look,
         absorbing_ends=problem.conditions.absorbing_ends,
+        estimated=model.estimated,
+        unseen=sampling and sampling.unseen,
     )
-    if (informed := values.informed) is None:
+    if isinstance(problem, GoalModelProblem):
+        profile, is_best = _with_steps(profile, problem, quick, effort)
+    else:
+        profile, is_best = _with_values(profile, problem, quick, effort)
+    if is_best is None:
         return profile
-    conflicts = tuple(_conflicts(model, informed))
+    conflicts = tuple(_conflicts(model, is_best))
     is_short = sum(len(each.states) for each in conflicts) <= MOST_LISTED_STATES
     return replace(
         profile,
@@ -96,26 +136,131 @@ def analyze_pomdp(
     )
 
 
-def best_actions(pomdp: POMDP, informed: Reals) -> Flags:
-    """[state, action] whether it is among the best. A penalty that is avoided blurs no others."""
-    rows = explicit(pomdp.transitions)
-    paid = np.add.reduceat(rows.probability * np.abs(pomdp.reward), rows.first[:-1])
-    paid = paid.reshape(informed.shape)
-    best = informed.argmin(axis=1, keepdims=True)
-    least = np.take_along_axis(informed, best, axis=1)
-    tolerance = (
-        _OF_THE_REWARDS * (paid + np.take_along_axis(paid, best, axis=1))
-        + _OF_THE_VALUE * np.abs(least)
-        + _OF_ANY_VALUE * np.abs(least).max()
+def _with_values(
+    profile: POMDPProfile, problem: ModelProblem, quick: bool, effort: float
+) -> tuple[POMDPProfile, Flags | None]:
+    """With the best actions of an agent that knows the state, as `_with_steps` gives them too."""
+    values = model_values(problem, quick, effort)
+    profile = replace(
+        profile,
+        informed_value=values.informed_value,
+        optimal_value=values.optimum,
+        optimal_value_bounds=values.bounds,
+        memoryless_value=values.memoryless,
     )
-    return np.asarray(informed - least <= tolerance)
+    if problem.is_estimated:
+        memoryless = None if values.policy is None else SearchedPlan(0, None, values.policy)
+        scorers = [_scorer(each, problem, values.cap) for each in (values.witness, memoryless)]
+
+        def figures(other: ModelProblem) -> dict[str, float | None]:
+            best, plain = (score and score.mean for score in (each(other) for each in scorers))
+            informed = model_values(other, True, effort).informed_value
+            return {"informed_value": informed, "optimal_value": best, "memoryless_value": plain}
+
+        profile = _with_errors(profile, standard_errors(problem, figures))
+    informed = values.informed
+    return profile, None if informed is None else best_actions(problem.pomdp, informed)
 
 
-def _conflicts(model: POMDPModel, informed: Reals) -> Iterator[Conflict]:
+def _with_steps(
+    profile: POMDPProfile, problem: GoalModelProblem, quick: bool, effort: float
+) -> tuple[POMDPProfile, Flags | None]:
+    goal = tables_of(problem.model).goal
+    assert goal is not None
+    informed = informed_plan(problem, effort)
+    profile = replace(profile, counts_steps=True, phi=informed and informed.cost)
+    found = Yardsticks(problem.objective.cap) if quick else yardsticks(problem, effort)
+    memoryless = None
+    if informed:
+        cap = problem.conditions.cap or informed.cap
+        _, most = success_bounds(problem, Yardsticks(cap, witness=informed), 0, effort)
+        arrives = plan_success(problem, informed, cap) if goal.step else most
+        profile = replace(profile, informed_value=goal.value(informed.cost, arrives))
+    if found.bounds:
+        memoryless, needs_memory = best_memoryless(problem, found, effort)
+        arrives = plan_success(problem, found.witness, found.cap)
+        reached = max(arrives, memoryless.success if memoryless else 0)
+        success = success_bounds(problem, found, reached, effort)
+        values = [
+            goal.value(steps, arrives if goal.step else chance)
+            for steps, chance in zip(found.bounds[::-1], success, strict=True)
+        ]
+        lower, upper = values
+        profile = replace(
+            profile,
+            phi=profile.phi or found.informed,
+            phi_star=found.phi_star,
+            phi_star_bounds=found.bounds,
+            success=success[0] if is_closed(*success) else None,
+            success_bounds=success,
+            needs_memory=needs_memory,
+        )
+        if lower is not None and upper is not None:
+            optimum = lower if is_closed(lower, upper) else None
+            profile = replace(profile, optimal_value=optimum, optimal_value_bounds=(lower, upper))
+    if memoryless:
+        profile = replace(
+            profile,
+            stochastic_memoryless_steps=memoryless.steps,
+            memoryless_success=memoryless.success,
+            memoryless_value=goal.value(memoryless.steps, memoryless.success),
+            memory_gap=found.phi_star and memoryless.steps / found.phi_star,
+        )
+    if problem.is_estimated:
+        profile = _with_errors(profile, _errors_in_steps(problem, found, memoryless, effort))
+    return profile, informed and informed.steady
+
+
+def _errors_in_steps(
+    problem: GoalModelProblem, found: Yardsticks, memoryless: Memoryless | None, effort: float
+) -> dict[str, float]:
+    goal = tables_of(problem.model).goal or Goal()
+    scorer = _scorer(found.witness, problem, found.cap)
+
+    def figures(other: GoalModelProblem) -> dict[str, float | None]:
+        informed = informed_plan(other, effort)
+        best = scorer(other)
+        steps = best and best.mean
+        success = best and 1 - best.cut_share - best.fall_share
+        plain = memoryless and memoryless_of(other.pomdp, found.cap, memoryless.policy)
+        return {
+            "phi": informed and informed.cost,
+            "phi_star": steps,
+            "success": success,
+            "optimal_value": goal.value(steps, success),
+            "stochastic_memoryless_steps": plain and plain.steps,
+            "memoryless_success": plain and plain.success,
+            "memoryless_value": plain and goal.value(plain.steps, plain.success),
+        }
+
+    return standard_errors(problem, figures)
+
+
+def _scorer(
+    witness: Witness | None, problem: ModelProblem, cap: int
+) -> Callable[[ModelProblem], Score | None]:
+    """It scores the plan on a replicate. A slightly other model has nearly the same best plan."""
+    controller = witness and controller_for(witness, problem)
+    objective = problem.with_default_cap(cap).objective
+
+    def score(other: ModelProblem) -> Score | None:
+        if controller:
+            with suppress(InexactError):
+                return controller_score(controller, EvalSpec(other.pomdp, *objective))
+        return None
+
+    return score
+
+
+def _with_errors(profile: POMDPProfile, errors: dict[str, Any]) -> POMDPProfile:
+    return replace(profile, **{f"{name}_error": error for name, error in errors.items()})
+
+
+def _conflicts(model: POMDPModel, best: Flags) -> Iterator[Conflict]:
     pomdp = pomdp_of(model)
     origins = origins_of(model)
     is_best = np.zeros((len(model.states), len(model.actions)), bool)
-    is_best[origins[: len(informed)]] = best_actions(pomdp, informed)
+    is_best[origins[: len(best)]] = best
     copies = entry_rows(pomdp.observations)
     shown = pomdp.observations.outcome.astype(np.int64)
     counted = (copies < pomdp.nonterminal) & (shown < len(model.observations))

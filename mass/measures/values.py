@@ -36,6 +36,7 @@ class Values(NamedTuple):
     memoryless: float | None = None
     witness: Witness | None = None  # the plan behind the lower bound
     optimum: float | None = None  # if the bounds are near enough to give it
+    policy: Reals | None = None  # [observation, action] the memoryless one
 
 
 def model_values(problem: ModelProblem, quick: bool = False, effort: float = 1) -> Values:
@@ -68,6 +69,7 @@ def model_values(problem: ModelProblem, quick: bool = False, effort: float = 1) 
     unit = cost_model(pomdp).unit
     values = Values(cap, informed, None if most is None else _value(-most, unit), witness=witness)
     memoryless = found.memoryless if found else None
+    values = values._replace(policy=found.policy if found else None)
     return _with_bounds(values, costs, memoryless, unit) if costs else values
 
 

@@ -15,12 +15,12 @@ from matplotlib.figure import Figure
 from mass.errors import MazeError, blaming
 from mass.experiments.results import Result, Run
 from mass.experiments.score import results_of, score
-from mass.learners.user.classes import import_named
 from mass.maze.maze import Maze
 from mass.papers.exhibit import Exhibit
 from mass.papers.studies import Studies
 from mass.show.tables.table import Cell, Table, figures, words
 from mass.show.wording.phrases import SAMPLED_NOTE, span
+from mass.utils.importing import import_named
 from mass.utils.iterables import grouped
 from mass.utils.processes import Died, Request, in_child
 

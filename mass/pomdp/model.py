@@ -118,6 +118,20 @@ def leading_to(ends: Flags, sources: NDArray[Any], targets: NDArray[Any]) -> Fla
     return found
 
 
+def steps_to(ends: Flags, sources: NDArray[Any], targets: NDArray[Any]) -> Reals:
+    """[state] the fewest edges that lead from it to one of the ends, or infinity."""
+    edges = sparse_rows(targets.astype(np.int64), sources, np.ones(len(sources)), len(ends))
+    behind, first = edges.outcome.tolist(), edges.first.tolist()
+    steps = np.where(ends, 0, np.inf).tolist()
+    waiting = np.flatnonzero(ends).tolist()
+    for state in waiting:  # It grows, breadth first.
+        for before in behind[first[state] : first[state + 1]]:
+            if steps[before] == np.inf:
+                steps[before] = steps[state] + 1
+                waiting.append(before)
+    return np.array(steps)
+
+
 class POMDP(NamedTuple):
     """Terminal states come last, and have no transitions. A trial succeeds if it ends in a goal.
 
@@ -139,9 +153,12 @@ class POMDP(NamedTuple):
     symbols: Indices = np.zeros(0, np.int32)  # in rising order
 
     @property
+    def moves_are_certain(self) -> bool:
+        return self.transitions.are_certain and not self.slips.noise
+
+    @property
     def is_deterministic(self) -> bool:
-        is_noisy = self.slips.noise or self.detector_noise
-        return self.transitions.are_certain and self.observations.are_certain and not is_noisy
+        return self.moves_are_certain and self.observations.are_certain and not self.detector_noise
 
     @property
     def starts_are_uniform(self) -> bool:
@@ -265,13 +282,9 @@ def reachable(pomdp: POMDP) -> Flags:
 
 
 def distances(pomdp: POMDP) -> Reals:
-    """[state] the least steps to a goal, or infinity, for transitions that are certain."""
-    distance = np.where(pomdp.is_goal, 0, np.inf)
-    while True:
-        updated = 1 + distance[pomdp.successor].min(axis=1)
-        if np.array_equal(updated, distance[: pomdp.nonterminal]):
-            return distance
-        distance[: pomdp.nonterminal] = updated
+    """[state] the least steps to a goal with the best of luck, or infinity."""
+    rows = pomdp.transitions
+    return steps_to(pomdp.is_goal, entry_rows(rows) // pomdp.actions, rows.outcome)
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,18 @@ different actions has a copy for each way, and each start has a copy that shows 
 that ends some trials in success and others not has a copy that is a goal, and one that is not.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Final, NamedTuple
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mass.errors import MazeError, brief
-from mass.kernels.arrays import Flags, Indices, Offsets, Reals
+from mass.defaults import MOST_EFFORT
+from mass.errors import MazeError, brief, check_count, check_range
+from mass.kernels.arrays import Flags, Indices, Offsets
 from mass.maze.noise import NO_NOISE, slips_of
+from mass.pomdp.interface import Policy
 from mass.pomdp.model import (
     POMDP,
     Distributions,
@@ -26,24 +28,25 @@ from mass.pomdp.model import (
     leading_to,
     number_alike,
 )
+from mass.pomdp.tables import Tables, check_entries, resampled
+from mass.pomdp.textbook import needs_free_step, with_free_step, with_mean_rewards
 
-MOST_ENTRIES: Final = 10_000_000
+if TYPE_CHECKING:
+    from mass.pomdp.arrays import ModelArrays
+
+UNNAMED: Final = "model"
 _IDLE_START, _NO_GOAL, _GOAL = range(3)  # the kinds of copy: one of a start, and two of an arrival
 _PLACES: Final = 12  # to which probabilities must agree, since rows were scaled to sum to 1
 
 
-def check_entries(count: float) -> None:
-    if count > MOST_ENTRIES:
-        raise MazeError(f"too large: a table may have {MOST_ENTRIES:,} entries other than 0")
-
-
 @dataclass(frozen=True, eq=False)
 class POMDPModel:
-    """A finite POMDP, as `mass.load` reads it from a .POMDP file.
+    """A finite POMDP: from a .POMDP file by `mass.load`, or from arrays, a function or Gymnasium.
 
-    A percept is a tuple of one number: the observation's, or `len(observations)` as a trial begins.
-    A trial ends in any state after which there can be no more reward. `discount` is None if the
-    file gives none, and a function that needs one then takes `discount` or `horizon`.
+    A percept is a tuple of one number: the observation's, or `len(observations)` where nothing is
+    seen as a trial begins. A trial ends in any state after which there can be no more reward.
+    `discount` is None if a file gives none, and a function that needs one then takes `discount` or
+    `horizon`.
 
     >>> import mass
     >>> mass.export("woods100", "woods100.POMDP")
@@ -57,15 +60,147 @@ class POMDPModel:
     observations: tuple[str, ...]
     discount: float | None
     notes: tuple[str, ...]
-    _tables: "Tables" = field(repr=False)
+    _tables: Tables = field(repr=False)
     _pomdp: POMDP = field(repr=False)
     _origin: Offsets = field(repr=False)  # [state of the `POMDP`] the state that it copies
 
     def __repr__(self) -> str:
         return (
             f"<POMDPModel {self.name!r}: {len(self.states)} states, {len(self.actions)} actions, "
-            f"{len(self.observations)} observations>"
+            f"{len(self.observations)} observations{', estimated' * self.estimated}>"
         )
+
+    @property
+    def estimated(self) -> bool:
+        """Whether any of its probabilities was sampled."""
+        return self._tables.sampling is not None
+
+    @property
+    def horizon(self) -> int | None:
+        """The steps after which its environment cuts an episode, if it has one that does."""
+        return self._tables.horizon
+
+    @staticmethod
+    def from_arrays(
+        T: Any,  # noqa: N803
+        O: Any,  # noqa: E741, N803
+        R: Any,  # noqa: N803
+        start: Any = None,
+        discount: float = 0.95,
+        *,
+        name: str = UNNAMED,
+    ) -> "POMDPModel":
+        """A model that is timed as Cassandra's format is: the first action is blind.
+
+        Each array is dense or sparse, or a list with a sparse matrix for each action.
+
+        Args:
+            T: `T[a, s, t]`, the chance that action a in state s leads to state t.
+            O: `O[a, t, o]` or `O[t, o]`, the chance of observation o on arriving there.
+            R: `R[a, s]` or `R[a, s, t]`, the reward.
+            start: The chance of each state as a trial begins. By default, all are alike.
+            discount: From 0 to 1.
+            name: What tables call it.
+
+        >>> POMDPModel.from_arrays([[[0, 1], [1, 0]]], [[1], [1]], [[1, 0]])
+        <POMDPModel 'model': 2 states, 1 actions, 1 observations>
+        """
+        from mass.pomdp.arrays import ModelArrays, array_model
+
+        return array_model(ModelArrays(T, O, R, start, _discount(discount)), str(name))
+
+    def to_arrays(self, *, sparse: bool = False) -> "ModelArrays":
+        """`T`, `O`, `R`, `start` and `discount`, as `from_arrays` takes them.
+
+        Where the first observation tells anything, they have one more state. Trials begin in it,
+        with a free step, and rewards are divided by the discount, which keeps every value.
+
+        Args:
+            sparse: Whether T, O and R are lists with a sparse matrix for each action.
+        """
+        from mass.pomdp.arrays import arrays_of
+
+        tables = with_mean_rewards(self._tables)
+        if needs_free_step(tables):
+            tables = with_free_step(tables, self.discount)
+        return arrays_of(tables, len(self.observations), self.discount, not sparse)
+
+    @staticmethod
+    def from_function(
+        start: Mapping[Any, float],
+        step: Callable[[Any, Any], Iterable[tuple[float, Any, float, bool]]],
+        observe: Callable[[Any], Any],
+        actions: int | Sequence[Any],
+        discount: float = 1,
+        *,
+        name: str = UNNAMED,
+        effort: float = 1,
+    ) -> "POMDPModel":
+        """A model of all the states that a step function can reach. The first is observed.
+
+        Args:
+            start: A dict of states and their probabilities. A state is anything hashable.
+            step: `step(state, action)` gives a list of `(probability, next_state, reward,
+                terminated)`, as Gymnasium's `P` does.
+            observe: `observe(state)` gives anything hashable, or a dict of probabilities.
+            actions: How many there are, or their names, which `step` is then given.
+            discount: From 0 to 1.
+            name: What tables call it.
+            effort: Multiplies the limit of 250,000 states.
+
+        >>> def step(cell, move):
+        ...     return [(1, max(cell + move, 0), -1, cell + move == 3)]
+        >>> POMDPModel.from_function({0: 1}, step, lambda cell: "dark", [-1, 1])
+        <POMDPModel 'model': 4 states, 2 actions, 2 observations>
+        """
+        from mass.pomdp.enumeration import function_model
+
+        check_range(0, MOST_EFFORT, effort=effort)
+        return function_model(start, step, observe, actions, _discount(discount), str(name), effort)
+
+    @staticmethod
+    def from_gymnasium(
+        env: Any,
+        state: Callable[[Any], Any] | None = None,
+        actions: Sequence[int | str] | None = None,
+        *,
+        name: str | None = None,
+        effort: float = 1,
+        seed: int = 0,
+    ) -> "POMDPModel":
+        """A model of an environment with its wrappers, checked against fresh episodes of it.
+
+        Args:
+            env: An environment with discrete actions, which is left as it was, or its ID.
+            state: `state(env)` gives the hidden state, as anything hashable. It is not needed for
+                Minigrid, or where there is a table.
+            actions: Those of its actions that may be taken. By default, all.
+            name: What tables call it. By default, its ID.
+            effort: Multiplies the limits: 10,000 states, and 300,000 steps to find them.
+            seed: For whatever has to be sampled, and for the check.
+
+        >>> POMDPModel.from_gymnasium("FrozenLake-v1")
+        <POMDPModel 'FrozenLake-v1': 13 states, 4 actions, 12 observations>
+        """
+        from mass.pomdp.gym.modelling import gymnasium_model
+
+        check_range(0, MOST_EFFORT, effort=effort)
+        check_count("seed", seed, 0, 2**63)
+        return gymnasium_model(env, state, actions, name, effort, seed)
+
+    def wrap(self, policy: Policy) -> Policy:
+        """A `Controller` of this model, as a policy that acts in its function or environment."""
+        return self._tables.interface.wrap(policy)
+
+
+def _discount(given: Any) -> float:
+    if not (isinstance(given, Real) and 0 <= float(given) <= 1):
+        raise MazeError(f"the discount must be from 0 to 1, not {brief(given)}")
+    return float(given)
+
+
+def tables_of(model: POMDPModel) -> Tables:
+    return model._tables
 
 
 def pomdp_of(model: POMDPModel) -> POMDP:
@@ -82,39 +217,6 @@ def model_spaces(model: POMDPModel) -> Spaces:
     return Spaces(model.actions, [range(symbols)], symbols)
 
 
-class Tables(NamedTuple):
-    """A POMDP as textbooks give it. Rows are numbered state * actions + action."""
-
-    transitions: Distributions
-    observations: Distributions  # on arriving in that state by that action
-    reward: Reals  # [entry of the transitions]
-    start: Reals  # [state]
-    start_is_seen: bool = False  # If so, what a start shows must not depend on the action.
-    notes: tuple[str, ...] = ()  # on how they were read
-
-    @property
-    def actions(self) -> int:
-        return (len(self.transitions.first) - 1) // len(self.start)
-
-    @property
-    def sources(self) -> Indices:
-        """[entry of the transitions] the state that it leaves."""
-        return self.by_entry(np.arange(len(self.start), dtype=np.int32))
-
-    def by_entry(self, by_state: NDArray[Any]) -> NDArray[Any]:
-        """[entry of the transitions] the value of the state that it leaves."""
-        return by_state.repeat(np.diff(self.transitions.first[:: self.actions]))
-
-    def in_all(self, by_entry: Flags) -> Flags:
-        """[state] whether that holds of all its transitions."""
-        return np.logical_and.reduceat(by_entry, self.transitions.first[: -1 : self.actions])
-
-    @property
-    def is_absorbing(self) -> Flags:
-        """[state] whether every action leads only back to it."""
-        return self.in_all(self.transitions.outcome == self.sources)
-
-
 def model_of(
     name: str, tables: Tables, discount: float | None, names: Sequence[Sequence[str]]
 ) -> POMDPModel:
@@ -122,13 +224,15 @@ def model_of(
     states, actions, observations = map(tuple, names)
     sources = tables.sources
     targets = tables.transitions.outcome
-    is_live = leading_to(~tables.in_all(tables.reward == 0), sources, targets)
-    is_met = leading_to(tables.start > 0, targets, sources)
+    # Where steps cost, the last one counts even if it is free.
+    matters = ~tables.is_end if _steps_cost(tables) else ~tables.in_all(tables.reward == 0)
+    is_live = leading_to(matters, sources, targets)
+    is_met = tables.is_met
     if not (is_live & is_met).any():
         raise MazeError("no reward can ever follow the start, so every policy is worth 0")
     copies = _copies(tables, len(actions), is_live, is_met)
     pomdp, origin = _pomdp_of_copies(tables, copies, len(actions), len(observations), is_live)
-    notes = tables.notes
+    notes = tables.notes + ((tables.sampling.note,) if tables.sampling else ())
     if len(paying := np.flatnonzero(is_met & is_live & tables.is_absorbing)):
         others = f", as do {len(paying) - 1:,} more" if len(paying) > 1 else ""
         notes += (
@@ -136,6 +240,17 @@ def model_of(
             "--absorbing-ends ends the episode there",
         )
     return POMDPModel(name, states, actions, observations, discount, notes, tables, pomdp, origin)
+
+
+def _steps_cost(tables: Tables) -> bool:
+    """Whether it has a goal, and pays for the steps on the way."""
+    return bool(tables.goal and tables.reward[~tables.is_end[tables.transitions.outcome]].any())
+
+
+def resampled_model(model: POMDPModel, rng: np.random.Generator) -> POMDPModel:
+    """An estimated model as another sample might have given it."""
+    names = model.states, model.actions, model.observations
+    return model_of(model.name, resampled(model._tables, rng), model.discount, names)
 
 
 def model_under(
@@ -149,7 +264,8 @@ def model_under(
         tables = tables._replace(start_is_seen=True)
     if absorbing_ends:  # A state after which nothing is paid ends the trial.
         is_over = tables.by_entry(tables.is_absorbing)
-        tables = tables._replace(reward=np.where(is_over, 0.0, tables.reward))
+        goal = None if tables.reward[is_over].any() else tables.goal
+        tables = tables._replace(reward=np.where(is_over, 0.0, tables.reward), goal=goal)
         if not tables.reward.any():
             raise MazeError("--absorbing-ends leaves no reward, so every policy is worth 0")
     if tables is model._tables:
@@ -160,7 +276,9 @@ def model_under(
 def _check_first_look(model: POMDPModel) -> None:
     tables = model._tables
     if tables.start_is_seen:
-        raise MazeError("--first-look does nothing in an MDP, whose state is seen from the start")
+        raise MazeError(
+            "--first-look does nothing in an MDP or a model whose start is seen already"
+        )
     starts = np.flatnonzero(tables.start)
     rows = starts[:, None] * tables.actions + np.arange(tables.actions)
     shown, _ = chosen_rows(explicit(tables.observations), rows.ravel())

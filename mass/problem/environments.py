@@ -1,6 +1,7 @@
 """The problems whose worlds are not read from files: the built-in four, and Gymnasium's."""
 
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
@@ -17,8 +18,9 @@ from mass.maze.world import UNREACHABLE
 from mass.pomdp import gridworlds
 from mass.pomdp.model import POMDP, Spaces, distances, with_noise
 from mass.pomdp.multiplexer import Multiplexer
+from mass.pomdp.named import POMDPModel
 from mass.problem.conditions import NOISES, Conditions
-from mass.problem.problem import Envs, GoalProblem, Objective, Problem, walk_cap
+from mass.problem.problem import Envs, GoalProblem, Objective, Problem, model_problem, walk_cap
 from mass.utils.settings import Settings, keywords_of, plain
 
 GRIDWORLDS: Final[dict[str, Callable[..., gridworlds.Gridworld]]] = {
@@ -46,9 +48,25 @@ class Environment:
         of_make = make_keywords(self.name) if isinstance(self.gymnasium, str) else {}
         return of_make | keywords_of(GymAdapter, after=1)
 
+    def model(self, effort: float = 1) -> POMDPModel:
+        """That of a Gymnasium environment."""
+        from mass.pomdp.gym.adapter import made
+
+        if not isinstance(self.gymnasium, str):
+            return POMDPModel.from_gymnasium(self.gymnasium, effort=effort)
+        with closing(made(self.gymnasium, **self.settings)) as env:
+            return POMDPModel.from_gymnasium(env, effort=effort)
+
     def problem(self, conditions: Conditions) -> Problem:
+        """The one for learners. They meet a Minigrid task as its model, unless `bins` is set."""
         if self.gymnasium is not None:
-            return GymProblem(self, conditions)
+            from mass.pomdp.gym.adapter import is_minigrid
+
+            if {"bins", "low", "high"} & self.settings.keys() or not is_minigrid(self.gymnasium):
+                return GymProblem(self, conditions)
+            problem = model_problem(self.model(), conditions)
+            problem.settings |= plain(self.settings)
+            return problem
         kind = GridworldProblem if self.name in GRIDWORLDS else MultiplexerProblem
         return kind(self, conditions)
 

@@ -25,7 +25,8 @@ from mass.maze.world import (
     solvable_world,
     stuck_cap,
 )
-from mass.pomdp.model import POMDP, Percept, Spaces
+from mass.pomdp.interface import Interface, name_of
+from mass.pomdp.model import POMDP, Percept, Spaces, distances
 from mass.pomdp.named import (
     POMDPModel,
     check_finite,
@@ -33,6 +34,8 @@ from mass.pomdp.named import (
     model_under,
     origins_of,
     pomdp_of,
+    resampled_model,
+    tables_of,
 )
 from mass.pomdp.of_maze import maze_pomdp, maze_spaces
 from mass.pomdp.sampling import EnvState, PythonEnv, env_states
@@ -120,6 +123,16 @@ class Problem(ABC):
         """What its user should know of how its world was read."""
         return ()
 
+    @property
+    def interface(self) -> Interface:
+        """What a user's policy is shown, and how it gives an action."""
+        return Interface()
+
+    @property
+    def is_estimated(self) -> bool:
+        """Whether any of its probabilities was sampled."""
+        return False
+
     def with_default_cap(self, cap: int) -> Self:
         """The same problem, with this cap unless one was chosen."""
         problem = copy(self)
@@ -178,7 +191,7 @@ class FiniteProblem(Problem):
 
 
 class GoalProblem(FiniteProblem):
-    """Reaching a goal in few steps, by moves that are certain but for slips."""
+    """Reaching a goal in few steps."""
 
     @property
     @abstractmethod
@@ -255,15 +268,20 @@ class MazeProblem(GoalProblem):
 
 
 class ModelProblem(FiniteProblem):
-    """Earning the most discounted reward in a POMDP that a file gives."""
+    """Earning the most discounted reward in a POMDP. Its environment's limit is its horizon."""
 
     described = "a POMDP model"
     takes = (*MODEL_RULES, "cap")
 
     def __init__(self, model: POMDPModel, conditions: Conditions) -> None:
-        super().__init__(model.name, conditions)
+        if model.horizon and (conditions.cap or 0) > model.horizon:
+            raise MazeError(
+                f"--cap {conditions.cap} is beyond the environment's own limit of {model.horizon} "
+                "steps"
+            )
+        super().__init__(model.name, replace(conditions, cap=conditions.cap or model.horizon))
         model = model_under(model, **conditions.model_rules())
-        if not conditions.cap:
+        if not (self.conditions.cap or isinstance(self, GoalProblem)):
             check_finite(model)
         self.discount = 1.0 if model.discount is None else model.discount
         if model.discount is None:
@@ -274,6 +292,18 @@ class ModelProblem(FiniteProblem):
     @property
     def notes(self) -> tuple[str, ...]:
         return self.model.notes
+
+    @property
+    def interface(self) -> Interface:
+        return tables_of(self.model).interface
+
+    @property
+    def is_estimated(self) -> bool:
+        return self.model.estimated
+
+    def resampled(self, rng: np.random.Generator) -> Self:
+        """The problem of an estimated model, as another sample might have given it."""
+        return type(self)(resampled_model(self.model, rng), self.conditions)
 
     @property
     def objective(self) -> Objective:
@@ -297,7 +327,7 @@ class ModelProblem(FiniteProblem):
         starts = pomdp.starts, pomdp.start_probability
         for table in (*pomdp.transitions, *pomdp.observations, pomdp.reward, *starts):
             digest.update(table.tobytes())
-        digest.update(repr(self.discount).encode())
+        digest.update(b"steps" if isinstance(self, GoalProblem) else repr(self.discount).encode())
         return digest.hexdigest()
 
     @property
@@ -309,10 +339,42 @@ class ModelProblem(FiniteProblem):
 
     def state_at(self, start: object) -> int:
         for state in self.pomdp.starts.tolist():
-            if self.place_of(state) == start:
+            if self.place_of(state) == name_of(start):
                 return int(state)
         raise MazeError(f"no trial starts in a state called {brief(start)}")
 
     def percept_text(self, percept: Percept) -> str:
         """Without a first look, nothing is seen as a trial begins."""
         return (*self.model.observations, "")[percept[0]]
+
+
+class GoalModelProblem(ModelProblem, GoalProblem):
+    """Reaching the goal of a model in few steps.
+
+    Where a walk can fail the cap is the price of that, so it is fixed whatever the optimum.
+    """
+
+    def __init__(self, model: POMDPModel, conditions: Conditions) -> None:
+        super().__init__(model, conditions)
+        if self.has_enemies and not self.conditions.cap:
+            self.conditions = replace(conditions, cap=max(EPISODE_CAP, self.objective.cap))
+
+    @cached_property
+    def distance(self) -> Indices:
+        return np.minimum(distances(self.pomdp), UNREACHABLE).astype(np.int32)
+
+    @property
+    def is_risky(self) -> bool:
+        return self.has_enemies
+
+    @property
+    def objective(self) -> Objective:
+        distance = self.distance
+        return Objective(self.cap or walk_cap(int(distance[distance < UNREACHABLE].max())))
+
+
+def model_problem(model: POMDPModel, conditions: Conditions) -> ModelProblem:
+    """It is judged in steps if its only aim is a goal, and it has no discount."""
+    under = model_under(model, **conditions.model_rules()) if tables_of(model).goal else model
+    counts_steps = tables_of(under).goal is not None and under.discount == 1
+    return (GoalModelProblem if counts_steps else ModelProblem)(model, conditions)

@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Final, cast
@@ -16,11 +17,12 @@ from mass.maze.read.draft import ReadOptions
 from mass.maze.read.foreign import POMDPTextError
 from mass.maze.sources import Source, builtin_names, label, opened, read_source
 from mass.pomdp.cassandra.reader import parse_pomdp, read_pomdp
-from mass.pomdp.named import POMDPModel
+from mass.pomdp.named import UNNAMED, POMDPModel
 from mass.problem.conditions import CONDITIONS, MAZE_RULES, Conditions
 from mass.problem.environments import GRIDWORLDS, MULTIPLEXER, Environment
-from mass.problem.problem import MazeProblem, ModelProblem, Problem
+from mass.problem.problem import MazeProblem, ModelProblem, Problem, model_problem
 from mass.problem.reading import Reading
+from mass.utils.importing import import_named
 from mass.utils.options import Keywords, takes
 
 Subject = Maze | POMDPModel  # what a file can hold
@@ -64,8 +66,7 @@ def _read(source: Source, chosen: ReadOptions) -> Subject:
                 return read_source(source, chosen)
             except POMDPTextError as error:
                 text = error.text
-        for group in (Reading, Conditions):
-            group.among(chosen).refuse(chosen, f"does not apply to {ModelProblem.described}")
+        _refuse_for_a_model(chosen)
         if text is not None:
             return parse_pomdp(text, "stdin" if source == "-" else path.stem)
         with path.open("rb") as stream:
@@ -73,18 +74,28 @@ def _read(source: Source, chosen: ReadOptions) -> Subject:
 
 
 @takes(Reading, Conditions.only(*MAZE_RULES))
-def parse(text: str, **options: Any) -> Maze:
-    r"""Read a maze from a string.
+def parse(text: str, **options: Any) -> Subject | Any:
+    r"""Read a maze or a POMDP from a string.
 
     Args:
-        text: The maze, in any dialect that is text.
+        text: The maze, in any dialect that is text, or the POMDP in Cassandra's format.
         **options: Listed here by `takes`.
 
     >>> import mass
     >>> mass.parse("#####\n#.F.#\n#####")
     <Maze 'maze': 5×3, flat, 8 moves>
     """
-    return reader.parse(text, **read_options(options))
+    chosen = read_options(options)
+    try:
+        return reader.parse(text, **chosen)
+    except POMDPTextError:
+        _refuse_for_a_model(chosen)
+    return parse_pomdp(text, UNNAMED)
+
+
+def _refuse_for_a_model(chosen: ReadOptions) -> None:
+    for group in (Reading, Conditions):
+        group.among(chosen).refuse(chosen, f"does not apply to {ModelProblem.described}")
 
 
 def problem_of(source: object, options: Keywords) -> Problem:
@@ -92,14 +103,14 @@ def problem_of(source: object, options: Keywords) -> Problem:
 
     A condition that would have no effect on that kind of world is refused.
     """
-    origin = origin_of(source, options)
+    origin = modelled(source, options)
     conditions = Conditions.among(options)
     if isinstance(origin, Maze):
         return MazeProblem(origin, conditions)
     if isinstance(origin, POMDPModel):
         # Whoever gives a model that is loaded already knows better what to call it.
         with blaming(label(source)) if isinstance(source, str | PathLike) else nullcontext():
-            return ModelProblem(origin, conditions)
+            return model_problem(origin, conditions)
     return origin.problem(conditions)
 
 
@@ -111,8 +122,19 @@ def problems_of(sources: object, options: Keywords) -> Iterator[Problem]:
         yield problem
 
 
+def modelled(source: object, options: Keywords) -> Origin:
+    """The world that a source names, with a Gymnasium environment as its model."""
+    origin = origin_of(source, options)
+    if not isinstance(origin, Environment) or origin.gymnasium is None:
+        return origin
+    with blaming(origin.name) if origin is not source else nullcontext():
+        return origin.model(options.get("effort") or 1)
+
+
 def origin_of(source: object, options: Keywords) -> Origin:
     """The world that a source names. If it is a file, the options say how to read it."""
+    if isinstance(source, str) and names_an_object(source):
+        source = _imported(source)
     origin = source if isinstance(source, Origin) else environment_named(source)
     if origin is not None:
         with blaming(origin.name):
@@ -130,18 +152,35 @@ def origins_of(sources: object, options: Keywords) -> Iterator[Origin]:
 
 def conditions_among(options: Keywords) -> dict[str, Any]:
     """The options that are left for `problem_of`, once a file has been read."""
-    return {
-        name: value for name, value in options.items() if name in CONDITIONS and value is not None
-    }
+    left = (*CONDITIONS, "effort")
+    return {name: value for name, value in options.items() if name in left and value is not None}
+
+
+def names_an_object(word: str) -> bool:
+    """Whether it is ``module:name``. A file comes before that."""
+    place, _, name = word.rpartition(":")
+    is_module = place.endswith(".py") or all(map(str.isidentifier, place.split(".")))
+    return is_module and name.isidentifier() and not Path(word).exists()
+
+
+def _imported(spec: str) -> object:
+    found = import_named(spec, lambda each: isinstance(each, Subject) or _is_env(each), "model")
+    is_unnamed = isinstance(found, POMDPModel) and found.name == UNNAMED
+    return replace(found, name=spec.rpartition(":")[2]) if is_unnamed else found
+
+
+def _is_env(thing: object) -> bool:
+    return "gymnasium" in sys.modules and isinstance(thing, sys.modules["gymnasium"].Env)
 
 
 def environment_named(source: object) -> Environment | None:
     """None if the source is not an environment. A file comes before one of the same name."""
     if isinstance(source, Environment):
         return source
-    if "gymnasium" in sys.modules and isinstance(source, sys.modules["gymnasium"].Env):
-        name = source.spec.id if source.spec else type(source.unwrapped).__name__
-        return Environment(name, source)
+    if _is_env(source):
+        from mass.pomdp.gym.adapter import name_of_env
+
+        return Environment(name_of_env(cast(Any, source)), source)
     if not isinstance(source, str) or Path(source).is_file():
         return None
     if source.lower() in (*GRIDWORLDS, MULTIPLEXER):
@@ -152,7 +191,7 @@ def environment_named(source: object) -> Environment | None:
 
 def _gymnasium_id(word: str) -> str | None:
     """As `gymnasium.make` reads it, so with the latest version if none is given."""
-    if re.fullmatch(r".+-v\d+", word):
+    if re.fullmatch(r".+-v\d+|[\w.]{2,}:[\w/]+-[\w/-]+", word):
         return word
     if not re.fullmatch(r"\w[\w/-]*", word) or word.lower() in builtin_names():
         return None

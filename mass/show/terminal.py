@@ -41,7 +41,8 @@ def profile_view(maze: Maze, profile: Profile, width: int) -> RenderableType:
 def pomdp_view(profile: POMDPProfile) -> RenderableType:
     title = Text.assemble((printable(profile.name), "bold"), "  a POMDP")
     parts: list[RenderableType] = [title, "", _figures(pomdps.statements(profile)), ""]
-    if table := pomdps.conflict_table(profile, _STATES_LISTED, _CELLS_LISTED):
+    table = pomdps.conflict_table(profile, _STATES_LISTED, _CELLS_LISTED)
+    if table and not profile.counts_steps:  # There the verdict says what matters of them.
         parts.append(Text(table.text()))
     return Group(*parts, Text(pomdps.verdict(profile), "bold"))
 

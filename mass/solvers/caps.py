@@ -56,7 +56,7 @@ def sufficient_under_noise(problem: GoalProblem, informed: Reals, mean: float = 
     A walk is delayed by slips and by being lost, and such spreads add as their squares.
     """
     steps = informed[problem.pomdp.starts]
-    lost = LOST_FOR * max(mean - float(steps.mean()), 0)
+    lost = LOST_FOR * max(mean - float(steps @ problem.pomdp.start_probability), 0)
     return hypot(_sufficient_for_the_informed(problem, steps), lost)
 
 

@@ -1,6 +1,7 @@
 """`mass.expert`: a policy that works out where it may be, and acts best from there."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Final
@@ -11,9 +12,10 @@ from mass.errors import MazeError, blaming, brief, check_count
 from mass.kernels.arrays import Reals
 from mass.maze.noise import chances_shown
 from mass.maze.sources import Source
+from mass.pomdp.interface import OwnInterface
 from mass.pomdp.model import Percept, entries_of, entry_rows
 from mass.problem.conditions import Conditions
-from mass.problem.problem import FiniteProblem, GoalProblem, MazeProblem
+from mass.problem.problem import FiniteProblem, GoalModelProblem, GoalProblem, MazeProblem
 from mass.problem.reading import Reading
 from mass.problem.sources import Subject, problem_of
 from mass.solvers.caps import (
@@ -22,6 +24,7 @@ from mass.solvers.caps import (
     sufficient_under_noise,
     sufficient_without_noise,
 )
+from mass.solvers.exact.backward_induction import belief_plan
 from mass.solvers.exact.beliefs import least_regret_move
 from mass.solvers.exact.controller import searched_move
 from mass.solvers.exact.optimal_plans import optimal_moves
@@ -40,6 +43,8 @@ from mass.solvers.hsvi.horizon import timed
 from mass.solvers.hsvi.optima import fallback_policy, greedy_policy, is_closed, is_within_reach
 from mass.solvers.hsvi.policy_evaluation import informed_q
 from mass.solvers.hsvi.search import WORK, Searcher
+from mass.solvers.informed import expected_after
+from mass.solvers.witnesses import BeliefPlan
 from mass.utils.options import Effort, takes
 from mass.utils.seeding import Use, stream
 
@@ -69,6 +74,7 @@ class Belief:
     # Whether it has left the plan for optimistic moves. It then keeps to those for the rest of the
     # trial, since switching between the two could lead it in a circle.
     is_optimistic: bool = False
+    node: int | None = None  # its number, among the beliefs of a plan that lists them
     taken: int = 0  # the steps so far, where the best action depends on how many are left
 
     def __repr__(self) -> str:
@@ -83,19 +89,22 @@ class Expert(ABC):
     def __init__(self, problem: FiniteProblem) -> None:
         self._problem = problem
         self._pomdp = problem.pomdp
+        self._interface = problem.interface
         self._model = cost_model(self._pomdp)
         self._showing = entry_rows(self._model.observations)
         self._next = lru_cache(_MOST_KEPT)(self._following)
         self._likelihood = lru_cache(256)(self._likelihood_of)
 
     def __call__(
-        self, percept: Percept, last_action: int | None, memory: Belief | None
+        self, percept: Any, last_action: int | None, memory: Belief | None
     ) -> tuple[int, Belief]:
+        percept = self._interface.percept(percept)
         if last_action is None or memory is None:
-            belief = self._next(tuple(percept), None, None)
+            belief = self._next(percept, None, None)
         else:
-            check_count("last_action", int(last_action), 0, self._pomdp.actions - 1)
-            belief = self._next(tuple(percept), int(last_action), memory)
+            action = self._interface.number(last_action)
+            check_count("last_action", action, 0, self._pomdp.actions - 1)
+            belief = self._next(percept, action, memory)
         return belief.best[0], belief
 
     @abstractmethod
@@ -103,6 +112,9 @@ class Expert(ABC):
 
     def _following(self, percept: Percept, action: int | None, old: Belief | None) -> Belief:
         likelihood = self._likelihood(percept)
+        if not likelihood.any():  # An environment may go on when there is no more to gain.
+            every = tuple(map(self._interface.action, range(self._pomdp.actions)))
+            return Belief((), (), every, True, "past all reward")
         if old is None or action is None:
             weights = self._model.start / self._model.start.max() * likelihood
         else:
@@ -114,7 +126,7 @@ class Expert(ABC):
 
     def _arrivals(self, belief: Belief, action: int) -> Reals:
         rows = self._model.transitions
-        place, entry = entries_of(rows, np.array(belief.states) * self._pomdp.actions + action)
+        place, entry = entries_of(rows, np.array(belief.states, int) * self._pomdp.actions + action)
         chances = np.array(belief.weights)[place] * rows.probability[entry]
         return np.bincount(rows.outcome[entry], chances, len(self._model.cost)).astype(float)
 
@@ -127,7 +139,7 @@ class Expert(ABC):
             symbols = len(pomdp.symbols)
             chances = chances_shown(pomdp.percepts, shown, pomdp.detector_noise, symbols)[:, 0]
             by_state = np.bincount(self._showing, rows.probability * chances[rows.outcome])
-            if by_state.any():
+            if by_state.any() or isinstance(self._interface, OwnInterface):
                 return by_state.astype(float)
         raise MazeError(
             f"the expert's world never shows the percept {brief(percept)}; give mass.expert the "
@@ -136,15 +148,20 @@ class Expert(ABC):
 
     def _described(self, weights: Reals, best: tuple[int, ...], *, proven: bool) -> Belief:
         states = np.flatnonzero(weights)
-        where = tuple(states.tolist()), tuple(weights[states].tolist())
-        return Belief(*where, best, proven, self._text(weights))
+        return self._of(
+            dict(zip(states.tolist(), weights[states].tolist(), strict=True)), best, proven
+        )
 
-    def _text(self, weights: Reals) -> str:
-        states = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist()
-        shares = weights / weights.sum()
+    def _of(self, weights: dict[int, float], best: Iterable[int], proven: bool) -> Belief:
+        actions = tuple(map(self._interface.action, best))
+        return Belief(tuple(weights), tuple(weights.values()), actions, proven, self._text(weights))
+
+    def _text(self, weights: dict[int, float]) -> str:
+        states = sorted(weights, key=lambda state: -weights[state])
+        total = sum(weights.values())
         is_even = weights[states[0]] == weights[states[-1]]
         names = [
-            self._problem.name_of(state) + ("" if is_even else f" {shares[state]:.0%}")
+            self._problem.name_of(state) + ("" if is_even else f" {weights[state] / total:.0%}")
             for state in states[:_MOST_NAMED]
         ]
         return " or ".join(names) + (" or …" if len(states) > _MOST_NAMED else "")
@@ -179,6 +196,31 @@ class _MazeExpert(Expert):
         if self._hides_enemies and any_is_lost(self._world, [frozenset(cells)]):
             return ()
         return optimal_moves(self._world, self._search, cells, self._search.work[0] + self._work)
+
+
+class _ListingExpert(Expert):
+    """It has every belief that can be met. After any other history it goes by the distances."""
+
+    def __init__(self, problem: GoalModelProblem, plan: BeliefPlan) -> None:
+        super().__init__(problem)
+        self._plan = plan
+        self._distance = problem.distance.astype(float)
+
+    def _following(self, percept: Percept, action: int | None, old: Belief | None) -> Belief:
+        plan = self._plan
+        if old is None or old.node is not None:
+            taken = old.taken + 1 if old and plan.counts else 0
+            for node in plan.graph.following(old.node if old else None, action or 0):
+                if (plan.graph.shown[node],) == percept:
+                    best = np.flatnonzero(plan.followed(taken)[node]).tolist()
+                    belief = self._of(dict(plan.graph.weights(node)), best, True)
+                    return replace(belief, node=node, taken=taken)
+        return super()._following(percept, action, old)
+
+    def _belief(self, weights: Reals, old: Belief | None) -> Belief:
+        ahead = expected_after(self._pomdp, self._distance[self._pomdp.transitions.outcome])
+        best = int((weights @ ahead).argmin())
+        return self._described(weights / weights.sum(), (best,), proven=False)
 
 
 class _SearchingExpert(Expert):
@@ -229,7 +271,8 @@ def expert(maze: Subject | Source, **options: Any) -> Expert:
     """An optimal policy for a maze or a POMDP, whatever actions were really taken.
 
     Its memory has `best`, all the best actions, and `proven`, which is false where the search ran
-    out of work and the action is only the best found.
+    out of work and the action is only the best found. For a function or a Gymnasium environment it
+    takes that one's own observations, so it can act there.
 
     Args:
         maze: A maze or a POMDP, or its name or path.
@@ -254,6 +297,8 @@ def expert_of(problem: FiniteProblem, effort: float = 1) -> Expert | None:
     objective = problem.objective
     can_count = problem.conditions.cap and is_within_reach(pomdp, effort, copies=objective.cap)
     found: Expert | None
+    if isinstance(problem, GoalModelProblem) and (listed := belief_plan(problem, effort)):
+        return _ListingExpert(problem, listed)
     if isinstance(problem, MazeProblem) and not problem.noise.is_present:
         found = None if is_unsolvable(problem.world, effort) else _MazeExpert(problem, effort)
         if not can_count or (found and objective.cap >= found.sufficient_cap):

@@ -5,8 +5,9 @@
 
 from typing import NamedTuple
 
-from mass.kernels.arrays import Reals
+from mass.kernels.arrays import Flags, Reals
 from mass.problem.problem import Objective
+from mass.solvers.exact.belief_mdp import BeliefMDP
 from mass.solvers.exact.planner import Search
 from mass.solvers.hsvi.optima import Optima
 from mass.solvers.hsvi.plan import Plan
@@ -42,7 +43,32 @@ class CountingPlan(NamedTuple):
     objective: Objective
 
 
-Witness = SearchedPlan | ExactPlan | InformedPlan | CountingPlan
+class BeliefPlan(NamedTuple):
+    """The best actions for each belief, where all have been listed."""
+
+    cost: float
+    graph: BeliefMDP
+    by_steps_left: list[Flags]  # [belief, action] with 1, 2 and so on. The last is for any more.
+    cap: int
+    settled: int  # steps that are enough to leave the cost as it is
+    counts: bool = False  # whether it gains by knowing the steps left
+
+    def best(self, taken: int) -> Flags:
+        """[belief, action] after so many steps."""
+        left = max(self.cap - taken, 1)
+        return self.by_steps_left[min(left, len(self.by_steps_left)) - 1]
+
+    @property
+    def steady(self) -> Flags:
+        """[belief, action] with all the steps still to go."""
+        return self.by_steps_left[-1]
+
+    def followed(self, taken: int) -> Flags:
+        """Those that it follows after so many steps."""
+        return self.best(taken) if self.counts else self.steady
+
+
+Witness = SearchedPlan | ExactPlan | InformedPlan | CountingPlan | BeliefPlan
 
 
 def witness_of(found: Optima, steps: int | None = None) -> SearchedPlan:
@@ -56,7 +82,7 @@ def beside_memoryless(
     found: Optima, witness: Witness, cost: float | None, policy: Reals | None
 ) -> tuple[Optima, Witness]:
     """With a memoryless policy, which is the witness unless the other costs less."""
-    found = found.beside(cost)
+    found = found.beside(cost, policy)
     if policy is not None and found.memoryless == found.upper:
         return found, SearchedPlan(found.upper, None, policy)
     return found, witness

@@ -17,14 +17,14 @@ from mass.learners.scoring.callables import (
     drawn,
     memory_copy,
     memory_text,
+    numbered,
 )
 from mass.maze.cells import Cell
 from mass.maze.maze import Maze
 from mass.maze.sources import Source
-from mass.pomdp.model import Percept
 from mass.pomdp.sampling import Simulator, new_env_state
 from mass.problem.conditions import Conditions
-from mass.problem.problem import FiniteProblem, MazeProblem
+from mass.problem.problem import FiniteProblem, MazeProblem, ModelProblem
 from mass.problem.reading import Reading
 from mass.problem.sources import Subject, problem_of
 from mass.show.maps.drawing import SUFFIXES, Drawing
@@ -43,7 +43,7 @@ TRACE_SUFFIXES: Final = (*SUFFIXES, ".gif")
 @dataclass(frozen=True)
 class Step:
     cell: Cell | str  # in a POMDP, the state's name
-    percept: Percept
+    percept: Any  # in a function or an environment, its own observation
     memory: Any  # after seeing the percept
     action: int
     best: tuple[int, ...]  # the expert's, after the same history; none if there is no expert
@@ -60,7 +60,7 @@ class Trace:
 
     Attributes:
         steps: Each has `cell`, `percept`, `memory`, `action`, `best`, `proven` and `reward`.
-        ending: "arrived", "failed", or "cut" at the cap. In a POMDP, "ended" or "cut".
+        ending: "arrived", "failed", or "cut" at the cap. Where reward is counted, "ended" or "cut".
 
     >>> import mass
     >>> trial = trace(mass.expert("woods101"), "woods101", (2, 1))
@@ -117,15 +117,18 @@ class Trace:
     def _verdict(self) -> str:
         steps = counted(len(self), "step")
         words = {"arrived": "reached food in", "failed": "met an enemy after", "cut": "cut after"}
+        if isinstance(self._problem, ModelProblem):
+            words |= {"arrived": "arrived in", "failed": "failed after"}
         return f"{words.get(self.ending, 'ended after')} {steps}"
 
     def _records(self) -> list[dict[str, Any]]:
-        actions = self._problem.spaces.actions
+        own = self._problem.interface
+        actions = {own.action(n): name for n, name in enumerate(self._problem.spaces.actions)}
         return [
             {
                 "step": number,
                 "cell": each.cell if isinstance(each.cell, str) else "{},{}".format(*each.cell),
-                "percept": self._problem.percept_text(each.percept),
+                "percept": self._problem.percept_text(own.percept(each.percept)),
                 "memory": memory_text(each.memory),
                 "action": actions[each.action],
                 "best": [actions[action] for action in each.best],
@@ -137,7 +140,7 @@ class Trace:
 
     def _table(self) -> Table:
         rows = self._records()
-        in_maze = not self._problem.objective.by_reward
+        in_maze = not isinstance(self._problem, ModelProblem)
         for row, step in zip(rows, self.steps, strict=True):
             row["action"] += " !" if step.is_mistake else ""
             unproven = " ?" if step.best and not step.proven else ""
@@ -145,7 +148,7 @@ class Trace:
             row["reward"] = f"{step.reward:g}"
             row["state"] = row["cell"]
         keys = ["step", "cell" if in_maze else "state", "percept", "memory", "action", "best"]
-        keys += [] if in_maze else ["reward"]
+        keys += ["reward"] if self._problem.objective.by_reward else []
         notes = [
             f"{self._problem.name}: {self._verdict()}.",
             "best: the optimal actions after the same history. !: the action is not among them.",
@@ -157,15 +160,13 @@ class Trace:
 
 
 @takes(Seeded, Conditions, Reading)
-def trace(
-    policy: Policy, maze: Subject | Source, start: Cell | str | None = None, **options: Any
-) -> Trace:
+def trace(policy: Policy, maze: Subject | Source, start: Any = None, **options: Any) -> Trace:
     """One trial of a policy in a maze or a POMDP.
 
     Args:
         policy: A function, as `mass.score` takes it.
         maze: A maze or a POMDP, or its name or path.
-        start: A (row, column), or the name of a POMDP's state. By default, a random start.
+        start: A (row, column), or a POMDP's state or its name. By default, a random start.
         **options: Listed here by `takes`.
 
     >>> def east(percept, last_action, memory):
@@ -190,18 +191,21 @@ def trace_in(problem: FiniteProblem, policy: Policy, start: object, seed: int) -
     else:
         state = problem.state_at(start)
     expert = expert_of(problem)
+    own = problem.interface
+    policy = numbered(policy, own)
     env = Simulator(new_env_state(pomdp, np.array([state])), rng)
     percept = env.reset(0)
     steps = list[Step]()
     action = memory = belief = None
     while len(steps) < problem.objective.cap:
-        belief = expert(percept, action, belief)[1] if expert else None
+        last = steps[-1].action if steps else None
+        belief = expert(own.observation(percept), last, belief)[1] if expert else None
         chances, memory = ask(policy, percept, action, memory, pomdp.actions)
         action = drawn(chances, rng)
-        seen = problem.place_of(env.state), percept, memory_copy(memory)
+        seen = problem.place_of(env.state), own.observation(percept), memory_copy(memory)
         percept, reward, ended, _, arrived = env.step(action)
         advice = (belief.best, belief.proven) if belief else ((), False)
-        steps.append(Step(*seen, action, *advice, reward))
+        steps.append(Step(*seen, own.action(action), *advice, reward))
         if ended and problem.objective.by_reward:
             return Trace(problem, steps, "ended")
         if ended:

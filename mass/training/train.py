@@ -76,7 +76,7 @@ class Trained:
     def policy(self) -> Policy:
         """The frozen learner, for `mass.score`, `mass.trace` and `mass.render`."""
         with blaming(self._agent.name):
-            return self._learner.policy()
+            return self._task.problem.interface.wrap(self._learner.policy())
 
     def draw(self, *, arrows: bool = False) -> Drawing:
         """The IDs that AgentP gave to each cell, or the cartographer's map beside the maze.

@@ -14,10 +14,11 @@ from hypothesis import strategies as st
 import mass
 from benchmarks import layouts
 from mass.exporting import graphs, plans
-from mass.exporting.plans import best_controller, controller_for
+from mass.exporting.plans import best_controller
 from mass.learners.scoring import controllers
 from mass.learners.scoring.compiled import EvalSpec
 from mass.learners.scoring.controllers import controller_score
+from mass.measures.controllers import controller_for
 from mass.problem.sources import problem_of
 from mass.solvers.hsvi.beliefs import NONE
 from mass.solvers.hsvi.costs import readings

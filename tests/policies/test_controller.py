@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 import mass
 from mass.controller.document import json_lines
 from mass.controller.machine import OTHER, choices_of, machine_of, reduced, rule_for
-from mass.exporting.plans import named
 from mass.learners.scoring import controllers, markov_chain
 from mass.learners.scoring.compiled import EvalSpec
 from mass.learners.scoring.controllers import controller_score, true_percepts
+from mass.measures.controllers import named
 from mass.problem.sources import problem_of
 from tests.pomdps import FORK, TIGER, dense_pomdps, model
 

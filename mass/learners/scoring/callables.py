@@ -5,18 +5,21 @@ Choices and memories may be arrays or tensors. No tensor library is imported for
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import fields, is_dataclass
 from typing import Any, Final
 
 import numpy as np
 
+from mass.controller.controller import Controller
 from mass.errors import MazeError, brief
 from mass.learners.scoring.compiled import EvalSpec, Score
+from mass.pomdp.interface import Interface, OwnInterface, Wrapped
+from mass.pomdp.interface import Policy as Policy
 from mass.pomdp.model import Percept
 
-Policy = Callable[[Percept, int | None, Any], tuple[Any, Any]]
 Chances = dict[int, float]  # of each action that has any
 
 _ROUNDING: Final = 1e-5  # in the sum of the probabilities
@@ -45,10 +48,43 @@ def ask(
     policy: Policy, percept: Percept, last_action: int | None, memory: Any, actions: int
 ) -> tuple[Chances, Any]:
     """A policy's answer, checked."""
-    answer = policy(percept, last_action, memory)
+    choice, memory = _pair(policy(percept, last_action, memory))
+    return _chances(choice, actions), memory
+
+
+def _pair(answer: Any) -> tuple[Any, Any]:
     if not (isinstance(answer, tuple) and len(answer) == 2):
         raise MazeError(f"a policy must return (choice, memory), not {brief(answer)}")
-    return _chances(answer[0], actions), answer[1]
+    return answer
+
+
+def numbered(policy: Policy, interface: Interface) -> Policy:
+    """A user's policy as one of percepts and the numbers of actions, which a controller is."""
+    if not isinstance(interface, OwnInterface) or isinstance(policy, Controller | LearnersPolicy):
+        return policy
+    if isinstance(policy, Wrapped) and policy.interface is interface:
+        return policy.policy
+
+    def translating(percept: Percept, last_action: int | None, memory: Any) -> tuple[Any, Any]:
+        last = None if last_action is None else interface.action(last_action)
+        choice, memory = _pair(policy(interface.observation(percept), last, memory))
+        return _numbered_choice(choice, interface), memory
+
+    return translating
+
+
+def _numbered_choice(choice: Any, interface: OwnInterface) -> int | list[float]:
+    if isinstance(choice, str):
+        return interface.number(choice)
+    with suppress(TypeError, ValueError):
+        if (given := _as_array(choice)).size == 1 and given.dtype.kind in "iub":
+            choice = int(given.item())
+    if isinstance(choice, int):
+        return interface.number(choice)
+    chances = [0.0] * len(interface.actions)
+    for place, chance in _chances(choice, len(interface.offered)).items():
+        chances[interface.number(interface.offered[place])] = chance
+    return chances
 
 
 def _chances(choice: Any, actions: int) -> Chances:

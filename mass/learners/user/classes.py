@@ -1,15 +1,10 @@
 """Finding a user's agent class, and telling what is wrong with its shape."""
 
 import inspect
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import chdir
-from importlib import import_module
-from pathlib import Path
 from typing import Any, Final
 
-from mass.errors import MazeError, blaming, suggestion
-from mass.utils.processes import printing_to_stderr
+from mass.utils.importing import import_named
 
 _CALLS: Final = {
     "__init__": ("actions", "rng"),
@@ -26,28 +21,6 @@ _OPTIONAL: Final = ("start", "knows", "end_trial", "frozen_policy")
 def import_class(spec: str) -> type:
     kind: type = import_named(spec, inspect.isclass, "class")
     return kind
-
-
-def import_named(spec: str, is_wanted: Callable[[object], bool], what: str) -> Any:
-    """From ``module:name``, found in the current folder or installed, or ``file.py:name``."""
-    place, _, name = spec.rpartition(":")
-    path = Path(place)
-    folder, module_name = (path.parent, path.stem) if path.suffix == ".py" else (Path(), place)
-    with blaming(spec):
-        if str(folder.resolve()) not in sys.path:
-            sys.path.insert(0, str(folder.resolve()))
-        try:
-            with printing_to_stderr(), chdir(Path.cwd()):  # It comes back, wherever that goes.
-                module = import_module(module_name)
-        except (Exception, SystemExit) as error:
-            raise MazeError(f"cannot import {place}: {type(error).__name__}: {error}") from error
-        own_file = folder / f"{module_name}.py"
-        if own_file.is_file() and not own_file.samefile(getattr(module, "__file__", None) or "."):
-            raise MazeError(f"another module is called {module_name}; rename {own_file.name}")
-        if not is_wanted(found := getattr(module, name, None)):
-            others = [key for key, value in vars(module).items() if is_wanted(value)]
-            raise MazeError(f"{place} has no {what} {name}{suggestion(name, others)}")
-        return found
 
 
 def faults_of_shape(kind: type) -> Iterator[str]:

@@ -11,17 +11,18 @@ import webencodings
 from mass.errors import MazeError, brief, suggestion
 from mass.kernels.arrays import Offsets, Reals
 from mass.maze.read.foreign import check_model
+from mass.pomdp.cassandra.extras import extras_in
 from mass.pomdp.cassandra.rules import ANY, Rules, blocks
 from mass.pomdp.cassandra.tokens import END, Names, Tokens, number_in, read_names
 from mass.pomdp.model import Distributions, entries_of, entry_rows
-from mass.pomdp.named import POMDPModel, Tables, check_entries, model_of
+from mass.pomdp.named import POMDPModel, model_of
+from mass.pomdp.tables import LARGEST_REWARD, TOLERANCE, Tables, check_entries
+from mass.pomdp.textbook import without_free_step
 
 MAX_BYTES: Final = 64_000_000
 _OBSERVATION_AXIS: Final = 3  # of the rewards
 _TOO_MANY_BYTES = f"too large: a POMDP file may have {MAX_BYTES // 10**6} MB"
 _MOST_ROWS: Final = 2_000_000  # states times actions
-_LARGEST_REWARD: Final = 1e15
-_TOLERANCE: Final = 1e-4  # of a sum of probabilities, which files round
 _LONGEST_ENTRY: Final = 10  # tokens
 _NUMBERS_AT_ONCE: Final = 10_000
 _LISTS = {"states": "state", "actions": "action", "observations": "observation"}
@@ -76,8 +77,18 @@ def parse_pomdp(text: str, name: str) -> POMDPModel:
         start_is_seen="O" not in file.tables,
         notes=tuple(notes),
     )
-    names = (states, actions, file.names.get("observation", states))
-    return model_of(name, tables, file.discount, [each.names for each in names])
+    names = [each.names for each in (states, actions, file.names.get("observation", states))]
+    if extras := extras_in(text):
+        if extras.free_step:
+            tables = without_free_step(tables, file.discount)
+            names[0] = names[0][:-1]
+        tables = tables._replace(
+            start_is_seen=extras.first_look,
+            horizon=extras.horizon,
+            goal=extras.goal,
+            sampling=extras.sampling,
+        )
+    return model_of(name, tables, file.discount, names)
 
 
 class Statements:
@@ -203,7 +214,7 @@ class Statements:
 
     def _start_numbers(self, count: int) -> Reals:
         numbers, _ = self._numbers(count, "start", is_probability=True)
-        if abs(numbers.sum() - 1) > _TOLERANCE:
+        if abs(numbers.sum() - 1) > TOLERANCE:
             raise self._tokens.error(f"the start's probabilities sum to {numbers.sum():.6g}, not 1")
         return numbers
 
@@ -301,14 +312,14 @@ class Statements:
             return value
         if is_probability:
             raise self._tokens.error(f"a probability must be from 0 to 1, not {value:g}")
-        raise self._tokens.error(f"{value:g} is past the limit of {_LARGEST_REWARD:g}")
+        raise self._tokens.error(f"{value:g} is past the limit of {LARGEST_REWARD:g}")
 
 
 def _is_in_range(values: Any, is_probability: bool) -> Any:
     """Of one number, or of each in an array."""
     if is_probability:
-        return (values >= 0) & (values <= 1 + _TOLERANCE)
-    return abs(values) <= _LARGEST_REWARD
+        return (values >= 0) & (values <= 1 + TOLERANCE)
+    return abs(values) <= LARGEST_REWARD
 
 
 def _probabilities(file: Statements, letter: str) -> Distributions:
@@ -316,7 +327,7 @@ def _probabilities(file: Statements, letter: str) -> Distributions:
     rules, states, actions = file.tables[letter], file.names["state"], file.names["action"]
     rows = rules.rows()
     totals = np.bincount(entry_rows(rows), rows.probability, len(states) * len(actions))
-    if len(wrong := np.flatnonzero(np.abs(totals - 1) > _TOLERANCE)):
+    if len(wrong := np.flatnonzero(np.abs(totals - 1) > TOLERANCE)):
         at, by = divmod(int(wrong[0]), len(actions))
         kind = "transitions from" if letter == "T" else "observations in"
         what = f"{kind} state {brief(states.names[at])} under action {brief(actions.names[by])}"

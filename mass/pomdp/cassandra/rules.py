@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mass.kernels.arrays import Flags, Indices, Offsets, Reals
 from mass.pomdp.model import Distributions
-from mass.pomdp.named import check_entries
+from mass.pomdp.tables import check_entries
 
 ANY: Final = -1
 _AT_ONCE: Final = 1 << 16  # cells, so that the work on them stays in the cache

@@ -13,7 +13,7 @@ from mass.pomdp.cassandra.rules import ANY
 
 END: Final = ""
 _LINES_AT_ONCE: Final = 200
-_MOST: Final = {"state": 100_000, "action": 1000, "observation": 100_000}
+MOST_NAMES: Final = {"state": 100_000, "action": 1000, "observation": 100_000}
 _NAME = re.compile(r"[^:*,;]{1,200}")
 _COUNT = re.compile(r"[-+]?[0-9.]+")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
@@ -140,19 +140,19 @@ class Names:
 def read_names(tokens: Tokens, kind: str) -> Names:
     """Read a declaration, which is a count or a list of names."""
     names: list[str] = []
-    too_many = f"too large: the limit is {_MOST[kind]:,} {kind}s"
+    too_many = f"too large: the limit is {MOST_NAMES[kind]:,} {kind}s"
     while not tokens.at_statement():
         names.append(tokens.take())
         if tokens.peek() == ":":
             raise tokens.error(f"{brief(names[-1])} begins no statement of a POMDP file")
         if not _NAME.fullmatch(names[-1]):
             raise tokens.unexpected(names[-1], f"a name for the {kind}")
-        if len(names) > _MOST[kind]:
+        if len(names) > MOST_NAMES[kind]:
             raise tokens.error(too_many)
     if len(names) == 1 and _COUNT.fullmatch(count := names[0]):
         if not count.isdigit():
             raise tokens.unexpected(count, f"a whole number of {kind}s")
-        if int(count) > _MOST[kind]:
+        if int(count) > MOST_NAMES[kind]:
             raise tokens.error(too_many)
         names = list(map(str, range(int(count))))
     if not names:

@@ -3,12 +3,14 @@
 A wrapper or a subclass can make the table untrue, so it is checked against the environment's steps.
 """
 
+import sys
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing, suppress
 from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
 from importlib import import_module
+from importlib.util import find_spec
 from pkgutil import resolve_name
 from typing import Any, Final, NamedTuple
 from warnings import catch_warnings
@@ -23,12 +25,12 @@ from mass.errors import MazeError
 from mass.kernels.arrays import Offsets
 from mass.maze.noise import NO_NOISE, slips_of
 from mass.pomdp.gym.discretiser import Bounds, Discretiser, numbers_of
+from mass.pomdp.gym.snapshots import Env, layers_of
+from mass.pomdp.gym.worlds import step_limit
 from mass.pomdp.model import POMDP, Distributions, Percept, Spaces, entries
 from mass.pomdp.sampling import Outcome
 from mass.utils.fingerprints import fingerprint
 from mass.utils.settings import keywords_of
-
-Env = gymnasium.Env[Any, Any]
 
 _MOST_ACTIONS: Final = 10_000
 _PROBING_STEPS: Final = 200
@@ -68,27 +70,20 @@ class GymAdapter:
     ) -> None:
         self._source: Any = source
         self._keywords = keywords
-        try:
-            env = self._make()
-        except Exception as error:
-            cause = str(error).partition("\n")[0]
-            if not cause or isinstance(error, KeyError):  # Its text is only the key.
-                cause = f"cannot be made with these settings: {error!r}"
-            raise MazeError(cause) from error
-        with closing(env):
+        with closing(self._make()) as env:
             actions = env.action_space
             if not isinstance(actions, gymnasium.spaces.Discrete) or actions.n > _MOST_ACTIONS:
                 raise MazeError(
                     f"the learners need up to {_MOST_ACTIONS:,} discrete actions, not {actions}"
                 )
             self.discretiser = Discretiser.of(env.observation_space, bins, low, high)
-            self.own_limit = _step_limit(env)
+            self.own_limit = step_limit(env)
             self.description = repr(
                 (env.spec and (env.spec.id, env.spec.kwargs), env.observation_space, actions)
             )
             if isinstance(source, str):  # A worker may not have it registered.
                 self._source = _sendable(gymnasium.spec(env.spec.id)) if env.spec else source
-            self.kinds: list[type] = [type(layer) for layer in _layers(env)]
+            self.kinds: list[type] = [type(layer) for layer in layers_of(env)]
         sizes = self.discretiser.bins.tolist()
         names = [str(actions.start + action) for action in range(actions.n)]
         self.spaces = Spaces(names, list(map(range, sizes)), max(sizes))
@@ -137,7 +132,7 @@ class GymAdapter:
         with closing(self._make()) as env:
             table = fingerprint(getattr(env.unwrapped, "P", None))
             responses = self._responses(env)
-            layers = _layers(env)
+            layers = layers_of(env)
             parts = [
                 (type(layer), name, None if value is inner else value)
                 for layer, inner in zip(layers, [*layers[1:], None], strict=True)
@@ -149,7 +144,7 @@ class GymAdapter:
     def table(self) -> POMDP | None:
         """What it says of itself, if anything. `follows` checks that."""
         with closing(self._make()) as env:
-            *outer, inner = _layers(env)
+            *outer, inner = layers_of(env)
             if all(type(each) in _HARMLESS for each in outer):
                 with suppress(AttributeError, LookupError, TypeError, ValueError):  # It has none.
                     return _table_of(inner, _Episodes(env, self.discretiser).percept)
@@ -188,24 +183,47 @@ class GymAdapter:
                 yield episodes
 
     def _make(self) -> Env:
-        if isinstance(self._source, gymnasium.Env):
-            return deepcopy(self._source)
+        return made(self._source, **self._keywords)
+
+
+def made(source: Any, **keywords: Any) -> Env:
+    """A new environment of an ID, or a deep copy of the one given."""
+    try:
+        if isinstance(source, gymnasium.Env):
+            return deepcopy(source)
         with catch_warnings(action="ignore", category=DeprecationWarning):  # The error says it too.
-            return gymnasium.make(self._source, **self._keywords)
+            return gymnasium.make(source, **keywords)
+    except Exception as error:
+        cause = str(error).partition("\n")[0]
+        if not cause or isinstance(error, KeyError):  # Its text is only the key.
+            cause = f"cannot be made with these settings: {error!r}"
+        if str(source).startswith("minigrid:") and find_spec("minigrid") is None:
+            cause = "needs the package minigrid: pip install minigrid"
+        elif str(source).startswith("MiniGrid-") and "minigrid" not in sys.modules:
+            cause = f"is not registered until its package is imported; write minigrid:{source}"
+        raise MazeError(cause) from error
 
 
-def _layers(env: Env) -> list[Env]:
-    """Its wrappers from the outside in, and then the environment itself."""
-    layers = [env]
-    while isinstance(layers[-1], gymnasium.Wrapper):
-        layers.append(layers[-1].env)
-    return layers
+def is_minigrid(source: str | Env) -> bool:
+    """Whether an environment is one of Minigrid's, or an ID's would be."""
+    kind: Any = None if isinstance(source, str) else type(source.unwrapped)
+    if isinstance(source, str):
+        with suppress(Exception):  # Making it says what is wrong.
+            kind = _maker_of(source)[0]
+    module = sys.modules.get("minigrid.minigrid_env")
+    return module is not None and isinstance(kind, type) and issubclass(kind, module.MiniGridEnv)
 
 
-def _step_limit(env: Env) -> int | None:
-    """The least of its time limits. Its spec knows only the outermost, if it has a spec at all."""
-    limits = [each._max_episode_steps for each in _layers(env) if isinstance(each, TimeLimit)]
-    return min(limits, default=env.spec.max_episode_steps if env.spec else None)
+def _maker_of(id: str) -> tuple[Callable[..., Env], EnvSpec]:
+    module, _, id = id.rpartition(":")
+    if module:
+        import_module(module)
+    maker: Any = (spec := gymnasium.spec(latest_id(id) or id)).entry_point
+    return maker if callable(maker) else resolve_name(maker), spec
+
+
+def name_of_env(env: Env) -> str:
+    return env.spec.id if env.spec else type(env.unwrapped).__name__
 
 
 def _sendable(spec: EnvSpec) -> EnvSpec:
@@ -225,12 +243,9 @@ def latest_id(name: str) -> str | None:
 
 def make_keywords(id: str) -> dict[str, Any]:
     """The keywords that `gymnasium.make` takes for an ID, with their defaults."""
-    module, _, id = id.rpartition(":")
     try:
-        if module:
-            import_module(module)
-        maker: Any = (spec := gymnasium.spec(id)).entry_point
-        own = keywords_of(maker if callable(maker) else resolve_name(maker)) | spec.kwargs
+        maker, spec = _maker_of(id)
+        own = keywords_of(maker) | spec.kwargs
     except Exception:  # Making the task says what is wrong.
         return {}
     return own | {"max_episode_steps": None}

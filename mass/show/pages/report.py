@@ -27,6 +27,7 @@ from mass.show.pages.maze_set import Entry, set_content
 from mass.show.pages.results import results_among, write_results
 from mass.show.tables import pomdps
 from mass.utils.files import ALREADY_EXISTS, check_output
+from mass.utils.iterables import as_list
 from mass.utils.options import Keywords, Parallel, takes
 from mass.utils.parallel import in_order
 
@@ -52,7 +53,7 @@ def report(
     >>> mass.report("woods101", "woods101.html", quick=True)
     """
     check_report_path(Path(path), force)
-    sources: list[Any] = [mazes] if isinstance(mazes, Subject | str | PathLike) else list(mazes)
+    sources: list[Any] = as_list(mazes)
     if results := results_among(sources):
         check_unmeasured(options)
         write_results(results, Path(path), force)

@@ -5,6 +5,7 @@ from typing import Final
 
 from mass.experiments.metrics import is_capped, is_sampled
 from mass.experiments.results import Result
+from mass.measures.pomdps import POMDPProfile
 from mass.measures.profile import Profile
 from mass.show.tables.table import Cell, Style
 from mass.show.wording.phrases import MANY_STEPS, ratio, steps
@@ -65,8 +66,15 @@ def phi_prime(profile: Profile) -> Cell:
     return Cell(profile.phi_prime, ".2f", error=error, sampled=True)
 
 
-def phi_star(of: Profile | Result) -> Cell:
-    return step_bounds(of.phi_star_bounds) if of.phi_star is None else Cell(of.phi_star, steps)
+def phi_star(of: Profile | POMDPProfile | Result) -> Cell:
+    cell = step_bounds(of.phi_star_bounds) if of.phi_star is None else Cell(of.phi_star, steps)
+    return cell._replace(sampled=not isinstance(of, Profile) and of.estimated)
+
+
+def as_estimate(cell: Cell, error: float | None) -> Cell:
+    """With its mark, and its standard error if that shows in its style."""
+    shows = error and cell.styled(error) != cell.styled(0.0)
+    return cell._replace(sampled=True, error=error if shows else None)
 
 
 def psi_range(profile: Profile) -> Cell:
@@ -111,6 +119,15 @@ def value_bounds(bounds: Bounds | None, informed: float | None) -> Cell:
         return lower
     places = _places(max(map(abs, bounds)), informed)
     return Cell(None, to_places(places), bounds=_rounded_outwards(bounds, places))
+
+
+def optimum(result: Result) -> Cell:
+    cell = value_bounds(result.optimal_value_bounds, result.informed_value)
+    return cell._replace(sampled=result.estimated)
+
+
+def memoryless_value(result: Result) -> Cell:
+    return value(result.memoryless_value, result.informed_value)._replace(sampled=result.estimated)
 
 
 def value_places(result: Result) -> int:

@@ -1,13 +1,15 @@
 """The profiles of POMDPs in words and in tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Final
 
 from mass.measures.pomdps import POMDPProfile
 from mass.show.tables.cells import value, value_bounds
 from mass.show.tables.table import Cell, Table, figures, words
+from mass.show.wording import goals
 from mass.show.wording.glossary import POMDP_COLUMNS, in_brief
 from mass.show.wording.phrases import (
+    ESTIMATE_NOTE,
     LEFT_OUT,
     MAY_BE_NARROWED,
     NOT_COMPUTED,
@@ -30,13 +32,21 @@ _NAMES_ON_A_PAGE: Final = 30  # in one cell
 
 def statements(profile: POMDPProfile) -> dict[str, list[Statement]]:
     model = [count(name, getattr(profile, name)) for name in _SIZES]
-    model.append(Statement("discount", Cell(profile.discount, ".12g"), symbol="γ"))
+    if not profile.counts_steps:
+        model.append(Statement("discount", Cell(profile.discount, ".12g"), symbol="γ"))
     if profile.cap:
-        model.append(count("cap", profile.cap, "the values are of so many steps"))
+        failure = "a walk that fails or is cut counts as so many steps"
+        remark = failure if profile.counts_steps else "the values are of so many steps"
+        model.append(count("cap", profile.cap, remark))
     model += [Statement(name, Cell("yes"), remark) for name, remark in _chosen(profile).items()]
     if profile.conflicting_states is not None:
         remark = "can look like others that need a different action"
         model.append(count("conflicting states", profile.conflicting_states, remark))
+    if profile.unseen is not None:
+        remark = "may be missed by the sample; ≈ marks an estimate, and ± its standard error"
+        model.append(Statement("unseen", Cell(100 * profile.unseen, "{:.2g}%".format), remark))
+    if profile.counts_steps:
+        return {"Model": model, "Steps to the goal": list(goals.statements(profile))}
     proven = MAY_BE_NARROWED if profile.optimal_value is None else "proven bounds"
     values = (
         ("informed", _informed(profile), "knowing the state"),
@@ -58,18 +68,23 @@ def _chosen(profile: POMDPProfile) -> dict[str, str]:
 
 
 def _informed(profile: POMDPProfile) -> Cell:
-    return value(profile.informed_value, profile.informed_value)
+    cell = value(profile.informed_value, profile.informed_value)
+    return goals.estimate(profile, "informed_value", cell)
 
 
 def _optimum(profile: POMDPProfile) -> Cell:
-    return value_bounds(profile.optimal_value_bounds, profile.informed_value)
+    cell = value_bounds(profile.optimal_value_bounds, profile.informed_value)
+    return goals.estimate(profile, "optimal_value", cell)
 
 
 def _memoryless(profile: POMDPProfile) -> Cell:
-    return value(profile.memoryless_value, profile.informed_value)
+    cell = value(profile.memoryless_value, profile.informed_value)
+    return goals.estimate(profile, "memoryless_value", cell)
 
 
 def verdict(profile: POMDPProfile) -> str:
+    if profile.phi_star_bounds:
+        return goals.verdict(profile, _optimum(profile))
     if profile.conflicting_states is None:
         return "This POMDP is past the work budget; --effort raises that."
     sentence = "Any states that look alike share a best action"
@@ -103,15 +118,26 @@ def _conflict_rows(profile: POMDPProfile) -> Iterator[dict[str, Sequence[str]]]:
             yield {"observation": conflict.observations, "states": states, "best actions": actions}
 
 
+_IN_REWARD: Final = {"informed": _informed, "optimum": _optimum, "memoryless": _memoryless}
+IN_STEPS: Final = {
+    "φ": goals.phi,
+    "φ*": goals.phi_star,
+    "success": goals.success,
+    "no memory": goals.memoryless,
+    "its success": goals.memoryless_success,
+    "needs memory": goals.needs_memory,
+}
+
+
 def pomdp_table(profiles: Sequence[POMDPProfile]) -> Table:
     sizes = [figures(key, (Cell(getattr(p, key), ",") for p in profiles)) for key in _SIZES]
-    measures = [
-        figures("γ", (Cell(p.discount, ".12g") for p in profiles)),
-        figures("conflicts", (Cell(p.conflicting_states, ",") for p in profiles)),
-        figures("informed", map(_informed, profiles)),
-        figures("optimum", map(_optimum, profiles)),
-        figures("memoryless", map(_memoryless, profiles)),
-    ]
+    shown: dict[str, Callable[[POMDPProfile], Cell]]
+    shown = {"conflicts": lambda p: Cell(p.conflicting_states, ",")}
+    if not all(each.counts_steps for each in profiles):
+        shown = {"γ": lambda p: Cell(p.discount, ".12g")} | shown | _IN_REWARD
+    if any(each.counts_steps for each in profiles):
+        shown |= IN_STEPS
+    measures = [figures(heading, map(cell_of, profiles)) for heading, cell_of in shown.items()]
     notes: list[str] = [in_brief(POMDP_COLUMNS, (each.heading for each in measures))]
     columns = [words("POMDP", (p.name for p in profiles)), *sizes, *measures]
     conditions = [listed(_chosen(each)) for each in profiles]
@@ -119,10 +145,18 @@ def pomdp_table(profiles: Sequence[POMDPProfile]) -> Table:
         columns.append(words("with", conditions))
     elif conditions[0]:
         notes.append(f"With {conditions[0]}.")
-    if caps := span(p.cap for p in profiles if p.cap):
+    if caps := span(p.cap for p in profiles if p.cap and not p.counts_steps):
         notes.append(f"Values are of the first {caps} steps.")
+    if any(each.cap and each.counts_steps for each in profiles):
+        columns.insert(1 + len(sizes), figures("cap", (Cell(p.cap, ",") for p in profiles)))
+        notes.append("A walk that fails or is cut counts as the cap.")
+    if any(each.estimated for each in profiles):
+        notes.append(ESTIMATE_NOTE)
     if not all(cell.is_computed for each in measures for cell in each.cells):
-        notes.append(f"{NOT_COMPUTED}: {LEFT_OUT}.")
+        in_steps = any(each.counts_steps for each in profiles)
+        notes.append(
+            f"{NOT_COMPUTED}: {'does not apply, is undecided, or is ' * in_steps}{LEFT_OUT}."
+        )
     return Table(columns, notes)
 
 
@@ -130,6 +164,7 @@ def page_content(profile: POMDPProfile) -> dict[str, object]:
     return {
         "title": profile.name,
         "notes": profile.notes,
+        "counts_steps": profile.counts_steps,
         "verdict": verdict(profile),
         "groups": statements(profile),
         "conflicts": conflict_table(profile, _CONFLICTS_ON_A_PAGE, _NAMES_ON_A_PAGE),

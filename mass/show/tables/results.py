@@ -87,13 +87,10 @@ def _measures(results: Sequence[Result]) -> Iterator[Column]:
     if any(r.trials_needed or r.final_trials or r.explore_only for r in results):
         yield spread("online", "online_steps", 2)
     yield spread("c", "correctness", 2)
-    if has_mazes:
+    if has_mazes or any(r.task_kind == "pomdp" for r in results):
         yield mean("c/φ*", "correctness_over_phi_star", ".2f")
-    optima = (cells.value_bounds(r.optimal_value_bounds, r.informed_value) for r in results)
-    yield figures("optimum", optima)
-    yield figures(
-        "memoryless", (cells.value(r.memoryless_value, r.informed_value) for r in results)
-    )
+    yield figures("optimum", map(cells.optimum, results))
+    yield figures("memoryless", map(cells.memoryless_value, results))
     yield figures("value", (_spread(r, "value", cells.value_places(r), 1) for r in results))
     if any(r.correctness is None and r.discount is None for r in results):
         yield spread("reward", "reward", 1)

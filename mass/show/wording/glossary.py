@@ -97,6 +97,16 @@ POMDP_MEASURES: Final = {
     "only the observations, but may remember them all.",
     "memoryless": "The value of the best stochastic policy found that has no memory. It acts on "
     "the latest observation alone.",
+    "cap": "The steps after which an episode ends.",
+    "unseen": "The estimated chance that a start or a step does what none in the sample did.",
+    "informed steps": "The least mean steps to the goal of an agent that knows the state.",
+    "fewest steps": "The least mean steps of any policy. It has only the observations, but may "
+    "remember them all.",
+    "success": "The best chance of arriving. The quickest policy may take more risk.",
+    "memoryless steps": "The mean steps of the best policy found that has no memory. It may draw "
+    "lots.",
+    "its success": "That policy's chance of arriving.",
+    "memory gap": "How many times the fewest steps that policy takes.",
 }
 
 # Each of the …_COLUMNS is by the headings of a table.
@@ -132,6 +142,11 @@ MAZE_COLUMNS: Final = {
 POMDP_COLUMNS: Final = POMDP_MEASURES | {
     "γ": "Discount. " + POMDP_MEASURES["discount"],
     "conflicts": POMDP_MEASURES["conflicting states"],
+    "φ": POMDP_MEASURES["informed steps"],
+    "φ*": POMDP_MEASURES["fewest steps"],
+    "no memory": POMDP_MEASURES["memoryless steps"],
+    "needs memory": "Whether it is proven that no policy without memory is optimal, or one was "
+    "found that is.",
 }
 
 # The measures by which a maze is set beside the published ones.

@@ -10,6 +10,7 @@ NOT_COMPUTED = "–"
 LEFT_OUT = "left out by --quick, or past the work budget (--effort)"
 MAY_BE_NARROWED = "proven bounds; --effort may narrow them"
 SAMPLED_NOTE = "≈: rests on a sample."
+ESTIMATE_NOTE = "≈: the model rests on a sample. ± is the standard error."
 ERROR_NOTE = "s.e.: the standard error that sampling adds to the mean."
 BOUNDS_NOTE = "φ* from one figure to another: proven bounds."
 _STARTS_LISTED = 4
@@ -97,3 +98,15 @@ def share(value: float) -> str:
     if value in (0, 1) or text not in ("0%", "100%"):
         return text
     return "<1%" if value < 0.5 else ">99%"
+
+
+def chance(value: float) -> str:
+    """A percentage to one place, which shows 0 or 100 only when it is so.
+
+    >>> chance(0.5), chance(0.74419), chance(0.99999), chance(1)
+    ('50%', '74.4%', '>99.9%', '100%')
+    """
+    text = f"{100 * value:.1f}".removesuffix(".0") + "%"
+    if value in (0, 1) or text not in ("0%", "100%"):
+        return text
+    return "<0.1%" if value < 0.5 else ">99.9%"

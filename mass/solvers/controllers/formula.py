@@ -5,6 +5,7 @@ which situations are reached. A situation is a cell if the controller only has t
 belief if it has to be optimal. Loops are forbidden as the solver proposes them.
 """
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from itertools import combinations, product
@@ -19,6 +20,7 @@ from mass.solvers.controllers.table import ControllerTable, replay
 from mass.solvers.exact.optimal_plans import Options
 
 Solver = Any  # of python-sat, which is imported late since not every platform has it
+Loop = list[tuple[int, int]]  # situations, each with an internal state
 
 _MOST_CLAUSES: Final = 3_000_000
 _CONFLICTS_AT_ONCE: Final = 1000  # Ctrl-C has to wait for them.
@@ -57,6 +59,22 @@ def safe_options(world: World) -> Options:
 
 def find_controller(world: World, options: Options, size: int, work: int) -> ControllerTable | None:
     """A controller of this size that makes only allowed moves and arrives, or None if none does."""
+
+    def loops(table: ControllerTable) -> list[Loop]:
+        return replay(world, table).loops
+
+    return find_table(options, len(world.percept_key), world.successor.shape[1], size, work, loops)
+
+
+def find_table(
+    options: Options,
+    observations: int,
+    actions: int,
+    size: int,
+    work: int,
+    loops_of: Callable[[ControllerTable], list[Loop]] = lambda table: [],
+) -> ControllerTable | None:
+    """The same from the options alone. `loops_of` is needed if those can lead in a circle."""
     check_solver("finding the memory needed")
     from pysat import solvers
 
@@ -65,7 +83,7 @@ def find_controller(world: World, options: Options, size: int, work: int) -> Con
         raise UndecidedError
     # In the main thread the solver would take Ctrl-C for itself, and could leave malloc locked.
     with solvers.Solver("cadical195") as solver, ThreadPoolExecutor(1) as thread:
-        formula = _Formula(solver, world, options, size)
+        formula = _Formula(solver, options, observations, actions, size)
         solver.append_formula([reached] for reached in formula.reached[options.starts, 0].tolist())
         while (left := work - solver.accum_stats()["conflicts"]) > 0:
             solver.conf_budget(min(left, _CONFLICTS_AT_ONCE))
@@ -74,7 +92,7 @@ def find_controller(world: World, options: Options, size: int, work: int) -> Con
             if not found:
                 return None
             table = formula.table()
-            if not (loops := replay(world, table).loops):
+            if not (loops := loops_of(table)):
                 return table
             for loop in loops:
                 entries = [(internal, options.observation[cell]) for cell, internal in loop]
@@ -84,11 +102,12 @@ def find_controller(world: World, options: Options, size: int, work: int) -> Con
 
 
 class _Formula:
-    def __init__(self, solver: Solver, world: World, options: Options, size: int) -> None:
+    def __init__(
+        self, solver: Solver, options: Options, states: int, moves: int, size: int
+    ) -> None:
         self._solver = solver
         self.variables = 0
-        states = len(world.percept_key)
-        self._move = self._new(size, states, world.successor.shape[1])
+        self._move = self._new(size, states, moves)
         self._next = self._new(size, states, size)
         self.reached = self._new(len(options.observation), size)
         for choices in (self._move, self._next):

@@ -1,0 +1,143 @@
+"""The measures of a model that is judged in steps: its chance of arriving, and what memory buys."""
+
+from contextlib import suppress
+from importlib.util import find_spec
+from math import exp
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from mass.defaults import MOST_EFFORT
+from mass.kernels.arrays import Reals
+from mass.learners.scoring.compiled import EvalSpec
+from mass.learners.scoring.controllers import controller_score
+from mass.learners.scoring.markov_chain import InexactError
+from mass.measures.controllers import controller_for
+from mass.measures.optima import Yardsticks
+from mass.pomdp.model import POMDP, is_fully_observed
+from mass.problem.problem import GoalModelProblem, Objective
+from mass.solvers.controllers.formula import UndecidedError, find_table
+from mass.solvers.controllers.needed import CONFLICTS
+from mass.solvers.exact.backward_induction import optimal_options
+from mass.solvers.hsvi import memoryless as descent
+from mass.solvers.hsvi.costs import bracket
+from mass.solvers.hsvi.enemies import discounted
+from mass.solvers.hsvi.horizon import memoryless_within
+from mass.solvers.hsvi.optima import greedy_policy, is_closed, is_within_reach, optima, rounded
+from mass.solvers.hsvi.policy_evaluation import evaluation_work, informed_q
+from mass.solvers.informed import WORK, informed_q_within
+from mass.solvers.witnesses import BeliefPlan, Witness, witness_of
+from mass.utils.seeding import Use, stream
+
+_FEWEST_POLICIES: Final = 150  # that the descent evaluates, up to the highest effort
+_SLIGHT: Final = 1e-4  # what a discount takes off over the whole cap
+
+
+class Memoryless(NamedTuple):
+    """The best policy found that has no memory."""
+
+    policy: Reals  # [observation, action]
+    steps: float
+    success: float
+
+
+def arriving(pomdp: POMDP) -> POMDP:
+    """The model in which arriving pays 1, and nothing else pays."""
+    return pomdp._replace(reward=pomdp.is_goal[pomdp.transitions.outcome].astype(float))
+
+
+def memoryless_of(pomdp: POMDP, cap: int, policy: Reals) -> Memoryless:
+    steps = memoryless_within(pomdp, Objective(cap), policy)
+    lost = memoryless_within(arriving(pomdp), Objective(cap, by_reward=True), policy)
+    assert steps is not None
+    assert lost is not None
+    return Memoryless(policy, steps, _chance(-lost))
+
+
+def _chance(chance: float) -> float:
+    return min(round(chance, 8), 1.0) + 0.0
+
+
+def best_memoryless(
+    problem: GoalModelProblem, found: Yardsticks, effort: float
+) -> tuple[Memoryless | None, bool | None]:
+    """With whether it is proven that memory is needed to be optimal, or that it is not.
+
+    If a stochastic policy is optimal, so is any that keeps one of its actions for each observation.
+    So only those need be ruled out, which is done where only the start is left to chance.
+    """
+    pomdp = problem.pomdp
+    plan = found.witness
+    is_needed = None
+    if isinstance(plan, BeliefPlan):
+        with suppress(UndecidedError):
+            if (policy := _optimal_policy(pomdp, plan, effort)) is not None:
+                return memoryless_of(pomdp, found.cap, policy)._replace(steps=plan.cost), False
+            is_needed = True
+    if (policy := _descended(pomdp, found.cap, effort)) is None:
+        return None, is_needed
+    best = memoryless_of(pomdp, found.cap, policy)
+    best = best._replace(steps=max(best.steps, found.lower))
+    return best, is_needed or (False if is_closed(found.lower, best.steps) else None)
+
+
+def _optimal_policy(pomdp: POMDP, plan: BeliefPlan, effort: float) -> Reals | None:
+    """A deterministic one, or None if there is none. Raises `UndecidedError` if it cannot tell."""
+    action = np.zeros(len(pomdp.percepts), np.int64)
+    beliefs = plan.graph.mdp.nonterminal
+    if is_fully_observed(pomdp) and not plan.counts:
+        action[plan.graph.shown[:beliefs]] = plan.steady.argmax(axis=1)
+        return np.eye(pomdp.actions)[action]
+    if not (pomdp.is_deterministic and find_spec("pysat") and (options := optimal_options(plan))):
+        raise UndecidedError
+    table = find_table(options, len(action), pomdp.actions, 1, int(effort * CONFLICTS) + 1)
+    if table is None:
+        return None
+    return np.eye(pomdp.actions)[[table[0, each][0] for each in range(len(action))]]
+
+
+def _descended(pomdp: POMDP, cap: int, effort: float) -> Reals | None:
+    if not is_within_reach(pomdp, effort):
+        return None
+    model = discounted(pomdp, cap + 1).pessimistic
+    work = _FEWEST_POLICIES * evaluation_work(len(model.cost), len(model.transitions.outcome))
+    effort *= np.clip(work / descent.WORK, 1, MOST_EFFORT)
+    guess = greedy_policy(model, informed_q(model))
+    found = descent.best_stochastic_policy(model, stream(0, Use.PLANNING), effort, [guess])
+    return found and found.probability
+
+
+def plan_success(problem: GoalModelProblem, witness: Witness | None, cap: int) -> float:
+    """The chance that a plan arrives within the cap, or 0 if that is past the budgets."""
+    if isinstance(witness, BeliefPlan) and not witness.counts:
+        mdp = witness.graph.mdp
+        return memoryless_of(mdp, cap, np.eye(mdp.actions)[witness.steady.argmax(axis=1)]).success
+    if witness is not None:
+        with suppress(InexactError):
+            score = controller_score(controller_for(witness, problem), EvalSpec(problem.pomdp, cap))
+            return _chance(1 - score.cut_share - score.fall_share)
+    return 0.0
+
+
+def success_bounds(
+    problem: GoalModelProblem, found: Yardsticks, reached: float, effort: float
+) -> tuple[float, float]:
+    """On the best chance of arriving within the cap. Some policy has `reached` so much."""
+    if reached == 1:
+        return 1.0, 1.0
+    plan = found.witness
+    is_exact = isinstance(plan, BeliefPlan)
+    pomdp = arriving(plan.graph.mdp if isinstance(plan, BeliefPlan) else problem.pomdp)
+    q = informed_q_within(pomdp, Objective(found.cap, by_reward=True), effort * WORK)
+    most = 1.0
+    if q is not None:
+        most = _chance(-q[pomdp.starts].min(axis=1) @ pomdp.start_probability)
+        if is_exact:
+            return most, most
+    if not is_closed(reached, most) and is_within_reach(problem.pomdp, effort):
+        discount = exp(-_SLIGHT / found.cap)
+        models = bracket(arriving(problem.pomdp), discount)
+        searched = optima(models, stream(0, Use.PLANNING), effort)
+        most = min(most, rounded(-searched.lower * exp(_SLIGHT)))
+        reached = max(reached, plan_success(problem, witness_of(searched), found.cap))
+    return reached, max(reached, most)

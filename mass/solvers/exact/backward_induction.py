@@ -1,0 +1,90 @@
+"""The exact optimum of a model with a goal, if it has few enough beliefs to list them all."""
+
+from typing import Final
+
+import numpy as np
+
+from mass.kernels.arrays import Flags
+from mass.pomdp.model import distances
+from mass.problem.problem import GoalModelProblem, Objective
+from mass.solvers.exact.belief_mdp import BeliefMDP, belief_mdp, known_states
+from mass.solvers.exact.optimal_plans import Options
+from mass.solvers.hsvi.horizon import memoryless_within
+from mass.solvers.informed import WORK, informed_qs, most_steps
+from mass.solvers.witnesses import BeliefPlan
+
+_TIE: Final = 1e-10
+_SETTLED: Final = 1e-14
+_MOST_SITUATIONS: Final = 300_000
+
+
+def belief_plan(problem: GoalModelProblem, effort: float = 1) -> BeliefPlan | None:
+    """None if that is past the budgets."""
+    graph = belief_mdp(problem.pomdp, effort)
+    return graph and _solved(graph, problem.conditions.cap, effort)
+
+
+def informed_plan(problem: GoalModelProblem, effort: float = 1) -> BeliefPlan | None:
+    """The same for an agent that knows the state."""
+    return _solved(known_states(problem.pomdp), problem.conditions.cap, effort)
+
+
+def _solved(graph: BeliefMDP, cap: int | None, effort: float) -> BeliefPlan | None:
+    """Without a cap, every belief must have a way to arrive."""
+    mdp = graph.mdp
+    if mdp.transitions.are_certain:
+        return _by_distance(graph, cap)
+    flags: list[Flags] = []
+    costs: list[float] = []
+    last = np.zeros(mdp.nonterminal)
+    for left, q in enumerate(informed_qs(mdp, Objective(0)), 1):
+        least = q.min(axis=1)
+        best = q <= least[:, None] * (1 + _TIE)
+        flags.append(flags[-1] if flags and np.array_equal(flags[-1], best) else best)
+        costs.append(float(least[mdp.starts] @ mdp.start_probability))
+        if left == cap or (least - last <= _SETTLED * least).all():
+            break
+        if left > most_steps(mdp, effort * WORK):
+            return None
+        last = least
+    settled = 1 + int(np.searchsorted(costs, costs[-1] * (1 - _TIE)))
+    plan = BeliefPlan(_rounded(costs[-1]), graph, flags, cap or 2 * len(flags), settled)
+    steady = np.eye(mdp.actions)[plan.steady.argmax(axis=1)]
+    cost = memoryless_within(mdp, Objective(plan.cap), steady)
+    assert cost is not None
+    return plan._replace(counts=cost > plan.cost * (1 + 1e-8))
+
+
+def _by_distance(graph: BeliefMDP, cap: int | None) -> BeliefPlan:
+    mdp = graph.mdp
+    distance = distances(mdp)
+    ahead = distance[mdp.successor]
+    best = ahead == ahead.min(axis=1, keepdims=True)
+    steps = distance[mdp.starts].clip(max=cap or np.inf)
+    cost = _rounded(steps @ mdp.start_probability)
+    return BeliefPlan(cost, graph, [best], cap or int(steps.max()), int(steps.max()))
+
+
+def _rounded(cost: float) -> float:
+    return float(f"{cost:.12g}")
+
+
+def optimal_options(plan: BeliefPlan) -> Options | None:
+    """Every optimal plan at once, with a situation for each belief and step. None if too many."""
+    graph = plan.graph
+    situations = [(belief, 0) for belief in graph.following(None, 0)]
+    number = {situation: index for index, situation in enumerate(situations)}
+    options = Options([*number.values()], [], [])
+    for belief, taken in situations:  # It grows as they are met.
+        if len(situations) > _MOST_SITUATIONS:
+            return None
+        moves: dict[int, list[int]] = {}
+        for action in np.flatnonzero(plan.best(taken)[belief]).tolist():
+            following = graph.following(belief, action) if taken + 1 < plan.cap else []
+            for each in following:
+                if number.setdefault((each, taken + 1), len(situations)) == len(situations):
+                    situations.append((each, taken + 1))
+            moves[action] = [number[each, taken + 1] for each in following]
+        options.observation.append(graph.shown.item(belief))
+        options.moves.append(moves)
+    return options
