@@ -163,7 +163,7 @@ def reproduce(
         Argument(
             metavar="[TABLE...]",
             help="Such as table7, figure12 or reading; agentp or alcs for a whole paper; "
-            "leaderboard, anticipatory, baselines, published-mazes, memory or all. "
+            "leaderboard, anticipatory, baselines, published-mazes, memory, minigrid or all. "
             "[default: both papers]",
         ),
     ] = None,

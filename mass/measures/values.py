@@ -103,9 +103,10 @@ def _optima_within(
     endless = witness_of(found)
     tail = discount**cap / (1 - discount)  # the weight of all the steps after the cap
     least = -np.inf if informed is None else -_start_value(pomdp, informed)
+    most_missed = discount**cap * max(0, -found.informed.min())  # by a plan that is cut
     found = found._replace(
         lower=max(least, rounded(found.lower + tail * pomdp.reward.min(initial=0))),
-        upper=rounded(found.upper + tail * pomdp.reward.max(initial=0)),
+        upper=rounded(found.upper + most_missed),
     )
     memoryless = memoryless_within(pomdp, objective, found.policy)
     return beside_memoryless(found, endless._replace(cost=found.upper), memoryless, found.policy)

@@ -19,6 +19,7 @@ from mass.papers.classifier_systems import baselines
 from mass.papers.exhibit import Exhibit
 from mass.papers.latent import curves_of, figure_11, table_3
 from mass.papers.leaderboard import leaderboard
+from mass.papers.minigrid import check_minigrid, minigrid
 from mass.papers.studies import STORED, STUDY_NAMES, Studies, built_in
 from mass.show.charts.common import chart_bytes
 from mass.show.tables.profiles import profile_table, profiles_text
@@ -111,6 +112,7 @@ ITEMS: Final = (
     ),
     Item("", "Published mazes", "every measure of each", _every_measure),
     Item("", "Memory", "the internal states that each maze needs", _memory_needed),
+    Item("", "Minigrid", "the optimum of each task, and whether it needs memory", minigrid),
     Item("", "Baselines", "ZCS and XCS beside their authors' results", baselines),
     Item("", "Leaderboard", "every learner on every built-in maze", leaderboard),
 )
@@ -118,7 +120,7 @@ ITEMS: Final = (
 _CHOICES: Final = (
     "use table7 to table16, figure9, 12, 13 or 16 to 18, or reading (agentp); table3, figure7 to "
     "figure11 (alcs); acs, bacs, pepacs or beacs (anticipatory); leaderboard, baselines, "
-    "published-mazes, memory or all"
+    "published-mazes, memory, minigrid or all"
 )
 
 
@@ -144,6 +146,8 @@ def reproduce(items: Sequence[Item], studies: Studies) -> Iterator[Item]:
     folder = studies.folder
     if any(item.name == "memory" for item in items):
         check_solver("memory")
+    if any(item.name == "minigrid" for item in items):
+        check_minigrid()
     check_folder(folder, _MARKER, studies.force)
     with locked(folder):
         ledger = _ledger(folder)

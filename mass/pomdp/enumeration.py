@@ -113,8 +113,8 @@ def _ignores_actions(tables: Tables) -> bool:
     rows = tables.transitions
     every = np.arange(len(rows.first) - 1)
     first, entry = chosen_rows(rows, every - every % tables.actions)
-    alike = map(np.array_equal, [*first, tables.reward[entry]], [*rows, tables.reward])
-    return tables.actions > 1 and all(alike)
+    pairs: Any = zip([*first, tables.reward[entry]], [*rows, tables.reward], strict=True)
+    return tables.actions > 1 and all(np.array_equal(*pair) for pair in pairs)
 
 
 def enumerated(

@@ -11,7 +11,7 @@ from typing import Any, Final
 from mass.errors import MazeError, blaming, suggestion
 from mass.utils.processes import printing_to_stderr
 
-_ONE_AT_A_TIME: Final = RLock()  # Threads share the process's output and its folder.
+ONE_AT_A_TIME: Final = RLock()  # Threads share the process's output and its folder.
 
 
 def import_named(spec: str, is_wanted: Callable[[object], bool], what: str) -> Any:
@@ -24,7 +24,7 @@ def import_named(spec: str, is_wanted: Callable[[object], bool], what: str) -> A
             sys.path.insert(0, str(folder.resolve()))
         try:
             # It comes back to this folder, wherever the module goes.
-            with _ONE_AT_A_TIME, printing_to_stderr(), chdir(Path.cwd()):
+            with ONE_AT_A_TIME, printing_to_stderr(), chdir(Path.cwd()):
                 module = import_module(module_name)
         except (Exception, SystemExit) as error:
             raise MazeError(f"cannot import {place}: {type(error).__name__}: {error}") from error

@@ -33,7 +33,7 @@ class MinigridWorld(HiddenWorld):
         self._scenes: dict[Hashable, int] = {}
         self._pays_as_usual = True
         self._is_stepping = False
-        self.horizon = min(self.horizon or self._core.max_steps, self._core.max_steps)
+        self._max_steps = 0  # Some tasks know theirs only once they are reset.
 
     def _own_state(self, env: Env) -> tuple[int, int, int, int]:
         """The agent's place and heading, and the number of all else: the *scene*."""
@@ -66,6 +66,8 @@ class MinigridWorld(HiddenWorld):
         """Minigrid draws places until one is free. One draw among the free ones is as good."""
         super().prepare(draws)
         core = self._core
+        self._max_steps = core.max_steps
+        self.horizon = min(self.horizon or core.max_steps, core.max_steps)
         place_obj = type(core).place_obj
 
         def place_at_once(
@@ -101,12 +103,12 @@ class MinigridWorld(HiddenWorld):
             )
         if paid <= 0:
             return paid
-        usual = 1 - _LOSS * self._core.step_count / self._core.max_steps
+        usual = 1 - _LOSS * self._core.step_count / self._max_steps
         self._pays_as_usual &= isclose(paid, usual, rel_tol=1e-6)
         return 1.0
 
     def goal(self, tables: Tables) -> Goal:
-        return Goal(1, -_LOSS / self._core.max_steps) if self._pays_as_usual else Goal()
+        return Goal(1, -_LOSS / self._max_steps) if self._pays_as_usual else Goal()
 
 
 def _fact(value: Any, cells: list[Any]) -> Hashable:
@@ -115,6 +117,8 @@ def _fact(value: Any, cells: list[Any]) -> Hashable:
         return value.encode(), cells.index(value) if value in cells else None
     if isinstance(value, list | tuple):
         return tuple([_fact(each, cells) for each in value])
+    if type(value).__module__.endswith("babyai.core.verifier"):  # How far its mission has come.
+        return _fact([*vars(value).values()], cells)
     return value if isinstance(value, int | str | np.integer) else None
 
 

@@ -1,8 +1,10 @@
 """`POMDPModel.from_gymnasium`: an environment's states are listed, and the model is checked."""
 
+import os
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, redirect_stdout, suppress
 from operator import attrgetter
+from pathlib import Path
 from typing import Any, Final
 
 import gymnasium
@@ -30,6 +32,7 @@ from mass.pomdp.gym.stepping import (
 from mass.pomdp.gym.worlds import HiddenWorld, TabledWorld
 from mass.pomdp.interface import OwnInterface
 from mass.pomdp.named import POMDPModel
+from mass.utils.importing import ONE_AT_A_TIME
 from mass.utils.seeding import Use, stream
 
 MOST_STATES: Final = 10_000  # at effort 1
@@ -50,7 +53,9 @@ def gymnasium_model(
     if not isinstance(env, gymnasium.Env):
         raise MazeError(f"env must be one Gymnasium environment, or its ID, not {brief(env)}")
     try:
-        return _Modeller(env, state, actions, effort, seed).model(name or name_of_env(env))
+        # Whatever it prints would be repeated many thousand times, and among the results.
+        with ONE_AT_A_TIME, Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere):
+            return _Modeller(env, state, actions, effort, seed).model(name or name_of_env(env))
     except MazeError:
         raise
     except Exception as error:

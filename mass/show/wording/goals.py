@@ -1,12 +1,14 @@
 """The profile of a model that is judged in steps, in words."""
 
 from collections.abc import Iterator
+from math import inf
 
 from mass.measures.pomdps import POMDPProfile
 from mass.show.tables import cells
 from mass.show.tables.table import Cell
 from mass.show.wording import phrases
 from mass.show.wording.statements import Statement
+from mass.solvers.hsvi.optima import CLOSED
 
 
 def estimate(profile: POMDPProfile, field: str, cell: Cell) -> Cell:
@@ -40,7 +42,11 @@ def memoryless_success(profile: POMDPProfile) -> Cell:
 
 def needs_memory(profile: POMDPProfile) -> Cell:
     answer = {True: "yes", False: "no", None: None}[profile.needs_memory]
-    return estimate(profile, "needs_memory", Cell(answer))
+    return estimate(profile, "needs_memory", Cell("barely" if _barely_needs(profile) else answer))
+
+
+def _barely_needs(profile: POMDPProfile) -> bool:
+    return bool(profile.needs_memory and (profile.memory_gap or inf) <= 1 + CLOSED)
 
 
 def statements(profile: POMDPProfile) -> Iterator[Statement]:
@@ -78,6 +84,8 @@ def _of_memory(profile: POMDPProfile) -> str:
         return "Memory buys nothing: a policy without it is " + (
             "optimal." if is_exact else "within 0.1% of that."
         )
+    if _barely_needs(profile):
+        return "Memory buys little: no policy without it is optimal, but one is within 0.1%."
     proof = "No policy without memory is optimal" if profile.needs_memory else ""
     if profile.stochastic_memoryless_steps is None:
         return proof and f"{proof}."

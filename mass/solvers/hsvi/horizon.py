@@ -41,6 +41,10 @@ def optima_within(
     unaware = _cut_after(model, objective.cap, _forfeit(pomdp, objective), shows_step=False)
     memoryless = best_stochastic_policy(unaware, rng, effort, [guess])
     cost, policy = (memoryless.cost, memoryless.probability) if memoryless else (None, None)
+    if policy is None and model.discount < 1:  # The copies were too many to search.
+        endless = best_stochastic_policy(model, rng, effort, [guess])
+        policy = endless.probability if endless else None
+        cost = memoryless_within(pomdp, objective, policy)
     return beside_memoryless(found, witness_of(found, objective.cap), cost, policy)
 
 
