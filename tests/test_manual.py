@@ -1,6 +1,7 @@
 """The commands of the manual and the README, run as they are written."""
 
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
@@ -85,3 +86,18 @@ def test_the_readme(run):
 
 def test_the_page_on_the_leaderboard(run):
     assert "cartographer" in follow("docs/leaderboard.md", run)["leaderboard"]
+
+
+def test_the_tutorial_on_models(run, capsys):
+    page = "docs/tutorial-models.md"
+    follow(page, run)
+    blocks = BLOCK.findall((ROOT / page).read_text("utf-8"))
+    analysed, judged = (text for _, language, text in blocks if language == "console")
+    printed = " ".join(run("analyze", "doors:model").stdout.split())
+    assert all(" ".join(part.split()) in printed for part in analysed.split("…\n")[1:])
+    runpy.run_path("judge.py")
+    assert judged == f"$ python judge.py\n{capsys.readouterr().out}"
+
+
+def test_the_page_on_models(run):
+    assert "74.4%" in follow("docs/models.md", run)["analyze"]

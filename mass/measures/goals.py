@@ -14,7 +14,7 @@ from mass.learners.scoring.controllers import controller_score
 from mass.learners.scoring.markov_chain import InexactError
 from mass.measures.controllers import controller_for
 from mass.measures.optima import Yardsticks
-from mass.pomdp.model import POMDP, is_fully_observed
+from mass.pomdp.model import POMDP, distances, is_fully_observed
 from mass.problem.problem import GoalModelProblem, Objective
 from mass.solvers.controllers.formula import UndecidedError, find_table
 from mass.solvers.controllers.needed import CONFLICTS
@@ -55,7 +55,7 @@ def memoryless_of(pomdp: POMDP, cap: int, policy: Reals) -> Memoryless:
 
 
 def _chance(chance: float) -> float:
-    return min(round(chance, 8), 1.0) + 0.0
+    return min(round(float(chance), 8), 1.0) + 0.0
 
 
 def best_memoryless(
@@ -69,6 +69,11 @@ def best_memoryless(
     pomdp = problem.pomdp
     plan = found.witness
     is_needed = None
+    if isinstance(plan, BeliefPlan) and is_fully_observed(pomdp) and not plan.counts:
+        action = np.zeros(len(pomdp.percepts), np.int64)
+        action[plan.graph.shown[: len(plan.steady)]] = plan.steady.argmax(axis=1)
+        success = plan_success(problem, plan, found.cap)
+        return Memoryless(np.eye(pomdp.actions)[action], plan.cost, success), False
     if isinstance(plan, BeliefPlan):
         with suppress(UndecidedError):
             if (policy := _optimal_policy(pomdp, plan, effort)) is not None:
@@ -83,17 +88,13 @@ def best_memoryless(
 
 def _optimal_policy(pomdp: POMDP, plan: BeliefPlan, effort: float) -> Reals | None:
     """A deterministic one, or None if there is none. Raises `UndecidedError` if it cannot tell."""
-    action = np.zeros(len(pomdp.percepts), np.int64)
-    beliefs = plan.graph.mdp.nonterminal
-    if is_fully_observed(pomdp) and not plan.counts:
-        action[plan.graph.shown[:beliefs]] = plan.steady.argmax(axis=1)
-        return np.eye(pomdp.actions)[action]
     if not (pomdp.is_deterministic and find_spec("pysat") and (options := optimal_options(plan))):
         raise UndecidedError
-    table = find_table(options, len(action), pomdp.actions, 1, int(effort * CONFLICTS) + 1)
+    observations = len(pomdp.percepts)
+    table = find_table(options, observations, pomdp.actions, 1, int(effort * CONFLICTS) + 1)
     if table is None:
         return None
-    return np.eye(pomdp.actions)[[table[0, each][0] for each in range(len(action))]]
+    return np.eye(pomdp.actions)[[table[0, each][0] for each in range(observations)]]
 
 
 def _descended(pomdp: POMDP, cap: int, effort: float) -> Reals | None:
@@ -111,6 +112,8 @@ def plan_success(problem: GoalModelProblem, witness: Witness | None, cap: int) -
     """The chance that a plan arrives within the cap, or 0 if that is past the budgets."""
     if isinstance(witness, BeliefPlan) and not witness.counts:
         mdp = witness.graph.mdp
+        if mdp.transitions.are_certain:
+            return _chance((distances(mdp)[mdp.starts] <= cap) @ mdp.start_probability)
         return memoryless_of(mdp, cap, np.eye(mdp.actions)[witness.steady.argmax(axis=1)]).success
     if witness is not None:
         with suppress(InexactError):

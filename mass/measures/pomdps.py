@@ -173,8 +173,11 @@ def _with_steps(
     memoryless = None
     if informed:
         cap = problem.conditions.cap or informed.cap
-        _, most = success_bounds(problem, Yardsticks(cap, witness=informed), 0, effort)
-        arrives = plan_success(problem, informed, cap) if goal.step else most
+        arrives = 1.0
+        if problem.conditions.cap and goal.step:
+            arrives = plan_success(problem, informed, cap) * (not informed.counts)
+        elif problem.conditions.cap:
+            _, arrives = success_bounds(problem, Yardsticks(cap, witness=informed), 0, effort)
         profile = replace(profile, informed_value=goal.value(informed.cost, arrives))
     if found.bounds:
         memoryless, needs_memory = best_memoryless(problem, found, effort)
