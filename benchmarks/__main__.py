@@ -15,6 +15,7 @@ SUITES = (
     "analysis",
     "optima",
     "solver",
+    "models",
     "rendering",
     "environments",
     "set_environments",

@@ -28,6 +28,7 @@ class Controller:
         conditions: Those under which it was made, as keywords of `mass.score`.
         steps: In a maze, the mean steps to food that it promises. It may take fewer.
         value: On a POMDP, the expected discounted reward that it promises. It may earn more.
+        estimated: Whether that promise is of a model that rests on a sample.
         actions: Their names, by number.
         observations: The name of each, with the percepts that count as it.
         notes: What its export had to say.
@@ -45,6 +46,7 @@ class Controller:
     conditions: Mapping[str, Any]
     steps: float | None = None
     value: float | None = None
+    estimated: bool = False
     actions: tuple[str, ...]
     observations: Mapping[str, tuple[Percept, ...]]  # in the machine's order, with any ANY last
     machine: Machine
@@ -89,6 +91,7 @@ class Controller:
     def summary(self) -> str:
         """Its problem, its size and its promise, on one line."""
         text = f"{printable(self.problem)}: {self.states:,} state{'s' * (self.states > 1)}"
+        text += ", in an estimated model" * self.estimated
         if self.steps is not None:
             return f"{text}, {_figures(self.steps, 4, ROUND_CEILING)} steps or fewer"
         if self.value is not None:

@@ -40,6 +40,7 @@ class _Document(_Label, kw_only=True, forbid_unknown_fields=True):
     conditions: dict[str, Any] = {}
     steps: float | None = None
     value: float | None = None
+    estimated: bool = False
     actions: Annotated[tuple[str, ...], Meta(min_length=1)]
     observations: dict[str, Annotated[tuple[tuple[_Number, ...], ...], Meta(min_length=1)]]
     mixtures: dict[str, dict[str, Annotated[float, Meta(ge=0)]]] = {}
@@ -53,7 +54,14 @@ def json_lines(controller: Controller) -> Iterator[str]:
     mixed = np.unique(machine.choice[machine.choice >= len(names)]).tolist()
     names |= {choice: f"mixture {number}" for number, choice in enumerate(mixed, 1)}
     head = {"format": FORMAT, "version": VERSION}
-    for key in ("problem", "conditions", "steps", "value", "actions"):
+    for key in (
+        "problem",
+        "conditions",
+        "steps",
+        "value",
+        *["estimated"] * controller.estimated,
+        "actions",
+    ):
         head[key] = getattr(controller, key)
     yield "{"
     yield from (f"{_text(key)}: {_text(value)}," for key, value in head.items())
@@ -124,6 +132,7 @@ def _controller(document: _Document) -> Controller:
         conditions=document.conditions,
         steps=document.steps,
         value=document.value,
+        estimated=document.estimated,
         actions=document.actions,
         observations=observations,
         machine=_machine(document, seen),

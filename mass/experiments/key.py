@@ -27,6 +27,7 @@ class TaskFacts:
     walk_cap: int | None = None
     knowledge_sampled: bool = False
     estimated: bool = False  # whether its model, and so each optimum, rests on a sample
+    optimum_error: float | None = None  # the standard error of φ* or the optimal value, if so
     # Where steps are counted.
     aliasing_type: str | None = None
     max_valency: int | None = None

@@ -89,7 +89,7 @@ def is_sampled(result: Result, metric: str) -> bool:
         return result.knowledge_sampled
     if metric in ("online_steps", "reward"):  # Each is the mean of some trials.
         return getattr(result, metric) is not None
-    return bool(result.sampled_runs) and metric in _OF_THE_FROZEN_POLICY
+    return bool(result.sampled_runs or result.estimated) and metric in _OF_THE_FROZEN_POLICY
 
 
 def is_capped(result: Result, metric: str) -> bool:

@@ -8,8 +8,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Final, cast
 
-import numpy as np
-
 from mass.controller.controller import Controller
 from mass.controller.document import read_controller
 from mass.defaults import MOST_EFFORT
@@ -17,16 +15,15 @@ from mass.errors import MazeError, blaming, check_count, check_range
 from mass.experiments.key import TaskKey
 from mass.experiments.results import Configuration, Result, Run, summarise
 from mass.experiments.run import TOLERANCE
-from mass.experiments.tasks import Task, task_of
+from mass.experiments.tasks import task_of
 from mass.learners.scoring.callables import Policy, check_policy, numbered
 from mass.learners.scoring.compiled import EvalSpec
 from mass.learners.scoring.controllers import check_fit
 from mass.learners.scoring.python import score_policy
 from mass.maze.sources import Source
 from mass.measures.bootstrap import standard_errors
-from mass.pomdp.named import tables_of
 from mass.problem.conditions import Conditions
-from mass.problem.problem import FiniteProblem, ModelProblem, Problem
+from mass.problem.problem import FiniteProblem, GoalModelProblem, ModelProblem
 from mass.problem.reading import Reading
 from mass.problem.sources import Subject, problems_of
 from mass.utils.escaping import printable
@@ -188,12 +185,17 @@ def score(
             task = (_kept_task if is_small else _last_task)(problem)
             rng = stream(seed, Use.MEASURING, task.stream)
             assert task.spec
-            own = numbered(policy, task.problem.interface)
+            own = numbered(policy, problem.interface)
             mean, error, cut_share, fall_share = score_policy(own, task.spec, rng, effort)
-            if problem.is_estimated:
-                error = hypot(error or 0, _error_of_model(own, task, rng, effort))
+            if isinstance(problem, ModelProblem) and problem.is_estimated:
+                # Replicates share their walks' random numbers, so a few will do for each.
+                share = effort if error is None else _LEAST_EFFORT * 10
+                capped = problem.with_default_cap(task.spec.cap)
+                error = hypot(error or 0, _error_of_model(own, capped, seed, share))
         facts = task.facts
-        success = round(1 - cut_share - fall_share, 12)
+        earned = None if task.counts_steps else mean
+        if isinstance(problem, GoalModelProblem):
+            earned = problem.goal.value(mean, round(1 - cut_share - fall_share, 12))
         scores.append(
             Score(
                 task=task.name,
@@ -201,13 +203,13 @@ def score(
                 run=run,
                 timestep=timestep,
                 steps=mean if task.counts_steps else None,
-                value=_earned(problem, mean, success) if task.counts_steps else mean,
+                value=earned,
                 exact=error is None,
                 error=error or 0.0,
                 cut_share=cut_share,
                 fall_share=fall_share if task.can_fall else None,
                 cap=task.problem.objective.cap,
-                estimated=facts.estimated,
+                estimated=problem.is_estimated,
                 phi_star=facts.phi_star,
                 phi_star_bounds=facts.phi_star_bounds,
                 optimal_value_bounds=facts.optimal_value_bounds,
@@ -220,19 +222,10 @@ def score(
     return scores[0] if is_file or not isinstance(maze, Iterable | PathLike) else scores
 
 
-def _earned(problem: Problem, steps: float, success: float) -> float | None:
-    """The expected reward in a model that is judged in steps, where it follows from those."""
-    goal = tables_of(problem.model).goal if isinstance(problem, ModelProblem) else None
-    return goal.value(steps, success) if goal else None
-
-
-def _error_of_model(policy: Policy, task: Task, rng: np.random.Generator, effort: float) -> float:
-    problem = task.problem
-    assert isinstance(problem, ModelProblem)
-
+def _error_of_model(policy: Policy, problem: ModelProblem, seed: int, effort: float) -> float:
     def figures(other: ModelProblem) -> dict[str, float]:
         spec = EvalSpec(other.pomdp, *problem.objective)
-        return {"mean": score_policy(policy, spec, rng, effort).mean}
+        return {"mean": score_policy(policy, spec, stream(seed, Use.MEASURING), effort).mean}
 
     return standard_errors(problem, figures)["mean"]
 

@@ -16,6 +16,7 @@ from mass.learners.core.learner import KnowledgeTest
 from mass.learners.scoring.compiled import EvalSpec
 from mass.maze.maze import Maze
 from mass.measures.analysis import quick_profile
+from mass.measures.bootstrap import optimum_error
 from mass.measures.optima import Yardsticks, yardsticks
 from mass.measures.values import Values, episode_values, model_values
 from mass.pomdp.model import POMDP, reachable
@@ -102,6 +103,7 @@ def _model_task(problem: ModelProblem, agents: Iterable[Agent] = ()) -> Task:
             _reward_facts(problem, "pomdp", values),
             discount=problem.objective.discount,
             forfeit=problem.objective.forfeit,
+            optimum_error=optimum_error(problem, values.witness, values.cap),
         ),
         stream=int(problem.digest[:8], 16),
         trials=MAZE_TRIALS,
@@ -117,7 +119,11 @@ def _goal_model_task(problem: GoalModelProblem, agents: Iterable[Agent] = ()) ->
     problem = problem.with_default_cap(found.cap)
     return Task(
         problem=problem,
-        facts=replace(_steps_facts(problem, "pomdp", found), phi=found.informed),
+        facts=replace(
+            _steps_facts(problem, "pomdp", found),
+            phi=found.informed,
+            optimum_error=optimum_error(problem, found.witness, found.cap),
+        ),
         stream=int(problem.digest[:8], 16),
         trials=MAZE_TRIALS,
         explore_cap=problem.conditions.cap or 4 * found.cap,

@@ -1,11 +1,17 @@
 """The standard errors of an estimated model's figures, by the bootstrap."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Final, TypeVar
 
 import numpy as np
 
+from mass.learners.scoring.compiled import EvalSpec, Score
+from mass.learners.scoring.controllers import controller_score
+from mass.learners.scoring.markov_chain import InexactError
+from mass.measures.controllers import controller_for
 from mass.problem.problem import ModelProblem
+from mass.solvers.witnesses import Witness
 from mass.utils.seeding import Use, stream
 
 REPLICATES: Final = 20
@@ -24,3 +30,32 @@ def standard_errors(
         if None not in (values := [each[name] for each in replicates]):
             errors[name] = float(f"{round(np.std(np.array(values), ddof=1), 10):.2g}")
     return errors
+
+
+def plan_scorer(
+    witness: Witness | None, problem: ModelProblem, cap: int
+) -> Callable[[ModelProblem], Score | None]:
+    """It scores the plan on a replicate. A slightly other model has nearly the same best plan."""
+    controller = witness and controller_for(witness, problem)
+    objective = problem.with_default_cap(cap).objective
+
+    def score(other: ModelProblem) -> Score | None:
+        if controller:
+            with suppress(InexactError):
+                return controller_score(controller, EvalSpec(other.pomdp, *objective))
+        return None
+
+    return score
+
+
+def optimum_error(problem: ModelProblem, witness: Witness | None, cap: int) -> float | None:
+    """None unless the model is an estimate."""
+    if not problem.is_estimated:
+        return None
+    scorer = plan_scorer(witness, problem, cap)
+
+    def figures(other: ModelProblem) -> dict[str, float | None]:
+        score = scorer(other)
+        return {"optimum": score and score.mean}
+
+    return standard_errors(problem, figures).get("optimum")

@@ -51,6 +51,7 @@ def named(problem: FiniteProblem, machine: Machine, numbering: Numbering) -> Con
     return Controller(
         problem=problem.name.encode(errors="backslashreplace").decode(),
         conditions=plain(problem.conditions.changed() | unusual(problem.in_force.record())),
+        estimated=problem.is_estimated,
         actions=tuple(problem.spaces.actions),
         observations={name: tuple(percepts[n]) for name, n in zip(names, numbers, strict=True)},
         machine=reduced(machine._replace(seen=seen.astype(np.int32))),

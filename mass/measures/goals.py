@@ -22,7 +22,7 @@ from mass.solvers.exact.backward_induction import optimal_options
 from mass.solvers.hsvi import memoryless as descent
 from mass.solvers.hsvi.costs import bracket
 from mass.solvers.hsvi.enemies import discounted
-from mass.solvers.hsvi.horizon import memoryless_within
+from mass.solvers.hsvi.horizon import memoryless_within, unaware
 from mass.solvers.hsvi.optima import greedy_policy, is_closed, is_within_reach, optima, rounded
 from mass.solvers.hsvi.policy_evaluation import evaluation_work, informed_q
 from mass.solvers.informed import WORK, informed_q_within
@@ -30,6 +30,7 @@ from mass.solvers.witnesses import BeliefPlan, Witness, witness_of
 from mass.utils.seeding import Use, stream
 
 _FEWEST_POLICIES: Final = 150  # that the descent evaluates, up to the highest effort
+_MOST_COPIES: Final = 2000  # states times steps
 _SLIGHT: Final = 1e-4  # what a discount takes off over the whole cap
 
 
@@ -104,7 +105,15 @@ def _descended(pomdp: POMDP, cap: int, effort: float) -> Reals | None:
     work = _FEWEST_POLICIES * evaluation_work(len(model.cost), len(model.transitions.outcome))
     effort *= np.clip(work / descent.WORK, 1, MOST_EFFORT)
     guess = greedy_policy(model, informed_q(model))
-    found = descent.best_stochastic_policy(model, stream(0, Use.PLANNING), effort, [guess])
+    rng = stream(0, Use.PLANNING)
+    found = descent.best_stochastic_policy(model, rng, effort, [guess])
+    if (
+        found and cap * pomdp.nonterminal <= _MOST_COPIES
+    ):  # A discount is a poor guide to a low cap.
+        guesses = [guess, found.probability]
+        timed = descent.best_stochastic_policy(unaware(pomdp, Objective(cap)), rng, effort, guesses)
+        policies = [each.probability for each in (found, timed) if each]
+        return min(policies, key=lambda each: memoryless_of(pomdp, cap, each).steps)
     return found and found.probability
 
 
@@ -113,7 +122,7 @@ def plan_success(problem: GoalModelProblem, witness: Witness | None, cap: int) -
     if isinstance(witness, BeliefPlan) and not witness.counts:
         mdp = witness.graph.mdp
         if mdp.transitions.are_certain:
-            return _chance((distances(mdp)[mdp.starts] <= cap) @ mdp.start_probability)
+            return _chance(mdp.start_probability[distances(mdp)[mdp.starts] <= cap].sum())
         return memoryless_of(mdp, cap, np.eye(mdp.actions)[witness.steady.argmax(axis=1)]).success
     if witness is not None:
         with suppress(InexactError):
@@ -135,8 +144,8 @@ def success_bounds(
     most = 1.0
     if q is not None:
         most = _chance(-q[pomdp.starts].min(axis=1) @ pomdp.start_probability)
-        if is_exact:
-            return most, most
+    if is_exact:
+        return (reached if q is None else most), most
     if not is_closed(reached, most) and is_within_reach(problem.pomdp, effort):
         discount = exp(-_SLIGHT / found.cap)
         models = bracket(arriving(problem.pomdp), discount)

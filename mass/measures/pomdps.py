@@ -1,19 +1,14 @@
 """The measures of a general POMDP."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Final
 
 import numpy as np
 
 from mass.kernels.arrays import Flags
-from mass.learners.scoring.compiled import EvalSpec, Score
-from mass.learners.scoring.controllers import controller_score
-from mass.learners.scoring.markov_chain import InexactError
-from mass.measures.bootstrap import standard_errors
-from mass.measures.controllers import controller_for
+from mass.measures.bootstrap import plan_scorer, standard_errors
 from mass.measures.goals import (
     Memoryless,
     best_memoryless,
@@ -26,12 +21,11 @@ from mass.measures.profile import as_plain
 from mass.measures.values import model_values
 from mass.pomdp.model import entry_rows
 from mass.pomdp.named import POMDPModel, origins_of, pomdp_of, tables_of
-from mass.pomdp.tables import Goal
 from mass.problem.problem import GoalModelProblem, ModelProblem
 from mass.solvers.exact.backward_induction import informed_plan
 from mass.solvers.hsvi.optima import is_closed
 from mass.solvers.informed import best_actions
-from mass.solvers.witnesses import SearchedPlan, Witness
+from mass.solvers.witnesses import BeliefPlan, SearchedPlan
 
 MOST_LISTED_STATES: Final = 10_000
 
@@ -150,7 +144,7 @@ def _with_values(
     )
     if problem.is_estimated:
         memoryless = None if values.policy is None else SearchedPlan(0, None, values.policy)
-        scorers = [_scorer(each, problem, values.cap) for each in (values.witness, memoryless)]
+        scorers = [plan_scorer(each, problem, values.cap) for each in (values.witness, memoryless)]
 
         def figures(other: ModelProblem) -> dict[str, float | None]:
             best, plain = (score and score.mean for score in (each(other) for each in scorers))
@@ -165,20 +159,13 @@ def _with_values(
 def _with_steps(
     profile: POMDPProfile, problem: GoalModelProblem, quick: bool, effort: float
 ) -> tuple[POMDPProfile, Flags | None]:
-    goal = tables_of(problem.model).goal
-    assert goal is not None
+    goal = problem.goal
     informed = informed_plan(problem, effort)
     profile = replace(profile, counts_steps=True, phi=informed and informed.cost)
     found = Yardsticks(problem.objective.cap) if quick else yardsticks(problem, effort)
     memoryless = None
     if informed:
-        cap = problem.conditions.cap or informed.cap
-        arrives = 1.0
-        if problem.conditions.cap and goal.step:
-            arrives = plan_success(problem, informed, cap) * (not informed.counts)
-        elif problem.conditions.cap:
-            _, arrives = success_bounds(problem, Yardsticks(cap, witness=informed), 0, effort)
-        profile = replace(profile, informed_value=goal.value(informed.cost, arrives))
+        profile = replace(profile, informed_value=_informed_value(problem, informed, effort))
     if found.bounds:
         memoryless, needs_memory = best_memoryless(problem, found, effort)
         arrives = plan_success(problem, found.witness, found.cap)
@@ -214,11 +201,24 @@ def _with_steps(
     return profile, informed and informed.steady
 
 
+def _informed_value(problem: GoalModelProblem, informed: BeliefPlan, effort: float) -> float | None:
+    """Where steps are free, the best chance of arriving gives it. Elsewhere the plan's does."""
+    goal = problem.goal
+    if not (cap := problem.conditions.cap):
+        return goal.value(informed.cost, 1)
+    if goal.step:
+        return goal.value(
+            informed.cost, 0 if informed.counts else plan_success(problem, informed, cap)
+        )
+    lower, upper = success_bounds(problem, Yardsticks(cap, witness=informed), 0, effort)
+    return goal.value(informed.cost, lower) if lower == upper else None
+
+
 def _errors_in_steps(
     problem: GoalModelProblem, found: Yardsticks, memoryless: Memoryless | None, effort: float
 ) -> dict[str, float]:
-    goal = tables_of(problem.model).goal or Goal()
-    scorer = _scorer(found.witness, problem, found.cap)
+    goal = problem.goal
+    scorer = plan_scorer(found.witness, problem, found.cap)
 
     def figures(other: GoalModelProblem) -> dict[str, float | None]:
         informed = informed_plan(other, effort)
@@ -228,6 +228,7 @@ def _errors_in_steps(
         plain = memoryless and memoryless_of(other.pomdp, found.cap, memoryless.policy)
         return {
             "phi": informed and informed.cost,
+            "informed_value": informed and _informed_value(other, informed, effort),
             "phi_star": steps,
             "success": success,
             "optimal_value": goal.value(steps, success),
@@ -237,22 +238,6 @@ def _errors_in_steps(
         }
 
     return standard_errors(problem, figures)
-
-
-def _scorer(
-    witness: Witness | None, problem: ModelProblem, cap: int
-) -> Callable[[ModelProblem], Score | None]:
-    """It scores the plan on a replicate. A slightly other model has nearly the same best plan."""
-    controller = witness and controller_for(witness, problem)
-    objective = problem.with_default_cap(cap).objective
-
-    def score(other: ModelProblem) -> Score | None:
-        if controller:
-            with suppress(InexactError):
-                return controller_score(controller, EvalSpec(other.pomdp, *objective))
-        return None
-
-    return score
 
 
 def _with_errors(profile: POMDPProfile, errors: dict[str, Any]) -> POMDPProfile:

@@ -23,6 +23,7 @@ MOST_BYTES: Final = 1_000_000_000  # that the states may take, at effort 1
 MOST_ACTIONS: Final = 1000
 # In place of the next state: an end that pays, and any other.
 _ENDS: Final = {-1: "goal", -2: "end"}
+_MOST_REPEATS: Final = 2000
 _SHAPE: Final = "a list of (probability, next_state, reward, terminated)"
 
 
@@ -82,6 +83,7 @@ def function_model(
     """What `POMDPModel.from_function` gives."""
     given = _actions_of(actions)
     found = enumerated(start, step, observe, given, Limit(MOST_STATES, effort))
+    _check_repeats([*found.states], given, step, observe)
     are_numbers = all(isinstance(each, Integral) for each in given)
     if not are_numbers and _ignores_actions(found.tables):
         raise MazeError(
@@ -107,6 +109,28 @@ def _actions_of(actions: Any) -> list[Any]:
             f"actions must be a count, or 1 to {MOST_ACTIONS:,} different names, not {brief(given)}"
         )
     return given
+
+
+def _check_repeats(
+    states: list[Any], actions: list[Any], step: Step, observe: Callable[[Any], Any]
+) -> None:
+    """Refuse functions that draw their own random numbers, since one draw would pass for all."""
+
+    def outcomes(state: Any, action: Any) -> list[object]:
+        return [(p, None if ends else to, r, ends) for p, to, r, ends in step(state, action)]
+
+    rows = len(states) * len(actions)
+    for row in np.linspace(0, rows, min(_MOST_REPEATS, 100 * rows), endpoint=False, dtype=int):
+        state, action = states[row // len(actions)], actions[row % len(actions)]
+        for name, call, given in (
+            ("step", outcomes, (state, action)),
+            ("observe", observe, (state,)),
+        ):
+            if call(*given) != call(*given):
+                raise MazeError(
+                    f"{_call_text(name, *given)} gives another answer each time; have it give "
+                    "every outcome with its probability, and not draw one"
+                )
 
 
 def _ignores_actions(tables: Tables) -> bool:
@@ -189,7 +213,10 @@ class _Lister:
         except Exception as error:
             raise failure(_call_text("observe", state), error) from error
         if isinstance(shown, Mapping):
-            chances = _checked(shown, _call_text("observe", state))
+            try:
+                chances = _checked(shown, _call_text("observe", state))
+            except MazeError as error:
+                raise MazeError(f"{error}; an observation of several parts is a tuple") from None
         else:
             try:
                 chances = {shown: 1.0}

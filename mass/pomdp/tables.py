@@ -107,8 +107,8 @@ class Tables(NamedTuple):
 def goal_of(tables: Tables) -> Goal | None:
     """None unless the rewards ask for nothing but to arrive.
 
-    Either all steps cost the same and all ends pay the same, or else steps are free, and those
-    ends that pay anything pay the same.
+    Either all steps cost the same and all ends pay the same, and no less. Or else steps are free,
+    and those ends that pay anything pay the same.
     """
     is_end = tables.is_end
     counts = tables.by_entry(tables.is_met & ~is_end)
@@ -119,7 +119,7 @@ def goal_of(tables: Tables) -> Goal | None:
         return None
     if steps[0] == 0:
         arrivals = [each for each in arrivals if each]
-    if len(arrivals) != 1 or (steps[0] == 0 and arrivals[0] < 0):
+    if len(arrivals) != 1 or arrivals[0] < steps[0]:
         return None
     return Goal(arrivals[0] - steps[0], steps[0])
 

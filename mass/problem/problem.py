@@ -26,7 +26,7 @@ from mass.maze.world import (
     stuck_cap,
 )
 from mass.pomdp.interface import Interface, name_of
-from mass.pomdp.model import POMDP, Percept, Spaces, distances
+from mass.pomdp.model import POMDP, Percept, Spaces, distances, explicit
 from mass.pomdp.named import (
     POMDPModel,
     check_finite,
@@ -39,12 +39,22 @@ from mass.pomdp.named import (
 )
 from mass.pomdp.of_maze import maze_pomdp, maze_spaces
 from mass.pomdp.sampling import EnvState, PythonEnv, env_states
-from mass.problem.conditions import CONDITIONS, MAZE_RULES, MODEL_RULES, NOISES, Conditions
+from mass.pomdp.tables import Goal
+from mass.problem.conditions import (
+    CONDITIONS,
+    MAZE_RULES,
+    MODEL_RULES,
+    MOST_CAP,
+    NOISES,
+    Conditions,
+)
 from mass.utils.settings import Settings, plain
 
 Envs = Generator[EnvState | PythonEnv, None, None]
 
 _LONGEST_HORIZON: Final = 20_000
+_MOST_WEIGHED: Final = 400_000_000  # transitions times steps
+_NOTHING: Final = 1e-9
 # A result's identity has these already: in the world's digest or its settings, or as its cap.
 _IDENTIFIED_APART: Final = (*MAZE_RULES, "reachable_only", "cap")
 
@@ -351,17 +361,22 @@ class ModelProblem(FiniteProblem):
 class GoalModelProblem(ModelProblem, GoalProblem):
     """Reaching the goal of a model in few steps.
 
-    Where a walk can fail the cap is the price of that, so it is fixed whatever the optimum.
+    Where a walk can fail the cap is the price of that, so no search has a say in it.
     """
 
     def __init__(self, model: POMDPModel, conditions: Conditions) -> None:
         super().__init__(model, conditions)
         if self.has_enemies and not self.conditions.cap:
-            self.conditions = replace(conditions, cap=max(EPISODE_CAP, self.objective.cap))
+            cap = _time_to_arrive(self.pomdp, max(EPISODE_CAP, self.objective.cap))
+            self.conditions = replace(conditions, cap=cap)
 
     @cached_property
     def distance(self) -> Indices:
         return np.minimum(distances(self.pomdp), UNREACHABLE).astype(np.int32)
+
+    @property
+    def goal(self) -> Goal:
+        return tables_of(self.model).goal or Goal()
 
     @property
     def is_risky(self) -> bool:
@@ -371,6 +386,22 @@ class GoalModelProblem(ModelProblem, GoalProblem):
     def objective(self) -> Objective:
         distance = self.distance
         return Objective(self.cap or walk_cap(int(distance[distance < UNREACHABLE].max())))
+
+
+def _time_to_arrive(pomdp: POMDP, cap: int) -> int:
+    """The cap, doubled until a further step adds nothing to an informed agent's chance."""
+    outcome, probability, first = explicit(pomdp.transitions)
+    if pomdp.transitions.are_certain:
+        return cap
+    chance = pomdp.is_goal.astype(float)
+    for steps in range(1, min(MOST_CAP, _MOST_WEIGHED // len(outcome))):
+        ahead = np.add.reduceat(probability * chance[outcome], first[:-1])
+        best = ahead.reshape(-1, pomdp.actions).max(axis=1)
+        if steps * (best - chance[: len(best)]).max() <= _NOTHING:
+            break
+        chance[: len(best)] = best
+        cap *= 2 if steps == cap else 1
+    return min(cap, MOST_CAP)
 
 
 def model_problem(model: POMDPModel, conditions: Conditions) -> ModelProblem:

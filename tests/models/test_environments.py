@@ -83,7 +83,10 @@ def test_a_score_and_a_result_on_an_estimate_say_so(slippery):
     assert (score.exact, score.estimated, 0 < score.error < 0.1) == (False, True, True)
     assert "φ* ≈" in repr(score)
     results = mass.evaluate(slippery, "random", runs=2, trials=4, jobs=1)
-    assert "≈8." in mass.tabulate(results)
+    assert re.search(r"≈8\.\d\d ±0\.0\d +≈", mass.tabulate(results))
+    assert mass.compare(results)[0].sampled
+    assert "in an estimated model" in repr(mass.export(slippery, "plan.json"))
+    assert mass.load("plan.json").estimated
 
 
 def test_values_have_their_errors_too(slippery):
@@ -130,6 +133,34 @@ def test_a_rare_draw_from_another_generator_is_noticed():
     assert modelled(Rare()).estimated
 
 
+def test_a_generator_that_cannot_be_seen_is_sampled():
+    class Elsewhere(Doors):
+        def slips(self, rng=np.random.default_rng(0)):  # noqa: B008
+            return rng.random() < 0.2
+
+    profile = mass.analyze(modelled(Elsewhere()))
+    assert (profile.estimated, profile.phi_star) == (True, pytest.approx(8.5, abs=0.15))
+
+
+def test_rewards_that_vary_are_taken_as_their_mean():
+    profile = mass.analyze(modelled(NoisyPay()))
+    assert profile.optimal_value == pytest.approx(10.5, abs=4 * profile.optimal_value_error)
+
+
+@pytest.mark.parametrize("limit", [1, 2, 3, 4])
+def test_chance_at_the_limit_on_steps_is_no_parting(limit):
+    lake = gymnasium.make("FrozenLake-v1", desc=["SG", "FH"], max_episode_steps=limit)
+    exact = mass.analyze(POMDPModel.from_gymnasium(lake)).optimal_value
+    sampled = mass.analyze(modelled(lake, lambda env: env.unwrapped.s)).optimal_value
+    assert sampled == pytest.approx(exact, abs=0.04)
+
+
+def test_a_stack_of_frames_is_honoured_where_steps_are_sampled():
+    lake = gymnasium.make("FrozenLake-v1", desc=["SFG"], is_slippery=False)
+    model = POMDPModel.from_gymnasium(wrappers.FrameStackObservation(lake, 3))
+    assert mass.analyze(model).phi_star == 2
+
+
 class Tiring(Doors):
     def step(self, action):
         observation, reward, terminated, *rest = super().step(action)
@@ -140,6 +171,17 @@ class Fading(Doors):
     def step(self, action):
         observation, reward, *rest = super().step(action)
         return observation, reward / self.steps, *rest
+
+
+class NoisyPay(Doors):
+    def step(self, action):
+        observation, reward, terminated, *rest = super().step(action)
+        return (
+            observation,
+            terminated * (1 + 9 * reward + self.np_random.random()),
+            terminated,
+            *rest,
+        )
 
 
 class Windy(Doors):
@@ -159,6 +201,7 @@ class Windy(Doors):
             "at step 40 .* the environment ends, paying 0, and the model never",
         ),
         (Fading(), whole_state, r"the environment pays 0\.\d+, and the model pays 0\.3333"),
+        (NoisyPay(), lambda env: env.state[0], r"pays \d\.\d+ on average, and the model"),
         (Windy(), whole_state, r"has done so \d+ times in \d+, and the model gives that a chance"),
     ],
 )

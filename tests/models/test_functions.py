@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from itertools import product
+from itertools import count, product
 from pathlib import Path
 
 import gymnasium
@@ -15,6 +15,9 @@ from hypothesis import strategies as st
 import mass
 from mass import MazeError, POMDPModel
 from tests.worlds import doors, doors_observe, doors_step
+
+COUNTER = count()
+OTHER_DOOR = {"up": "down", "down": "up"}
 
 
 def reader(observation, last_action, memory):
@@ -84,6 +87,38 @@ def test_a_penalty_is_judged_by_value():
 
     profile = mass.analyze(doors(step))
     assert (profile.counts_steps, profile.optimal_value) == (False, pytest.approx(4))
+
+
+def test_an_end_that_costs_more_than_a_step_is_no_goal():
+    profile = mass.analyze(corridor(2, -1, -100), horizon=10)
+    assert (profile.counts_steps, profile.optimal_value) == (False, -10)
+
+
+def test_the_default_cap_leaves_the_chance_of_arriving_as_it_is():
+    def step(state, action):
+        return [(1, state, 0, True)] if action else [(0.001, 0, 1, True), (0.999, 0, 0, False)]
+
+    profile = mass.analyze(POMDPModel.from_function({0: 1}, step, str, 2))
+    assert (profile.success, profile.optimal_value) == (1, 1)
+    assert profile.phi_star == pytest.approx(1000)
+
+
+def test_models_with_the_same_tables_keep_their_own_observations():
+    swapped = doors(observe=lambda state: doors_observe((state[0], OTHER_DOOR[state[1]])))
+    assert [mass.score(reader, each).fall_share for each in (doors(), swapped)] == [0, 1]
+
+
+def test_a_name_that_is_a_tuple_is_not_taken_for_probabilities():
+    def step(cell, move):
+        return [(1, max(cell + move[1], 0), -1, cell + move[1] == 2)]
+
+    model = POMDPModel.from_function({0: 1}, step, str, [(0, 1), (0, -1)])
+    assert mass.score(lambda *_: ((0, 1), None), model).steps == 2
+
+
+def test_learners_are_compared_by_their_steps():
+    results = mass.evaluate(corridor(3), ["random", "q-learning"], runs=2, trials=20, jobs=1)
+    assert mass.compare(results)[0].metric == "correctness"
 
 
 def test_slips_by_hand():
@@ -234,6 +269,8 @@ def test_states_that_grow_are_refused_by_their_memory(monkeypatch):
         ({"step": lambda s, a: 1 / 0}, "step(0, 0) raised ZeroDivisionError: division by zero"),
         ({"observe": lambda s: [s]}, "observe(0) gave [0], which cannot be hashed"),
         ({"observe": lambda s: {"x": 3}}, "the probabilities of observe(0) sum to 3, not 1"),
+        ({"observe": lambda s: next(COUNTER) % 2}, "observe(0) gives another answer each time"),
+        ({"step": lambda s, a: [(1, 1, next(COUNTER), True)]}, "step(0, 0) gives another answer"),
         ({"actions": 0}, "actions must be a whole number from 1"),
         ({"actions": ["a", "a"]}, "different names"),
         ({"actions": {"a", "b"}}, "actions must be in order"),

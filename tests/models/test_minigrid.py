@@ -83,7 +83,7 @@ def test_with_a_discount_the_goal_pays_1():
     [
         (wrappers.FullyObsWrapper, 4.5),
         (wrappers.ImgObsWrapper, 6),
-        (lambda env: wrappers.ViewSizeWrapper(env, 3), 10),
+        (lambda env: wrappers.ViewSizeWrapper(env, 3), 8.25),
     ],
 )
 def test_wrappers_of_the_observation_are_honoured(wrap, steps):
@@ -131,9 +131,9 @@ def test_the_commands_take_its_id(run):
     assert "The best policy takes 6.00 steps, and earns 0.978. No policy without memory" in said
     assert run("export", id, "-o", "task.POMDP").exit_code == 0
     assert mass.analyze("task.POMDP").phi_star == 6
-    settings = ["--set", "agent_view_size=3", "--runs", 2, "--trials", 4, "--format", "json"]
+    settings = ["--set", "size=9", "--runs", 2, "--trials", 4, "--format", "json"]
     [result] = json.loads(run("evaluate", id, "--agent", "random", *settings).stdout)
-    assert (result["phi_star"], result["task_settings"]) == (10, {"agent_view_size": 3})
+    assert (result["phi_star"], result["task_settings"]) == (pytest.approx(43 / 6), {"size": 9})
 
 
 def test_the_report_is_current_and_names_every_task(run, monkeypatch):
@@ -150,3 +150,11 @@ def test_the_report_is_current_and_names_every_task(run, monkeypatch):
         "| it has more than 20,000 states | FourRooms-v0" in Path("fresh/minigrid.md").read_text()
     )
     assert len(stored.keys() & task_ids()) > 70  # Releases of Minigrid differ by a few.
+
+
+@pytest.mark.filterwarnings("ignore:.*A seed has been passed")
+def test_a_layout_that_a_seed_fixes_is_modelled():
+    env = wrappers.ReseedWrapper(make("DoorKey-5x5"), seeds=[1])
+    model = POMDPModel.from_gymnasium(env)
+    assert not model.estimated
+    assert mass.analyze(model).phi_star == episode(mass.expert(model), env, None)[0]

@@ -120,7 +120,7 @@ def all_estimates(
 
 
 def _usual_metrics(result: Result) -> Sequence[str]:
-    if result.aliasing_type:
+    if result.aliasing_type or (result.task_kind == "pomdp" and result.main_metric != "value"):
         return _ON_MAZES
     if result.main_metric == "value":
         return "value", "rules", "trial_seconds"

@@ -9,6 +9,7 @@ from collections.abc import Hashable
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import fields, is_dataclass
+from enum import Enum
 from typing import Any, Final
 
 import numpy as np
@@ -16,7 +17,7 @@ import numpy as np
 from mass.controller.controller import Controller
 from mass.errors import MazeError, brief
 from mass.learners.scoring.compiled import EvalSpec, Score
-from mass.pomdp.interface import Interface, OwnInterface, Wrapped
+from mass.pomdp.interface import Interface, OwnInterface, Wrapped, name_of
 from mass.pomdp.interface import Policy as Policy
 from mass.pomdp.model import Percept
 
@@ -74,8 +75,9 @@ def numbered(policy: Policy, interface: Interface) -> Policy:
 
 
 def _numbered_choice(choice: Any, interface: OwnInterface) -> int | list[float]:
-    if isinstance(choice, str):
-        return interface.number(choice)
+    is_named = isinstance(choice, tuple | float | Enum) and name_of(choice) in interface.names
+    if is_named or isinstance(choice, str):
+        return interface.number(name_of(choice))
     with suppress(TypeError, ValueError):
         if (given := _as_array(choice)).size == 1 and given.dtype.kind in "iub":
             choice = int(given.item())

@@ -17,16 +17,14 @@ from warnings import catch_warnings
 
 import gymnasium
 import numpy as np
-from gymnasium import wrappers
 from gymnasium.envs.registration import EnvSpec
-from gymnasium.wrappers import TimeLimit
 
 from mass.errors import MazeError
 from mass.kernels.arrays import Offsets
 from mass.maze.noise import NO_NOISE, slips_of
 from mass.pomdp.gym.discretiser import Bounds, Discretiser, numbers_of
 from mass.pomdp.gym.snapshots import Env, layers_of
-from mass.pomdp.gym.worlds import step_limit
+from mass.pomdp.gym.worlds import HARMLESS, step_limit
 from mass.pomdp.model import POMDP, Distributions, Percept, Spaces, entries
 from mass.pomdp.sampling import Outcome
 from mass.utils.fingerprints import fingerprint
@@ -36,12 +34,6 @@ _MOST_ACTIONS: Final = 10_000
 _PROBING_STEPS: Final = 200
 _MOST_ROWS: Final = 200_000
 _CHECKED_STEPS: Final = 2000
-_HARMLESS: Final = (
-    TimeLimit,
-    wrappers.OrderEnforcing,
-    wrappers.PassiveEnvChecker,
-    wrappers.RecordEpisodeStatistics,
-)
 
 
 class _Probe(NamedTuple):
@@ -145,7 +137,7 @@ class GymAdapter:
         """What it says of itself, if anything. `follows` checks that."""
         with closing(self._make()) as env:
             *outer, inner = layers_of(env)
-            if all(type(each) in _HARMLESS for each in outer):
+            if all(type(each) in HARMLESS for each in outer):
                 with suppress(AttributeError, LookupError, TypeError, ValueError):  # It has none.
                     return _table_of(inner, _Episodes(env, self.discretiser).percept)
         return None

@@ -7,6 +7,7 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from mass.errors import MazeError
+from mass.kernels.arrays import Reals
 from mass.pomdp.enumeration import Enumeration
 from mass.pomdp.gym.stepping import Situation, Stepper
 from mass.pomdp.interface import name_of
@@ -16,6 +17,8 @@ from mass.utils.progress import progress
 FEWEST_STEPS: Final = 12_000  # or two for each state, if that is more
 _EVIDENCE: Final = 25  # a log-likelihood ratio that chance gives once in a hundred billion
 _NEW: Final = -1  # in place of any outcome that the model does not have
+_CUT: Final = -2  # in place of any that is no end, at the limit on steps
+_BATCH: Final = 30  # rewards, between tests of their mean
 _NAMED_ACTIONS: Final = 8
 
 
@@ -60,6 +63,7 @@ class _Checker:
         self._seed = 0
         self._history: list[int] = []
         self._seen = defaultdict[int | None, Counter[int]](Counter)  # by row, or None for starts
+        self._paid = defaultdict[tuple[int, int], list[float]](list)  # by row and outcome
         self._tried = np.zeros((len(tables.start), tables.actions))
         rows = entry_rows(tables.transitions)
         target = tables.transitions.outcome
@@ -101,28 +105,37 @@ class _Checker:
         self._history.append(action)
         self.steps += 1
         observation, reward, terminated, truncated = self._world.step(action, len(self._history))
-        if truncated and not terminated:
-            return None
+        rows = self._tables.transitions
+        row = state * len(self._actions) + number
+        ends = len(self._found.states)
+        text: object
         if terminated:
             kind = "goal" if reward > 0 else "end"
-            ends = self._found.ends
-            after = len(self._found.states) + ends.index(kind) if kind in ends else _NEW
-            text: object = f"ends, paying {reward:g}"
+            after = ends + self._found.ends.index(kind) if kind in self._found.ends else _NEW
+            text = f"ends, paying {reward:g}"
+        elif truncated:  # Where it has led no longer matters, and the model may not know.
+            after = _CUT
+            text = "goes on"
         else:
             following = self._situation(observation)
             after = self._found.states.get(following, _NEW)
             text = self._text(following)
-        rows = self._tables.transitions
-        row = state * len(self._actions) + number
-        own = [each for each in entries(rows, row) if rows.outcome[each] == after]
-        chance = sum(rows.probability[each] for each in own)
+        own = np.array(entries(rows, row))
+        targets = rows.outcome[own]
+        own = own[targets < ends if after == _CUT else targets == after]
         tries = self._stepper.tries(situation, action)
-        self._weigh(row, after, chance, tries, text, situation)
-        rewards = self._tables.reward[own].tolist()
-        varies = tries and len(rewards) > 1
-        if own and not varies and not any(isclose(reward, r, abs_tol=1e-12) for r in rewards):
-            self._part(f"pays {reward:.9g}", f"pays {rewards[0]:.9g}", situation)
-        return (following, after) if own and not terminated else None
+        paid = _Rewards(self._tables.reward[own], rows.probability[own], tries)
+        if len(own) and not paid.allows(reward):
+            text = f"pays {reward:.9g}"
+            if not tries:
+                self._part(text, f"pays {paid.values[0]:.9g}", situation)
+            own = own[:0]
+        self._weigh(row, after, rows.probability[own].sum(), tries, text, situation)
+        if len(own) > 1:
+            (seen := self._paid[row, after]).append(reward)
+            if len(seen) % _BATCH == 0 and paid.differ_from(seen):
+                self._part(f"pays {np.mean(seen):.4g} on average", f"{paid.mean:.4g}", situation)
+        return (following, after) if len(own) and not (terminated or truncated) else None
 
     def _weigh(
         self,
@@ -138,7 +151,8 @@ class _Checker:
         seen[key := outcome if chance else _NEW] += 1
         if not (chance or tries):
             self._part(text, "never does", before)
-        if _evidence(seen[key], seen.total(), chance, tries) > _EVIDENCE:
+        is_often = seen[key] > chance * seen.total()
+        if is_often and _evidence(seen[key], seen.total(), chance, tries) > _EVIDENCE:
             often = f"has done so {seen[key]} times in {seen.total()}"
             self._part(f"{text}, and {often}", f"gives that a chance of {chance:.2g}", before)
 
@@ -160,8 +174,33 @@ class _Checker:
             )
         raise PartingError(
             f"the model and the environment part at {place}: the environment {does}, and the "
-            f"model {model_does}; the state must hold all that matters to what follows"
+            f"model {model_does}; state(env) must give all that matters to what follows"
         )
+
+
+class _Rewards(NamedTuple):
+    """What the model pays for one outcome."""
+
+    values: Reals
+    chances: Reals
+    tries: int
+
+    @property
+    def mean(self) -> float:
+        return float(np.average(self.values, weights=self.chances))
+
+    def allows(self, reward: float) -> bool:
+        """A sample of rewards that vary cannot have shown them all."""
+        if self.tries and len(self.values) > 1:
+            return True
+        return any(isclose(reward, each, abs_tol=1e-12) for each in self.values.tolist())
+
+    def differ_from(self, seen: list[float]) -> bool:
+        """By Welch's test, with no less spread in what was seen than the model has."""
+        variance = np.average((self.values - self.mean) ** 2, weights=self.chances)
+        spread = max(np.var(seen), variance) / len(seen)
+        spread += variance / (self.tries * self.chances.sum()) if self.tries else 0
+        return bool((np.mean(seen) - self.mean) ** 2 > 4 * _EVIDENCE * spread + 1e-18)
 
 
 class _Description(NamedTuple):

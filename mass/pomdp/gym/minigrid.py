@@ -73,7 +73,7 @@ class MinigridWorld(HiddenWorld):
         def place_at_once(
             obj: Any, top: Any = None, size: Any = None, reject_fn: Any = None, max_tries: Any = inf
         ) -> Any:
-            if not draws.is_scripted:
+            if not (draws.is_scripted and core.np_random is draws):
                 return place_obj(core, obj, top, size, reject_fn, max_tries)
             places = _places(core.grid, top, size)
             agent = core.agent_pos is not None and tuple(core.agent_pos)

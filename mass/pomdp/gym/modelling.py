@@ -1,7 +1,7 @@
 """`POMDPModel.from_gymnasium`: an environment's states are listed, and the model is checked."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import closing, redirect_stdout, suppress
 from operator import attrgetter
 from pathlib import Path
@@ -30,12 +30,13 @@ from mass.pomdp.gym.stepping import (
     TableStepper,
 )
 from mass.pomdp.gym.worlds import HiddenWorld, TabledWorld
-from mass.pomdp.interface import OwnInterface
+from mass.pomdp.interface import OwnInterface, hashable
 from mass.pomdp.named import POMDPModel
 from mass.utils.importing import ONE_AT_A_TIME
 from mass.utils.seeding import Use, stream
 
 MOST_STATES: Final = 10_000  # at effort 1
+_REPEATED_STEPS: Final = 3000
 _FIRST_TRIES: Final = 20  # enough to tell how many steps have to be sampled
 
 
@@ -111,21 +112,46 @@ class _Modeller:
         if isinstance(self._world, TabledWorld):
             with suppress(PartingError, AttributeError, LookupError, TypeError):
                 return self._check(*self._enumerate(TableStepper))
-        found, stepper = self._by_snapshots(_FIRST_TRIES)
+        try:
+            return self._check(*self._stepped(samples_all=False))
+        except PartingError:
+            if self._repeats_itself():
+                raise
+        return self._check(*self._stepped(samples_all=True))
+
+    def _repeats_itself(self) -> bool:
+        """Whether a seed fixes what some random actions bring."""
+        actions = self._rng.choice(self._world.actions, _REPEATED_STEPS).tolist()
+        return self._course(actions) == self._course(actions)
+
+    def _course(self, actions: list[int]) -> list[Hashable]:
+        env = self._world.env
+        course = list[Hashable]()
+        with self._snapshots.borrowing():
+            env.reset(seed=0)
+            for action in actions:
+                observation, reward, terminated, truncated, _ = env.step(action)
+                course.append((hashable(observation), float(reward), self._world.state(observation)))
+                if terminated or truncated:
+                    env.reset()
+        return course
+
+    def _stepped(self, samples_all: bool) -> tuple[Enumeration, Stepper]:
+        found, stepper = self._by_snapshots(_FIRST_TRIES, samples_all)
         if stepper.sampled_steps:
             tries = max(self._effort, 1) * min(MOST_TRIES, MOST_STEPS / stepper.sampled_steps)
-            found, stepper = self._by_snapshots(int(tries))
+            found, stepper = self._by_snapshots(int(tries), samples_all)
         if (sampling := stepper.sampling) and sampling.unseen > MOST_UNSEEN:
             raise TooLargeError(
                 f"{sampling.outcomes:,} tries of a step leave {sampling.unseen:.0%} of its "
                 "outcomes unseen"
             )
-        return self._check(found, stepper)
+        return found, stepper
 
-    def _by_snapshots(self, samples: int) -> tuple[Enumeration, Any]:
+    def _by_snapshots(self, samples: int, samples_all: bool) -> tuple[Enumeration, Any]:
         def stepper(world: HiddenWorld, limit: Limit) -> Stepper:
             world.prepare(draws := Draws(self._rng))
-            return SnapshotStepper(world, limit, self._snapshots, draws, samples)
+            return SnapshotStepper(world, limit, self._snapshots, draws, samples, samples_all)
 
         return self._enumerate(stepper)
 

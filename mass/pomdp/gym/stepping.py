@@ -17,7 +17,7 @@ import numpy as np
 from mass.pomdp.enumeration import Limit, TooLargeError
 from mass.pomdp.gym.draws import Draws, Watch
 from mass.pomdp.gym.snapshots import Snapshot, Snapshots, layers_of
-from mass.pomdp.gym.worlds import HiddenWorld
+from mass.pomdp.gym.worlds import HARMLESS, HiddenWorld
 from mass.pomdp.interface import hashable
 from mass.pomdp.tables import Sampling
 from mass.utils.progress import progress
@@ -106,21 +106,32 @@ class TableStepper(Stepper):
 
 
 class SnapshotStepper(Stepper):
-    """It follows every random draw where it can, and otherwise takes so many `samples`."""
+    """It follows every random draw where it can, and otherwise takes so many `samples`.
+
+    It `samples_all` steps if they draw from a generator that it cannot see.
+    """
 
     def __init__(
-        self, world: HiddenWorld, limit: Limit, snapshots: Snapshots, draws: Draws, samples: int
+        self,
+        world: HiddenWorld,
+        limit: Limit,
+        snapshots: Snapshots,
+        draws: Draws,
+        samples: int,
+        samples_all: bool,
     ) -> None:
         super().__init__(world, limit)
         self._snapshots = snapshots
         self._draws = draws
         self._samples = samples
+        self._samples_all = samples_all
+        self._is_wrapped = any(type(each) not in HARMLESS for each in layers_of(world.env)[:-1])
         self._scale = max(limit.effort, 1)
         self._waiting: dict[Situation, tuple[Snapshot, int]] = {}  # with the steps that led there
         self._met = set[Situation]()
         self._rows: dict[int, Row] = {}  # of the situation in hand
         self._resets = 0
-        self._sampled: dict[tuple[Hashable, int], dict[Outcome, float]] = {}
+        self._sampled: dict[Hashable, dict[Outcome, float]] = {}
         self._unseen_start = 0.0
         self._seen_once = 0  # outcomes of the steps that were sampled
         self._steps = 0
@@ -187,14 +198,13 @@ class SnapshotStepper(Stepper):
             raise TooLargeError(f"its chances would take more than {most:,.0f} steps to find")
 
     def _rows_of(self, situation: Situation) -> dict[int, Row]:
-        """Situations with the same state share their samples."""
         watch = Watch(self._waiting[situation][0].shared)
         listed = {
             action: self._draws.every_outcome(
                 partial(self._attempt, situation, action), _MOST_BRANCHES
             )
             for action in self.actions
-            if (situation.state, action) not in self._sampled
+            if self._key(situation, action) not in self._sampled and not self._samples_all
         }
         if watch.has_seen_a_draw:
             listed = {}
@@ -203,8 +213,12 @@ class SnapshotStepper(Stepper):
             for action in self.actions
         }
 
+    def _key(self, situation: Situation, action: int | None) -> tuple[Hashable, int | None]:
+        """Situations with the same state share their samples, unless a wrapper may remember."""
+        return situation if self._is_wrapped else situation.state, action
+
     def _sample(self, situation: Situation, action: int) -> dict[Outcome, float]:
-        if (key := (situation.state, action)) not in self._sampled:
+        if (key := self._key(situation, action)) not in self._sampled:
             counts = Counter(self._attempt(situation, action) for _ in range(self._samples))
             arrivals = Counter(following for following, *_ in counts.elements())
             self._seen_once += sum(each == 1 for each in arrivals.values())
@@ -225,7 +239,7 @@ class SnapshotStepper(Stepper):
     def tries(self, situation: Situation | None, action: int | None) -> int:
         if situation is None:
             return self._resets
-        return self._samples * ((situation.state, action) in self._sampled)
+        return self._samples * (self._key(situation, action) in self._sampled)
 
     @property
     def sampled_steps(self) -> int:

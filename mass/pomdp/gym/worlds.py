@@ -1,8 +1,9 @@
 """What has to be known of an environment to model it: its state, its limit and its rewards."""
 
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any
+from typing import Any, Final
 
+from gymnasium import wrappers
 from gymnasium.spaces import Discrete
 from gymnasium.wrappers import TimeLimit
 
@@ -11,7 +12,15 @@ from mass.pomdp.enumeration import MOST_ACTIONS, failure, unhashable
 from mass.pomdp.gym.draws import Draws
 from mass.pomdp.gym.snapshots import Env, layers_of
 from mass.pomdp.interface import hashable, name_of
-from mass.pomdp.tables import Goal, Tables, goal_of
+from mass.pomdp.tables import LARGEST_REWARD, Goal, Tables, goal_of
+
+# These wrappers change no observation, reward or transition.
+HARMLESS: Final = (
+    TimeLimit,
+    wrappers.OrderEnforcing,
+    wrappers.PassiveEnvChecker,
+    wrappers.RecordEpisodeStatistics,
+)
 
 
 def step_limit(env: Env) -> int | None:
@@ -71,11 +80,23 @@ class HiddenWorld:
 
     def step(self, action: int, taken: int) -> tuple[Any, float, bool, bool]:
         """Take the step of this number, counting from 1. Its cuts show its limit."""
-        observation, reward, terminated, truncated, _ = self.env.step(action)
+        try:
+            answer = self.env.step(action)
+        except Exception as error:
+            raise failure(f"step({action})", error) from error
+        try:
+            observation, reward, terminated, truncated, _ = answer
+            if not abs(reward := float(reward)) <= LARGEST_REWARD:
+                raise ValueError
+        except (TypeError, ValueError):
+            raise MazeError(
+                "its step must give (observation, reward, terminated, truncated, info), with a "
+                f"finite reward, not {' '.join(brief(answer).split())}"
+            ) from None
         if not terminated:
             self._note(taken, bool(truncated))
         ended = bool(terminated)
-        return observation, self._reward(float(reward), ended), ended, bool(truncated)
+        return observation, self._reward(reward, ended), ended, bool(truncated)
 
     def _note(self, taken: int, truncated: bool) -> None:
         if truncated:

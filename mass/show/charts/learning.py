@@ -157,7 +157,12 @@ def _curve_chart(
         for level, dashes, label in _yardsticks(group[0], pooled):
             if level is not None:
                 panel.axhline(level, color=FAINT, linestyle=dashes, linewidth=1, label=label)
-        optimum = "" if pooled or not group[0].phi_star else f" (φ* {group[0].phi_star:.2f})"
+        first = group[0]
+        optimum = (
+            ""
+            if pooled or not first.phi_star
+            else f" (φ* {'≈' * first.estimated}{first.phi_star:.2f})"
+        )
         panel.set_title(title_of(title, optimum), fontsize=10, parse_math=False)
     figure.supxlabel(wrapped(x_label, figure), fontsize=10)
     add_legend(figure)
@@ -283,7 +288,7 @@ def _label(name: str, results: Sequence[Result], of_curves: bool = False) -> str
 
     errors = "correctness_error", "value_error"
     remarks = {
-        "some sampled": any(r.sampled_runs for r in results) or earlier(*errors),
+        "some sampled": any(r.sampled_runs or r.estimated for r in results) or earlier(*errors),
         "some capped": any(r.has_cut_walks for r in results) or earlier("cut_share"),
         "some fell": any(r.has_falls for r in results) or earlier("fall_share"),
     }

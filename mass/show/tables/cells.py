@@ -68,7 +68,7 @@ def phi_prime(profile: Profile) -> Cell:
 
 def phi_star(of: Profile | POMDPProfile | Result) -> Cell:
     cell = step_bounds(of.phi_star_bounds) if of.phi_star is None else Cell(of.phi_star, steps)
-    return cell._replace(sampled=not isinstance(of, Profile) and of.estimated)
+    return as_estimate(cell, of.optimum_error) if isinstance(of, Result) and of.estimated else cell
 
 
 def as_estimate(cell: Cell, error: float | None) -> Cell:
@@ -123,7 +123,7 @@ def value_bounds(bounds: Bounds | None, informed: float | None) -> Cell:
 
 def optimum(result: Result) -> Cell:
     cell = value_bounds(result.optimal_value_bounds, result.informed_value)
-    return cell._replace(sampled=result.estimated)
+    return as_estimate(cell, result.optimum_error) if result.estimated else cell
 
 
 def memoryless_value(result: Result) -> Cell:

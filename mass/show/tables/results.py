@@ -115,7 +115,12 @@ def _measures(results: Sequence[Result]) -> Iterator[Column]:
 def _mean(result: Result, measure: str, style: Style) -> Cell:
     spread = getattr(result, measure)
     short = _is_short(result, measure)
-    return Cell(spread and spread.mean, style, sampled=bool(result.sampled_runs), short=short)
+    return Cell(
+        spread and spread.mean,
+        style,
+        sampled=bool(result.sampled_runs or result.estimated),
+        short=short,
+    )
 
 
 def _spread(result: Result, measure: str, places: int, scale: float) -> Cell:
@@ -191,6 +196,8 @@ def _notes(results: Sequence[Result], columns: Sequence[Column]) -> Iterator[str
         )
     if any(cell.sampled and cell.is_computed for column in columns for cell in column.cells):
         yield phrases.SAMPLED_NOTE
+    if any(result.estimated for result in results):
+        yield "Some task's model is an estimate. ± after its optimum is the standard error."
     with_errors = ["correctness", "value", *(["online_steps"] if "online" in shown else [])]
     if any(r.sampling_error(each) for r in results for each in with_errors):
         yield phrases.ERROR_NOTE

@@ -38,14 +38,19 @@ def optima_within(
     found = optima(models, rng, effort, informed)
     model = _untimed(pomdp, objective).pessimistic
     guess = greedy_policy(model, informed[: len(model.cost)])
-    unaware = _cut_after(model, objective.cap, _forfeit(pomdp, objective), shows_step=False)
-    memoryless = best_stochastic_policy(unaware, rng, effort, [guess])
+    memoryless = best_stochastic_policy(unaware(pomdp, objective), rng, effort, [guess])
     cost, policy = (memoryless.cost, memoryless.probability) if memoryless else (None, None)
     if policy is None and model.discount < 1:  # The copies were too many to search.
         endless = best_stochastic_policy(model, rng, effort, [guess])
         policy = endless.probability if endless else None
         cost = memoryless_within(pomdp, objective, policy)
     return beside_memoryless(found, witness_of(found, objective.cap), cost, policy)
+
+
+def unaware(pomdp: POMDP, objective: Objective) -> CostModel:
+    """The model whose trials are cut at the cap, for an agent that is not shown the step."""
+    model = _untimed(pomdp, objective).pessimistic
+    return _cut_after(model, objective.cap, _forfeit(pomdp, objective), shows_step=False)
 
 
 def memoryless_within(pomdp: POMDP, objective: Objective, memoryless: Reals | None) -> float | None:

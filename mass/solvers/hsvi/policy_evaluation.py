@@ -91,9 +91,14 @@ class PolicyEvaluator:
         return csc_array((np.zeros(len(keys)), *indices), (size, size)), places
 
     @cached_property
+    def _is_triangular(self) -> bool:
+        """As with a copy of each state for each step. Any other order would then fill in."""
+        return bool((self._model.transitions.outcome >= self._rows // self._actions).all())
+
+    @cached_property
     def _iterates(self) -> bool:
         """Whether to solve by iteration. Mazes are quick to factorise, and tangled models not."""
-        if self._states <= _SURELY_FACTORISED:
+        if self._states <= _SURELY_FACTORISED or self._is_triangular:
             return False
         if self._model.discount <= _HIGHEST_ITERATED:
             return True
@@ -121,7 +126,7 @@ class PolicyEvaluator:
                 if error <= allowed < np.inf and 0 < visits.sum() < np.inf:
                     return value, visits
         try:
-            factors: Any = splu(system, "MMD_AT_PLUS_A")
+            factors: Any = splu(system, "NATURAL" if self._is_triangular else "MMD_AT_PLUS_A")
         except RuntimeError:
             raise np.linalg.LinAlgError from None
         return factors.solve(cost), factors.solve(start, "T")
