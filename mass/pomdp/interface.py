@@ -111,7 +111,7 @@ def name_of(thing: Any) -> str:
     """A state or an observation as text. One that is too long to read is named by a digest.
 
     >>> name_of("left"), name_of((np.int64(1), 2)), name_of(np.zeros((7, 7), "u1"))
-    ('left', '(1, 2)', 'x3d4e7c4f')
+    ('left', '(1, 2)', 'x5d28e30a')
     """
     text = thing if isinstance(thing, str) else repr(_plain(thing))
     if 0 < len(text) <= _LONGEST_NAME:

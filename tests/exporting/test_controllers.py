@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import mass
 from benchmarks import layouts
-from mass.exporting import graphs, plans
+from mass.exporting import graphs
 from mass.exporting.plans import best_controller
 from mass.learners.scoring import controllers
 from mass.learners.scoring.compiled import EvalSpec
@@ -427,7 +427,7 @@ def test_what_cannot_be_written_is_refused(source, path, keywords, message):
 
 
 def test_a_file_that_would_be_huge_is_refused(monkeypatch):
-    monkeypatch.setattr(plans, "MOST_RULES", 3)
+    monkeypatch.setattr("mass.measures.controllers.MOST_RULES", 3)
     monkeypatch.setattr(graphs, "MOST_LINKS", 3)
     with pytest.raises(mass.MazeError, match="too large to write"):
         mass.export(model(INVESTING), "a.json", cap=2)

@@ -16,7 +16,7 @@ from mass.maze.read.draft import ReadOptions
 from mass.problem.conditions import MAZE_RULES, MODEL_RULES, Conditions
 from mass.problem.problem import FiniteProblem
 from mass.problem.reading import Reading
-from mass.problem.sources import problem_of
+from mass.problem.sources import environment_named, problem_of
 from tests.pomdps import GATES, TIGER
 
 # Its edge is open, a diagonal passes a wall, and the top right cell is shut in under 4 moves.
@@ -95,6 +95,8 @@ def test_the_reader_takes_just_the_declared_options():
 def test_a_condition_changes_the_problem_or_is_refused(task, name):
     def made(**keywords):
         with np.printoptions(threshold=10**6):
+            if environment := environment_named(task):  # as learners meet it
+                return behaviour(environment.problem(Conditions.among(keywords)))
             return behaviour(problem_of(task, keywords))
 
     keywords, _ = CHOSEN[name]

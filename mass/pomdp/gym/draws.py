@@ -99,7 +99,7 @@ class Draws(np.random.Generator):
         for _ in range(most):
             outcome = self._following(script, call)
             made = self._made
-            is_vast = prod(map(len, made)) > 10 * most
+            is_vast = prod(map(len, made)) > most
             if is_vast or len(made) < len(script) or self.bit_generator.state != before:
                 break
             outcomes[outcome] += prod(map(getitem, made, script))

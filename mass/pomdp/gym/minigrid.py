@@ -16,7 +16,13 @@ from mass.pomdp.tables import Goal, Tables
 
 _HEADINGS: Final = ("east", "south", "west", "north")
 _NOTHING: Final = (0, 0, 0)
-_APART: Final = ("step_count", "agent_pos", "agent_dir", "carrying", "_np_random_seed", "place_obj")
+_PLAIN: Final = {int, bool, str, type(None)}
+# These attributes are counted apart, or are no part of the state.
+_APART: Final = {
+    *("agent_pos", "agent_dir", "carrying", "grid", "step_count", "place_obj", "spec"),
+    *("_np_random", "_np_random_seed", "actions", "action_space", "observation_space"),
+    *("reward_range", "room_grid"),
+}
 _LOSS: Final = 0.9  # of the reward, over a whole episode
 _NEVER: Final = 1e-15  # a chance that is lost in rounding
 
@@ -43,7 +49,7 @@ class MinigridWorld(HiddenWorld):
         hidden = [each.contains.encode() for each in cells if each and each.contains]
         # Such as the mission, the target's place, and the order in which obstacles move.
         facts = [
-            value if type(value) in (int, bool, str) else _fact(value, cells)
+            value if type(value) in _PLAIN else _fact(value, cells)
             for name, value in vars(core).items()
             if name not in _APART
         ]

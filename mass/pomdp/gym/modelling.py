@@ -131,7 +131,9 @@ class _Modeller:
             env.reset(seed=0)
             for action in actions:
                 observation, reward, terminated, truncated, _ = env.step(action)
-                course.append((hashable(observation), float(reward), self._world.state(observation)))
+                course.append(
+                    (hashable(observation), float(reward), self._world.state(observation))
+                )
                 if terminated or truncated:
                     env.reset()
         return course
