@@ -30,7 +30,10 @@ if TYPE_CHECKING:
     from mass.experiments.results import Result
     from mass.experiments.tasks import Task
 
-TASK_HELP = f"A maze, a POMDP file, a folder of them, {', '.join(ENVIRONMENTS)}, or a Gymnasium ID."
+TASK_HELP = (
+    f"A maze, a POMDP file, a folder of them, {', '.join(ENVIRONMENTS)}, a Gymnasium ID, or a "
+    "model as module:name."
+)
 AGENT_HELP = (
     f"The learner: {', '.join(BUILT_IN)}, or your own as module:Class. Settings may follow in "
     "brackets, as in 'acs2[beta=0.1]'."

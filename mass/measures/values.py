@@ -11,7 +11,14 @@ from mass.problem.problem import ModelProblem, Objective
 from mass.solvers.caps import counts_its_steps, raised, settling_cap, sufficient_to_end
 from mass.solvers.hsvi.costs import bracket, cost_model
 from mass.solvers.hsvi.horizon import memoryless_within, optima_within
-from mass.solvers.hsvi.optima import Optima, is_closed, is_within_reach, optima, rounded
+from mass.solvers.hsvi.optima import (
+    Optima,
+    greedy_policy,
+    is_closed,
+    is_within_reach,
+    optima,
+    rounded,
+)
 from mass.solvers.hsvi.policy_evaluation import informed_q
 from mass.solvers.informed import WORK, informed_q_within
 from mass.solvers.witnesses import (
@@ -68,8 +75,11 @@ def model_values(problem: ModelProblem, quick: bool = False, effort: float = 1) 
         costs = -most, -most
     unit = cost_model(pomdp).unit
     values = Values(cap, informed, None if most is None else _value(-most, unit), witness=witness)
-    memoryless = found.memoryless if found else None
-    values = values._replace(policy=found.policy if found else None)
+    memoryless, policy = (found.memoryless, found.policy) if found else (None, None)
+    if memoryless is None and informed is not None and isinstance(witness, CountingPlan):
+        policy = greedy_policy(bracket(pomdp).pessimistic, informed)  # It was too large to search.
+        memoryless = memoryless_within(pomdp, objective, policy)
+    values = values._replace(policy=policy)
     return _with_bounds(values, costs, memoryless, unit) if costs else values
 
 
