@@ -274,7 +274,7 @@ def test_a_table_needs_no_state(run):
     [result] = mass.evaluate("FrozenLake-v1", "random", runs=1, trials=2, jobs=1)
     assert profile["success"] == pytest.approx(result.informed_value, abs=1e-7)
     assert (round(profile["success"], 3), profile["estimated"]) == (0.744, False)
-    assert mass.analyze("CliffWalking-v1").optimal_value == -13
+    assert mass.analyze("CliffWalking").optimal_value == -13
     taxi = mass.analyze("Taxi")
     assert taxi.memoryless_value == taxi.optimal_value == pytest.approx(7.93)
 
