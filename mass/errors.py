@@ -40,6 +40,11 @@ def brief(value: object) -> str:
     return text if len(text) <= 60 else f"{text[:59]}…"
 
 
+def brief_line(value: object) -> str:
+    """The same for a value that may take several lines, as an array does."""
+    return " ".join(brief(value).split())
+
+
 def check_range(least: float, most: float, **settings: float) -> None:
     for key, value in settings.items():
         if not (isinstance(value, int | float) and least <= value <= most):

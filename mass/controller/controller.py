@@ -10,7 +10,7 @@ from typing import Any, Final
 import numpy as np
 
 from mass.controller.machine import OTHER, Machine, rule_for
-from mass.errors import MazeError, brief
+from mass.errors import MazeError, brief_line
 from mass.pomdp.model import Percept, entries
 from mass.utils.escaping import printable
 
@@ -80,7 +80,7 @@ class Controller:
             if all(isinstance(each, int | np.integer) for each in percept):
                 return OTHER
         raise MazeError(
-            f"a controller takes a percept, not {' '.join(brief(percept).split())}; "
+            f"a controller takes a percept, not {brief_line(percept)}; "
             "model.wrap(controller) takes an environment's own observations"
         )
 

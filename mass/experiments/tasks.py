@@ -29,6 +29,7 @@ from mass.problem.problem import (
     ModelProblem,
     Problem,
 )
+from mass.solvers.witnesses import Witness
 from mass.utils.fingerprints import fingerprint
 from mass.utils.seeding import Use, stream
 
@@ -97,37 +98,33 @@ def _maze_task(problem: MazeProblem, agents: Iterable[Agent] = ()) -> Task:
 def _model_task(problem: ModelProblem, agents: Iterable[Agent] = ()) -> Task:
     values = model_values(problem)
     problem = problem.with_default_cap(values.cap)
-    return Task(
-        problem=problem,
-        facts=replace(
-            _reward_facts(problem, "pomdp", values),
-            discount=problem.objective.discount,
-            forfeit=problem.objective.forfeit,
-            optimum_error=optimum_error(problem, values.witness, values.cap),
-        ),
-        stream=int(problem.digest[:8], 16),
-        trials=MAZE_TRIALS,
-        explore_cap=values.cap,
-        exploit_cap=values.cap,
-        model=problem.pomdp,
+    facts = replace(
+        _reward_facts(problem, "pomdp", values),
+        discount=problem.objective.discount,
+        forfeit=problem.objective.forfeit,
     )
+    return _in_model(problem, facts, values.witness, explore_cap=values.cap)
 
 
 @task_of.register
 def _goal_model_task(problem: GoalModelProblem, agents: Iterable[Agent] = ()) -> Task:
     found = yardsticks(problem)
     problem = problem.with_default_cap(found.cap)
+    facts = replace(_steps_facts(problem, "pomdp", found), phi=found.informed)
+    return _in_model(problem, facts, found.witness, problem.conditions.cap or 4 * found.cap)
+
+
+def _in_model(
+    problem: ModelProblem, facts: TaskFacts, best: Witness | None, explore_cap: int
+) -> Task:
+    cap = problem.objective.cap
     return Task(
         problem=problem,
-        facts=replace(
-            _steps_facts(problem, "pomdp", found),
-            phi=found.informed,
-            optimum_error=optimum_error(problem, found.witness, found.cap),
-        ),
+        facts=replace(facts, optimum_error=optimum_error(problem, best, cap)),
         stream=int(problem.digest[:8], 16),
         trials=MAZE_TRIALS,
-        explore_cap=problem.conditions.cap or 4 * found.cap,
-        exploit_cap=found.cap,
+        explore_cap=explore_cap,
+        exploit_cap=cap,
         model=problem.pomdp,
     )
 

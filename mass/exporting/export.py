@@ -19,7 +19,7 @@ from mass.maze.sources import Source
 from mass.pomdp.named import POMDPModel, model_under
 from mass.problem.conditions import CONDITIONS, MODEL_RULES, Conditions
 from mass.problem.problem import FiniteProblem, MazeProblem, ModelProblem, Problem
-from mass.problem.sources import Subject, modelled, problem_of
+from mass.problem.sources import Subject, conditions_among, modelled, problem_of
 from mass.utils.escaping import printable
 from mass.utils.files import check_output, writing
 from mass.utils.interrupts import guarding
@@ -74,11 +74,7 @@ def export(
     if to == "pomdp" and isinstance(origin, POMDPModel):
         save_model(origin, path, options, force)
         return None
-    of_maze = {
-        name: value
-        for name, value in options.items()
-        if name in CONDITIONS and name not in MODEL_RULES
-    }
+    of_maze = {k: v for k, v in conditions_among(options).items() if k not in MODEL_RULES}
     problem = MazeProblem.required(problem_of(origin, of_maze), f"--to {to} needs a maze")
     if to == "graphml" and problem.maze.cells.size > _MOST_CELLS_IN_GRAPHML:
         raise MazeError(

@@ -35,7 +35,7 @@ def standard_errors(
 def plan_scorer(
     witness: Witness | None, problem: ModelProblem, cap: int
 ) -> Callable[[ModelProblem], Score | None]:
-    """It scores the plan on a replicate. A slightly other model has nearly the same best plan."""
+    """It scores the plan on the problem, or on a replicate, whose best plan is nearly the same."""
     controller = witness and controller_for(witness, problem)
     objective = problem.with_default_cap(cap).objective
 

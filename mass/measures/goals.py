@@ -9,10 +9,7 @@ import numpy as np
 
 from mass.defaults import MOST_EFFORT
 from mass.kernels.arrays import Reals
-from mass.learners.scoring.compiled import EvalSpec
-from mass.learners.scoring.controllers import controller_score
-from mass.learners.scoring.markov_chain import InexactError
-from mass.measures.controllers import controller_for
+from mass.measures.bootstrap import plan_scorer
 from mass.measures.optima import Yardsticks
 from mass.pomdp.model import POMDP, distances, is_fully_observed
 from mass.problem.problem import GoalModelProblem, Objective
@@ -49,10 +46,14 @@ def arriving(pomdp: POMDP) -> POMDP:
 
 def memoryless_of(pomdp: POMDP, cap: int, policy: Reals) -> Memoryless:
     steps = memoryless_within(pomdp, Objective(cap), policy)
-    lost = memoryless_within(arriving(pomdp), Objective(cap, by_reward=True), policy)
     assert steps is not None
-    assert lost is not None
-    return Memoryless(policy, steps, _chance(-lost))
+    return Memoryless(policy, steps, _success_of(pomdp, cap, policy))
+
+
+def _success_of(pomdp: POMDP, cap: int, policy: Reals) -> float:
+    cost = memoryless_within(arriving(pomdp), Objective(cap, by_reward=True), policy)
+    assert cost is not None
+    return _chance(-cost)
 
 
 def _chance(chance: float) -> float:
@@ -78,7 +79,7 @@ def best_memoryless(
     if isinstance(plan, BeliefPlan):
         with suppress(UndecidedError):
             if (policy := _optimal_policy(pomdp, plan, effort)) is not None:
-                return memoryless_of(pomdp, found.cap, policy)._replace(steps=plan.cost), False
+                return Memoryless(policy, plan.cost, _success_of(pomdp, found.cap, policy)), False
             is_needed = True
     if (policy := _descended(pomdp, found.cap, effort)) is None:
         return None, is_needed
@@ -107,9 +108,8 @@ def _descended(pomdp: POMDP, cap: int, effort: float) -> Reals | None:
     guess = greedy_policy(model, informed_q(model))
     rng = stream(0, Use.PLANNING)
     found = descent.best_stochastic_policy(model, rng, effort, [guess])
-    if (
-        found and cap * pomdp.nonterminal <= _MOST_COPIES
-    ):  # A discount is a poor guide to a low cap.
+    # A discount is a poor guide to a low cap.
+    if found and cap * pomdp.nonterminal <= _MOST_COPIES:
         guesses = [guess, found.probability]
         timed = descent.best_stochastic_policy(unaware(pomdp, Objective(cap)), rng, effort, guesses)
         policies = [each.probability for each in (found, timed) if each]
@@ -123,33 +123,29 @@ def plan_success(problem: GoalModelProblem, witness: Witness | None, cap: int) -
         mdp = witness.graph.mdp
         if mdp.transitions.are_certain:
             return _chance(mdp.start_probability[distances(mdp)[mdp.starts] <= cap].sum())
-        return memoryless_of(mdp, cap, np.eye(mdp.actions)[witness.steady.argmax(axis=1)]).success
-    if witness is not None:
-        with suppress(InexactError):
-            score = controller_score(controller_for(witness, problem), EvalSpec(problem.pomdp, cap))
-            return _chance(1 - score.cut_share - score.fall_share)
-    return 0.0
+        return _success_of(mdp, cap, np.eye(mdp.actions)[witness.steady.argmax(axis=1)])
+    score = plan_scorer(witness, problem, cap)(problem)
+    return _chance(1 - score.cut_share - score.fall_share) if score else 0.0
 
 
 def success_bounds(
-    problem: GoalModelProblem, found: Yardsticks, reached: float, effort: float
+    problem: GoalModelProblem, plan: Witness | None, cap: int, reached: float, effort: float
 ) -> tuple[float, float]:
     """On the best chance of arriving within the cap. Some policy has `reached` so much."""
     if reached == 1:
         return 1.0, 1.0
-    plan = found.witness
     is_exact = isinstance(plan, BeliefPlan)
     pomdp = arriving(plan.graph.mdp if isinstance(plan, BeliefPlan) else problem.pomdp)
-    q = informed_q_within(pomdp, Objective(found.cap, by_reward=True), effort * WORK)
+    q = informed_q_within(pomdp, Objective(cap, by_reward=True), effort * WORK)
     most = 1.0
     if q is not None:
         most = _chance(-q[pomdp.starts].min(axis=1) @ pomdp.start_probability)
     if is_exact:
         return (reached if q is None else most), most
     if not is_closed(reached, most) and is_within_reach(problem.pomdp, effort):
-        discount = exp(-_SLIGHT / found.cap)
+        discount = exp(-_SLIGHT / cap)
         models = bracket(arriving(problem.pomdp), discount)
         searched = optima(models, stream(0, Use.PLANNING), effort)
         most = min(most, rounded(-searched.lower * exp(_SLIGHT)))
-        reached = max(reached, plan_success(problem, witness_of(searched), found.cap))
+        reached = max(reached, plan_success(problem, witness_of(searched), cap))
     return reached, max(reached, most)

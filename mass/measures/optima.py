@@ -69,6 +69,7 @@ class Yardsticks(NamedTuple):
     expected: Expected | None = None  # φ′, where neither has an effect
     is_exact: bool = False  # whether the bounds must meet to give φ*, as they can without noise
     witness: Witness | None = None  # the plan behind the upper bound
+    informed_plan: BeliefPlan | None = None  # that behind `informed`, where beliefs were listed
 
     @property
     def bounds(self) -> tuple[float, float] | None:
@@ -153,7 +154,9 @@ def _of_beliefs(problem: GoalModelProblem, found: BeliefPlan, effort: float) -> 
     informed = informed_plan(problem, effort) if found.graph.beliefs else found
     cap = problem.conditions.cap or raised(problem.objective.cap, found.settled)
     steps = informed and min(informed.cost, found.cost)
-    return Yardsticks(cap, steps, found.cost, found.cost, is_exact=True, witness=found)
+    return Yardsticks(
+        cap, steps, found.cost, found.cost, is_exact=True, witness=found, informed_plan=informed
+    )
 
 
 def _without_noise(problem: MazeProblem, effort: float, seed: int) -> Yardsticks:

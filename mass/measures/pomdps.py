@@ -160,9 +160,9 @@ def _with_steps(
     profile: POMDPProfile, problem: GoalModelProblem, quick: bool, effort: float
 ) -> tuple[POMDPProfile, Flags | None]:
     goal = problem.goal
-    informed = informed_plan(problem, effort)
-    profile = replace(profile, counts_steps=True, phi=informed and informed.cost)
     found = Yardsticks(problem.objective.cap) if quick else yardsticks(problem, effort)
+    informed = found.informed_plan or informed_plan(problem, effort)
+    profile = replace(profile, counts_steps=True, phi=informed and informed.cost)
     memoryless = None
     if informed:
         profile = replace(profile, informed_value=_informed_value(problem, informed, effort))
@@ -170,7 +170,7 @@ def _with_steps(
         memoryless, needs_memory = best_memoryless(problem, found, effort)
         arrives = plan_success(problem, found.witness, found.cap)
         reached = max(arrives, memoryless.success if memoryless else 0)
-        success = success_bounds(problem, found, reached, effort)
+        success = success_bounds(problem, found.witness, found.cap, reached, effort)
         values = [
             goal.value(steps, arrives if goal.step else chance)
             for steps, chance in zip(found.bounds[::-1], success, strict=True)
@@ -210,7 +210,7 @@ def _informed_value(problem: GoalModelProblem, informed: BeliefPlan, effort: flo
         return goal.value(
             informed.cost, 0 if informed.counts else plan_success(problem, informed, cap)
         )
-    lower, upper = success_bounds(problem, Yardsticks(cap, witness=informed), 0, effort)
+    lower, upper = success_bounds(problem, informed, cap, 0, effort)
     return goal.value(informed.cost, lower) if lower == upper else None
 
 

@@ -9,9 +9,9 @@ from typing import Any, Final, NamedTuple
 
 import numpy as np
 
-from mass.errors import MazeError, brief, check_count
+from mass.errors import MazeError, brief, brief_line, check_count
 from mass.pomdp.interface import OwnInterface, distinct, name_of
-from mass.pomdp.model import Distributions, chosen_rows, entry_rows
+from mass.pomdp.model import Distributions, chosen_rows, entry_rows, with_rows
 from mass.pomdp.named import POMDPModel, model_of
 from mass.pomdp.tables import LARGEST_REWARD, TOLERANCE, Tables, check_entries, goal_of
 from mass.utils.progress import progress
@@ -185,7 +185,7 @@ def failure(call: str, error: Exception) -> MazeError:
 
 def unhashable(call: str, thing: object) -> MazeError:
     return MazeError(
-        f"{call} gave {' '.join(brief(thing).split())}, which cannot be hashed; use a tuple "
+        f"{call} gave {brief_line(thing)}, which cannot be hashed; use a tuple "
         "for a list or an array, and a frozenset for a set"
     )
 
@@ -245,9 +245,9 @@ class _Lister:
                     self._chance.append(chance)
                     self._reward.append(reward)
                     end = -1 if reward > 0 else -2
-                    self.target.append(end if terminated else self._number(following))
-        except _UnhashableError as error:
-            raise unhashable(_call_text("step", state, action), error.args[0]) from None
+                    self.target.append(
+                        end if terminated else self._number(following, state, action)
+                    )
         except MazeError:
             raise
         except (TypeError, ValueError):
@@ -258,11 +258,12 @@ class _Lister:
             raise MazeError(f"the probabilities of {call} sum to {float(total):.6g}, not 1")
         self._first.append(len(self.target))
 
-    def _number(self, state: Hashable) -> int:
+    def _number(self, state: Hashable, source: Hashable, action: Any) -> int:
+        """Of a state to which that action has led from the source."""
         try:
             number = self._numbers.setdefault(state, len(self.states))
         except TypeError:
-            raise _UnhashableError(state) from None
+            raise unhashable(_call_text("step", source, action), state) from None
         if number == len(self.states):
             self.states.append(state)
             self._limit.held += getsizeof(state)
@@ -275,29 +276,18 @@ class _Lister:
         for state, code in enumerate(ends, len(self.states)):
             target[target == code] = state
         count = len(self.states) + len(ends)
-        stays = np.arange(len(self.states), count).repeat(len(actions))
-        rows = _with_certain_rows(target, self._chance, self._first, stays)
+        stays = np.arange(len(self.states), count, dtype=np.int32).repeat(len(actions))
+        moves = Distributions(target, np.asarray(self._chance), np.asarray(self._first))
+        rows = with_rows(moves, Distributions(stays))
         transitions, reward = _merged(rows, np.pad(self._reward, (0, len(stays))))
-        last = np.full(len(ends), len(self._observations))
-        by_state = _with_certain_rows(self.seen, self._seen_chance, self._first_seen, last)
+        last = np.full(len(ends), len(self._observations), np.int32)
+        seen = Distributions(*map(np.asarray, (self.seen, self._seen_chance, self._first_seen)))
+        by_state = with_rows(seen, Distributions(last))
         observations, _ = chosen_rows(by_state, np.arange(count).repeat(len(actions)))
         chances = np.pad(start, (0, count - len(start)))
         tables = Tables(transitions, observations, reward, chances, start_is_seen=True)
         names = [_ENDS[code] for code in ends]
         return Enumeration(tables, self._numbers, list(self._observations), names)
-
-
-class _UnhashableError(Exception):
-    """Its argument is the state."""
-
-
-def _with_certain_rows(outcome: Any, chance: Any, first: Any, more: Any) -> Distributions:
-    """The rows, and one more that is sure of each of these outcomes."""
-    return Distributions(
-        np.append(outcome, more).astype(np.int32),
-        np.append(chance, np.ones(len(more))),
-        np.append(first, first[-1] + 1 + np.arange(len(more))),
-    )
 
 
 def _merged(rows: Distributions, reward: Any) -> tuple[Distributions, Any]:

@@ -9,7 +9,7 @@ from typing import Any, Final
 
 import numpy as np
 
-from mass.errors import MazeError, brief
+from mass.errors import MazeError, brief, brief_line
 from mass.pomdp.model import Percept
 
 Policy = Callable[[Any, int | None, Any], tuple[Any, Any]]
@@ -59,7 +59,7 @@ class OwnInterface(Interface):
             return (self._numbers[hashable(observation)],)
         except (KeyError, TypeError):
             raise MazeError(
-                f"the model never shows the observation {' '.join(brief(observation).split())}; "
+                f"the model never shows the observation {brief_line(observation)}; "
                 "make it of the same environment, with the same wrappers"
             ) from None
 

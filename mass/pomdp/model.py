@@ -87,6 +87,23 @@ def chosen_rows(rows: Distributions, chosen: Offsets) -> tuple[Distributions, Of
     return Distributions(rows.outcome[entry], rows.probability[entry], first), entry
 
 
+def with_rows(rows: Distributions, more: Distributions) -> Distributions:
+    """The rows, and then those others."""
+    rows, more = explicit(rows), explicit(more)
+    return Distributions(
+        np.append(rows.outcome, more.outcome).astype(np.int32, copy=False),
+        np.append(rows.probability, more.probability),
+        np.append(rows.first, rows.first[-1] + more.first[1:]),
+    )
+
+
+def listed_rows(rows: Distributions) -> Iterator[list[tuple[int, float]]]:
+    """Each row as a list of its outcomes with their probabilities, which Python reads faster."""
+    outcome, probability, first = (each.tolist() for each in explicit(rows))
+    pairs = list(zip(outcome, probability, strict=True))
+    return (pairs[low:high] for low, high in pairwise(first))
+
+
 def number_alike(first: Offsets, *columns: ArrayLike) -> Offsets:
     """[row] a number that is shared by rows whose entries agree in each of the columns.
 

@@ -27,6 +27,7 @@ from mass.pomdp.model import (
     explicit,
     leading_to,
     number_alike,
+    with_rows,
 )
 from mass.pomdp.tables import Tables, check_entries, resampled
 from mass.pomdp.textbook import needs_free_step, with_free_step, with_mean_rewards
@@ -386,7 +387,8 @@ def _pomdp_of_copies(
     own_rows = (origin[:nonterminal, None] * actions + np.arange(actions)).ravel()
     check_entries(np.diff(tables.transitions.first)[own_rows].sum())
     moves, entry = chosen_rows(tables.transitions, own_rows)
-    observations, _ = chosen_rows(_with_blank(tables.observations, blank), copies.seen_as[order])
+    shown = with_rows(tables.observations, Distributions(np.array([blank], np.int32)))
+    observations, _ = chosen_rows(shown, copies.seen_as[order])
     pomdp = POMDP(
         actions=actions,
         nonterminal=nonterminal,
@@ -400,13 +402,3 @@ def _pomdp_of_copies(
         slips=slips_of(NO_NOISE, actions),
     )
     return pomdp, origin
-
-
-def _with_blank(observations: Distributions, blank: int) -> Distributions:
-    """The rows and one more, which is sure to show the blank observation."""
-    outcome, probability, first = explicit(observations)
-    return Distributions(
-        np.append(outcome, np.int32(blank)),
-        np.append(probability, 1),
-        np.append(first, first[-1] + 1),
-    )

@@ -2,8 +2,14 @@
 
 import numpy as np
 
-from mass.kernels.arrays import Indices, Offsets, Reals
-from mass.pomdp.model import Distributions, chosen_rows, entry_rows, explicit, number_alike
+from mass.pomdp.model import (
+    Distributions,
+    chosen_rows,
+    entry_rows,
+    explicit,
+    number_alike,
+    with_rows,
+)
 from mass.pomdp.tables import Tables
 
 
@@ -38,12 +44,16 @@ def with_free_step(tables: Tables, discount: float | None) -> Tables:
     """
     starts = np.flatnonzero(tables.start)
     actions = tables.actions
-    shown = explicit(tables.observations)
+    to_starts = Distributions(
+        np.tile(starts.astype(np.int32), actions),
+        np.tile(tables.start[starts], actions),
+        len(starts) * np.arange(actions + 1),
+    )
     # Nothing leads back there, but every state needs an observation.
-    observations = _with_rows(shown, shown.outcome[:1], np.ones(1), actions)
+    any_observation = Distributions(tables.observations.outcome[:1].repeat(actions))
     return tables._replace(
-        transitions=_with_rows(tables.transitions, starts, tables.start[starts], actions),
-        observations=observations,
+        transitions=with_rows(tables.transitions, to_starts),
+        observations=with_rows(tables.observations, any_observation),
         reward=np.pad(tables.reward / (discount or 1), (0, actions * len(starts))),
         start=np.append(np.zeros_like(tables.start), 1),
         start_is_seen=False,
@@ -63,15 +73,4 @@ def without_free_step(tables: Tables, discount: float | None) -> Tables:
         reward=np.array([float(f"{each:.15g}") for each in paid])[of_each],
         start=np.bincount(first.outcome, first.probability, states).astype(float),
         start_is_seen=True,
-    )
-
-
-def _with_rows(
-    rows: Distributions, outcome: Indices | Offsets, chance: Reals, count: int
-) -> Distributions:
-    """The rows, and so many more that each have these entries."""
-    return Distributions(
-        np.append(rows.outcome, np.tile(outcome, count)).astype(np.int32),
-        np.append(rows.probability, np.tile(chance, count)),
-        np.append(rows.first, rows.first[-1] + len(outcome) * np.arange(1, count + 1)),
     )

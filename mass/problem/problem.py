@@ -26,7 +26,7 @@ from mass.maze.world import (
     stuck_cap,
 )
 from mass.pomdp.interface import Interface, name_of
-from mass.pomdp.model import POMDP, Percept, Spaces, distances, explicit
+from mass.pomdp.model import POMDP, Percept, Spaces, distances
 from mass.pomdp.named import (
     POMDPModel,
     check_finite,
@@ -390,9 +390,9 @@ class GoalModelProblem(ModelProblem, GoalProblem):
 
 def _time_to_arrive(pomdp: POMDP, cap: int) -> int:
     """The cap, doubled until a further step adds nothing to an informed agent's chance."""
-    outcome, probability, first = explicit(pomdp.transitions)
     if pomdp.transitions.are_certain:
         return cap
+    outcome, probability, first = pomdp.transitions
     chance = pomdp.is_goal.astype(float)
     for steps in range(1, min(MOST_CAP, _MOST_WEIGHED // len(outcome))):
         ahead = np.add.reduceat(probability * chance[outcome], first[:-1])

@@ -15,7 +15,7 @@ from typing import Any, Final
 import numpy as np
 
 from mass.controller.controller import Controller
-from mass.errors import MazeError, brief
+from mass.errors import MazeError, brief, brief_line
 from mass.learners.scoring.compiled import EvalSpec, Score
 from mass.pomdp.interface import Interface, OwnInterface, Wrapped, name_of
 from mass.pomdp.interface import Policy as Policy
@@ -110,7 +110,7 @@ def _chances(choice: Any, actions: int) -> Chances:
             return {action: each / total for action, each in enumerate(weights) if each}
     raise MazeError(
         f"a policy's choice must be an action, or {actions} probabilities that sum to 1; the "
-        f"actions are 0 to {actions - 1}, and it chose {' '.join(brief(choice).split())}"
+        f"actions are 0 to {actions - 1}, and it chose {brief_line(choice)}"
     )
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
 from typing import Final
 
 import numpy as np
@@ -12,7 +11,7 @@ from mass.pomdp.cassandra.extras import Extras, digest_of
 from mass.pomdp.cassandra.reader import MAX_BYTES
 from mass.pomdp.cassandra.tokens import MOST_NAMES
 from mass.pomdp.interface import distinct
-from mass.pomdp.model import Distributions, explicit
+from mass.pomdp.model import listed_rows
 from mass.pomdp.named import POMDPModel, tables_of
 from mass.pomdp.tables import Tables
 from mass.pomdp.textbook import needs_free_step, with_free_step, with_mean_rewards
@@ -77,20 +76,15 @@ def _statements(
     rows = [f"{action} : {state}" for state in states for action in actions]
     for kind, table, names in (("T", tables.transitions, states), ("O", tables.observations, seen)):
         yield ""
-        for row, entries in zip(rows, _rows_of(explicit(table)), strict=True):
+        for row, entries in zip(rows, listed_rows(table), strict=True):
             yield from (f"{kind}: {row} : {names[to]} {real(chance)}" for to, chance in entries)
     yield ""
     paid = tables.transitions._replace(probability=tables.reward)
-    for row, entries in zip(rows, _rows_of(paid), strict=True):
+    for row, entries in zip(rows, listed_rows(paid), strict=True):
         is_one = len({reward for _, reward in entries}) == 1
         for to, reward in entries[:1] if is_one else entries:
             if reward:
                 yield f"R: {row} : {'*' if is_one else states[to]} : * {real(reward)}"
-
-
-def _rows_of(rows: Distributions) -> Iterator[list[tuple[int, float]]]:
-    entries = list(zip(rows.outcome.tolist(), rows.probability.tolist(), strict=True))
-    return (entries[low:high] for low, high in pairwise(rows.first.tolist()))
 
 
 @lru_cache(256)

@@ -35,18 +35,21 @@ class _Style(NamedTuple):
 
 
 # A wrong state may show only at the goal, off the usual way, or late in an episode.
-_STYLES: Final = (_Style(1, False, 200), _Style(0.7, False, 500), _Style(0, False, 60))
-_LINGERING: Final = _Style(0, True, 3000)
+_STYLES: Final = (
+    _Style(1, False, 200),
+    _Style(0.7, False, 500),
+    _Style(0, False, 60),
+    _Style(0, True, 3000),
+)
 
 
 def check(found: Enumeration, stepper: Stepper, rng: np.random.Generator) -> None:
     """Raises `PartingError` at a step that the model cannot take, or takes far less often."""
     checker = _Checker(found, stepper, rng)
-    styles = (*_STYLES, _LINGERING)
     steps = max(FEWEST_STEPS, 2 * len(found.states))
     with progress("Checking the model", steps) as show:
-        for part, style in enumerate(styles, 1):
-            while checker.steps < steps * part / len(styles):
+        for part, style in enumerate(_STYLES, 1):
+            while checker.steps < steps * part / len(_STYLES):
                 checker.play(style)
                 show(checker.steps)
 

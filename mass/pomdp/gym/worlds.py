@@ -7,7 +7,7 @@ from gymnasium import wrappers
 from gymnasium.spaces import Discrete
 from gymnasium.wrappers import TimeLimit
 
-from mass.errors import MazeError, brief, hint
+from mass.errors import MazeError, brief, brief_line, hint
 from mass.pomdp.enumeration import MOST_ACTIONS, failure, unhashable
 from mass.pomdp.gym.draws import Draws
 from mass.pomdp.gym.snapshots import Env, layers_of
@@ -91,7 +91,7 @@ class HiddenWorld:
         except (TypeError, ValueError):
             raise MazeError(
                 "its step must give (observation, reward, terminated, truncated, info), with a "
-                f"finite reward, not {' '.join(brief(answer).split())}"
+                f"finite reward, not {brief_line(answer)}"
             ) from None
         if not terminated:
             self._note(taken, bool(truncated))

@@ -4,7 +4,6 @@ They are finite wherever the state is seen, or only the start is left to chance.
 """
 
 from collections import defaultdict
-from itertools import pairwise
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from mass.pomdp.model import (
     entries,
     explicit,
     is_fully_observed,
+    listed_rows,
 )
 
 LISTING_WORK: Final = 12_000_000  # outcomes weighed, at effort 1
@@ -94,8 +94,8 @@ class _Lister:
         self._actions = pomdp.actions
         self._nonterminal = pomdp.nonterminal
         self._is_goal = pomdp.is_goal.tolist()
-        self._moves = _as_lists(pomdp.transitions)
-        self._shows = _as_lists(pomdp.observations)
+        self._moves = list(listed_rows(pomdp.transitions))
+        self._shows = list(listed_rows(pomdp.observations))
         self._numbers: dict[tuple[int, Weights], int] = {}
         self.beliefs: list[Weights] = []
         self.shown: list[int] = []
@@ -134,9 +134,3 @@ class _Lister:
             self.beliefs.append(tuple([each for each in belief if each[1] > 1e-200]))
             self.shown.append(observation)
         return number
-
-
-def _as_lists(rows: Distributions) -> list[list[tuple[int, float]]]:
-    outcome, probability, first = (each.tolist() for each in explicit(rows))
-    pairs = list(zip(outcome, probability, strict=True))
-    return [pairs[low:high] for low, high in pairwise(first)]

@@ -38,7 +38,7 @@ def optima_within(
     found = optima(models, rng, effort, informed)
     model = _untimed(pomdp, objective).pessimistic
     guess = greedy_policy(model, informed[: len(model.cost)])
-    memoryless = best_stochastic_policy(unaware(pomdp, objective), rng, effort, [guess])
+    memoryless = best_stochastic_policy(_unaware(model, pomdp, objective), rng, effort, [guess])
     cost, policy = (memoryless.cost, memoryless.probability) if memoryless else (None, None)
     if policy is None and model.discount < 1:  # The copies were too many to search.
         endless = best_stochastic_policy(model, rng, effort, [guess])
@@ -49,7 +49,10 @@ def optima_within(
 
 def unaware(pomdp: POMDP, objective: Objective) -> CostModel:
     """The model whose trials are cut at the cap, for an agent that is not shown the step."""
-    model = _untimed(pomdp, objective).pessimistic
+    return _unaware(_untimed(pomdp, objective).pessimistic, pomdp, objective)
+
+
+def _unaware(model: CostModel, pomdp: POMDP, objective: Objective) -> CostModel:
     return _cut_after(model, objective.cap, _forfeit(pomdp, objective), shows_step=False)
 
 
