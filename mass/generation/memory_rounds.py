@@ -23,14 +23,14 @@ from mass.maze.maze import Maze
 from mass.maze.world import World, start_count
 from mass.measures.memoryless import best_memoryless
 from mass.measures.optima import best_stochastic_memoryless
+from mass.solvers.controllers.conflicts import conflicting_sets
 from mass.solvers.controllers.needed import (
     MOST_BITS,
     bits,
-    conflicting_sets,
-    optimal_plans,
     proven_bits,
 )
 from mass.solvers.controllers.table import ControllerTable
+from mass.solvers.exact.optimal_plans import optimal_plans
 
 _SEEDS: Final = 20  # mazes, of which the nearest to the order is edited
 _PATIENCE: Final = 150  # edits that bring it no nearer, at effort 1
@@ -200,7 +200,8 @@ def memory_of(
     plans = optimal_plans(world, 1 if known else _PLANNING * order.effort)
     if not plans:
         return Memory()
-    count = proven_bits(world, *plans, order.bits.most, _PROVING * order.effort, known)
+    sizes = len(world.percept_key), maze.moves
+    count = proven_bits(plans[1], *sizes, order.bits.most, _PROVING * order.effort, known)
     memory = Memory(plans[0] / start_count(world), count)
     if known or (order.bits != ANY and (count is None or order.bits.misses(count))):
         return memory

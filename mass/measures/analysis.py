@@ -32,6 +32,7 @@ from mass.measures.aliasing import (
 )
 from mass.measures.memoryless import Memoryless, best_memoryless
 from mass.measures.optima import (
+    Optimum,
     Yardsticks,
     best_stochastic_memoryless,
     capped_memoryless,
@@ -42,6 +43,7 @@ from mass.measures.options import ANALYSING, Measuring
 from mass.measures.pomdps import POMDPProfile, analyze_pomdp
 from mass.measures.profile import AliasingState, Profile, QLearning
 from mass.measures.q_learning import protocol_for, seeded_runs
+from mass.measures.values import optimum_of
 from mass.pomdp.named import POMDPModel
 from mass.problem.problem import MazeProblem, ModelProblem, Problem
 from mass.problem.sources import Subject, problem_of
@@ -86,36 +88,49 @@ def analyze(
 def profile_of(
     problem: Problem, measuring: Measuring, locations: bool | None = None
 ) -> Profile | POMDPProfile:
+    profile: Profile | POMDPProfile
     if isinstance(problem, ModelProblem):
-        measuring.refuse(["memory"], f"does not apply to {problem.described}")
         measuring.refuse_q_learning(f"on {problem.described}")
-        return analyze_pomdp(problem, measuring.quick, locations, measuring.effort)
-    problem = MazeProblem.required(problem, "only a maze or a POMDP can be analysed")
+        profile, optimum = analyze_pomdp(problem, measuring.quick, locations, measuring.effort)
+    else:
+        problem = MazeProblem.required(problem, "only a maze or a POMDP can be analysed")
+        profile, optimum = _analyze_maze(problem, measuring, locations)
+    if not measuring.memory:
+        return profile
+    from mass.measures.memory.fields import memory_fields
+
+    optimum = optimum or optimum_of(problem, measuring.effort)
+    return replace(profile, **memory_fields(problem, optimum, measuring))
+
+
+def _analyze_maze(
+    problem: MazeProblem, measuring: Measuring, locations: bool | None
+) -> tuple[Profile, Optimum | None]:
+    """With the optimum, unless the analysis is quick."""
     profile = quick_profile(problem.maze, problem.world, locations)
     if problem.maze.sensor or not measuring.quick:
         verdict, smallest = generalisation(problem.maze, problem.world)
         profile = replace(profile, generalisation=verdict, smallest_sensor=smallest)
+    found = None if measuring.quick else yardsticks(problem, measuring.effort, measuring.seed)
     if problem.noise.is_present or problem.conditions.cap:
-        return _with_noise_or_cap(profile, problem, measuring)
-    return _with_searches(profile, problem, measuring)
+        profile = _with_noise_or_cap(profile, problem, found, measuring.effort)
+    elif found or measuring.memory:
+        profile = _with_searches(profile, problem, found, measuring)
+    return profile, found and found.optimum
 
 
-def _with_searches(profile: Profile, problem: MazeProblem, measuring: Measuring) -> Profile:
+def _with_searches(
+    profile: Profile, problem: MazeProblem, found: Yardsticks | None, measuring: Measuring
+) -> Profile:
     """The profile with the slower measures of a maze without noise."""
     maze = problem.maze
     world = problem.world
     effort = measuring.effort
-    if measuring.quick and not measuring.memory:
-        return profile
     memoryless = best_memoryless(world, effort)
     profile = _with_memoryless(profile, memoryless)
-    if not measuring.quick:
-        profile = _with_optima(profile, world, yardsticks(problem, effort, measuring.seed))
+    if found:
+        profile = _with_optima(profile, world, found)
         profile = _with_stochastic(profile, maze, world, memoryless, effort)
-    if measuring.memory:
-        from mass.measures.memory import with_memory
-
-        profile = with_memory(profile, maze, world, memoryless, effort)
     if measuring.q_runs and not measuring.quick:
         profile = _with_q_learning(profile, world, measuring)
     return profile
@@ -240,18 +255,19 @@ def _with_gap(profile: Profile, steps: float | None, phi_star: float | None) -> 
     return replace(profile, stochastic_memoryless_steps=steps, memory_gap=gap)
 
 
-def _with_noise_or_cap(profile: Profile, problem: MazeProblem, measuring: Measuring) -> Profile:
+def _with_noise_or_cap(
+    profile: Profile, problem: MazeProblem, found: Yardsticks | None, effort: float
+) -> Profile:
     """The profile with the measures that allow for those."""
     profile = replace(profile, **problem.noise._asdict(), cap=problem.conditions.cap)
-    if measuring.quick:
-        informed, cap = informed_mean(problem, measuring.effort)
+    if found is None:
+        informed, cap = informed_mean(problem, effort)
         return replace(
             profile, informed_steps=informed, stuck_cap=cap if problem.has_enemies else None
         )
-    found = yardsticks(problem, measuring.effort, measuring.seed)
     steps = found.memoryless
     if steps is None and found.is_exact:
-        steps = capped_memoryless(problem, measuring.effort)
+        steps = capped_memoryless(problem, effort)
     profile = replace(
         profile,
         stuck_cap=found.cap if problem.has_enemies else None,

@@ -37,7 +37,7 @@ Numbering = dict[Percept, int]  # the observation as which a machine reads each 
 
 
 def controller_for(witness: Witness, problem: FiniteProblem) -> Controller:
-    return named(problem, *_machine_of(witness, problem))
+    return named(problem, *machine_for(witness, problem))
 
 
 def named(problem: FiniteProblem, machine: Machine, numbering: Numbering) -> Controller:
@@ -58,7 +58,7 @@ def named(problem: FiniteProblem, machine: Machine, numbering: Numbering) -> Con
     )
 
 
-def _machine_of(witness: Witness, problem: FiniteProblem) -> tuple[Machine, Numbering]:
+def machine_for(witness: Witness, problem: FiniteProblem) -> tuple[Machine, Numbering]:
     pomdp = problem.pomdp
     numbering = {percept: observation for observation, percept in true_percepts(pomdp).items()}
     match witness:
@@ -151,19 +151,24 @@ def _ending_actions(pomdp: POMDP, q: Reals) -> Offsets:
     return np.asarray(action)
 
 
+def numbering_of(pomdp: POMDP) -> tuple[Numbering, int]:
+    """The observation as which the solver reads each percept, and the one for all the rest."""
+    if not (read := readings(pomdp)):
+        return {percept: seen for seen, percept in true_percepts(pomdp).items()}, len(
+            pomdp.percepts
+        )
+    listed = zip(map(tuple, read.percepts.tolist()), read.observation.tolist(), strict=True)
+    return {percept: seen for percept, seen in listed if seen != read.rest}, read.rest
+
+
 def _searched(witness: SearchedPlan, pomdp: POMDP, true: Numbering) -> tuple[Machine, Numbering]:
     """With a rule for just what can be seen in each internal state."""
-    read = readings(pomdp)
-    rest = read.rest if read else len(pomdp.percepts)
-    numbering = true
-    if read:
-        listed = zip(map(tuple, read.percepts.tolist()), read.observation.tolist(), strict=True)
-        numbering = {percept: seen for percept, seen in listed if seen != rest}
+    numbering, rest = numbering_of(pomdp)
     whole, fallback = _with_fallback(witness, pomdp.actions)
     try:
         state, seen = situations(whole, pomdp, numbering, rest)
     except InexactError:
-        every = np.unique([*numbering.values(), *([rest] if read else [])])
+        every = np.unique([*numbering.values(), *([rest] if readings(pomdp) else [])])
         _check_rules(whole.states * len(every))
         state = np.arange(whole.states).repeat(len(every))
         seen = np.tile(every, whole.states)

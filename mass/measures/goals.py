@@ -13,8 +13,8 @@ from mass.measures.bootstrap import plan_scorer
 from mass.measures.optima import Yardsticks
 from mass.pomdp.model import POMDP, distances, is_fully_observed
 from mass.problem.problem import GoalModelProblem, Objective
-from mass.solvers.controllers.formula import UndecidedError, find_table
-from mass.solvers.controllers.needed import CONFLICTS
+from mass.solvers.controllers.needed import controller_of_size
+from mass.solvers.controllers.options import UndecidedError
 from mass.solvers.exact.backward_induction import optimal_options
 from mass.solvers.hsvi import memoryless as descent
 from mass.solvers.hsvi.costs import bracket
@@ -92,11 +92,10 @@ def _optimal_policy(pomdp: POMDP, plan: BeliefPlan, effort: float) -> Reals | No
     """A deterministic one, or None if there is none. Raises `UndecidedError` if it cannot tell."""
     if not (pomdp.is_deterministic and find_spec("pysat") and (options := optimal_options(plan))):
         raise UndecidedError
-    observations = len(pomdp.percepts)
-    table = find_table(options, observations, pomdp.actions, 1, int(effort * CONFLICTS) + 1)
-    if table is None:
+    if (table := controller_of_size(options, 1, effort)) is None:
         return None
-    return np.eye(pomdp.actions)[[table[0, each][0] for each in range(observations)]]
+    moves = [table.get((0, seen), (0, 0))[0] for seen in range(len(pomdp.percepts))]
+    return np.eye(pomdp.actions)[moves]
 
 
 def _descended(pomdp: POMDP, cap: int, effort: float) -> Reals | None:

@@ -58,6 +58,20 @@ from mass.utils.seeding import Use, stream
 _ROUNDING: Final = 1e-8
 
 
+class Optimum(NamedTuple):
+    """Proven bounds on the least cost of any problem: its steps, or its value negated."""
+
+    cap: int
+    lower: float
+    upper: float
+    witness: Witness | None  # the plan behind the upper bound
+
+    @property
+    def is_unsafe(self) -> bool:
+        """Whether it is proven that no plan is safe, in a maze where φ* takes no risk."""
+        return self.lower == np.inf
+
+
 class Yardsticks(NamedTuple):
     """Mean steps to food, with a walk that falls or is cut counted as the cap."""
 
@@ -74,6 +88,10 @@ class Yardsticks(NamedTuple):
     @property
     def bounds(self) -> tuple[float, float] | None:
         return (self.lower, self.upper) if self.upper < np.inf else None
+
+    @property
+    def optimum(self) -> Optimum:
+        return Optimum(self.cap, self.lower, self.upper, self.witness)
 
     @property
     def phi_star(self) -> float | None:

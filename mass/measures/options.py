@@ -44,16 +44,37 @@ class QLearner(Seeded):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Measuring(Effort, QLearner):
+class Tolerating(Effort):
+    """The options of a search for the smallest controller that is optimal."""
+
+    tolerance: Annotated[
+        float | None,
+        Option(
+            real(0, 0.5),
+            "The share by which a controller may miss the optimum and count as optimal. By "
+            "default 0.01 where there is chance, and otherwise 0.",
+            "X",
+        ),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measuring(Tolerating, QLearner):
     quick: Annotated[bool, Option(switch, "Measure only the layout and the aliasing.")] = False
     memory: Annotated[
-        bool, Option(switch, "Also find how much memory an agent needs, with proof.")
+        bool,
+        Option(switch, "Also find how much memory an agent needs: its states, and its window."),
+    ] = False
+    window_actions: Annotated[
+        bool, Option(switch, "Let a window hold the actions between its percepts too.")
     ] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.quick:
             self.refuse_q_learning("with --quick")
+        if not self.memory:
+            self.refuse(["tolerance", "window_actions"], "does nothing without --memory")
         if not self.q_runs:
             self.refuse_q_learning("with --q-runs 0")
 
@@ -64,7 +85,6 @@ class Measuring(Effort, QLearner):
         is_noisy = conditions.effector_noise or conditions.detector_noise
         if is_noisy or conditions.cap:
             where = "under noise" if is_noisy else "with --cap or --horizon"
-            measuring.refuse(["memory"], f"does not apply {where}")
             measuring.refuse_q_learning(where)
         if measuring.memory:
             from mass.solvers.controllers.formula import check_solver

@@ -16,9 +16,9 @@ from mass.measures.goals import (
     plan_success,
     success_bounds,
 )
-from mass.measures.optima import Yardsticks, yardsticks
-from mass.measures.profile import as_plain
-from mass.measures.values import model_values
+from mass.measures.optima import Optimum, Yardsticks, yardsticks
+from mass.measures.profile import ControllerRule, CurvePoint, as_plain
+from mass.measures.values import Values, model_values
 from mass.pomdp.model import entry_rows
 from mass.pomdp.named import POMDPModel, origins_of, pomdp_of, tables_of
 from mass.problem.problem import GoalModelProblem, ModelProblem
@@ -89,6 +89,24 @@ class POMDPProfile:
     success_error: float | None = None
     stochastic_memoryless_steps_error: float | None = None
     memoryless_success_error: float | None = None
+    # With `memory`, as in a maze's profile.
+    solvable: bool | None = None
+    memory_states_to_solve: int | None = None
+    memory_states_to_solve_bounds: tuple[int, int | None] | None = None
+    memory_states_to_be_optimal: int | None = None
+    memory_states_to_be_optimal_bounds: tuple[int, int | None] | None = None
+    memory_bits: int | None = None
+    controller_to_solve: tuple[ControllerRule, ...] | None = None
+    controller_to_be_optimal: tuple[ControllerRule, ...] | None = None
+    memory_curve: tuple[CurvePoint, ...] | None = None
+    window_to_solve: int | None = None
+    window_to_solve_bounds: tuple[int, int | None] | None = None
+    window_to_solve_exists: bool | None = None
+    window_to_be_optimal: int | None = None
+    window_to_be_optimal_bounds: tuple[int, int | None] | None = None
+    window_to_be_optimal_exists: bool | None = None
+    window_actions: bool | None = None
+    tolerance: float | None = None  # the share of the optimum within which a policy is optimal
 
     def to_dict(self) -> dict[str, Any]:
         """The profile as plain dicts, lists and numbers: its object in the JSON output."""
@@ -98,8 +116,8 @@ class POMDPProfile:
 
 def analyze_pomdp(
     problem: ModelProblem, quick: bool = False, locations: bool | None = None, effort: float = 1
-) -> POMDPProfile:
-    """Every measure of a POMDP. `quick` leaves out the optimum and the memoryless policy."""
+) -> tuple[POMDPProfile, Optimum | None]:
+    """The measures of a POMDP, and its optimum. `quick` leaves out that and the memoryless policy."""
     model = problem.model
     sampling = tables_of(model).sampling
     profile = POMDPProfile(
@@ -116,11 +134,21 @@ def analyze_pomdp(
         unseen=sampling and sampling.unseen,
     )
     if isinstance(problem, GoalModelProblem):
-        profile, is_best = _with_steps(profile, problem, quick, effort)
+        found = Yardsticks(problem.objective.cap) if quick else yardsticks(problem, effort)
+        profile, is_best = _with_steps(profile, problem, found, effort)
+        optimum = found.optimum
     else:
-        profile, is_best = _with_values(profile, problem, quick, effort)
-    if is_best is None:
-        return profile
+        values = model_values(problem, quick, effort)
+        profile, is_best = _with_values(profile, problem, values, effort)
+        optimum = values.least_cost
+    if is_best is not None:
+        profile = _with_conflicts(profile, model, is_best, locations)
+    return profile, None if quick else optimum
+
+
+def _with_conflicts(
+    profile: POMDPProfile, model: POMDPModel, is_best: Flags, locations: bool | None
+) -> POMDPProfile:
     conflicts = tuple(_conflicts(model, is_best))
     is_short = sum(len(each.states) for each in conflicts) <= MOST_LISTED_STATES
     return replace(
@@ -131,10 +159,9 @@ def analyze_pomdp(
 
 
 def _with_values(
-    profile: POMDPProfile, problem: ModelProblem, quick: bool, effort: float
+    profile: POMDPProfile, problem: ModelProblem, values: Values, effort: float
 ) -> tuple[POMDPProfile, Flags | None]:
     """With the best actions of an agent that knows the state, as `_with_steps` gives them too."""
-    values = model_values(problem, quick, effort)
     profile = replace(
         profile,
         informed_value=values.informed_value,
@@ -157,10 +184,9 @@ def _with_values(
 
 
 def _with_steps(
-    profile: POMDPProfile, problem: GoalModelProblem, quick: bool, effort: float
+    profile: POMDPProfile, problem: GoalModelProblem, found: Yardsticks, effort: float
 ) -> tuple[POMDPProfile, Flags | None]:
     goal = problem.goal
-    found = Yardsticks(problem.objective.cap) if quick else yardsticks(problem, effort)
     informed = found.informed_plan or informed_plan(problem, effort)
     profile = replace(profile, counts_steps=True, phi=informed and informed.cost)
     memoryless = None

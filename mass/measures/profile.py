@@ -45,6 +45,17 @@ class ControllerRule:
 
 
 @dataclass(frozen=True, kw_only=True)
+class CurvePoint:
+    """The best controller found with at most so many internal states, as the scorer counts it."""
+
+    states: int
+    steps: float | None = None
+    value: float | None = None
+    proven: bool  # whether none of that size is better
+    lost_share: float = 0.0  # of its walks, which are cut or fall, and so count as the cap
+
+
+@dataclass(frozen=True, kw_only=True)
 class Profile:
     """What `mass.analyze` finds in a maze. A measure that was not computed is None.
 
@@ -129,6 +140,16 @@ class Profile:
     solvable: bool | None = None  # whether some plan is sure to reach food, if that is proven
     cap: int | None = None  # if one was chosen
 
+    memory_curve: tuple[CurvePoint, ...] | None = None
+    window_to_solve: int | None = None
+    window_to_solve_bounds: tuple[int, int | None] | None = None
+    window_to_solve_exists: bool | None = None
+    window_to_be_optimal: int | None = None
+    window_to_be_optimal_bounds: tuple[int, int | None] | None = None
+    window_to_be_optimal_exists: bool | None = None
+    window_actions: bool | None = None
+    tolerance: float | None = None  # the share of the optimum within which a policy is optimal
+
     @property
     def start_count(self) -> int:
         return len(self.starts) if self.starts else self.empty_cells
@@ -139,7 +160,7 @@ class Profile:
 
     @property
     def is_plain(self) -> bool:
-        """Whether it has neither noise nor a cap, as φ′, ψ and the controllers assume."""
+        """Whether it has neither noise nor a cap, as φ′ and ψ assume."""
         return not (self.is_noisy or self.cap)
 
     def to_dict(self) -> dict[str, Any]:

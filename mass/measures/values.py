@@ -5,9 +5,10 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from mass.kernels.arrays import Reals
+from mass.measures.optima import Optimum, yardsticks
 from mass.pomdp.model import POMDP, is_fully_observed
 from mass.problem.environments import GymProblem
-from mass.problem.problem import ModelProblem, Objective
+from mass.problem.problem import FiniteProblem, GoalProblem, ModelProblem, Objective
 from mass.solvers.caps import counts_its_steps, raised, settling_cap, sufficient_to_end
 from mass.solvers.hsvi.costs import bracket, cost_model
 from mass.solvers.hsvi.horizon import memoryless_within, optima_within
@@ -44,6 +45,19 @@ class Values(NamedTuple):
     witness: Witness | None = None  # the plan behind the lower bound
     optimum: float | None = None  # if the bounds are near enough to give it
     policy: Reals | None = None  # [observation, action] the memoryless one
+
+    @property
+    def least_cost(self) -> Optimum:
+        most = np.inf if self.informed_value is None else self.informed_value
+        lower, upper = self.bounds or (-np.inf, most)
+        return Optimum(self.cap, -upper, -lower, self.witness)
+
+
+def optimum_of(problem: FiniteProblem, effort: float = 1) -> Optimum:
+    if isinstance(problem, GoalProblem):
+        return yardsticks(problem, effort).optimum
+    assert isinstance(problem, ModelProblem)
+    return model_values(problem, effort=effort).least_cost
 
 
 def model_values(problem: ModelProblem, quick: bool = False, effort: float = 1) -> Values:

@@ -1,11 +1,10 @@
 """Whether a controller of a given size exists, as a propositional formula.
 
-Its variables choose a move and a next internal state for each internal state and percept, and say
-which situations are reached. A situation is a cell if the controller only has to arrive, and a
-belief if it has to be optimal. Loops are forbidden as the solver proposes them.
+Its variables choose a move and a next internal state for each internal state and observation, and say
+which situations are reached. Where trials must end, each trap that the solver proposes is
+forbidden, and a way out of all that leads to it is required.
 """
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from itertools import combinations, product
@@ -15,20 +14,14 @@ import numpy as np
 
 from mass.errors import MazeError
 from mass.kernels.arrays import Offsets
-from mass.maze.world import UNREACHABLE, World
-from mass.solvers.controllers.table import ControllerTable, replay
-from mass.solvers.exact.optimal_plans import Options
+from mass.solvers.controllers.options import Options, TooManyError, UndecidedError
+from mass.solvers.controllers.table import ControllerTable, Node, Rule, Rules, cuts, follow, traps
 
 Solver = Any  # of python-sat, which is imported late since not every platform has it
-Loop = list[tuple[int, int]]  # situations, each with an internal state
 
 _MOST_CLAUSES: Final = 3_000_000
 _CONFLICTS_AT_ONCE: Final = 1000  # Ctrl-C has to wait for them.
-_VARIABLES_A_CONFLICT: Final = 100  # Reading so many of a proposal takes as long as one conflict.
-
-
-class UndecidedError(Exception):
-    """The work ran out."""
+_CLAUSES_A_CONFLICT: Final = 50  # Checking a proposal against so many takes as long as a conflict.
 
 
 def check_solver(needed_by: str) -> None:
@@ -40,64 +33,38 @@ def check_solver(needed_by: str) -> None:
         )
 
 
-def safe_options(world: World) -> Options:
-    """Each cell, with every move that does not meet an enemy."""
-    empty = len(world.successor)
-    distance = world.distance.tolist()
-    moves = [
-        {
-            move: [to] if to < empty else []
-            for move, to in enumerate(row)
-            if distance[to] != UNREACHABLE
-        }
-        for row in world.successor.tolist()
-    ]
-    return Options(
-        np.flatnonzero(world.is_start).tolist(), world.observation[:empty].tolist(), moves
-    )
-
-
-def find_controller(world: World, options: Options, size: int, work: int) -> ControllerTable | None:
-    """A controller of this size that makes only allowed moves and arrives, or None if none does."""
-
-    def loops(table: ControllerTable) -> list[Loop]:
-        return replay(world, table).loops
-
-    return find_table(options, len(world.percept_key), world.successor.shape[1], size, work, loops)
-
-
 def find_table(
-    options: Options,
-    observations: int,
-    actions: int,
-    size: int,
-    work: int,
-    loops_of: Callable[[ControllerTable], list[Loop]] = lambda table: [],
+    options: Options, observations: int, actions: int, size: int, work: int
 ) -> ControllerTable | None:
-    """The same from the options alone. `loops_of` is needed if those can lead in a circle."""
+    """A controller of this size that keeps to the options, or None if there is none."""
     check_solver("finding the memory needed")
     from pysat import solvers
 
-    outcomes = sum(len(to) + 1 for moves in options.moves for to in moves.values())
-    if outcomes * size**2 > _MOST_CLAUSES:
-        raise UndecidedError
+    if (clauses := options.outcomes * size**2) > _MOST_CLAUSES:
+        raise TooManyError
     # In the main thread the solver would take Ctrl-C for itself, and could leave malloc locked.
     with solvers.Solver("cadical195") as solver, ThreadPoolExecutor(1) as thread:
         formula = _Formula(solver, options, observations, actions, size)
         solver.append_formula([reached] for reached in formula.reached[options.starts, 0].tolist())
         while (left := work - solver.accum_stats()["conflicts"]) > 0:
             solver.conf_budget(min(left, _CONFLICTS_AT_ONCE))
-            if (found := thread.submit(solver.solve_limited).result()) is None:
+            if (exists := thread.submit(solver.solve_limited).result()) is None:
                 continue
-            if not found:
+            if not exists:
                 return None
-            table = formula.table()
-            if not (loops := loops_of(table)):
-                return table
-            for loop in loops:
-                entries = [(internal, options.observation[cell]) for cell, internal in loop]
-                formula.forbid(loop[0], {entry: table[entry] for entry in entries})
-            work -= 1 + formula.variables // _VARIABLES_A_CONFLICT
+            rules = formula.rules()
+            followed = follow(options, rules)
+            assert followed, "the formula allows only moves that are options"
+            if not (found := list(traps(options, followed))):
+                return followed.used
+            for trap in found:
+                entries = [(internal, options.observation[at]) for at, internal in trap]
+                formula.forbid(trap[0], {entry: followed.used[entry] for entry in entries})
+            trapped = [trap[0] for trap in found]
+            for cut in cuts(options, rules, size, trapped):
+                first = (*trapped, *((start, 0) for start in options.starts))
+                formula.require([node for node in first if node in cut.inside], cut.exits)
+            work -= 1 + clauses // _CLAUSES_A_CONFLICT
     raise UndecidedError
 
 
@@ -106,7 +73,8 @@ class _Formula:
         self, solver: Solver, options: Options, states: int, moves: int, size: int
     ) -> None:
         self._solver = solver
-        self.variables = 0
+        self._variables = 0
+        self._rules = dict[Rule, int]()
         self._move = self._new(size, states, moves)
         self._next = self._new(size, states, size)
         self.reached = self._new(len(options.observation), size)
@@ -117,9 +85,9 @@ class _Formula:
         self._number_in_order()
 
     def _new(self, *shape: int) -> Offsets:
-        first = self.variables + 1
-        self.variables = self.variables + int(np.prod(shape))
-        return np.arange(first, self.variables + 1).reshape(shape)
+        first = self._variables + 1
+        self._variables = self._variables + int(np.prod(shape))
+        return np.arange(first, self._variables + 1).reshape(shape)
 
     def _follow(self, options: Options) -> None:
         """From a situation that is reached, the move is an option, and its outcomes are reached."""
@@ -150,17 +118,32 @@ class _Formula:
                 previous_was_seen = [seen[entry - 1][internal - 1]] if entry else []
                 self._solver.add_clause([-is_named, *previous_was_seen])
 
-    def table(self) -> ControllerTable:
+    def rules(self) -> Rules:
         model = np.array([0, *self._solver.get_model()])
         moves, following = (model[each].argmax(axis=2) for each in (self._move, self._next))
-        return {
-            entry: (moves.item(entry), following.item(entry)) for entry in np.ndindex(*moves.shape)
-        }
+        return lambda entry: (moves.item(entry), following.item(entry))
 
-    def forbid(self, node: tuple[int, int], choices: ControllerTable) -> None:
+    def forbid(self, node: Node, choices: ControllerTable) -> None:
         chosen = (
             variable
             for entry, (move, following) in choices.items()
             for variable in (self._move.item(*entry, move), self._next.item(*entry, following))
         )
         self._solver.add_clause([-self.reached.item(node), *(-variable for variable in chosen)])
+
+    def require(self, nodes: list[Node], rules: set[Rule]) -> None:
+        """If one of the nodes is reached, the controller has one of the rules."""
+        has_one = self._new(1).item()
+        self._solver.add_clause([-has_one, *sorted({self._has(rule) for rule in sorted(rules)})])
+        self._solver.append_formula([-self.reached.item(node), has_one] for node in nodes)
+
+    def _has(self, rule: Rule) -> int:
+        """A variable that is true only if the controller has that rule."""
+        *entry, move, following = rule
+        parts = self._move.item(*entry, move), self._next.item(*entry, following)
+        if len(self._move) == 1:
+            return parts[0]
+        if rule not in self._rules:
+            self._rules[rule] = self._new(1).item()
+            self._solver.append_formula([-self._rules[rule], part] for part in parts)
+        return self._rules[rule]

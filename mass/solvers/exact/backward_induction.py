@@ -1,16 +1,20 @@
-"""The exact optimum of a model with a goal, if it has few enough beliefs to list them all."""
+"""The exact optimum of a model and all its optimal plans, if its beliefs are few enough to list."""
 
+from itertools import islice
 from typing import Final
 
 import numpy as np
 
 from mass.kernels.arrays import Flags
-from mass.pomdp.model import distances
-from mass.problem.problem import GoalModelProblem, Objective
-from mass.solvers.exact.belief_mdp import BeliefMDP, belief_mdp, known_states
-from mass.solvers.exact.optimal_plans import Options
+from mass.pomdp.model import POMDP, distances
+from mass.problem.problem import GoalProblem, Objective
+from mass.solvers.controllers.options import Options, every_option, moves_where, reachable, without
+from mass.solvers.exact.belief_mdp import BeliefMDP, belief_mdp, known_states, with_rewards
+from mass.solvers.hsvi.costs import cost_model
 from mass.solvers.hsvi.horizon import memoryless_within
-from mass.solvers.informed import WORK, informed_qs, most_steps
+from mass.solvers.hsvi.optima import is_within_reach
+from mass.solvers.hsvi.policy_evaluation import informed_q
+from mass.solvers.informed import WORK, best_actions, expected_after, informed_qs, most_steps
 from mass.solvers.witnesses import BeliefPlan
 
 _TIE: Final = 1e-10
@@ -18,13 +22,13 @@ _SETTLED: Final = 1e-14
 _MOST_SITUATIONS: Final = 300_000
 
 
-def belief_plan(problem: GoalModelProblem, effort: float = 1) -> BeliefPlan | None:
+def belief_plan(problem: GoalProblem, effort: float = 1) -> BeliefPlan | None:
     """None if that is past the budgets."""
     graph = belief_mdp(problem.pomdp, effort)
     return graph and _solved(graph, problem.conditions.cap, effort)
 
 
-def informed_plan(problem: GoalModelProblem, effort: float = 1) -> BeliefPlan | None:
+def informed_plan(problem: GoalProblem, effort: float = 1) -> BeliefPlan | None:
     """The same for an agent that knows the state."""
     return _solved(known_states(problem.pomdp), problem.conditions.cap, effort)
 
@@ -88,3 +92,31 @@ def optimal_options(plan: BeliefPlan) -> Options | None:
         options.observation.append(graph.shown.item(belief))
         options.moves.append(moves)
     return options
+
+
+def most_rewarding_options(
+    pomdp: POMDP, objective: Objective, effort: float = 1
+) -> tuple[float, Options] | None:
+    """The least cost by reward, and every plan that has it. None if that is past the budgets."""
+    graph = belief_mdp(pomdp, effort)
+    if not (graph and is_within_reach(mdp := with_rewards(graph, pomdp), effort)):
+        return None
+    if not objective.is_endless:
+        if objective.cap > most_steps(mdp, effort * WORK):
+            return None
+        flags = []
+        for q in islice(informed_qs(mdp, objective), objective.cap):
+            flags.append(best_actions(mdp, q))
+        cost = float(q[mdp.starts].min(axis=1) @ mdp.start_probability)
+        timed = optimal_options(BeliefPlan(cost, graph, flags, objective.cap, objective.cap))
+        return (cost, timed) if timed else None
+    model = cost_model(mdp, objective.discount)
+    q = informed_q(model)
+    options = every_option(model, np.inf)._replace(observation=graph.shown[: len(q)].tolist())
+    if objective.discount == 1:  # Only the plans that end their trials count.
+        is_end = mdp.transitions.outcome >= mdp.nonterminal
+        options = options._replace(
+            ends=moves_where(model, expected_after(mdp, is_end.astype(float)) > 0)
+        )
+    options = without(options, moves_where(model, ~best_actions(mdp, q)))
+    return float(model.start @ q.min(axis=1)), reachable(options)

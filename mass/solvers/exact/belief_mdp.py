@@ -1,4 +1,4 @@
-"""All the beliefs of a model with a goal, as the states of an MDP.
+"""All the beliefs of a model, as the states of an MDP.
 
 They are finite wherever the state is seen, or only the start is left to chance.
 """
@@ -14,10 +14,12 @@ from mass.pomdp.model import (
     Distributions,
     compact,
     entries,
+    entry_rows,
     explicit,
     is_fully_observed,
     listed_rows,
 )
+from mass.solvers.hsvi.costs import cost_model
 
 LISTING_WORK: Final = 12_000_000  # outcomes weighed, at effort 1
 _WITH_CHANCE: Final = 0.03  # of that, where beliefs are seldom finite
@@ -44,6 +46,15 @@ class BeliefMDP(NamedTuple):
             return [*mdp.starts.tolist()]
         outcomes = mdp.transitions.outcome[entries(mdp.transitions, belief * mdp.actions + action)]
         return [each for each in dict.fromkeys(outcomes.tolist()) if each < mdp.nonterminal]
+
+
+def with_rewards(graph: BeliefMDP, pomdp: POMDP) -> POMDP:
+    """The MDP of the beliefs, in which each action pays what it is expected to."""
+    if not graph.beliefs:
+        return graph.mdp
+    expected = -cost_model(pomdp).cost
+    paid = [sum(weight * expected[state] for state, weight in each) for each in graph.beliefs]
+    return graph.mdp._replace(reward=np.ravel(paid)[entry_rows(graph.mdp.transitions)])
 
 
 def known_states(pomdp: POMDP) -> BeliefMDP:

@@ -1,30 +1,46 @@
 """All the optimal moves: from one belief, or from every belief that an optimal plan can meet."""
 
-from typing import NamedTuple
+from typing import Final
 
 import numpy as np
 
 from mass.kernels.arrays import Indices
 from mass.kernels.compiling import kernel, step
-from mass.maze.world import World
+from mass.maze.world import World, total_distance
+from mass.solvers.controllers.options import Options
 from mass.solvers.exact.beliefs import first_beliefs, has_room
 from mass.solvers.exact.planner import (
+    SEARCH_WORK,
     Search,
     bound,
     deepen,
     expand,
     intern_with_bounds,
+    is_finished,
     is_solved,
     largest_unsolved,
+    plan,
 )
 
+MOST_BELIEFS: Final = 50_000  # at effort 1
 
-class Options(NamedTuple):
-    """The situations that a controller may meet, and the moves that it may make in each."""
 
-    starts: list[int]  # the situations in which a trial can begin
-    observation: list[int]  # [situation]
-    moves: list[dict[int, list[int]]]  # [situation] those that each move may lead to
+def optimal_plans(world: World, effort: float) -> tuple[int, Options] | None:
+    """The least steps from all starts together, and the plans that take them, within the work."""
+    search, roots = plan(world, effort, rollouts=False)
+    if not is_finished(search, roots):
+        return None
+    options = optimal_options(world, search, MOST_BELIEFS, int(effort * SEARCH_WORK))
+    total = total_distance(world) + search.lower[roots].sum()
+    return (int(total), options) if options else None
+
+
+def every_optimal_plan(world: World, effort: float) -> Options | None:
+    """Those plans, with all the work that `mass.analyze` gives the search."""
+    search, roots = plan(world, effort)
+    if not is_finished(search, roots):
+        return None
+    return optimal_options(world, search, int(effort * MOST_BELIEFS), int(effort * SEARCH_WORK))
 
 
 def optimal_options(world: World, search: Search, most_beliefs: int, work: int) -> Options | None:

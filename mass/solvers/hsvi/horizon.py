@@ -20,8 +20,8 @@ _SPENT: Final = 1e-16  # the share of walks that is left when following them sto
 
 def timed(pomdp: POMDP, objective: Objective) -> tuple[Bracket, Reals]:
     """The models whose trials are cut at the cap, and the informed cost of each action in them."""
-    models = _untimed(pomdp, objective)
-    forfeit = _forfeit(pomdp, objective)
+    models = untimed(pomdp, objective)
+    forfeit = cost_for_each_step_left(pomdp, objective)
     informed = [*islice(informed_qs(pomdp, objective), objective.cap)]
     pessimistic = _cut_after(models.pessimistic, objective.cap, forfeit)
     optimistic = pessimistic
@@ -36,7 +36,7 @@ def optima_within(
     """The plans may count their steps, but the memoryless policy may not."""
     models, informed = timed(pomdp, objective)
     found = optima(models, rng, effort, informed)
-    model = _untimed(pomdp, objective).pessimistic
+    model = untimed(pomdp, objective).pessimistic
     guess = greedy_policy(model, informed[: len(model.cost)])
     memoryless = best_stochastic_policy(_unaware(model, pomdp, objective), rng, effort, [guess])
     cost, policy = (memoryless.cost, memoryless.probability) if memoryless else (None, None)
@@ -49,18 +49,20 @@ def optima_within(
 
 def unaware(pomdp: POMDP, objective: Objective) -> CostModel:
     """The model whose trials are cut at the cap, for an agent that is not shown the step."""
-    return _unaware(_untimed(pomdp, objective).pessimistic, pomdp, objective)
+    return _unaware(untimed(pomdp, objective).pessimistic, pomdp, objective)
 
 
 def _unaware(model: CostModel, pomdp: POMDP, objective: Objective) -> CostModel:
-    return _cut_after(model, objective.cap, _forfeit(pomdp, objective), shows_step=False)
+    return _cut_after(
+        model, objective.cap, cost_for_each_step_left(pomdp, objective), shows_step=False
+    )
 
 
 def memoryless_within(pomdp: POMDP, objective: Objective, memoryless: Reals | None) -> float | None:
     """What a policy costs within the cap. It is [observation, action], if one was found."""
     if memoryless is None:
         return None
-    model = _untimed(pomdp, objective).pessimistic
+    model = untimed(pomdp, objective).pessimistic
     states, actions = model.cost.shape
     [policy] = by_state(model, memoryless[None])
     rows = entry_rows(model.transitions)
@@ -68,7 +70,7 @@ def memoryless_within(pomdp: POMDP, objective: Objective, memoryless: Reals | No
     chain = sparse_rows(rows // actions, model.transitions.outcome, flows, states)
     sources = entry_rows(chain)
     cost = (policy * model.cost).sum(axis=1)
-    forfeit = (policy * _forfeit(pomdp, objective)).sum(axis=1)
+    forfeit = (policy * cost_for_each_step_left(pomdp, objective)).sum(axis=1)
     total = 0.0
     walking = model.start
     for to_go in reversed(range(objective.cap)):
@@ -80,11 +82,12 @@ def memoryless_within(pomdp: POMDP, objective: Objective, memoryless: Reals | No
     return rounded(total)
 
 
-def _untimed(pomdp: POMDP, objective: Objective) -> Bracket:
+def untimed(pomdp: POMDP, objective: Objective) -> Bracket:
+    """The models with the objective's costs, in which no trial is cut."""
     return bracket(pomdp if objective.by_reward else with_step_costs(pomdp), objective.discount)
 
 
-def _forfeit(pomdp: POMDP, objective: Objective) -> Reals:
+def cost_for_each_step_left(pomdp: POMDP, objective: Objective) -> Reals:
     """[state, action] the cost for each step still to go. By steps, a fall counts as the cap."""
     lost = falls(pomdp) & (not objective.by_reward)
     return cost_model(pomdp._replace(reward=-lost.astype(float))).cost

@@ -1,0 +1,1 @@
+"""How much memory a problem needs: internal states, and a window of percepts."""
