@@ -8,7 +8,15 @@ VERSION: Final = "0.2.0"
 
 Format = Literal["table", "json", "csv", "markdown", "latex"]
 Map = Literal[
-    "maze", "steps", "aliasing", "policy", "q-values", "q-steps", "memoryless", "stochastic"
+    "maze",
+    "steps",
+    "aliasing",
+    "policy",
+    "q-values",
+    "q-steps",
+    "memoryless",
+    "stochastic",
+    "controller",
 ]
 Chart = Literal["curves", "types", "latent", "radar", "exploit-steps", "sweep"]
 Scale = Literal["linear", "log"]

@@ -46,6 +46,9 @@ def generate(
         str | None, _range("What aliasing costs: the steps with it, φ′, over those without, φ.")
     ] = None,
     bits: Annotated[str | None, _range("The bits of memory needed to be optimal, proven.")] = None,
+    window: Annotated[
+        str | None, _range("The latest percepts needed to be optimal, proven.")
+    ] = None,
     gap: Annotated[str | None, _range("The best memoryless steps found, over φ*.")] = None,
     cues: Annotated[
         int | None, Option(metavar="N", help="Make T-mazes with so many cues, a bit each.")
@@ -91,6 +94,7 @@ def generate(
         "straightness": straightness,
         "food": food,
         "bits": bits,
+        "window": window,
         "gap": gap,
         "cues": cues,
         "length": length,

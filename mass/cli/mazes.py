@@ -11,7 +11,7 @@ from mass.cli.console import announcing_compilation, complain, note, say_how_rea
 from mass.cli.flags import LOADING, Force, FormatOption, Mazes, OneMaze, as_wrong_call, with_flags
 from mass.defaults import Export, Map
 from mass.exporting.options import EXPORTING, checked_for
-from mass.measures.options import ANALYSING, RENDERING, Measuring, q_learner_for
+from mass.measures.options import ANALYSING, RENDERING, Measuring, rendering_for
 from mass.problem.reading import DIALECT_NAMES, Reading, known_dialect
 from mass.utils.escaping import printable
 from mass.utils.options import Keywords, Parallel
@@ -138,8 +138,9 @@ def render(
             "--map",
             case_sensitive=False,
             help="What to show: the plain maze, the steps to food, the look-alike cells "
-            "(aliasing), the best moves (policy), a trained Q-learner's values or steps, or the "
-            "best policy without memory, deterministic (memoryless) or stochastic.",
+            "(aliasing), the best moves (policy), a trained Q-learner's values or steps, the "
+            "best policy without memory, deterministic (memoryless) or stochastic, or the smallest "
+            "optimal controller, which a POMDP has too.",
         ),
     ] = "maze",
     output: Annotated[
@@ -148,7 +149,7 @@ def render(
     ] = None,
     force: Force = False,
 ) -> None:
-    """Draw a maze, or a map of its distances, look-alikes or moves.
+    """Draw a maze, or a map of its distances, look-alikes or moves, or its controller.
 
     Without -o it is drawn in the terminal. Several mazes are drawn side by side on one sheet.
 
@@ -156,9 +157,10 @@ def render(
     Examples:
       mass render maze10 --map aliasing
       mass render maze10 e1 --map steps -o steps.svg
+      mass render woods101 --map controller -o controller.png
     """
     with as_wrong_call():
-        q_learner = q_learner_for(map, options)
+        rendering = rendering_for(map, options)
     from mass.cli.batch import Batch
     from mass.show.maps.drawing import SUFFIXES, Drawing, check_sheet, picture_of
     from mass.utils.files import check_output
@@ -168,7 +170,7 @@ def render(
     if suffix != ".txt":
         check_sheet(len(batch.sources))
     with announcing_compilation(needed=map != "maze"):
-        pictures = list(batch.map(lambda problem: picture_of(problem, map, q_learner), "Drawing"))
+        pictures = list(batch.map(lambda problem: picture_of(problem, map, rendering), "Drawing"))
     batch.say_how_read()
     if pictures and output:
         Drawing(pictures).save(output, force=force)
@@ -245,8 +247,8 @@ def export(
     default, and --first-look begins it with a free step that shows the first percept. Any
     other model, such as a Gymnasium environment's, becomes a POMDP.
 
-    A controller is the plan behind the optimum that analyze reports, as JSON, as a Graphviz
-    diagram or as pomdp-solve's policy graph.
+    A controller is the plan behind the optimum that analyze reports, or with --memory the smallest
+    that is optimal: as JSON, as a Graphviz diagram or as pomdp-solve's policy graph.
 
     \b
     Examples:

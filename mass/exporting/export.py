@@ -10,7 +10,7 @@ import numpy as np
 from mass.controller.controller import Controller
 from mass.defaults import Export
 from mass.errors import MazeError, blaming, hint
-from mass.exporting.options import EXPORTING, checked_for
+from mass.exporting.options import EXPORTING, Exporting, checked_for
 from mass.exporting.saving import save
 from mass.maze.cells import move_names
 from mass.maze.maze import Maze
@@ -48,8 +48,9 @@ def export(
     """Write a maze as a transition matrix, a graph or a POMDP, or the best plan as a controller.
 
     An option that the chosen form cannot hold is refused. A maze's POMDP has the `discount` 0.95
-    by default, and `first_look` begins it with a free step. A controller is returned as it was
-    written, and its `notes` say if the file holds less than the plan.
+    by default, and `first_look` begins it with a free step. A controller is the solver's plan, or
+    with `memory` the smallest that is optimal. It is returned as it was written, and its `notes`
+    say if the file holds less than that.
 
     Args:
         maze: A maze, or a path or name for `mass.load`. A POMDP and a controller can also be
@@ -69,7 +70,7 @@ def export(
     to, suffix = choose_format(path, to)
     exporting = checked_for(to, options)
     if to == "controller":
-        return _export_plan(problem_of(maze, options), path, exporting.effort, force)
+        return _export_plan(problem_of(maze, options), path, exporting, force)
     origin = modelled(maze, options)
     if to == "pomdp" and isinstance(origin, POMDPModel):
         save_model(origin, path, options, force)
@@ -110,14 +111,18 @@ def save_model(model: POMDPModel, path: Path, options: Keywords, force: bool) ->
 
 
 @guarding()
-def _export_plan(problem: Problem, path: Path, effort: float, force: bool) -> Controller:
+def _export_plan(problem: Problem, path: Path, exporting: Exporting, force: bool) -> Controller:
     from mass.controller.document import json_lines
     from mass.exporting.graphs import diagram, policy_graph
     from mass.exporting.plans import best_controller
+    from mass.measures.memory.smallest import smallest_controller
 
     with blaming(problem.name):
         problem = FiniteProblem.required(problem, "a plan needs a known model")
-        controller, spec = best_controller(problem, effort)
+        if exporting.memory:
+            controller, *_, spec = smallest_controller(problem, exporting)
+        else:
+            controller, spec = best_controller(problem, exporting.effort)
         if path.suffix.lower() == ".json":
             lines = json_lines(controller)
         elif path.suffix.lower() == ".pg":

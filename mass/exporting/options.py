@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import Annotated, Final, Literal
 
 from mass.defaults import Export
+from mass.measures.options import Tolerating
 from mass.problem.conditions import CONDITIONS, NOISES, Conditions
 from mass.problem.reading import Reading
-from mass.utils.options import Effort, Keywords, Option, one_of
+from mass.utils.options import Keywords, Option, one_of, switch
 
 
 @dataclass(frozen=True, kw_only=True)
-class Exporting(Effort):
+class Exporting(Tolerating):
     by: Annotated[
         Literal["percept", "cell"],
         Option(
@@ -19,6 +20,9 @@ class Exporting(Effort):
             "percept|cell",
         ),
     ] = "percept"
+    memory: Annotated[
+        bool, Option(switch, "Write the smallest optimal controller, and not the solver's plan.")
+    ] = False
 
 
 EXPORTING: Final = (Exporting, Conditions, Reading)
@@ -29,7 +33,7 @@ _HOLDS: Final = {
     "transitions between cells": ("by", *_GEOMETRY, "effector_noise", "slip"),
     "a graph": (*_GEOMETRY, "sensor", "starts"),
     "a POMDP": [each for each in CONDITIONS if each not in ("cap", "absorbing_ends")],
-    "a controller": ("effort", *CONDITIONS),
+    "a controller": ("effort", "memory", "tolerance", *CONDITIONS),
 }
 
 
@@ -40,4 +44,6 @@ def checked_for(to: Export, options: Keywords) -> Exporting:
     form = forms.get(to, f"transitions between {exporting.by}s")
     for group in (exporting, Conditions.among(options)):
         group.refuse(group.declared().keys() - _HOLDS[form], f"does not apply to {form}")
+    if not exporting.memory:
+        exporting.refuse(["tolerance"], "does nothing without --memory")
     return exporting

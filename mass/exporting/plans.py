@@ -5,8 +5,6 @@ from dataclasses import replace
 from math import isclose
 from typing import Final
 
-import numpy as np
-
 from mass.controller.controller import Controller
 from mass.defaults import MOST_EFFORT
 from mass.errors import MazeError
@@ -15,9 +13,8 @@ from mass.learners.scoring.controllers import controller_score
 from mass.learners.scoring.markov_chain import InexactError
 from mass.learners.scoring.python import score_policy
 from mass.measures.controllers import controller_for
-from mass.measures.optima import yardsticks
-from mass.measures.values import model_values
-from mass.problem.problem import FiniteProblem, GoalProblem, ModelProblem
+from mass.measures.values import optimum_of
+from mass.problem.problem import FiniteProblem
 from mass.solvers.informed import WORK, informed_q_within
 from mass.solvers.witnesses import CountingPlan, InformedPlan, Witness
 from mass.utils.seeding import Use, stream
@@ -28,16 +25,9 @@ _ROUNDING: Final = 1e-8  # of a bound, which has nine figures
 
 def best_controller(problem: FiniteProblem, effort: float = 1) -> tuple[Controller, EvalSpec]:
     """With where to score it: under the cap that goes with the optimum."""
-    if not isinstance(problem, GoalProblem):
-        assert isinstance(problem, ModelProblem)
-        values = model_values(problem, effort=effort)
-        cap, witness = values.cap, values.witness
-        bound = -values.bounds[0] if values.bounds else np.inf
-    else:
-        found = yardsticks(problem, effort)
-        cap, witness, bound = found.cap, found.witness, found.upper
-        if found.lower == np.inf:
-            raise MazeError("no plan is safe, since the sensor hides enemies")
+    cap, _, bound, witness = optimum = optimum_of(problem, effort)
+    if optimum.is_unsafe:
+        raise MazeError("no plan is safe, since the sensor hides enemies")
     if witness is None:
         raise MazeError("no plan was found within the work budget; a higher --effort may find one")
     spec = EvalSpec(problem.pomdp, *problem.with_default_cap(cap).objective)

@@ -124,6 +124,7 @@ def _failed_conditions(order: Order, closest: Candidate) -> str:
         ("valency", measures.valency),
         ("phi_ratio", closest.ratio),
         ("bits", memory.bits),
+        ("window", memory.window),
         ("gap", memory.gap),
     ):
         wanted: Range = getattr(order, key)
@@ -135,7 +136,8 @@ def _failed_conditions(order: Order, closest: Candidate) -> str:
             nearest = f"the closest had {memory.least_bits} or more"
         missed.append(f"bits {order.bits} at this size ({nearest})")
     if closest.memory and not missed:
-        missed.append(f"bits {order.bits}" if order.gap == ANY else f"gap {order.gap}")
+        key = next(key for key in ("gap", "window", "bits") if getattr(order, key) != ANY)
+        missed.append(f"{key} {getattr(order, key)}")
     if not missed and measures.shortfall:
         missed.append(
             f"the open share, empty cells or density along with the rest (the closest had "

@@ -16,7 +16,7 @@ from typing import Final, TextIO
 from mass.defaults import MAZE_TYPES
 from mass.errors import MazeError, blaming
 from mass.generation.filling import Made, make
-from mass.generation.order import density
+from mass.generation.order import ANY, density
 from mass.generation.recipes import FORMAT_VERSION, Recipe, load_recipe
 from mass.maze.cells import cells_text
 from mass.maze.world import world_of
@@ -39,6 +39,7 @@ _COLUMNS: Final = (
 )
 _RULES: Final = ("starts", "corners")  # only in a set that chooses either
 _MEMORY: Final = ("memory_bits", "phi_star", "memory_gap")  # only in a set ordered by them
+_WINDOW: Final = ("window_to_be_optimal",)  # likewise
 _PHI_PRIME_EFFORT: Final = 0.1  # so that one open room does not hold up a set
 
 
@@ -171,7 +172,12 @@ def _continues(folder: Path, earlier: Recipe, recipe: Recipe) -> bool:
 
 def _manifest_columns(recipe: Recipe) -> tuple[str, ...]:
     rules = _RULES if _has_rules(recipe) else ()
-    return *_COLUMNS, *rules, *(_MEMORY if _has_memory(recipe) else ())
+    memory = _MEMORY if _has_memory(recipe) else ()
+    return *_COLUMNS, *rules, *memory, *(_WINDOW if _has_window(recipe) else ())
+
+
+def _has_window(recipe: Recipe) -> bool:
+    return any(order.window != ANY for order in recipe.orders)
 
 
 def _has_memory(recipe: Recipe) -> bool:
@@ -209,4 +215,5 @@ def _manifest_row(made: Made, data: bytes, recipe: Recipe) -> tuple[object, ...]
         FORMAT_VERSION,
         *((cells_text(order.starts), maze.corners) if _has_rules(recipe) else ()),
         *(figures if _has_memory(recipe) else ()),
+        *([memory and memory.window] if _has_window(recipe) else ()),
     )

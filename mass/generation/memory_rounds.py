@@ -1,4 +1,4 @@
-"""A round of work on an order that names its bits or its gap.
+"""A round of work on an order that names its bits, its window or its gap.
 
 A maze is edited until its largest set of conflicting beliefs has the size that the bits call for.
 That is quick to find, and leaves the solver little to prove. Carved mazes seldom get past two bits,
@@ -15,7 +15,7 @@ import numpy as np
 
 from mass.generation.carving import search
 from mass.generation.likeness import signatures
-from mass.generation.order import ANY, Order, open_counts
+from mass.generation.order import ANY, MOST_WINDOW, Order, open_counts
 from mass.generation.rounds import Attempt, Candidate, Memory, Round, closest_to, target_of
 from mass.generation.target import Target
 from mass.maze.cells import EMPTY, FOOD, WALL
@@ -30,6 +30,7 @@ from mass.solvers.controllers.needed import (
     proven_bits,
 )
 from mass.solvers.controllers.table import ControllerTable
+from mass.solvers.controllers.windows import shortest_window
 from mass.solvers.exact.optimal_plans import optimal_plans
 
 _SEEDS: Final = 20  # mazes, of which the nearest to the order is edited
@@ -42,8 +43,10 @@ _PLANNING = 0.004
 _PROVING = 0.05
 _SCREENING = 0.01
 _MOST_CARVED_BITS: Final = 3
-# The work, in the units of `rounds.py`, to plan for a cell, find a gap and prove a memory state.
+# The work, in the units of `rounds.py`, to plan for a cell, find a window for a belief, find a
+# gap and prove a memory state.
 _CELL_COST = 200
+_WINDOW_COST = 2000
 _GAP_COST = 200_000
 _STATE_COST = 500_000
 
@@ -72,7 +75,7 @@ def _stages(order: Order) -> Iterator[tuple[Target, bool]]:
     targets = [target_of(order, counts) for counts in open_counts(order)]
     if order.bits.least <= _MOST_CARVED_BITS:
         yield targets[0], False
-    if order.bits.least > 0:
+    if order.bits.least > 0 or order.window.least > 2:
         yield targets[-1], True
     for target in targets[2:]:  # The second only repeats the usual share.
         yield target, False
@@ -80,7 +83,7 @@ def _stages(order: Order) -> Iterator[tuple[Target, bool]]:
 
 @dataclass
 class _Climb(Attempt):
-    """Hill climbing towards an order's bits and gap, among the mazes that meet one target."""
+    """Hill climbing towards an order's bits, window and gap, among the mazes that meet one target."""
 
     def __post_init__(self) -> None:
         wanted = self.order.bits
@@ -94,7 +97,7 @@ class _Climb(Attempt):
         rng = self.rng
         inside = np.array(target.rules.barred.shape) - 2 * target.margin
         for _ in range(_SEEDS):
-            usual = 3 + 2 * bits(self._fewest)
+            usual = max(3 + 2 * bits(self._fewest), 2 * ceil(self.order.window.least) - 1)
             sides = np.minimum(rng.integers(usual - 2, usual + 3, 2), inside)
             corner = target.margin + rng.integers(inside - sides + 1)
             first, last = corner, corner + sides - 1
@@ -155,6 +158,12 @@ class _Climb(Attempt):
             too_few = max(0, self._fewest - max(sizes))
             too_many = sum(max(0, size - self._most) for size in sizes)
             miss = too_few + too_many
+        if order.window != ANY and not miss:
+            self.result.work += _WINDOW_COST * len(options.moves)
+            memory = memory._replace(window=shortest_window(options, _PROVING * order.effort).exact)
+            miss = order.window.misses(memory.window or inf)
+        elif order.window != ANY:
+            miss += MOST_WINDOW  # A miss in the bits outweighs one in the window.
         if order.phi_ratio != ANY and not miss:
             ratio = self.ratio_of(candidate, world) or inf
             candidate = candidate._replace(ratio=ratio)
@@ -174,6 +183,7 @@ class _Climb(Attempt):
         candidate = tried.candidate
         self.result.work += _STATE_COST * self._fewest
         memory = memory_of(order.maze(candidate.cells), tried.world, order)
+        memory = memory._replace(window=candidate.memory and candidate.memory.window)
         has_bits = memory.bits is not None and not order.bits.misses(memory.bits)
         has_gap = memory.gap is not None and not order.gap.misses(memory.gap)
         if (has_bits or order.bits == ANY) and (has_gap or order.gap == ANY):

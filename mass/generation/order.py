@@ -18,9 +18,20 @@ from mass.solvers.controllers.formula import check_solver
 from mass.solvers.controllers.needed import MOST_BITS
 from mass.utils.options import ORDER_EFFORT, Parser
 
-_RANGES: Final = ("open", "empty_cells", "density", "phi", "valency", "phi_ratio", "bits", "gap")
+_RANGES: Final = (
+    "open",
+    "empty_cells",
+    "density",
+    "phi",
+    "valency",
+    "phi_ratio",
+    "bits",
+    "gap",
+    "window",
+)
 _WHOLE_NUMBERS: Final = {"count": 2**63 - 1, "food": 1000, "cues": 6}  # from 1 to this
 _NAME: Final = re.compile(r"[a-zA-Z0-9][\w-]{0,80}", re.ASCII)
+MOST_WINDOW: Final = 32
 _MOST_LENGTH: Final = 4000
 _OF_T_MAZES: Final = ("cues", "length", "count", "name")
 
@@ -73,10 +84,11 @@ class Order:
     gap: Range = ANY
     cues: int = 0  # With any, the mazes are T-mazes, which take only a length, count and name.
     length: Range = ANY
+    window: Range = ANY
 
     @property
     def is_by_memory(self) -> bool:
-        return bool(self.cues) or (self.bits, self.gap) != (ANY, ANY)
+        return bool(self.cues) or (self.bits, self.gap, self.window) != (ANY, ANY, ANY)
 
     def maze_name(self, number: int) -> str:
         return f"{self.name}-{number:04}"
@@ -221,6 +233,7 @@ def check_feasible(order: Order) -> None:
         if order.type == "none" and getattr(order, key).least > 1:
             raise MazeError(f"{key} {getattr(order, key)} cannot be met: it is 1 without aliasing")
     _check_memory(order)
+    _check_window(order)
     width, height = order.size
     margin = 0 if order.toroidal else 1
     for row, column in order.starts:
@@ -230,7 +243,7 @@ def check_feasible(order: Order) -> None:
             )
     open_counts(order)
     if order.is_by_memory:
-        check_solver("gap" if order.bits == ANY else "bits")
+        check_solver(next(key for key in ("bits", "window", "gap") if getattr(order, key) != ANY))
 
 
 def _check_memory(order: Order) -> None:
@@ -245,6 +258,21 @@ def _check_memory(order: Order) -> None:
         raise MazeError(f"gap {order.gap} cannot be met: it is 1 with 0 bits")
     if bits.least > 0 and order.gap.most == 1:
         raise MazeError(f"gap {order.gap} cannot be met: it is above 1 where bits are needed")
+
+
+def _check_window(order: Order) -> None:
+    """A window of 1 is no memory."""
+    window = order.window
+    if window.least > MOST_WINDOW:
+        raise MazeError(f"window {window} cannot be met: the limit is {MOST_WINDOW}")
+    if window.most < 1 or ceil(max(window.least, 1)) > window.most:
+        raise MazeError(f"window {window} cannot be met: it is a whole number from 1")
+    if window.least > 1 and (order.type == "none" or order.valency.most < 2):
+        raise MazeError(f"window {window} cannot be met: it is 1 without aliasing")
+    if window.least > 1 and (order.bits.most < 1 or order.gap.most == 1):
+        raise MazeError(f"window {window} cannot be met: it is 1 with 0 bits, or a gap of 1")
+    if window.most < 2 and (order.bits.least > 0 or order.gap.least > 1):
+        raise MazeError(f"window {window} cannot be met: it is above 1 where memory is needed")
 
 
 def open_counts(order: Order) -> list[range]:

@@ -33,6 +33,7 @@ class Memory(NamedTuple):
     bits: int | None = None  # proven
     gap: float | None = None
     least_bits: int | None = None
+    window: int | None = None  # proven, to be optimal
 
 
 class Candidate(NamedTuple):
@@ -48,6 +49,7 @@ class Candidate(NamedTuple):
         memory = self.memory or Memory()
         wanted = (
             (order.bits, memory.least_bits if memory.bits is None else memory.bits),
+            (order.window, memory.window),
             (order.phi_ratio, self.ratio),
             (order.gap, memory.gap),
         )

@@ -4,6 +4,7 @@ import inspect
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from keyword import iskeyword
 from pkgutil import resolve_name
 from typing import Any, Final
 
@@ -38,7 +39,10 @@ class Agent:
 
     @property
     def defaults(self) -> dict[str, Any]:
-        return keywords_of(self.kind, after=2) | self._preset
+        keywords = keywords_of(self.kind, after=2)
+        if self.built_in:  # Python keeps `lambda` for itself, so a constructor says `lambda_`.
+            keywords = {key.removesuffix("_"): value for key, value in keywords.items()}
+        return keywords | self._preset
 
     @property
     def _preset(self) -> dict[str, Any]:
@@ -61,7 +65,8 @@ class Agent:
 
     def learner(self, spaces: Spaces, rng: np.random.Generator) -> Learner:
         if self.built_in:
-            settings = {**self._preset, **self.given}
+            chosen = {**self._preset, **self.given}
+            settings = {key + "_" * iskeyword(key): value for key, value in chosen.items()}
             settings.pop(PRESET, None)
             learner: Learner = self.kind(spaces, rng, **settings)
             return learner

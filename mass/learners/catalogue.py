@@ -105,6 +105,7 @@ BUILT_IN: Final[dict[str, tuple[str, Settings]]] = {
     "cartographer": ("cartographer.agent:Cartographer", {}),
     "q-learning": ("tabular:QLearning", {}),
     "dyna-q": ("tabular:DynaQ", {}),
+    "sarsa": ("sarsa:Sarsa", {}),
     "acs": ("acs.acs:ACS", {}),
     "acs2": ("acs.acs2:ACS2", {}),
     "acs2-oiq": ("acs.acs2:ACS2", {"oiq": True}),

@@ -1,7 +1,7 @@
 """The options of `mass.analyze`: which measures to take, and how much work to spend on them."""
 
 from dataclasses import dataclass
-from typing import Annotated, Final, Self
+from typing import Annotated, Final, NamedTuple, Self
 
 from mass.defaults import ALPHA, GAMMA, Q_RUNS
 from mass.problem.conditions import MODEL_RULES, NOISES, Conditions
@@ -98,12 +98,23 @@ class Measuring(Tolerating, QLearner):
 
 
 ANALYSING: Final = (Measuring, Conditions, Reading)
-RENDERING: Final = (QLearner, Conditions.without("cap", *NOISES, *MODEL_RULES), Reading)
+RENDERING: Final = (QLearner, Tolerating, Conditions, Reading)
 
 
-def q_learner_for(map: object, options: Keywords) -> QLearner:
-    """The Q-learner behind one of `mass.render`'s maps. Most have none, and refuse its options."""
-    q_learner = QLearner.among(options)
+class Rendering(NamedTuple):
+    """The options of `mass.render`, apart from those of the problem."""
+
+    q_learner: QLearner
+    tolerating: Tolerating
+
+
+def rendering_for(map: object, options: Keywords) -> Rendering:
+    """Each map refuses the options that only others have."""
+    rendering = Rendering(QLearner.among(options), Tolerating.among(options))
     if map not in ("q-values", "q-steps"):
-        q_learner.refuse_q_learning("on this map")
-    return q_learner
+        rendering.q_learner.refuse_q_learning("on this map")
+    if map != "controller":
+        reason = "applies only to --map controller"
+        rendering.tolerating.refuse(Tolerating.declared(), reason)
+        Conditions.among(options).refuse(("cap", *NOISES, *MODEL_RULES), reason)
+    return rendering

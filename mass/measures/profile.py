@@ -163,6 +163,11 @@ class Profile:
         """Whether it has neither noise nor a cap, as φ′ and ψ assume."""
         return not (self.is_noisy or self.cap)
 
+    @property
+    def is_unsafe(self) -> bool:
+        """Whether it is proven that unseen enemies leave no plan sure of the food, even unhurried."""
+        return self.solvable is False and self.is_plain
+
     def to_dict(self) -> dict[str, Any]:
         """The profile as plain dicts, lists and numbers: its object in the JSON output."""
         plain: dict[str, Any] = as_plain(self)

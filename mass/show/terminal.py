@@ -17,6 +17,7 @@ from mass.show.maps.picture import FIRST_TYPE
 from mass.show.maps.terminal import draw, fitting_cell_width, style_of
 from mass.show.tables import pomdps
 from mass.show.wording.difficulty import verdict
+from mass.show.wording.memory import curve_table
 from mass.show.wording.phrases import counted, first_few, reading
 from mass.show.wording.statements import Statement, statements
 from mass.utils.escaping import printable
@@ -34,17 +35,23 @@ def profile_view(maze: Maze, profile: Profile, width: int) -> RenderableType:
     read_as = Text(f"read as {reading(maze)}", "dim")
     blocks = _map(maze, profile, width - 2)
     indented = (Padding(block, (1, 0, 0, 2), expand=False) for block in blocks)
-    figures = _figures(statements(profile))
-    return Group(title, read_as, *indented, "", figures, "", Text(verdict(profile), "bold"))
+    figures: list[RenderableType] = [_figures(statements(profile)), "", *_curve(profile)]
+    return Group(title, read_as, *indented, "", *figures, Text(verdict(profile), "bold"))
 
 
 def pomdp_view(profile: POMDPProfile) -> RenderableType:
     title = Text.assemble((printable(profile.name), "bold"), "  a POMDP")
     parts: list[RenderableType] = [title, "", _figures(pomdps.statements(profile)), ""]
+    parts += _curve(profile)
     table = pomdps.conflict_table(profile, _STATES_LISTED, _CELLS_LISTED)
     if table and not profile.counts_steps:  # There the verdict says what matters of them.
         parts.append(Text(table.text()))
     return Group(*parts, Text(pomdps.verdict(profile), "bold"))
+
+
+def _curve(profile: Profile | POMDPProfile) -> list[Text]:
+    table = curve_table(profile)
+    return [Text(table.text())] if table else []
 
 
 def _map(maze: Maze, profile: Profile, width: int) -> Iterator[RenderableType]:

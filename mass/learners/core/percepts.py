@@ -41,16 +41,20 @@ def new_percept_table(spaces: Spaces) -> PerceptTable:
 @step
 def has_room(percepts: PerceptTable) -> bool:
     """For the percepts of one more step."""
-    return bool(percepts.used[0] + _NEW_A_STEP <= len(percepts.symbols))
+    return has_room_for(percepts, _NEW_A_STEP)
 
 
-def with_room(percepts: PerceptTable) -> PerceptTable:
-    if has_room(percepts):
-        return percepts
-    symbols = grown(percepts.symbols, 2 * len(percepts.symbols))
-    larger = percepts._replace(symbols=symbols, slots=np.zeros(2 * len(symbols), np.int32))
-    _rehash(larger)
-    return larger
+@step
+def has_room_for(percepts: PerceptTable, more: int) -> bool:
+    return bool(percepts.used[0] + more <= len(percepts.symbols))
+
+
+def with_room(percepts: PerceptTable, more: int = _NEW_A_STEP) -> PerceptTable:
+    while not has_room_for(percepts, more):
+        symbols = grown(percepts.symbols, 2 * len(percepts.symbols))
+        percepts = percepts._replace(symbols=symbols, slots=np.zeros(2 * len(symbols), np.int32))
+        _rehash(percepts)
+    return percepts
 
 
 @kernel

@@ -53,7 +53,7 @@ def _states_fields(task: MemoryTask, aim: str, needed: Needed | None) -> dict[st
     return {
         f"memory_states_{aim}": needed.exact,
         f"memory_states_{aim}_bounds": needed.bounds,
-        f"controller_{aim}": needed.controller and _rules(task, needed.controller),
+        f"controller_{aim}": needed.controller and rules_of(task, needed.controller),
     }
 
 
@@ -75,7 +75,7 @@ def _point(task: MemoryTask, states: int, best: Best) -> CurvePoint:
     return CurvePoint(states=states, steps=score.mean, proven=best.is_proven, lost_share=lost)
 
 
-def _rules(task: MemoryTask, table: ControllerTable) -> tuple[ControllerRule, ...]:
+def rules_of(task: MemoryTask, table: ControllerTable) -> tuple[ControllerRule, ...]:
     """With a rule for each percept that is listed, and `ANY` for all the rest."""
     texts = defaultdict[int, list[str]](list)
     for percept, seen in task.numbering.items():

@@ -17,7 +17,14 @@ from mass.measures.memory.task import MemoryTask
 from mass.problem.problem import GoalProblem
 from mass.solvers.controllers.branch_and_bound import PRECISION
 from mass.solvers.controllers.conflicts import conflicting_sets
-from mass.solvers.controllers.curve import MOST_STATES, Point, WindowSearch, best_by_size, proven
+from mass.solvers.controllers.curve import (
+    MOST_STATES,
+    Point,
+    WindowSearch,
+    best_by_size,
+    gains_little,
+    proven,
+)
 from mass.solvers.controllers.needed import (
     IMPOSSIBLE,
     Attempt,
@@ -26,7 +33,7 @@ from mass.solvers.controllers.needed import (
     narrowed,
 )
 from mass.solvers.controllers.options import Options, UndecidedError, without_twins
-from mass.solvers.controllers.table import ControllerTable, size_of
+from mass.solvers.controllers.table import ControllerTable, size_of, tidied
 from mass.solvers.controllers.windows import Window, defeats_every_window, policy_with
 from mass.utils.seeding import Use, stream
 
@@ -69,7 +76,7 @@ class MemorySearch:
         table = controller_of_size(without_twins(options), size, self.task.effort)
         if table is None and not self.task.sees_all:
             raise UndecidedError
-        return table
+        return table and tidied(options, table)
 
     def _checked(self, attempt: Attempt, check: Check) -> Attempt:
         """A controller that the scorer does not bear out, as past a cap, decides nothing."""
@@ -124,6 +131,7 @@ class MemorySearch:
             else points
         )
         curve: list[Best] = []
+        least = min(each.cost for each in points)
         for point in found:
             table = task.used(point.table)
             if (score := task.score(table)) is None:
@@ -137,7 +145,9 @@ class MemorySearch:
                 best = best._replace(controller=curve[-1].controller, score=curve[-1].score)
             curve.append(best)
             if task.is_optimal(best.controller):
-                break
+                return curve
+        while not optimal.upper and curve[1:] and gains_little(task.cost(curve[-2].score), least):
+            curve.pop()
         return curve
 
     @cached_property
@@ -147,8 +157,8 @@ class MemorySearch:
         task, known = self.task, self._exactly_optimal
         if known.is_decided:
             return known
-        refuted = takewhile(lambda best: best.floor >= task.target.too_much, self.curve)
-        known = known.at_least(1 + len(list(refuted)))
+        for size, best in enumerate(self.curve, 1):
+            known = known.at_least(size + 1) if best.floor >= task.target.too_much else known
         larger = (
             task.used(point.table)
             for point in self._points.values()

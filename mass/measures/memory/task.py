@@ -140,17 +140,15 @@ class MemoryTask:
             return True  # A random walk arrives.
         if self._optimum.lower == inf:
             return False
-        if self.safe is None:
-            return False if self.sees_all is False and not self._informed_can_arrive() else None
         if any(map(self.arrives, self.known)):
             return True
         with suppress(UndecidedError):
-            return can_arrive(self.safe, self.effort) or (False if self.sees_all else None)
+            if self.pomdp.detector_noise:  # Any cell can give any percept, so none rules one out.
+                seeing = safe_options(self.pomdp, cost_model(self.pomdp), self.effort)
+                return can_arrive(seeing._replace(observation=[0] * len(seeing.moves)), self.effort)
+            if self.safe and self.sees_all:
+                return can_arrive(self.safe, self.effort)
         return None
-
-    def _informed_can_arrive(self) -> bool:
-        options = safe_options(self.pomdp, cost_model(self.pomdp), np.inf)
-        return all(options.moves[start] for start in options.starts)
 
     @cached_property
     def known(self) -> list[ControllerTable]:
@@ -211,7 +209,7 @@ class MemoryTask:
         return -score.mean if self.objective.by_reward else score.mean
 
     def is_optimal(self, table: ControllerTable) -> bool:
-        if self.optimal and not self.tolerance and not _keeps(self.optimal, table):
+        if self.optimal and not self.tolerance and not kept_to(self.optimal, table):
             return False
         score = self.score(table)
         if score is None or self.cost(score) > self.target.enough:
@@ -233,12 +231,8 @@ class MemoryTask:
                 self.pomdp, self.trials.model, table
             )
         else:
-            is_sure = _keeps(self.safe, table)
+            is_sure = kept_to(self.safe, table) is not None
         if not (is_sure and (score := self.score(table))):
             return False
         is_late = self.is_certain and self.problem.conditions.cap and score.cut_share
         return not (is_late or score.fall_share)
-
-
-def _keeps(options: Options, table: ControllerTable) -> bool:
-    return kept_to(options, lambda entry: table.get(entry, (-1, 0))) is not None

@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from mass.defaults import Map
 from mass.errors import MazeError, hint
-from mass.maze.maze import Maze
 from mass.maze.sources import Source
-from mass.measures.options import RENDERING, QLearner, q_learner_for
+from mass.measures.options import RENDERING, Rendering, rendering_for
 from mass.problem.problem import MazeProblem, Problem
-from mass.problem.sources import problems_of
-from mass.show.maps.layout import contact_sheet, figure
+from mass.problem.sources import Subject, problems_of
+from mass.show.maps.diagram import Diagram
+from mass.show.maps.layout import contact_sheet, figure, stacked
 from mass.show.maps.picture import Picture, plain_picture
 from mass.show.maps.scene import Scene, png_bytes, svg_text
 from mass.show.maps.text import plain_text
+from mass.show.wording.phrases import listed
 from mass.utils.escaping import printable
 from mass.utils.files import check_output, write
 from mass.utils.options import takes
@@ -44,10 +45,11 @@ class Drawing:
     >>> drawing.save("woods101.png")
     """
 
-    def __init__(self, pictures: Sequence[Picture]) -> None:
+    def __init__(self, pictures: Sequence[Picture | Diagram]) -> None:
         if not pictures:
             raise MazeError("no maze to draw")
-        self._pictures = pictures
+        self._pictures = [each for each in pictures if isinstance(each, Picture)]
+        self._diagrams = [each for each in pictures if isinstance(each, Diagram)]
 
     def png(self) -> bytes:
         """The bytes of a PNG file."""
@@ -55,6 +57,10 @@ class Drawing:
 
     def svg(self) -> str:
         """The text of an SVG file."""
+        if self._diagrams:
+            return svg_text(
+                self._scene(), f"{listed((each.name for each in self._diagrams), 3)}: controller"
+            )
         first = self._pictures[0]
         count = len(self._pictures)
         subject = first.maze.name if count == 1 else f"{count} mazes"
@@ -62,6 +68,8 @@ class Drawing:
 
     def text(self) -> str:
         """The drawing as plain text."""
+        if self._diagrams:
+            return "\n".join(each.text() for each in self._diagrams)
         if len(self._pictures) == 1:
             return plain_text(self._pictures[0])
         return "\n".join(
@@ -77,6 +85,8 @@ class Drawing:
         write(Path(path), self.png() if suffix == ".png" else as_text(), force=force)
 
     def _scene(self) -> Scene:
+        if self._diagrams:
+            return stacked([each.scene() for each in self._diagrams], 0, 0)
         if len(self._pictures) == 1:
             return figure(self._pictures[0]).scene
         check_sheet(len(self._pictures))
@@ -86,8 +96,12 @@ class Drawing:
         return self.svg()
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        from rich.text import Text
+
         from mass.show.maps.terminal import picture_view
 
+        if self._diagrams:
+            yield Text(self.text().rstrip())
         for index, picture in enumerate(self._pictures):
             if index:
                 yield ""
@@ -96,7 +110,7 @@ class Drawing:
 
 @takes(*RENDERING)
 def render(
-    mazes: Maze | Source | Iterable[Maze | Source],
+    mazes: Subject | Source | Iterable[Subject | Source],
     map: Map | Policy = "maze",
     **options: Any,
 ) -> Drawing:
@@ -106,7 +120,8 @@ def render(
         mazes: A maze, a path or a built-in name, or several of them.
         map: What to show: "maze", "steps", "aliasing", "policy", "memoryless", "stochastic",
             "q-values" or "q-steps". Or a policy, whose moves are drawn as arrows. The Q-learner
-            that is drawn is the median one, and the same as that of `mass.analyze`.
+            that is drawn is the median one, and the same as that of `mass.analyze`. Or
+            "controller", the smallest that is optimal, which a POMDP has too.
         **options: Listed here by `takes`.
 
     >>> import mass
@@ -115,14 +130,17 @@ def render(
     # 3 2 1 F 1 2 3 #
     # # # # # # # # #
     """
-    q_learner = q_learner_for(map, options)
+    rendering = rendering_for(map, options)
     problems = problems_of(mazes, options)
-    return Drawing([picture_of(problem, map, q_learner) for problem in problems])
+    return Drawing([picture_of(problem, map, rendering) for problem in problems])
 
 
-def picture_of(problem: Problem, map: Map | Policy, q_learner: QLearner) -> Picture:
+def picture_of(problem: Problem, map: Map | Policy, rendering: Rendering) -> Picture | Diagram:
+    if map == "controller":
+        return _diagram_of(problem, rendering)
     problem = MazeProblem.required(problem, "only a maze can be drawn")
     maze = problem.maze
+    q_learner = rendering.q_learner
     if callable(map):
         from mass.show.maps.trials import policy_picture
 
@@ -135,6 +153,15 @@ def picture_of(problem: Problem, map: Map | Policy, q_learner: QLearner) -> Pict
 
     picture: Picture = getattr(Atlas(maze, problem.world, q_learner), map.replace("-", "_"))()
     return picture
+
+
+def _diagram_of(problem: Problem, rendering: Rendering) -> Diagram:
+    from mass.measures.memory.smallest import smallest_controller, standing
+
+    found = smallest_controller(problem, rendering.tolerating)
+    maze = problem.maze if isinstance(problem, MazeProblem) else None
+    known = standing(found.bounds, found.tolerance)
+    return Diagram(problem.name, found.rules, known, maze, problem.is_estimated)
 
 
 def check_sheet(count: int) -> None:

@@ -66,9 +66,9 @@ def figure(picture: Picture, room: int = _FIGURE_ROOM, *, named: bool = True) ->
     below = [_colour_bar(picture.scale, 300)] if picture.scale else []
     below.append(legend(keys_of(picture), width, board.has_arrows))
     if sentences := [text for text in (picture.caption, _remark(board)) if text]:
-        below.append(_caption(sentences, width))
+        below.append(caption(sentences, width))
     below = [each.zoomed(zoom) for each in below]
-    scene = _stacked([heading, framed, *below], _GAP * zoom, _MARGIN * zoom)
+    scene = stacked([heading, framed, *below], _GAP * zoom, _MARGIN * zoom)
     (x, y), _ = scene.parts[1]
     return Figure(scene, (x + left, y + top), board.side)
 
@@ -88,8 +88,8 @@ def contact_sheet(pictures: Sequence[Picture]) -> Scene:
     across = max(rows[0].width, _LEAST_WIDTH)
     below = [legend(keys, across, any(Board.fitting(p, room).has_arrows for p in pictures))]
     if captions := [*dict.fromkeys(picture.caption for picture in pictures if picture.caption)]:
-        below.append(_caption(captions[:3], across))
-    return _stacked([*rows, *below], 2 * _GAP, _MARGIN)
+        below.append(caption(captions[:3], across))
+    return stacked([*rows, *below], 2 * _GAP, _MARGIN)
 
 
 def _tile(picture: Picture, room: int) -> Scene:
@@ -98,7 +98,7 @@ def _tile(picture: Picture, room: int) -> Scene:
     parts = [_heading(picture, room + 2 * EDGE, 12, True), framed]
     if picture.scale:
         parts.append(_colour_bar(picture.scale, room))
-    return _stacked(parts, 3, 0)
+    return stacked(parts, 3, 0)
 
 
 def _heading(picture: Picture, width: int, size: int, named: bool) -> Scene:
@@ -134,7 +134,7 @@ def _remark(board: Board) -> str:
     return ""
 
 
-def _stacked(parts: Sequence[Scene], gap: int, margin: int) -> Scene:
+def stacked(parts: Sequence[Scene], gap: int, margin: int) -> Scene:
     placed = []
     y = margin
     for part in parts:
@@ -188,7 +188,7 @@ def _colour_bar(scale: Scale, width: int) -> Scene:
     return Scene(width, 45, shapes)
 
 
-def _caption(sentences: Sequence[str], width: int) -> Scene:
+def caption(sentences: Sequence[str], width: int) -> Scene:
     lines = textwrap.wrap(" ".join(sentences), int(width / (0.56 * 11)))
     shapes = [Label((0, 6 + 15 * row), line, 11, FAINT, "start") for row, line in enumerate(lines)]
     return Scene(width, 15 * len(lines) - 3, shapes)

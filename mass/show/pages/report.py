@@ -24,6 +24,7 @@ from mass.problem.sources import (
 from mass.show.pages.html import write_page
 from mass.show.pages.maze import maze_content
 from mass.show.pages.maze_set import Entry, set_content
+from mass.show.pages.memory import memory_content
 from mass.show.pages.results import results_among, write_results
 from mass.show.tables import pomdps
 from mass.utils.files import ALREADY_EXISTS, check_output
@@ -103,7 +104,8 @@ def write_report(
     elif isinstance(first.maze, Maze):
         name = "maze"
         content = maze_content(first.maze, first.profile, first.measuring)
+        content |= memory_content(first.profile, first.maze)
     else:
         name = "pomdp"
-        content = pomdps.page_content(first.profile)
+        content = pomdps.page_content(first.profile) | memory_content(first.profile)
     write_page(name, content | {"refusals": refusals}, path, force)

@@ -15,6 +15,7 @@ _LISTS_OF_OBJECTS: Final = (
     "conflicts",
     "controller_to_solve",
     "controller_to_be_optimal",
+    "memory_curve",
     "profile",
     "versus",
 )

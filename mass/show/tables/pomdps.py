@@ -1,12 +1,13 @@
 """The profiles of POMDPs in words and in tables."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import starmap
 from typing import Final
 
 from mass.measures.pomdps import POMDPProfile
 from mass.show.tables.cells import value, value_bounds
 from mass.show.tables.table import Cell, Table, figures, words
-from mass.show.wording import goals
+from mass.show.wording import goals, memory
 from mass.show.wording.glossary import POMDP_COLUMNS, in_brief
 from mass.show.wording.phrases import (
     ESTIMATE_NOTE,
@@ -45,21 +46,27 @@ def statements(profile: POMDPProfile) -> dict[str, list[Statement]]:
     if profile.unseen is not None:
         remark = "may be missed by the sample; ≈ marks an estimate, and ± its standard error"
         model.append(Statement("unseen", Cell(100 * profile.unseen, "{:.2g}%".format), remark))
+    groups = {"Model": model}
     if profile.counts_steps:
-        return {"Model": model, "Steps to the goal": list(goals.statements(profile))}
+        groups["Steps to the goal"] = list(goals.statements(profile))
+    else:
+        groups["Value of the start"] = _values(profile)
+    if memory.is_measured(profile):
+        groups["Memory"] = list(starmap(Statement, memory.figures_of(profile)))
+    return groups
+
+
+def _values(profile: POMDPProfile) -> list[Statement]:
     proven = MAY_BE_NARROWED if profile.optimal_value is None else "proven bounds"
     values = (
         ("informed", _informed(profile), "knowing the state"),
         ("optimum", _optimum(profile), f"with unlimited memory; {proven}"),
         ("memoryless", _memoryless(profile), "the best stochastic policy found"),
     )
-    return {
-        "Model": model,
-        "Value of the start": [
-            Statement(name, cell, remark if cell.is_computed else LEFT_OUT)
-            for name, cell, remark in values
-        ],
-    }
+    return [
+        Statement(name, cell, remark if cell.is_computed else LEFT_OUT)
+        for name, cell, remark in values
+    ]
 
 
 def _chosen(profile: POMDPProfile) -> dict[str, str]:
@@ -83,6 +90,13 @@ def _memoryless(profile: POMDPProfile) -> Cell:
 
 
 def verdict(profile: POMDPProfile) -> str:
+    if not (enough := memory.enough(profile)):
+        return _of_the_optimum(profile)
+    opening = "In this estimate, " + enough if profile.estimated else enough[0].upper() + enough[1:]
+    return f"{_of_the_optimum(profile)} {opening}."
+
+
+def _of_the_optimum(profile: POMDPProfile) -> str:
     if profile.phi_star_bounds:
         return goals.verdict(profile, _optimum(profile))
     if profile.conflicting_states is None:
@@ -137,6 +151,11 @@ def pomdp_table(profiles: Sequence[POMDPProfile]) -> Table:
         shown = {"γ": lambda p: Cell(p.discount, ".12g")} | shown | _IN_REWARD
     if any(each.counts_steps for each in profiles):
         shown |= IN_STEPS
+    shown |= {
+        heading: cell_of
+        for heading, cell_of in memory.COLUMNS.items()
+        if any(cell_of(each).is_computed for each in profiles)
+    }
     measures = [figures(heading, map(cell_of, profiles)) for heading, cell_of in shown.items()]
     notes: list[str] = [in_brief(POMDP_COLUMNS, (each.heading for each in measures))]
     columns = [words("POMDP", (p.name for p in profiles)), *sizes, *measures]
@@ -150,6 +169,7 @@ def pomdp_table(profiles: Sequence[POMDPProfile]) -> Table:
     if any(each.cap and each.counts_steps for each in profiles):
         columns.insert(1 + len(sizes), figures("cap", (Cell(p.cap, ",") for p in profiles)))
         notes.append("A walk that fails or is cut counts as the cap.")
+    notes += memory.notes(profiles)
     if any(each.estimated for each in profiles):
         notes.append(ESTIMATE_NOTE)
     if not all(cell.is_computed for each in measures for cell in each.cells):

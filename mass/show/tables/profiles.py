@@ -11,7 +11,7 @@ from mass.show.tables import cells
 from mass.show.tables.flat import flat
 from mass.show.tables.pomdps import pomdp_table
 from mass.show.tables.table import Cell, Column, Table, figures, formatted, words
-from mass.show.wording import phrases
+from mass.show.wording import memory, phrases
 from mass.show.wording.glossary import MAZE_COLUMNS, in_brief
 from mass.show.wording.statements import circumstances
 
@@ -89,14 +89,11 @@ def _optional_columns(profiles: Sequence[Profile]) -> Iterator[Column]:
     yield figures("deterministic", map(_deterministic, profiles))
     lost = (Cell(p.memoryless_stuck_found, unproven=p.memoryless_stuck is None) for p in profiles)
     yield figures("lost", lost)
-    to_arrive = [p.memory_states_to_solve_bounds for p in profiles]
-    to_be_optimal = [p.memory_states_to_be_optimal_bounds for p in profiles]
-    yield figures("to arrive", map(cells.whole_bounds, to_arrive))
-    yield figures("to be optimal", map(cells.whole_bounds, to_be_optimal))
-    yield figures("h", (p.memory_bits for p in profiles))
+    for heading, cell_of in memory.COLUMNS.items():
+        yield figures(heading, map(cell_of, profiles))
     yield figures("class", (p.wilson_class for p in profiles))
     yield words("generalisation", (p.generalisation for p in profiles))
-    if any(to_arrive) or any(p.generalisation for p in profiles):
+    if any(map(memory.is_measured, profiles)) or any(p.generalisation for p in profiles):
         yield words("smallest sensor", (p.smallest_sensor for p in profiles))
     yield figures("ψ", map(_psi, profiles))
     if any(p.q_learning and p.q_learning.runs > 1 for p in profiles):
@@ -131,13 +128,13 @@ def _notes(profiles: Sequence[Profile]) -> Iterator[str]:
         yield f"{phrases.NOT_COMPUTED}: past the work budget."
     if any(p.hidden_enemies and None in (p.phi_prime, p.phi_star_bounds) for p in profiles):
         yield f"{phrases.NOT_COMPUTED}: no such walk is known that is safe from unseen enemies."
-    if unsolvable := [p.name for p in profiles if p.solvable is False]:
+    if unsolvable := [p.name for p in profiles if p.is_unsafe]:
         yield f"It is proven that no controller always arrives in: {', '.join(unsolvable)}."
     if noise := sorted({circumstances(p) for p in profiles if not p.is_plain}):
         yield f"informed: expected steps knowing where one is, with {' or '.join(noise)}."
         if costs := phrases.span(p.stuck_cap for p in profiles if p.stuck_cap and not p.is_plain):
             yield f"A walk that meets an enemy counts as {costs} steps."
-        yield "φ* is then proven to within 0.1%. φ′, ψ and controllers are left out."
+        yield "φ* is then proven to within 0.1%. φ′ and ψ are left out."
     if any(profile.stochastic_memoryless_steps for profile in profiles):
         yield in_brief(MAZE_COLUMNS, ["stochastic", "gap"])
         for cost in sorted(set(map(phrases.enemy_cost, profiles)) - {""}):
@@ -149,9 +146,9 @@ def _notes(profiles: Sequence[Profile]) -> Iterator[str]:
         )
     if any(p.memoryless_bounds and p.memoryless_steps is None for p in profiles):
         yield "‡: under the best policy found; its steps are given as proven bounds."
-    if any(p.memory_states_to_solve_bounds for p in profiles):
-        headings = ["to arrive", "to be optimal", "h", "class", "smallest sensor"]
-        yield in_brief(MAZE_COLUMNS, headings)
+    if any(map(memory.is_measured, profiles)):
+        yield in_brief(MAZE_COLUMNS, [*memory.COLUMNS, "class", "smallest sensor"])
+        yield from memory.notes(profiles)
     if learning := [profile.q_learning for profile in profiles if profile.q_learning]:
         runs = phrases.span(each.runs for each in learning)
         caps = phrases.span(each.stuck_cap for each in learning)

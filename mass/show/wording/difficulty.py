@@ -8,7 +8,7 @@ from mass.measures.profile import Profile
 from mass.measures.q_learning import TRIALS
 from mass.show.tables import cells
 from mass.show.tables.table import Cell, Table, figures, words
-from mass.show.wording import phrases
+from mass.show.wording import memory, phrases
 from mass.show.wording.phrases import counted, steps
 from mass.show.wording.statements import circumstances
 
@@ -114,27 +114,14 @@ def _deterministic(profile: Profile) -> str | None:
 
 def _with_memory(profile: Profile) -> str:
     """How much memory is enough, if that was measured."""
-    if profile.solvable is False:
+    if profile.is_unsafe:
         return "no memory is enough to be sure of the food, since enemies are unseen"
-    to_arrive = _enough_bits(profile.memory_states_to_solve_bounds)
-    to_be_optimal = _enough_bits(profile.memory_states_to_be_optimal_bounds)
-    if to_arrive and to_arrive == to_be_optimal:
-        return f"{to_arrive}, even to be optimal"
-    aims = {"arrive": to_arrive, "be optimal": to_be_optimal}
-    return ", and ".join(f"{enough} to {aim}" for aim, enough in aims.items() if enough)
-
-
-def _enough_bits(states: tuple[int, int | None] | None) -> str | None:
-    """None if no memory is needed, or no amount is known to be enough."""
-    bits = (states[1] - 1).bit_length() if states and states[1] else 0
-    if not bits:
-        return None
-    return "one bit is enough" if bits == 1 else f"{bits} bits are enough"
+    return memory.enough(profile)
 
 
 def grade(profile: Profile) -> Grade:
     """By the rule that `GRADING` states."""
-    if profile.solvable is False:
+    if profile.is_unsafe:
         reason = "no agent can be sure of the food, since it cannot see enemies"
         return Grade(Level.UNSOLVABLE, reason)
     if stuck := profile.memoryless_stuck_found:
@@ -156,17 +143,17 @@ def grade(profile: Profile) -> Grade:
         )
     if gap is None and (profile.is_noisy or profile.aliasing_number):
         return _grade_by_aliasing(profile)
-    memory = "it needs no memory"
+    need = "it needs no memory"
     if gap is not None and round(gap, 2) > 1:
-        memory = "memory saves few steps"
+        need = "memory saves few steps"
     if profile.psi is None or profile.psi_range is None:
-        return Grade(Level.EASY, f"{memory}, but no learner was tried on it", is_sure=False)
+        return Grade(Level.EASY, f"{need}, but no learner was tried on it", is_sure=False)
     is_sure = gap is None or gap <= 1 or profile.phi_star is not None
     if profile.psi >= _POOR_PSI:
-        reason = f"{memory}, yet Q-learning fails to find a good policy"
+        reason = f"{need}, yet Q-learning fails to find a good policy"
         return Grade(Level.MODERATE, reason, is_sure)
     runs = " in its median run, though not in all" if profile.psi_range[1] >= _POOR_PSI else ""
-    return Grade(Level.EASY, f"{memory}, and Q-learning finds a good policy{runs}", is_sure)
+    return Grade(Level.EASY, f"{need}, and Q-learning finds a good policy{runs}", is_sure)
 
 
 def _with_coins(profile: Profile) -> str:
@@ -315,5 +302,5 @@ def _all_runs(profile: Profile, stuck_share: float) -> str:
 
 def memory_needed(profile: Profile) -> str | None:
     """A sentence, if the memory was measured."""
-    clause = _with_memory(profile) if profile.solvable is not False else None
+    clause = _with_memory(profile) if not profile.is_unsafe else None
     return f"As for memory, {clause}." if clause else None

@@ -15,6 +15,20 @@ DETOUR: Final = "cost of look-alikes"
 CONFLICTS: Final = "conflicting cells"
 DISTANCE: Final = "mean distance φ"
 
+_MEMORY: Final = {
+    "states to arrive": "The fewest memory states of a deterministic agent that always arrives.",
+    "states to be optimal": "The fewest memory states of a deterministic agent that is optimal.",
+    "bits to be optimal": "Littman's bits. They are the bits of memory that are needed to be "
+    "optimal.",
+    "window to arrive": "The fewest latest percepts from which a deterministic policy always "
+    "arrives. Before the start they are blank.",
+    "window to be optimal": "The fewest from which one is optimal. It is how many frames to stack.",
+}
+_MEMORY_COLUMNS: Final = _MEMORY | {
+    "to arrive": _MEMORY["states to arrive"],
+    "to be optimal": _MEMORY["states to be optimal"],
+    "h": _MEMORY["bits to be optimal"],
+}
 _STUCK = (
     "The share of starts from which the trained Q-learner never reaches food, over all its runs "
     "together."
@@ -66,11 +80,7 @@ MEASURES: Final = {
     "deterministic memoryless": "The mean steps of the best policy that always makes the same move "
     "on the same percept.",
     "its stuck starts": "The starts from which that deterministic policy never reaches food.",
-    "states to arrive": "The fewest memory states of a deterministic agent that always arrives.",
-    "states to be optimal": "The fewest memory states of a deterministic agent whose mean steps "
-    "are φ*.",
-    "bits to be optimal": "Littman's bits. They are the bits of memory that are needed to be "
-    "optimal.",
+    **_MEMORY,
     "Wilson's class": "It is 1 if an agent can be optimal without memory, and otherwise 2.",
     "steps once trained": "The mean steps to food of a tabular Q-learner over percepts, acting "
     "greedily after its training.",
@@ -107,6 +117,7 @@ POMDP_MEASURES: Final = {
     "lots.",
     "its success": "That policy's chance of arriving.",
     "memory gap": "How many times the fewest steps that policy takes.",
+    **_MEMORY,
 }
 
 # Each of the …_COLUMNS is by the headings of a table.
@@ -127,9 +138,7 @@ MAZE_COLUMNS: Final = {
     "gap": MEASURES["memory gap"],
     "deterministic": MEASURES["deterministic memoryless"],
     "lost": MEASURES["its stuck starts"],
-    "to arrive": MEASURES["states to arrive"],
-    "to be optimal": MEASURES["states to be optimal"],
-    "h": MEASURES["bits to be optimal"],
+    **_MEMORY_COLUMNS,
     "class": "Wilson's. " + MEASURES["Wilson's class"],
     "generalisation": MEASURES["generalisation"],
     "smallest sensor": MEASURES["fewest neighbours"],
@@ -140,6 +149,7 @@ MAZE_COLUMNS: Final = {
 }
 
 POMDP_COLUMNS: Final = POMDP_MEASURES | {
+    **_MEMORY_COLUMNS,
     "γ": "Discount. " + POMDP_MEASURES["discount"],
     "conflicts": POMDP_MEASURES["conflicting states"],
     "φ": POMDP_MEASURES["informed steps"],

@@ -1,6 +1,7 @@
 """One profile in words: its figures in groups, each named and explained."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import starmap
 from typing import Final, NamedTuple
 
 from mass.maze.sensors import points_of
@@ -9,7 +10,7 @@ from mass.measures.profile import Profile
 from mass.measures.q_learning import TRIALS
 from mass.show.tables import cells
 from mass.show.tables.table import Cell, Table, figures, words
-from mass.show.wording import phrases
+from mass.show.wording import memory, phrases
 from mass.show.wording.phrases import counted
 
 _CHAINS_LISTED: Final = 5
@@ -108,7 +109,7 @@ def _steps(profile: Profile) -> Iterator[Statement]:
         yield Statement("best expected", Cell(profile.informed_steps, ".2f"), _informed(profile))
         yield Statement("true optimum", cells.phi_star(profile), _noisy_optimum(profile), "φ*")
         lacks = "noise" if profile.is_noisy else "cap"
-        yield Statement("the other measures", Cell(), f"φ′, ψ and controllers assume no {lacks}")
+        yield Statement("the other measures", Cell(), f"φ′ and ψ assume no {lacks}")
     if profile.hidden_enemies is not None:  # It is known once the searches have been made.
         yield Statement("true optimum", cells.phi_star(profile), _optimum(profile), "φ*")
         yield Statement("alias-expected", cells.phi_prime(profile), _alias_expected(profile), "φ′")
@@ -172,14 +173,10 @@ def _memory(profile: Profile) -> Iterator[Statement]:
         yield Statement("memory gap", Cell(profile.memory_gap, ".2f"), "those steps over φ*")
     if profile.memoryless_bounds:
         yield from _deterministic(profile)
-    if bounds := profile.memory_states_to_solve_bounds:
-        yield _memory_states("states to arrive", bounds)
-    if bounds := profile.memory_states_to_be_optimal_bounds:
-        yield _memory_states("states to be optimal", bounds)
-    if profile.solvable is False:
-        yield Statement("states to arrive", Cell(), "proven: no controller always arrives")
-    if profile.memory_bits is not None:
-        yield count("bits to be optimal", profile.memory_bits, symbol="h")
+    if memory.is_measured(profile):
+        yield from starmap(Statement, memory.figures_of(profile))
+    elif profile.is_unsafe:
+        yield Statement("states to arrive", Cell(memory.NONE), "proven: no controller will do")
     if profile.wilson_class:
         yield count("Wilson's class", profile.wilson_class)
 
@@ -194,13 +191,6 @@ def _deterministic(profile: Profile) -> Iterator[Statement]:
     cap = f"capped at {profile.stuck_cap:,} steps" if stuck else ""
     policy = "" if is_proven else "under the best policy found"
     yield count("its stuck starts", stuck, _joined(cap, policy))
-
-
-def _memory_states(name: str, bounds: tuple[int, int | None]) -> Statement:
-    lower, upper = bounds
-    proof = "proven" if lower == upper else "proven bounds"
-    controller = "--format json has the controller" if upper else ""
-    return Statement(name, cells.whole_bounds(bounds), _joined(proof, controller))
 
 
 def _learning(profile: Profile) -> Iterator[Statement]:

@@ -25,6 +25,8 @@ _ALL_SEARCHING: Final = 16  # times that for one size
 _SHRINKING: Final = 0.1  # of it, at each size on the way down from a large controller
 
 MOST_STATES: Final = 32  # on the curve
+_PATIENCE: Final = 8  # sizes that gain little, after which no more are searched
+_LITTLE: Final = 0.001
 _KICKS: Final = 400
 _MOST_SHRUNK: Final = 256  # states
 _TYPICAL_STEPS: Final = 100  # for which a controller's trials are followed
@@ -125,9 +127,15 @@ class _Search:
             for start in starts:
                 rules = self.improve(start, 1 / len(starts))
             is_spent = self._spent > _ALL_SEARCHING * self._work or not self._fits(size + 1)
-            if self.found[size].cost <= self._target.enough or is_spent:
+            cost = self.found[size].cost
+            is_level = size > _PATIENCE and gains_little(self.found[size - _PATIENCE].cost, cost)
+            if cost <= self._target.enough or is_spent or is_level:
                 break
         return size
+
+
+def gains_little(cost: float, lower: float) -> bool:
+    return cost - lower < _LITTLE * abs(lower) + PRECISION**2
 
 
 def _near(cost: float) -> float:

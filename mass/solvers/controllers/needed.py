@@ -114,7 +114,7 @@ def proven_bits(
         except UndecidedError:
             return None
         if table:
-            if not kept_to(options, table.__getitem__):
+            if not kept_to(options, table):
                 raise AssertionError("the controller is not optimal")
             return count
         count += 1

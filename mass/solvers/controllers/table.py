@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import product
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from mass.solvers.controllers.options import Options
 
@@ -12,6 +12,9 @@ ControllerTable = dict[tuple[int, int], tuple[int, int]]
 Rules = Callable[[tuple[int, int]], tuple[int, int]]  # the same, looked up as they are needed
 Rule = tuple[int, int, int, int]  # an entry of a table, and then what it holds
 Node = tuple[int, int]  # a situation and an internal state
+
+_NO_RULE: Final = (-1, 0)
+_MOST_TIDIED: Final = 500_000  # rules times situations
 
 
 class Cut(NamedTuple):
@@ -63,9 +66,9 @@ def traps(options: Options, followed: Followed) -> Iterator[list[Node]]:
             yield trap
 
 
-def kept_to(options: Options, rules: Rules) -> ControllerTable | None:
-    """The rules that it uses, if it keeps to the options and is never trapped."""
-    followed = follow(options, rules)
+def kept_to(options: Options, table: ControllerTable) -> ControllerTable | None:
+    """The rules that it uses, if it has them all, keeps to the options and is never trapped."""
+    followed = follow(options, lambda entry: table.get(entry, _NO_RULE))
     return followed.used if followed and not any(traps(options, followed)) else None
 
 
@@ -132,3 +135,14 @@ def renumbered(table: ControllerTable) -> ControllerTable:
         (number[internal], seen): (move, number.get(following, 0))
         for (internal, seen), (move, following) in sorted(table.items())
     }
+
+
+def tidied(options: Options, table: ControllerTable) -> ControllerTable:
+    """With each rule that need not change the state leaving it as it is, which reads better."""
+    if len(table) * len(options.moves) > _MOST_TIDIED:
+        return table
+    for entry in list(table):
+        if entry in table and table[entry][1] != entry[0]:
+            tried = table | {entry: (table[entry][0], entry[0])}
+            table = kept_to(options, tried) or table
+    return table

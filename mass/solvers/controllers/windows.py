@@ -12,7 +12,7 @@ import numpy as np
 from mass.kernels.arrays import Flags
 from mass.pomdp.model import Distributions, chosen_rows, entry_rows, explicit
 from mass.solvers.controllers.evaluation import Trials
-from mass.solvers.controllers.needed import controller_of_size
+from mass.solvers.controllers.needed import Needed, controller_of_size, narrowed
 from mass.solvers.controllers.options import (
     Options,
     UndecidedError,
@@ -70,6 +70,15 @@ def policy_with(window: Window, options: Options, effort: float = 1) -> Controll
     seeing, _, views = window.unfold(distinct, effort * (_SHARE if options.ends else 1))
     table = controller_of_size(seeing, 1, effort)
     return table and window.controller(views, {view: rule[0] for (_, view), rule in table.items()})
+
+
+def shortest_window(options: Options, effort: float = 1) -> Needed:
+    """Of percepts alone, with which a policy keeps to the options."""
+
+    def attempt(size: int) -> ControllerTable | None:
+        return policy_with(Window(size, has_actions=False), options, effort)
+
+    return narrowed(Needed(), attempt, counts_states=False)
 
 
 def trials_with(window: Window, trials: Trials, effort: float = 1) -> tuple[Trials, Unfolded]:
