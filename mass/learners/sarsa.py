@@ -91,7 +91,8 @@ def _longest_known(table: Table, history: int, percept: int) -> int:
     """The same without adding any: the longest suffix that has a node."""
     while True:
         _look_for(table, history, percept)
-        if (node := recognise(table.tree)) != IN_VIEW:
+        node = recognise(table.tree)
+        if node != IN_VIEW:
             return node
         if history == _EMPTY:
             return _EMPTY
@@ -190,7 +191,7 @@ class Sarsa(CompiledLearner):
 
     kernels = Kernels(_act, _learn, _action_probabilities, is_ready=_is_ready)
     arrays: Table
-    trials_needed = 10_000
+    trials_needed = 20_000
     explore_only_needed = True
 
     def __init__(
@@ -199,9 +200,9 @@ class Sarsa(CompiledLearner):
         rng: np.random.Generator,
         window: int = 1,
         lambda_: float = 0.9,
-        alpha: float = 0.05,
+        alpha: float = 0.1,
         gamma: float = 0.9,
-        epsilon: float = 0.1,
+        epsilon: float = 0.3,
     ) -> None:
         check_range(1, MOST_WINDOW, window=window)
         check_range(0, 1, alpha=alpha, gamma=gamma, epsilon=epsilon, **{"lambda": lambda_})

@@ -21,6 +21,7 @@ from mass.papers.latent import curves_of, figure_11, table_3
 from mass.papers.leaderboard import leaderboard
 from mass.papers.minigrid import check_minigrid, minigrid
 from mass.papers.studies import STORED, STUDY_NAMES, Studies, built_in
+from mass.papers.windows import windows
 from mass.show.charts.common import chart_bytes
 from mass.show.tables.profiles import profile_table, profiles_text
 from mass.solvers.controllers.formula import check_solver
@@ -111,8 +112,9 @@ ITEMS: Final = (
         for name in ("BACS", "PEPACS", "BEACS")
     ),
     Item("", "Published mazes", "every measure of each", _every_measure),
-    Item("", "Memory", "the internal states that each maze needs", _memory_needed),
-    Item("", "Minigrid", "the optimum of each task, and whether it needs memory", minigrid),
+    Item("", "Memory", "the internal states and the window that each maze needs", _memory_needed),
+    Item("", "Windows", "Sarsa(λ) as its window passes the one that is needed", windows),
+    Item("", "Minigrid", "the optimum of each task, and the memory that it needs", minigrid),
     Item("", "Baselines", "ZCS and XCS beside their authors' results", baselines),
     Item("", "Leaderboard", "every learner on every built-in maze", leaderboard),
 )
@@ -120,7 +122,7 @@ ITEMS: Final = (
 _CHOICES: Final = (
     "use table7 to table16, figure9, 12, 13 or 16 to 18, or reading (agentp); table3, figure7 to "
     "figure11 (alcs); acs, bacs, pepacs or beacs (anticipatory); leaderboard, baselines, "
-    "published-mazes, memory, minigrid or all"
+    "published-mazes, memory, windows, minigrid or all"
 )
 
 
@@ -144,7 +146,7 @@ def choose(words: Iterable[str]) -> list[Item]:
 def reproduce(items: Sequence[Item], studies: Studies) -> Iterator[Item]:
     """Write each item, and give it once it is there."""
     folder = studies.folder
-    if any(item.name == "memory" for item in items):
+    if any(item.name in ("memory", "windows") for item in items):
         check_solver("memory")
     if any(item.name == "minigrid" for item in items):
         check_minigrid()

@@ -1,4 +1,4 @@
-"""The optimum of each of Minigrid's tasks that fits, and whether it needs memory."""
+"""The optimum of each of Minigrid's tasks that fits, and the memory that it needs."""
 
 from functools import partial
 from importlib import import_module
@@ -16,9 +16,10 @@ from mass.pomdp.named import POMDPModel
 from mass.show.tables.flat import flat
 from mass.show.tables.pomdps import IN_STEPS
 from mass.show.tables.table import Cell, Table, figures, words
-from mass.show.wording import goals
+from mass.show.wording import goals, memory
 from mass.show.wording.glossary import POMDP_COLUMNS, in_brief
 from mass.show.wording.phrases import ESTIMATE_NOTE, NOT_COMPUTED
+from mass.solvers.controllers.formula import check_solver
 from mass.utils.iterables import grouped
 from mass.utils.parcels import Parcel
 from mass.utils.processes import Died, Request, in_children
@@ -27,7 +28,7 @@ from mass.utils.progress import with_progress
 EFFORT: Final = 2
 _PREFIX: Final = "MiniGrid-"
 _INTRODUCTION: Final = """
-Each task of minigrid {version} whose ID begins with MiniGrid, as mass analyze --effort {effort}
+Each task of minigrid {version} whose ID begins with MiniGrid, as mass analyze --memory --effort {effort}
 gives it: {fitting} of the {count} fit. Each has all of its actions, and its own observation of the
 image, the direction and the mission. Steps are means over its starts, and a walk that fails or is
 cut counts as the cap, which is the task's own limit."""
@@ -40,6 +41,7 @@ _NOTES: Final = (
 def check_minigrid() -> None:
     if find_spec("minigrid") is None:
         raise MazeError("minigrid needs the package of that name: pip install minigrid")
+    check_solver("minigrid")
 
 
 def task_ids() -> list[str]:
@@ -58,7 +60,7 @@ def measured(id: str, seed: int = 0) -> POMDPProfile | str:
     except MazeError as error:
         cause = error.__cause__  # Its text may name a file on this machine.
         return f"it cannot be run, and raises {type(cause).__name__}" if cause else str(error)
-    return analyze(model, effort=EFFORT, locations=False)
+    return analyze(model, effort=EFFORT, memory=True, locations=False)
 
 
 def minigrid(studies: Studies) -> Exhibit:
@@ -82,7 +84,11 @@ def exhibit_of(found: dict[str, POMDPProfile | str]) -> Exhibit:
         *(flat(each) | {"does_not_fit": None} for each in profiles),
         *({"name": id, "does_not_fit": reason} for id, reason in reasons.items()),
     ]
-    tables = {"Tasks that fit": _fitting(profiles), "Tasks that do not": _unfitting(reasons)}
+    tables = {
+        "Tasks that fit": _fitting(profiles),
+        "The memory that they need": _memory_needed(profiles),
+        "Tasks that do not fit": _unfitting(reasons),
+    }
     return Exhibit(introduction, tables, Table.of_records(records).text("csv"))
 
 
@@ -101,6 +107,14 @@ def _fitting(profiles: list[POMDPProfile]) -> Table:
     if not all(cell.is_computed for each in columns for cell in each.cells):
         notes.append(f"{NOT_COMPUTED}: not decided.")
     return Table(columns, notes)
+
+
+def _memory_needed(profiles: list[POMDPProfile]) -> Table:
+    columns = [
+        words("task", (each.name.removeprefix(_PREFIX) for each in profiles)),
+        *(figures(heading, map(cell_of, profiles)) for heading, cell_of in memory.COLUMNS.items()),
+    ]
+    return Table(columns, [in_brief(POMDP_COLUMNS, memory.COLUMNS), *memory.notes(profiles)])
 
 
 def _unfitting(reasons: dict[str, str]) -> Table:

@@ -28,12 +28,13 @@ from mass.utils.parallel import in_order
 STORED: Final = "runs"  # the folder with a folder of results for each study
 STUDY_NAMES: Final = (
     *("literature", "early-trials", "alias-10x10", "large", "latent", "leaderboard"),
-    *("classifier-systems", "orhand", "readings"),
+    *("classifier-systems", "orhand", "readings", "windows"),
 )
 MODES: Final = {"agentp-self-adjusting": "Self-Adjusting", "agentp-gradual": "Gradual"}
 PSI_RUNS: Final = 100  # enough to meet the rarer outcomes, one of which the paper may have printed
 EARLY_TRIALS: Final = 200
 _CLASSIFIER_SYSTEM_RUNS: Final = 20
+_WINDOW_RUNS: Final = 20
 _ORHAND_RUNS: Final = 10
 ORHAND_CAP: Final = 100
 ORHAND_PROTOCOL: Final = Protocol(trials=5000, every=5000, final_trials=1500, explore_only=True)
@@ -120,6 +121,12 @@ class Studies:
         for agent in design.agents:
             protocol = leaderboard_protocol(agent, tasks[0], Protocol())
             yield from self._store("leaderboard", tasks, [agent], protocol, runs)
+
+    def windows(self, mazes: Sequence[Maze], agents: Sequence[str]) -> list[Result]:
+        design = Design(mazes, agents)
+        tasks = design.tasks()
+        protocol = leaderboard_protocol(design.agents[0], tasks[0], Protocol())
+        return self._store("windows", tasks, design.agents, protocol, self.runs or _WINDOW_RUNS)
 
     def classifier_system(self, maze: str, agent: str, protocol: Protocol) -> Result:
         """Each has a protocol of its own, so this study is made in parts."""

@@ -100,9 +100,11 @@ class MemorySearch:
     def _points(self) -> dict[int, Point]:
         task = self.task
         optimal = self._exactly_optimal
-        known = [optimal.controller] if optimal.controller else [*task.known]
-        if task.is_certain and self._has_a_way and self._surely_arriving.controller:
-            known.append(self._surely_arriving.controller)
+        tables = [optimal.controller]
+        if task.is_certain and self._has_a_way:
+            tables.append(self._surely_arriving.controller)
+        known = [task.machine_of(each) for each in tables if each]
+        known += [task.plan] if task.plan and not optimal.controller else []
         rng = stream(0, Use.PLANNING)
         most = min(optimal.upper or MOST_STATES, MOST_STATES)
         return best_by_size(task.trials, task.target, known, rng, task.effort, most)
@@ -121,34 +123,39 @@ class MemorySearch:
         if optimal.controller and optimal.upper == 1 and not task.tolerance:
             score = task.score(optimal.controller)
             return [Best(optimal.controller, score, target.least, True)] if score else []
-        points = [
-            self._points[size]
-            for size in takewhile(self._points.__contains__, range(1, MOST_STATES + 1))
-        ]
-        found = (
-            proven(task.trials, points, target, optimal.lower, task.effort)
-            if task.sees_all
-            else points
-        )
         curve: list[Best] = []
-        least = min(each.cost for each in points)
-        for point in found:
-            table = task.used(point.table)
-            if (score := task.score(table)) is None:
+        for point in self._proven_points():
+            if (best := self._replayed(point)) is None:
                 break
-            if abs(task.cost(score) - point.cost) > _AGREEING * (
-                abs(point.cost) + task.trials.model.unit
-            ):
-                raise AssertionError("the search and the scorer disagree on a controller's cost")
-            best = Best(table, score, point.floor, point.is_proven)
-            if curve and task.cost(curve[-1].score) <= task.cost(score):
+            if curve and task.cost(curve[-1].score) <= task.cost(best.score):
                 best = best._replace(controller=curve[-1].controller, score=curve[-1].score)
             curve.append(best)
-            if task.is_optimal(best.controller):
-                return curve
-        while not optimal.upper and curve[1:] and gains_little(task.cost(curve[-2].score), least):
-            curve.pop()
+            if task.cost(best.score) <= target.enough:
+                break
         return curve
+
+    def _proven_points(self) -> Iterable[Point]:
+        """Where none is optimal, the last sizes are left out if they gain little."""
+        task, optimal = self.task, self._exactly_optimal
+        sizes = takewhile(self._points.__contains__, range(1, MOST_STATES + 1))
+        points = [self._points[size] for size in sizes]
+        least = min(each.cost for each in points)
+        if least > task.target.enough:
+            last = next(at for at, each in enumerate(points) if gains_little(each.cost, least))
+            del points[last + 1 :]
+        if not task.sees_all:
+            return points
+        return proven(task.trials, points, task.target, optimal.lower, task.effort)
+
+    def _replayed(self, point: Point) -> Best | None:
+        task = self.task
+        table = task.used(point.table)
+        if (score := task.score(table)) is None:
+            return None
+        scale = abs(point.cost) + task.trials.model.unit
+        if abs(task.cost(score) - point.cost) > _AGREEING * scale:
+            raise AssertionError("the search and the scorer disagree on a controller's cost")
+        return Best(table, score, point.floor, point.is_proven)
 
     @cached_property
     def to_be_optimal(self) -> Needed:
@@ -224,6 +231,10 @@ class MemorySearch:
             return IMPOSSIBLE
 
         def attempt(size: int) -> ControllerTable | None:
+            if has_actions:  # A policy that needs no actions is far quicker to find.
+                with suppress(UndecidedError):
+                    if table := policy_with(Window(size, False), options, task.effort):
+                        return table
             return policy_with(Window(size, has_actions), options, task.effort)
 
         return narrowed(known, self._checked(attempt, check), counts_states=False)

@@ -44,7 +44,9 @@ from mass.solvers.witnesses import BeliefPlan
 
 TOLERANCE: Final = 0.01  # by default, where there is chance
 _ROUNDING: Final = 1e-8  # of a bound, which has nine figures
-_MOST_PLANNED: Final = 200_000  # rules, of a solver's plan that is taken as a controller
+_MOST_PLANNED: Final = (
+    50_000_000  # internal states times states, for the plan to count as a controller
+)
 
 
 class MemoryTask:
@@ -151,26 +153,25 @@ class MemoryTask:
         return None
 
     @cached_property
+    def plan(self) -> Machine | None:
+        """The solver's, drawing no lots."""
+        with suppress(MazeError):  # It may be too large to write.
+            if witness := self._optimum.witness:
+                return reduced(with_likeliest_actions(machine_for(witness, self.problem)[0]))
+        return None
+
+    @cached_property
     def known(self) -> list[ControllerTable]:
-        """Controllers that other searches have found: a maze's best without memory, and the plan."""
+        """Those of other searches that may be optimal: a maze's best without memory, and the plan."""
         tables = []
         if self.is_certain and isinstance(self.problem, MazeProblem):
             policy = best_memoryless(self.problem.world, self.effort).policy.tolist()
             tables.append({(0, seen): (move, 0) for seen, move in enumerate(policy)})
-        with suppress(InexactError, MazeError):
-            tables += filter(None, [self._planned()])
+        is_useful = self.is_certain or self._optimum.upper <= self.target.enough
+        if is_useful and self.plan and self.plan.states * self.pomdp.nonterminal <= _MOST_PLANNED:
+            with suppress(InexactError):
+                tables.append(self._table_of(self.plan))
         return tables
-
-    def _planned(self) -> ControllerTable | None:
-        if self._optimum.witness is None:
-            return None
-        machine = reduced(
-            with_likeliest_actions(machine_for(self._optimum.witness, self.problem)[0])
-        )
-        if machine.states > _MOST_PLANNED:
-            return None
-        table = self._table_of(machine)
-        return table if len(table) <= _MOST_PLANNED else None
 
     def _table_of(self, machine: Machine) -> ControllerTable:
         """The rules that some trial comes to."""
@@ -181,7 +182,7 @@ class MemoryTask:
         moves = zip(machine.choice[rule].tolist(), machine.following[rule].tolist(), strict=True)
         return renumbered(dict(zip(entries, moves, strict=True)))
 
-    def _machine_of(self, table: ControllerTable) -> Machine:
+    def machine_of(self, table: ControllerTable) -> Machine:
         state, seen, move, following = np.array(
             [(*entry, *rule) for entry, rule in table.items()]
         ).T
@@ -190,10 +191,10 @@ class MemoryTask:
 
     def used(self, table: ControllerTable) -> ControllerTable:
         """With just the rules that some trial comes to."""
-        return self._table_of(self._machine_of(table))
+        return self._table_of(self.machine_of(table))
 
     def controller(self, table: ControllerTable) -> Controller:
-        return named(self.problem, self._machine_of(table), self.numbering)
+        return named(self.problem, self.machine_of(table), self.numbering)
 
     @property
     def spec(self) -> EvalSpec:

@@ -10,12 +10,14 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
+from mass.controller.machine import Machine
 from mass.kernels.arrays import Indices
 from mass.solvers.controllers.branch_and_bound import PRECISION, below
 from mass.solvers.controllers.evaluation import Trials, most_edges
 from mass.solvers.controllers.local_search import Found, improved, resized
+from mass.solvers.controllers.merging import merged
 from mass.solvers.controllers.options import UndecidedError
-from mass.solvers.controllers.table import ControllerTable, renumbered, size_of
+from mass.solvers.controllers.table import ControllerTable
 from mass.solvers.controllers.windows import Window, trials_with
 
 # Multiplications, at effort 1.
@@ -62,15 +64,15 @@ class Point(NamedTuple):
 def best_by_size(
     trials: Trials,
     target: Target,
-    known: Iterable[ControllerTable],
+    known: Iterable[Machine],
     rng: np.random.Generator,
     effort: float = 1,
     most: int = MOST_STATES,
 ) -> dict[int, Point]:
     """For each size until one is optimal or the work runs out, and perhaps some larger sizes."""
     search = _Search(trials, target, rng, effort)
-    for table in known:
-        search.shrink(table)
+    for machine in known:
+        search.shrink(machine)
     last = search.grow(most)
     for size in range(last - 1, 1, -1):
         search.improve(resized(trials, search.found[size + 1].rules, size, rng), 0.5)
@@ -107,12 +109,12 @@ class _Search:
             self.found[size] = found
         return self.found[size].rules
 
-    def shrink(self, table: ControllerTable) -> None:
+    def shrink(self, machine: Machine) -> None:
         """Drop its least used states, a few at a time, and mend what is left."""
-        size = min(size_of(table), _MOST_SHRUNK)
+        size = min(machine.states, _MOST_SHRUNK)
         while not self._fits(size):
             size = int(size * _SHRINKING_BY)
-        rules = _as_rules(table, self._trials.model.observation_count, size)
+        rules = merged(machine, self._trials, size, self._rng)
         while (size := (rules := self.improve(rules, _SHRINKING, 0)).shape[1]) > 1:
             fewer = max(int(size * _SHRINKING_BY), MOST_STATES) if size > MOST_STATES else size - 1
             rules = resized(self._trials, rules, fewer, self._rng)
@@ -140,15 +142,6 @@ def gains_little(cost: float, lower: float) -> bool:
 
 def _near(cost: float) -> float:
     return cost if isinf(cost) else cost + PRECISION * abs(cost)
-
-
-def _as_rules(table: ControllerTable, observations: int, size: int) -> Indices:
-    """Its first so many states. Where it has no rule, or leads past them, it stays as it is."""
-    rules = np.tile(np.arange(size, dtype=np.int32), (observations, 1))
-    for (internal, seen), (move, following) in renumbered(table).items():
-        if internal < size:
-            rules[seen, internal] = move * size + (following if following < size else internal)
-    return rules
 
 
 def proven(

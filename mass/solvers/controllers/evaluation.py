@@ -18,7 +18,6 @@ from mass.solvers.hsvi.horizon import cost_for_each_step_left, untimed
 
 _SETTLED: Final = 1e-9  # as a share of all visits
 _MOST_STEPS: Final = 100_000  # of trials without end
-_STAYING: Final = 0.1  # the share of those that waits at each step, so that cycles settle too
 _OVERHEAD: Final = 4  # the work of a node, beside that of its edges
 
 
@@ -53,6 +52,8 @@ class Chain(NamedTuple):
     visits: Reals  # discounted
     now: Reals
     following: Reals
+    at_mark: Reals  # what `now` was at an earlier step
+    visits_at_mark: Reals
     edge_to: Offsets  # [node] the latest edge that leads to it
     chance: Reals  # [choice] scratch space
     work: Offsets  # of one entry: the multiplications so far
@@ -73,9 +74,21 @@ def new_chain(model: CostModel, size: int) -> Chain:
     room = most_edges(model, size)
     edges = Distributions(np.zeros(room, np.int32), np.zeros(room), np.zeros(nodes + 1, np.int64))
     chosen = np.zeros((len(model.observations.outcome), size), np.int32)
-    cost, fall, visits, now, following = np.zeros((5, nodes))
-    scratch = np.zeros(nodes, np.int64), np.zeros(actions * size), np.zeros(1, np.int64)
-    return Chain(size, chosen, edges, cost, fall, visits, now, following, *scratch)
+    return Chain(
+        size=size,
+        chosen=chosen,
+        edges=edges,
+        cost=np.zeros(nodes),
+        fall=np.zeros(nodes),
+        visits=np.zeros(nodes),
+        now=np.zeros(nodes),
+        following=np.zeros(nodes),
+        at_mark=np.zeros(nodes),
+        visits_at_mark=np.zeros(nodes),
+        edge_to=np.zeros(nodes, np.int64),
+        chance=np.zeros(actions * size),
+        work=np.zeros(1, np.int64),
+    )
 
 
 @step
@@ -132,29 +145,64 @@ def _link(trials: Trials, chain: Chain, state: int, internal: int) -> None:
 
 @step
 def _follow_trials(trials: Trials, chain: Chain) -> float:
-    """Push the starts' probability through the chain, until the cap or until it no longer moves.
+    """Push the starts' probability through the chain, until the cap or until it is spent.
 
-    Waiting changes no total of trials without end, once the discount and the weight allow for it.
+    If it comes round to what it was at a mark, whole rounds are added at once. As in Brent's
+    algorithm, each mark is set twice as far on as the last.
     """
-    staying = _STAYING if trials.is_endless else 0.0
-    weight = 1 / (1 + trials.model.discount * staying / (1 - staying))
-    discount = trials.model.discount * weight / (1 - staying)
+    discount, is_endless = trials.model.discount, trials.is_endless
+    _begin(trials, chain)
+    left = _MOST_STEPS if is_endless else trials.cap
+    total = total_at_mark = visited = 0.0
+    weight = walking = 1.0
+    since_mark = 0
+    stride = 1
+    while left:
+        left -= 1
+        since_mark += 1
+        total += weight * _push(chain, weight, left)
+        walking, off_mark = _advance(chain)
+        weight *= discount
+        visited += weight * walking
+        ahead = weight * weight_of_steps(discount, left, is_endless)
+        if walking * ahead <= _SETTLED * (1 + visited):
+            break
+        if off_mark * ahead <= _SETTLED * (1 + visited + walking * ahead):
+            rounds = left // since_mark
+            each = discount**since_mark
+            times = each * weight_of_steps(each, rounds, is_endless)
+            total += times * (total - total_at_mark)
+            _repeat_visits(chain, times)
+            weight *= each**rounds
+            left = 0 if is_endless else left - rounds * since_mark
+        if since_mark == stride:
+            _set_mark(chain)
+            total_at_mark = total
+            since_mark = 0
+            stride *= 2
+    return total + trials.forfeit * walking
+
+
+@step
+def _begin(trials: Trials, chain: Chain) -> None:
     clear(chain.visits)
     clear(chain.now)
     for state, chance in enumerate(trials.model.start):
         chain.now[state * chain.size] = chance
-    total = visited = walking = 0.0
-    for left in range((_MOST_STEPS if trials.is_endless else trials.cap) - 1, -1, -1):
-        total += weight * _push(chain, weight, left, staying)
-        walking, moved = _advance(chain)
-        weight *= discount
-        visited += weight * walking
-        ahead = weight * weight_of_steps(discount, left, trials.is_endless)
-        if moved * ahead <= _SETTLED * (1 + visited + walking * ahead):
-            total += ahead * _push(chain, ahead, 0, staying)
-            _advance(chain)
-            break
-    return total + trials.forfeit * walking
+    _set_mark(chain)
+
+
+@step
+def _set_mark(chain: Chain) -> None:
+    for node in range(len(chain.now)):
+        chain.at_mark[node] = chain.now[node]
+        chain.visits_at_mark[node] = chain.visits[node]
+
+
+@step
+def _repeat_visits(chain: Chain, times: float) -> None:
+    for node in range(len(chain.now)):
+        chain.visits[node] += times * (chain.visits[node] - chain.visits_at_mark[node])
 
 
 @step
@@ -166,7 +214,7 @@ def weight_of_steps(discount: float, steps: int, is_endless: bool) -> float:
 
 
 @step
-def _push(chain: Chain, weight: float, left: int, staying: float) -> float:
+def _push(chain: Chain, weight: float, left: int) -> float:
     """Take one step, which adds so much to the visits. Gives its cost."""
     first, target, probability = chain.edges.first, chain.edges.outcome, chain.edges.probability
     now, following = chain.now, chain.following
@@ -176,10 +224,8 @@ def _push(chain: Chain, weight: float, left: int, staying: float) -> float:
         if now[node]:
             chain.visits[node] += weight * now[node]
             cost += now[node] * (chain.cost[node] + left * chain.fall[node])
-            following[node] += staying * now[node]
-            going = (1 - staying) * now[node]
             for edge in range(first[node], first[node + 1]):
-                following[target[edge]] += going * probability[edge]
+                following[target[edge]] += now[node] * probability[edge]
             work += _OVERHEAD + first[node + 1] - first[node]
     chain.work[0] += work
     return cost
@@ -187,15 +233,15 @@ def _push(chain: Chain, weight: float, left: int, staying: float) -> float:
 
 @step
 def _advance(chain: Chain) -> tuple[float, float]:
-    """Make the step that was taken the present one. Gives the chance that is left, and that moved."""
-    now, following = chain.now, chain.following
-    walking = moved = 0.0
+    """Make that step the present one. Gives the chance that is left, and how far from the mark."""
+    now, following, at_mark = chain.now, chain.following, chain.at_mark
+    walking = off_mark = 0.0
     for node in range(len(now)):
         walking += following[node]
-        moved += abs(following[node] - now[node])
+        off_mark += abs(following[node] - at_mark[node])
         now[node] = following[node]
         following[node] = 0.0
-    return walking, moved
+    return walking, off_mark
 
 
 @step

@@ -285,7 +285,8 @@ def _weigh_rules(search: _Search, rng: np.random.Generator) -> None:
                 weight = chain.visits[state * chain.size + internal]
                 if not search.use[seen, internal]:
                     weight = rng.random() ** 8
-                if weight := weight * chance[sources.entry[at]]:
+                weight *= chance[sources.entry[at]]
+                if weight:
                     for choice in range(len(totals)):
                         totals[choice] += weight * q[state, choice]
                     chain.work[0] += len(totals) // 2
