@@ -16,6 +16,7 @@ SUITES = (
     "optima",
     "solver",
     "models",
+    "controllers",
     "rendering",
     "environments",
     "set_environments",

@@ -10,8 +10,8 @@ import mass
 from mass import MazeError
 from mass.maze.views import percept_texts
 from mass.maze.world import solvable_world, world_of
-from mass.solvers.controllers.formula import find_controller
-from mass.solvers.controllers.needed import optimal_plans, proven_bits
+from mass.solvers.controllers.needed import controller_of_size, proven_bits
+from mass.solvers.exact.optimal_plans import optimal_plans
 from tests.generation.test_generate import canonical
 from tests.measures.test_memory import tiny_mazes
 from tests.reference import Reference
@@ -27,10 +27,10 @@ def check_claims(folder):
         maze, bits = mass.load(Path(folder, row["file"])), int(row["memory_bits"])
         world, reference = world_of(maze), Reference(maze)
         options, percepts = optimal_plans(world, 1)[1], percept_texts(maze, world)
-        table = find_controller(world, options, 2**bits, 10**5)
+        table = controller_of_size(options, 2**bits)
         steps = reference.steps_under({(n, percepts[seen]): to for (n, seen), to in table.items()})
         assert np.mean([*steps]) == float(row["phi_star"])
-        assert not (bits and find_controller(world, options, 2 ** (bits - 1), 10**5))
+        assert not (bits and controller_of_size(options, 2 ** (bits - 1)))
 
 
 def test_proven_bits_against_brute_force():
@@ -43,7 +43,9 @@ def test_proven_bits_against_brute_force():
         ]
         expected = suffices.index(True) if any(suffices) else None
         world = solvable_world(maze, reachable_only=True)
-        assert proven_bits(world, *optimal_plans(world, 1), most=1) == expected
+        assert (
+            proven_bits(optimal_plans(world, 1)[1], len(world.percept_key), 4, most=1) == expected
+        )
         met.add(expected)
     assert met == {0, 1, None}
 
@@ -62,6 +64,17 @@ def test_the_bits_ordered_suffice_and_one_fewer_does_not(bits, order, tmp_path):
     mass.generate(count=1, bits=bits, output=tmp_path, **order)
     assert [row["memory_bits"] for row in manifest(tmp_path)] == [str(bits)]
     check_claims(tmp_path)
+
+
+@pytest.mark.parametrize(("window", "more"), [(1, ()), (2, ("--bits", 1)), (3, ())])
+def test_the_window_ordered_is_that_of_analyze(window, more, run):
+    order = "--size", "9x9", "--moves", 4, "--count", 2, "--window", window, *more
+    assert run("generate", *order, "-o", "set").exit_code == 0
+    assert [row["window_to_be_optimal"] for row in manifest("set")] == [str(window)] * 2
+    for path in Path("set").glob("*.txt"):
+        assert mass.analyze(path, memory=True, quick=True).window_to_be_optimal == window
+    run("generate", "--recipe", "set/recipe.toml", "-o", "again")
+    assert manifest("again") == manifest("set")
 
 
 def test_the_gap_ordered_is_that_of_analyze(run):
@@ -84,6 +97,12 @@ def test_the_jobs_change_no_maze_and_a_larger_count_keeps_the_first():
         ({"bits": "1.2:1.8"}, "a whole number"),
         ({"bits": 1, "type": "none"}, "0 without aliasing"),
         ({"bits": 0, "gap": "1.5:"}, "it is 1 with 0 bits"),
+        ({"window": 33}, "the limit is 32"),
+        ({"window": 0}, "a whole number from 1"),
+        ({"window": 2, "type": "none"}, "1 without aliasing"),
+        ({"window": 2, "bits": 0}, "1 with 0 bits"),
+        ({"window": 1, "bits": 1}, "above 1 where memory is needed"),
+        ({"window": 5, "size": "4x4", "effort": 0.05}, "did not meet window 5:5"),
         ({"gap": ":0.9"}, "at least 1"),
         ({"bits": 3, "size": "4x4", "effort": 0.05}, "did not meet bits 3:3 at this size"),
         ({"cues": 2, "length": 3}, "a T-maze has its own size"),

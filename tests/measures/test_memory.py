@@ -112,7 +112,7 @@ def test_the_verdict_and_the_json(run):
     assert (
         "need different moves; without memory the best stochastic policy found takes 4.30 steps "
         "against the optimum's 2.90, and the best deterministic policy never arrives from 4 of 10 "
-        "starts; one bit is enough" in words
+        "starts; one bit or a window of 2 percepts is enough, even to be optimal." in words
     )
     [found] = json.loads(run("analyze", "woods101", "--memory", "--format", "json").stdout)
     assert found["memory_states_to_solve_bounds"] == [2, 2]

@@ -25,6 +25,7 @@ from mass.solvers.controllers.curve import (
     gains_little,
     proven,
 )
+from mass.solvers.controllers.forgetting import defeats_every_window
 from mass.solvers.controllers.needed import (
     IMPOSSIBLE,
     Attempt,
@@ -34,7 +35,7 @@ from mass.solvers.controllers.needed import (
 )
 from mass.solvers.controllers.options import Options, UndecidedError, without_twins
 from mass.solvers.controllers.table import ControllerTable, size_of, tidied
-from mass.solvers.controllers.windows import Window, defeats_every_window, policy_with
+from mass.solvers.controllers.windows import Window, policy_with
 from mass.utils.seeding import Use, stream
 
 MOST_STATES_OF_A_MODEL: Final = 20_000  # at effort 1
