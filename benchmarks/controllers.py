@@ -140,8 +140,9 @@ def _published_mazes() -> Iterator[Result | Line]:
         if name in _HARDEST:
             steps = noisy.memory_curve[-1].steps / noisy.phi_star_bounds[0]
             yield Line(
-                f"{name}: window {found.window_to_be_optimal} in {plain.pop(name):.1f} s; under slip "
-                f"{len(noisy.memory_curve)} states, {steps - 1:.1%} above the bound, in {taken:.1f} s"
+                f"{name}: window {found.window_to_be_optimal} in {plain.pop(name):.1f} s; under "
+                f"slip {len(noisy.memory_curve)} states, {steps - 1:.1%} above the bound, in "
+                f"{taken:.1f} s"
             )
             del slipping[name]
     for what, times, most in (("windows", plain, 10), ("within 1% under slip", slipping, 30)):

@@ -83,7 +83,7 @@ def _stages(order: Order) -> Iterator[tuple[Target, bool]]:
 
 @dataclass
 class _Climb(Attempt):
-    """Hill climbing towards an order's bits, window and gap, among the mazes that meet one target."""
+    """Hill climbing towards an order's bits, window and gap, among mazes that meet one target."""
 
     def __post_init__(self) -> None:
         wanted = self.order.bits

@@ -7,18 +7,20 @@ Its states are the nodes of a tree of the sequences of percepts that it has met.
 its sequence without the oldest percept, which is how the window slides.
 """
 
+from functools import cache
 from math import ceil, log
 from typing import Final, NamedTuple
 
 import numpy as np
 
-from mass.errors import check_range
+from mass.errors import MazeError, check_range
 from mass.kernels.arrays import Record, Records, grown, layout, record
 from mass.kernels.choosing import random_below, roulette
 from mass.kernels.compiling import step
 from mass.learners.core.compiled import CompiledLearner, Kernels
 from mass.learners.core.learner import Rule
 from mass.learners.core.percepts import (
+    FIRST_PERCEPT,
     IN_VIEW,
     PerceptTable,
     has_room_for,
@@ -32,6 +34,7 @@ from mass.learners.scoring.markov_chain import Choices, choices_from
 from mass.pomdp.model import Spaces
 
 MOST_WINDOW: Final = 64
+MOST_SEQUENCES: Final = 2_000_000  # of percepts, as long as a window or shorter
 _FAINTEST: Final = 1e-3  # A trace is dropped below this,
 _LONGEST_TRACE: Final = 1000  # or after so many steps.
 # Two nodes are there from the first: the blank before a trial, and the empty sequence.
@@ -223,6 +226,11 @@ class Sarsa(CompiledLearner):
 
     def prepare(self, percepts: int) -> None:
         table = self.arrays
+        if table.tree.used[0] > MOST_SEQUENCES:
+            raise MazeError(
+                f"it has met more than {MOST_SEQUENCES:,} sequences of percepts, which is the "
+                "limit; give it a shorter window"
+            )
         tree = with_room(table.tree, 2 * table.params.window)
         nodes, entries = (grown(each, len(tree.symbols)) for each in (table.nodes, table.entries))
         self.arrays = table._replace(tree=tree, nodes=nodes, entries=entries)
@@ -232,23 +240,28 @@ class Sarsa(CompiledLearner):
 
     def rules(self) -> list[Rule]:
         entries = self.arrays.entries
+        nodes, actions = np.nonzero(entries["taken_at"])
+        windows = self._window_texts()
+        names = self.spaces.actions
+        values = entries["value"][nodes, actions].tolist()
         return [
             {
-                "rule": f"{(window := self._window_text(node))} –{self.spaces.actions[action]}→",
-                "value": float(entries[node, action].value),
-                "window": window,
-                "action": self.spaces.actions[action],
+                "rule": f"{windows[node]} –{names[action]}→",
+                "value": value,
+                "window": windows[node],
+                "action": names[action],
             }
-            for node, action in np.argwhere(entries["taken_at"])
+            for node, action, value in zip(nodes.tolist(), actions.tolist(), values, strict=True)
         ]
 
-    def _window_text(self, node: int) -> str:
-        """Its percepts, the oldest first. Near a start there are fewer."""
-        texts = []
-        while node not in (_BLANK, _EMPTY):
-            node, percept = self.arrays.tree.symbols[node].tolist()
-            texts.append(self.percept_text(percept))
-        return ", ".join(reversed(texts))
+    def _window_texts(self) -> list[str]:
+        """[node] its percepts, the oldest first. Near a start there are fewer."""
+        tree = self.arrays.tree
+        text_of = cache(self.percept_text)
+        texts = [""] * FIRST_PERCEPT
+        for parent, percept in tree.symbols[FIRST_PERCEPT : tree.used[0]].tolist():
+            texts.append(texts[parent] + ", " * bool(texts[parent]) + text_of(percept))
+        return texts
 
 
 def _trace_length(decay: float) -> int:

@@ -117,7 +117,7 @@ class POMDPProfile:
 def analyze_pomdp(
     problem: ModelProblem, quick: bool = False, locations: bool | None = None, effort: float = 1
 ) -> tuple[POMDPProfile, Optimum | None]:
-    """The measures of a POMDP, and its optimum. `quick` leaves out that and the memoryless policy."""
+    """Its measures and its optimum. `quick` leaves out that, and the memoryless policy."""
     model = problem.model
     sampling = tables_of(model).sampling
     profile = POMDPProfile(

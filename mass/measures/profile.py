@@ -165,7 +165,7 @@ class Profile:
 
     @property
     def is_unsafe(self) -> bool:
-        """Whether it is proven that unseen enemies leave no plan sure of the food, even unhurried."""
+        """Whether it is proven that unseen enemies leave no plan sure of the food."""
         return self.solvable is False and self.is_plain
 
     def to_dict(self) -> dict[str, Any]:

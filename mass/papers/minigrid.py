@@ -28,10 +28,10 @@ from mass.utils.progress import with_progress
 EFFORT: Final = 2
 _PREFIX: Final = "MiniGrid-"
 _INTRODUCTION: Final = """
-Each task of minigrid {version} whose ID begins with MiniGrid, as mass analyze --memory --effort {effort}
-gives it: {fitting} of the {count} fit. Each has all of its actions, and its own observation of the
-image, the direction and the mission. Steps are means over its starts, and a walk that fails or is
-cut counts as the cap, which is the task's own limit."""
+Each task of minigrid {version} whose ID begins with MiniGrid, as mass analyze --memory --effort
+{effort} gives it: {fitting} of the {count} fit. Each has all of its actions, and its own
+observation of the image, the direction and the mission. Steps are means over its starts, and a walk
+that fails or is cut counts as the cap, which is the task's own limit."""
 _NOTES: Final = (
     "states: with one for each kind of end. reward: what the optimum earns in Minigrid.",
     "Memory is needed barely where no policy without it is optimal, and yet one is within 0.1%.",

@@ -122,8 +122,8 @@ class Studies:
             protocol = leaderboard_protocol(agent, tasks[0], Protocol())
             yield from self._store("leaderboard", tasks, [agent], protocol, runs)
 
-    def windows(self, mazes: Sequence[Maze], agents: Sequence[str]) -> list[Result]:
-        design = Design(mazes, agents)
+    def windows(self, mazes: Sequence[Maze], agent: str) -> list[Result]:
+        design = Design(mazes, [agent])
         tasks = design.tasks()
         protocol = leaderboard_protocol(design.agents[0], tasks[0], Protocol())
         return self._store("windows", tasks, design.agents, protocol, self.runs or _WINDOW_RUNS)

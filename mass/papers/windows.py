@@ -17,11 +17,13 @@ from mass.show.tables.table import Cell, Table, figures, words
 from mass.utils.iterables import grouped
 
 WINDOWS: Final = range(1, 9)
+_BEYOND: Final = 3  # the most by which a window is longer than is needed
 _CORRIDORS: Final = (1, 3, 5)  # of the T-mazes
 _ACROSS: Final = 6  # panels
 
 _INTRODUCTION: Final = """The learner sarsa, with its defaults and a window of {first} to {last}
-    percepts, on each built-in maze that needs memory and on three T-mazes. Each figure is c / φ*:
+    percepts, but at most {beyond} more than is needed, on each built-in maze that needs memory and
+    on three T-mazes. Each figure is c / φ*:
     the mean steps of the greedy policy after {trials:,} trials, over the optimum's, as the mean of
     {runs} runs. The bold one is at the window that MASS proves to be the shortest with which a
     deterministic policy is optimal."""
@@ -38,8 +40,10 @@ def windows(studies: Studies) -> Exhibit:
     mazes = [*built_in(), *_t_mazes()]
     profiles = studies.profiles(mazes, memory=True, quick=True)
     needed = {each.name: each.window_to_be_optimal or 1 for each in profiles}
-    chosen = [maze for maze in mazes if needed[maze.name] > 1]
-    results = studies.windows(chosen, [f"sarsa[window={each}]" for each in WINDOWS])
+    results = []
+    for window in WINDOWS:
+        chosen = [each for each in mazes if max(1, window - _BEYOND - 1) < needed[each.name]]
+        results += studies.windows(chosen, f"sarsa[window={window}]") if chosen else []
     return exhibit_of(grouped(map(entry_of, results), lambda entry: entry.maze), needed)
 
 
@@ -47,12 +51,12 @@ def exhibit_of(rows: dict[str, list[Entry]], needed: dict[str, int]) -> Exhibit:
     rows = dict(sorted(rows.items(), key=lambda item: needed[item[0]]))
     first = next(iter(rows.values()))[0]
     introduction = _INTRODUCTION.format(
-        first=WINDOWS[0], last=WINDOWS[-1], trials=first.trials, runs=first.runs
+        first=WINDOWS[0], last=WINDOWS[-1], beyond=_BEYOND, trials=first.trials, runs=first.runs
     )
     records = (
         {"window": window, "window_to_be_optimal": needed[maze]} | entry._asdict()
         for maze, row in rows.items()
-        for window, entry in zip(WINDOWS, row, strict=True)
+        for window, entry in enumerate(row, WINDOWS[0])
     )
     tables = {
         "Around the window that is needed": _summary(rows, needed),
@@ -99,7 +103,10 @@ def _by_maze(rows: dict[str, list[Entry]], needed: dict[str, int]) -> Table:
     ratios = (
         figures(
             str(window),
-            (_ratio([row[at]])._replace(best=window == needed[maze]) for maze, row in rows.items()),
+            (
+                _ratio([row[at]])._replace(best=window == needed[maze]) if at < len(row) else ""
+                for maze, row in rows.items()
+            ),
         )
         for at, window in enumerate(WINDOWS)
     )
@@ -113,7 +120,10 @@ def _panels(rows: dict[str, list[Entry]], needed: dict[str, int]) -> Figure:
     for panel, (maze, row) in zip(panels, rows.items(), strict=False):
         panel.axvline(needed[maze], color="0.45", linestyle="--", linewidth=1)
         panel.plot(
-            WINDOWS, [each.correctness_over_phi_star_mean for each in row], "o-", markersize=4
+            WINDOWS[: len(row)],
+            [each.correctness_over_phi_star_mean for each in row],
+            "o-",
+            markersize=4,
         )
         panel.set(title=maze, yscale="log", xticks=WINDOWS)
         panel.set_yticks([1, 2, 5, 10], ["1", "2", "5", "10"])

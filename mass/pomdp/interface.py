@@ -113,7 +113,8 @@ def name_of(thing: Any) -> str:
     >>> name_of("left"), name_of((np.int64(1), 2)), name_of(np.zeros((7, 7), "u1"))
     ('left', '(1, 2)', 'x5d28e30a')
     """
-    text = thing if isinstance(thing, str) else repr(_plain(thing))
+    is_plain = isinstance(thing, str) and thing != "*"  # To a controller, that is any observation.
+    text = thing if is_plain else repr(_plain(thing))
     if 0 < len(text) <= _LONGEST_NAME:
         return text
     return "x" + sha256(text.encode(errors="backslashreplace")).hexdigest()[:8]

@@ -52,11 +52,16 @@ class BeliefPlan(NamedTuple):
     cap: int
     settled: int  # steps that are enough to leave the cost as it is
     counts: bool = False  # whether it gains by knowing the steps left
+    distance: Reals | None = (
+        None  # [belief] to the goal, where moves are certain and there is a cap
+    )
 
     def best(self, taken: int) -> Flags:
         """[belief, action] after so many steps."""
         left = max(self.cap - taken, 1)
-        return self.by_steps_left[min(left, len(self.by_steps_left)) - 1]
+        flags = self.by_steps_left[min(left, len(self.by_steps_left)) - 1]
+        # A walk that cannot arrive before the cap counts the same, whatever it does.
+        return flags if self.distance is None else flags | (self.distance >= left)[:, None]
 
     @property
     def steady(self) -> Flags:

@@ -84,3 +84,9 @@ def test_it_learns_a_t_maze_once_its_window_reaches_the_cue():
 def test_a_bad_setting_is_named(setting):
     with pytest.raises(MazeError, match=f"{next(iter(setting))} must be"):
         learner(**setting)
+
+
+def test_a_table_past_its_limit_fails_the_run_and_says_why(monkeypatch):
+    monkeypatch.setattr(sarsa, "MOST_SEQUENCES", 1000)
+    with pytest.raises(MazeError, match="give it a shorter window"):
+        mass.train("woods101", "sarsa[window=8]", detector_noise=0.1, trials=500)

@@ -425,3 +425,42 @@ def test_the_figures_are_in_the_terminal_the_tables_and_the_json(run, tmp_path):
 def test_the_options_of_memory_need_it(option):
     with pytest.raises(MazeError, match="does nothing without --memory"):
         mass.analyze("woods100", **option)
+
+
+def cue(discount, names="LRc", steps=2):
+    """A cue, and some steps later a choice that pays 2 if it matches and otherwise 1."""
+
+    def step(state, action):
+        side, at = state
+        return [
+            (1, (side, at + 1), 0, False) if at < steps else (1, state, 1 + (action == side), True)
+        ]
+
+    start = {(0, 0): 0.5, (1, 0): 0.5}
+    return mass.POMDPModel.from_function(
+        start, step, lambda at: names[2 if at[1] else at[0]], 2, discount=discount
+    )
+
+
+@pytest.mark.parametrize("names", ["*Rc", "L*c", "LR*"])
+def test_an_observation_called_star_is_no_wildcard(names):
+    profile = mass.analyze(cue(0.9, names), memory=True)
+    assert (profile.memory_states_to_be_optimal, profile.window_to_be_optimal) == (2, 3)
+
+
+@pytest.mark.parametrize("cap", [None, 8])
+def test_at_a_discount_of_0_only_the_first_step_counts(cap):
+    profile = mass.analyze(cue(0), memory=True, cap=cap)
+    assert (profile.memory_states_to_be_optimal, profile.window_to_be_optimal) == (1, 1)
+
+
+def test_the_curve_goes_on_to_the_exact_optimum_however_little_that_gains():
+    profile = mass.analyze(cue(0.1, steps=12), memory=True)
+    assert len(profile.memory_curve) == profile.memory_states_to_be_optimal == 2
+
+
+def test_arriving_on_the_last_step_is_no_better_than_being_cut():
+    """Every walk of the T-maze takes five steps or more."""
+    last, early = (mass.analyze(mass.parse(T_MAZE), memory=True, cap=cap) for cap in (5, 6))
+    assert (last.memory_states_to_be_optimal, last.memory_states_to_solve) == (1, 2)
+    assert early.memory_states_to_be_optimal == 2

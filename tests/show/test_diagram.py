@@ -23,7 +23,11 @@ def test_the_text_gives_each_rule_of_the_profile():
     assert len(states) == 2
     for rule in rules:
         then = "stay" if rule.next_state == rule.state else f"go to state {rule.next_state}"
-        [line] = [each for each in states[rule.state].splitlines() if rule.percept in each]
+        [line] = [
+            each
+            for each in states[rule.state].replace("\n    ", " ").splitlines()
+            if rule.percept in each
+        ]
         assert line.startswith(f"  {rule.move} and {then}, on ")
 
 
@@ -88,3 +92,9 @@ def test_it_exports_as_a_plan_does(suffix, run):
     if suffix == ".json":
         assert mass.score(mass.load("small.json"), "maze10").steps == pytest.approx(91 / 18)
     assert run("export", "maze10", "--memory", "-o", "maze10.csv").exit_code == 2
+
+
+def test_misread_percepts_are_not_drawn():
+    text = mass.render("woods100", "controller", sensor="E,W", detector_noise=0.01).text()
+    assert "only a misreading gives are left out" in text
+    assert "FF" not in text

@@ -243,7 +243,7 @@ def _add_edge(
     if chain.counts[NODES] == len(chain.nodes) or end + 1 >= len(chain.edges):
         return False
     pair = int(internal) * len(world.reward) + int(state)
-    target = node_of(chain, state, pair % len(chain.first_node), pair)
+    target = node_of(chain, state, 0, pair)
     edge = scratch.edge[target]
     if not (first <= edge < end and chain.edges[edge].target == target):
         edge = scratch.edge[target] = end

@@ -25,13 +25,14 @@ from mass.learners.core.trials import Hook
 from mass.pomdp.model import POMDP, Distributions, entries, probability_of
 
 # `seen` is an entry of the observations, so it belongs to one state. `next_alike` is the next node
-# with that entry, or 0.
+# in its list of the hash table, or 0.
 _NODE: Final = layout(
     state="i8", seen="i8", memory="i8", next_alike="i8", end_edge="i8", reward="f8"
 )
 _EDGE: Final = layout(target="i8", probability="f8")
 ARRIVED, FAILED = -1, -2  # the targets of edges that end a trial
 _SPENT: Final = 1e-22  # a share of walks that can change no figure
+_SCATTER: Final = 1_000_003  # a prime, which spreads the memories over the hash table
 NODES = 0
 EDGES = 1
 
@@ -81,13 +82,13 @@ def keep_memory(
 class Chain(NamedTuple):
     nodes: Records
     edges: Records  # those of each node in turn
-    first_node: Indices  # [entry of the observations] where the list of its nodes begins
+    first_node: Indices  # a hash table: where each list of nodes begins
     counts: Offsets  # of the nodes and of the edges
 
 
 def new_chain(pomdp: POMDP, nodes: int) -> Chain:
     edges = nodes * pomdp.actions * (2 if pomdp.slips.noise else 1) + len(pomdp.starts)
-    return empty_chain(nodes, edges, len(pomdp.observations.outcome))
+    return empty_chain(nodes, edges, nodes | 1)
 
 
 def empty_chain(nodes: int, edges: int, lists: int) -> Chain:
@@ -184,16 +185,18 @@ def _add_edge(
 
 @step
 def node_of(chain: Chain, state: int, seen: int, memory: int) -> int:
-    """The number of the node with this memory in the list `seen`. It is added if it is new."""
-    node = int(chain.first_node[seen])
-    while node and chain.nodes[node].memory != memory:
+    """The number of the node with this entry and this memory. It is added if it is new."""
+    lists = len(chain.first_node)
+    slot = (int(memory) % lists * _SCATTER + int(seen)) % lists
+    node = int(chain.first_node[slot])
+    while node and (chain.nodes[node].memory != memory or chain.nodes[node].seen != seen):
         node = chain.nodes[node].next_alike
     if not node:
         node = chain.counts[NODES]
         new = chain.nodes[node]
         new.state, new.seen, new.memory = state, seen, memory
-        new.next_alike = chain.first_node[seen]
-        chain.first_node[seen] = node
+        new.next_alike = chain.first_node[slot]
+        chain.first_node[slot] = node
         chain.counts[NODES] = node + 1
     return node
 

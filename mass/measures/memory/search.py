@@ -131,7 +131,8 @@ class MemorySearch:
             if curve and task.cost(curve[-1].score) <= task.cost(best.score):
                 best = best._replace(controller=curve[-1].controller, score=curve[-1].score)
             curve.append(best)
-            if task.cost(best.score) <= target.enough:
+            # A gain can be too slight to show in a cost, and yet be needed to be exactly optimal.
+            if task.cost(best.score) <= target.enough and len(curve) >= optimal.lower:
                 break
         return curve
 

@@ -1,6 +1,7 @@
 """The smallest controller of a problem, to be drawn or exported."""
 
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 from mass.controller.controller import Controller
@@ -14,10 +15,11 @@ from mass.measures.profile import ControllerRule
 from mass.measures.values import optimum_of
 from mass.problem.problem import FiniteProblem, Problem
 from mass.solvers.controllers.formula import check_solver
+from mass.solvers.controllers.table import ControllerTable
 
 
 class Smallest(NamedTuple):
-    """The smallest optimal controller found or, if none was, the best."""
+    """The smallest optimal controller found or, if none was, the smallest near the best."""
 
     controller: Controller  # whose promise is its exact score
     rules: tuple[ControllerRule, ...]
@@ -35,7 +37,7 @@ def smallest_controller(problem: Problem, options: Tolerating) -> Smallest:
     task = MemoryTask(problem, optimum, options.tolerance, options.effort)
     search = MemorySearch(task)
     needed = search.to_be_optimal
-    table = needed.controller or next((best.controller for best in search.curve[::-1]), None)
+    table = needed.controller or _near_the_best(search)
     if not (table and (score := task.score(table))):
         raise MazeError("no controller was found within the work budget; a higher --effort may do")
     controller = task.controller(table)
@@ -48,6 +50,13 @@ def smallest_controller(problem: Problem, options: Tolerating) -> Smallest:
     return Smallest(controller, rules_of(task, table), bounds, task.tolerance, task.spec)
 
 
+def _near_the_best(search: MemorySearch) -> ControllerTable | None:
+    """The smallest on the curve that is within the tolerance of its last."""
+    costs = [search.task.cost(best.score) for best in search.curve]
+    near = (cost - costs[-1] <= search.task.tolerance * abs(costs[-1]) for cost in costs)
+    return next((best.controller for best in compress(search.curve, near)), None)
+
+
 def standing(bounds: tuple[int, int | None], tolerance: float | None) -> str:
     """What is known of that controller, from the bounds on the states to be optimal.
 
@@ -57,7 +66,8 @@ def standing(bounds: tuple[int, int | None], tolerance: float | None) -> str:
     lower, upper = bounds
     aim = f"within {100 * tolerance:.4g}% of the optimum" if tolerance else "optimal"
     if upper is None:
-        return f"the best controller found, and is not proven to be {aim}"
+        near = "about as good as the best" if tolerance else "the best"
+        return f"{near} of the controllers found, of which none is proven to be {aim}"
     if lower == upper:
         return f"proven to be the smallest controller that is {aim}"
     needed = f"at least {lower:,} states are needed" if lower > 1 else "a smaller one may exist"

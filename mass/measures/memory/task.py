@@ -162,7 +162,7 @@ class MemoryTask:
 
     @cached_property
     def known(self) -> list[ControllerTable]:
-        """Those of other searches that may be optimal: a maze's best without memory, and the plan."""
+        """What other searches found: a maze's best policy without memory, and a useful plan."""
         tables = []
         if self.is_certain and isinstance(self.problem, MazeProblem):
             policy = best_memoryless(self.problem.world, self.effort).policy.tolist()

@@ -6,19 +6,23 @@ leaves that row, and joins the others to the same state in a lane of its own on 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import ceil
+from textwrap import fill
 from typing import Final
 
 from mass.controller.controller import ANY
 from mass.maze.cells import EMPTY, FOOD, KIND_NAMES, SYMBOLS, move_names
 from mass.maze.maze import Maze
 from mass.maze.sensors import sight_of
+from mass.maze.views import percept_texts
+from mass.maze.world import solvable_world
 from mass.measures.profile import ControllerRule
 from mass.show.maps import glyphs
 from mass.show.maps.layout import caption, legend, stacked
 from mass.show.maps.picture import FAINT, INK, PALETTE, PAPER, RULE
 from mass.show.maps.scene import Disc, Label, Line, Scene, Shape, box, shortened, text_width
-from mass.show.wording.phrases import counted, first_few
+from mass.show.wording.phrases import counted, listed
 from mass.utils.escaping import printable
 from mass.utils.iterables import grouped
 
@@ -46,10 +50,18 @@ class Diagram:
     maze: Maze | None  # if its percepts can be drawn
     is_estimated: bool = False
 
+    @cached_property
+    def shown(self) -> Rules:
+        """Without those for misread percepts, which may be thousands."""
+        if not self.maze:
+            return self.rules
+        true = set(percept_texts(self.maze, solvable_world(self.maze, reachable_only=True)))
+        return [rule for rule in self.rules if rule.percept in true] or self.rules
+
     @property
     def states(self) -> dict[int, dict[int, list[ControllerRule]]]:
         """The rules, by their states and then by the next, with those that stay first."""
-        by_state = grouped(self.rules, lambda rule: rule.state)
+        by_state = grouped(self.shown, lambda rule: rule.state)
         return {
             state: grouped(sorted(own, key=_staying_first), lambda rule: rule.next_state)
             for state, own in by_state.items()
@@ -62,15 +74,18 @@ class Diagram:
 
     def text(self) -> str:
         """Its rules as lines of plain text."""
-        lines = [f"{printable(self.name)}: {self.title}", f"It is {self.standing}."]
+        lines = [f"{printable(self.name)}: {self.title}", *self._remarks()]
         for state, rows in self.states.items():
             lines += ["", f"state {state}" + (", where each trial begins" if state == 0 else "")]
             for following, rules in rows.items():
                 then = "stay" if following == state else f"go to state {following}"
                 for move, alike in grouped(rules, lambda rule: rule.move).items():
-                    seen = first_few([_percept_name(rule) for rule in alike], _MOST_RULES)
+                    seen = listed(map(_percept_name, alike), _MOST_RULES)
                     lines.append(f"  {printable(move)} and {then}, on {seen}")
-        return "\n".join(lines) + "\n"
+        wrapped = (
+            fill(each, 100, subsequent_indent="    ", break_long_words=False) for each in lines
+        )
+        return "\n".join(wrapped) + "\n"
 
     def scene(self, named: bool = True) -> Scene:
         machine = _Machine(self).scene()
@@ -82,13 +97,18 @@ class Diagram:
         ]
         below = [caption([*self._sentences()], width)]
         if self.maze:
-            seen = {SYMBOLS.index(each) for rule in self.rules for each in rule.percept.strip(ANY)}
+            seen = {SYMBOLS.index(each) for rule in self.shown for each in rule.percept.strip(ANY)}
             keys = [(kind, KIND_NAMES[kind]) for kind in sorted(seen - {EMPTY})]
             below = [legend(keys, width), *below] if keys else below
         return stacked([Scene(width, 19 * len(labels) - 4, labels), machine, *below], 12, 14)
 
-    def _sentences(self) -> Iterator[str]:
+    def _remarks(self) -> Iterator[str]:
         yield f"It is {self.standing}."
+        if len(self.shown) < len(self.rules):
+            yield "Its rules for percepts that only a misreading gives are left out."
+
+    def _sentences(self) -> Iterator[str]:
+        yield from self._remarks()
         if self.maze:
             yield "Each small picture is a percept, with the move that is made on it."
         else:

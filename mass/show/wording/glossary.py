@@ -22,7 +22,8 @@ _MEMORY: Final = {
     "optimal.",
     "window to arrive": "The fewest latest percepts from which a deterministic policy always "
     "arrives. Before the start they are blank.",
-    "window to be optimal": "The fewest from which one is optimal. It is how many frames to stack.",
+    "window to be optimal": "The fewest latest percepts from which a deterministic policy is "
+    "optimal. It is how many frames to stack.",
 }
 _MEMORY_COLUMNS: Final = _MEMORY | {
     "to arrive": _MEMORY["states to arrive"],

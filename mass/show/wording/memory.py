@@ -98,6 +98,8 @@ def figures_of(profile: Measured) -> Iterator[tuple[str, Cell, str, str]]:
     )
     for name, cell, remarks in rows:
         proof = "proven bounds" if cell.bounds else "proven"
+        if near in remarks and near and cell.bounds and cell.bounds[1] is None:
+            proof = "none is proven so near; a larger --tolerance or --effort may do"
         if cell.value == NONE:
             remarks = [f"proven: no {'window' if 'window' in name else 'controller'} will do"]
             proof = ""
@@ -155,6 +157,11 @@ def enough(profile: Measured) -> str:
     clauses = [f"{amount} to {aim}" for aim, amount in aims.items() if amount]
     if not to_be_optimal and optimal and optimal[0] > 1:
         clauses.append(f"at least {optimal[0]:,} internal states are needed to {aim}")
+    if optimal and not optimal[1] and profile.memory_curve:
+        last = profile.memory_curve[-1]
+        best = _best(profile, last)._replace(capped=False)
+        result = f"takes {best} steps" if last.steps else f"is worth {best}"
+        clauses.append(f"the best controller found, of {counted(last.states, 'state')}, {result}")
     return ", and ".join(clauses)
 
 
@@ -164,7 +171,7 @@ def _enough(states: Bounds | None, window: Bounds | None, profile: Measured) -> 
     bits = (most - 1).bit_length()
     amount = "one bit" if bits == 1 else f"{bits} bits"
     if window is None:
-        return f"no window of percepts will do, but {amount} {'is' if bits == 1 else 'are'} enough"
+        return f"{amount}, though no window of percepts, {'is' if bits == 1 else 'are'} enough"
     if window[1] is None:
         return f"{amount} {'is' if bits == 1 else 'are'} enough"
     actions = " with the actions between" if profile.window_actions else ""

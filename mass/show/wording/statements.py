@@ -168,7 +168,7 @@ def _memory(profile: Profile) -> Iterator[Statement]:
         )
         yield Statement("stochastic memoryless", Cell(steps, phrases.steps), remark)
     elif profile.memoryless_bounds:
-        yield Statement("stochastic memoryless", Cell(), "past the work budget (--effort)")
+        yield Statement("stochastic memoryless", Cell(), phrases.LEFT_OUT)
     if profile.memory_gap:
         yield Statement("memory gap", Cell(profile.memory_gap, ".2f"), "those steps over φ*")
     if profile.memoryless_bounds:

@@ -140,7 +140,7 @@ def _backtrack(search: _Search, depth: int) -> int:
 
 @step
 def _enter(search: _Search, depth: int) -> bool:
-    """Bar what a branch rules out, and say if anything is left. One unnamed state stands for all."""
+    """Bar what a branch rules out, and say if any option is left. Unnamed states are alike."""
     branch = search.branches[depth]
     actions, option = search.actions, branch.option
     unnamed = max(branch.unnamed, branch.internal + 1)

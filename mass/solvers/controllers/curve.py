@@ -164,7 +164,7 @@ def proven(
 
 
 def _raised(trials: Trials, point: Point, threshold: float, effort: float) -> tuple[Point, bool]:
-    """With its floor raised to the threshold, or to a better controller. Says if that was proven."""
+    """With its floor raised to the threshold, or to a better controller, and whether it was."""
     size = point.rules.shape[1]
     proof = below(trials, size, threshold, effort * PROVING_WORK)
     if proof.rules is not None:

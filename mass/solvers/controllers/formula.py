@@ -1,7 +1,7 @@
 """Whether a controller of a given size exists, as a propositional formula.
 
-Its variables choose a move and a next internal state for each internal state and observation, and say
-which situations are reached. Where trials must end, each trap that the solver proposes is
+Its variables choose a move and a next internal state for each internal state and observation, and
+say which situations are reached. Where trials must end, each trap that the solver proposes is
 forbidden, and a way out of all that leads to it is required.
 """
 

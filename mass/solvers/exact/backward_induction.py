@@ -1,5 +1,6 @@
 """The exact optimum of a model and all its optimal plans, if its beliefs are few enough to list."""
 
+from functools import lru_cache
 from itertools import islice
 from typing import Final
 
@@ -66,7 +67,8 @@ def _by_distance(graph: BeliefMDP, cap: int | None) -> BeliefPlan:
     best = ahead == ahead.min(axis=1, keepdims=True)
     steps = distance[mdp.starts].clip(max=cap or np.inf)
     cost = _rounded(steps @ mdp.start_probability)
-    return BeliefPlan(cost, graph, [best], cap or int(steps.max()), int(steps.max()))
+    plan = BeliefPlan(cost, graph, [best], cap or int(steps.max()), int(steps.max()))
+    return plan._replace(distance=distance[: len(best)]) if cap else plan
 
 
 def _rounded(cost: float) -> float:
@@ -76,6 +78,7 @@ def _rounded(cost: float) -> float:
 def optimal_options(plan: BeliefPlan) -> Options | None:
     """Every optimal plan at once, with a situation for each belief and step. None if too many."""
     graph = plan.graph
+    best = lru_cache(1)(plan.best)
     situations = [(belief, 0) for belief in graph.following(None, 0)]
     number = {situation: index for index, situation in enumerate(situations)}
     options = Options([*number.values()], [], [])
@@ -83,7 +86,7 @@ def optimal_options(plan: BeliefPlan) -> Options | None:
         if len(situations) > _MOST_SITUATIONS:
             return None
         moves: dict[int, list[int]] = {}
-        for action in np.flatnonzero(plan.best(taken)[belief]).tolist():
+        for action in np.flatnonzero(best(taken)[belief]).tolist():
             following = graph.following(belief, action) if taken + 1 < plan.cap else []
             for each in following:
                 if number.setdefault((each, taken + 1), len(situations)) == len(situations):
@@ -101,6 +104,8 @@ def most_rewarding_options(
     graph = belief_mdp(pomdp, effort)
     if not (graph and is_within_reach(mdp := with_rewards(graph, pomdp), effort)):
         return None
+    if not objective.discount:  # Only the first step counts.
+        objective = objective._replace(cap=1, is_endless=False)
     if not objective.is_endless:
         if objective.cap > most_steps(mdp, effort * WORK):
             return None
