@@ -92,9 +92,10 @@ def test_the_tutorial_on_models(run, capsys):
     page = "docs/tutorial-models.md"
     follow(page, run)
     blocks = BLOCK.findall((ROOT / page).read_text("utf-8"))
-    analysed, judged = (text for _, language, text in blocks if language == "console")
-    printed = " ".join(run("analyze", "doors:model").stdout.split())
-    assert all(" ".join(part.split()) in printed for part in analysed.split("…\n")[1:])
+    *analysed, judged = (text for _, language, text in blocks if language == "console")
+    for command, *parts in (each.split("…\n") for each in analysed):
+        printed = " ".join(run(*command.split()[2:]).stdout.split())
+        assert all(" ".join(part.split()) in printed for part in parts)
     runpy.run_path("judge.py")
     assert judged == f"$ python judge.py\n{capsys.readouterr().out}"
 

@@ -75,6 +75,17 @@ def test_the_table_of_memory_is_current():
     assert [row for row in fresh if row not in stored] == []
 
 
+def test_the_report_on_windows_is_current(run, monkeypatch):
+    monkeypatch.setattr(
+        "mass.papers.windows.built_in", lambda: [mass.load("woods100"), mass.load("maze4")]
+    )
+    monkeypatch.setattr("mass.papers.windows._CORRIDORS", ())
+    assert run("reproduce", "windows", "-o", "fresh", "--jobs", 1).exit_code == 0
+    [*_, fresh] = rows(Path("fresh/windows.md").read_text("utf-8"))
+    assert fresh[:2] == ["| woods100", "2"]
+    assert fresh in rows((REPORTS / "windows.md").read_text("utf-8"))
+
+
 def test_the_leaderboard_has_every_learner_and_none_beats_the_optimum(profiles):
     stored = stored_entries()
     assert sorted(entry[:3] for entry in stored) == sorted(product(profiles, BUILT_IN, (0, 0.25)))

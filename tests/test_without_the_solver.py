@@ -29,7 +29,7 @@ for module in pkgutil.walk_packages(mass.__path__, "mass."):
     assert (done.returncode, done.stderr) == (0, "")
 
 
-@pytest.mark.parametrize("option", ["bits", "gap"])
+@pytest.mark.parametrize("option", ["bits", "window", "gap"])
 def test_an_order_by_memory_is_refused_before_anything_is_written(tmp_path, option):
     with pytest.raises(mass.MazeError, match=f"{option} {NO_SOLVER}") as refusal:
         mass.generate("9x9", 2, output=tmp_path / "set", **{option: "1:"})
@@ -40,6 +40,8 @@ def test_an_order_by_memory_is_refused_before_anything_is_written(tmp_path, opti
 def test_the_memory_needed_is_refused():
     with pytest.raises(mass.MazeError, match=NO_SOLVER):
         mass.analyze("woods102", quick=True, memory=True)
+    with pytest.raises(mass.MazeError, match=NO_SOLVER):
+        mass.render("woods102", "controller")
 
 
 def test_the_report_of_memory_is_refused_before_anything_is_written(run, tmp_path):

@@ -96,7 +96,7 @@ def test_results_are_stored_drawn_and_compared(run, files, tmp_path):
     "command",
     [
         "analyze models/fork.POMDP --effector-noise 0.1",
-        "analyze models/fork.POMDP --memory",
+        "analyze models/fork.POMDP --alpha 0.5",
         "analyze models/fork.POMDP --flat",
         "evaluate models/fork.POMDP --agent random --detector-noise 0.1",
         "render models/fork.POMDP",

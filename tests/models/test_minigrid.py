@@ -125,6 +125,14 @@ def test_what_cannot_be_modelled_is_refused(env, state, message):
         POMDPModel.from_gymnasium(env, state)
 
 
+@pytest.mark.parametrize(("name", "to_solve", "window"), [("MemoryS9", 2, 7), ("MemoryS11", 3, 9)])
+def test_the_memory_tasks_are_decided(name, to_solve, window):
+    """From S11 on, the cue is out of sight from the junction, so not knowing needs a state too."""
+    profile = mass.analyze(model_of(name), memory=True)
+    assert (profile.memory_states_to_solve, profile.memory_states_to_be_optimal) == (to_solve, 3)
+    assert (profile.window_to_solve, profile.window_to_be_optimal) == (to_solve, window)
+
+
 def test_the_commands_take_its_id(run):
     id = "minigrid:MiniGrid-MemoryS7-v0"
     said = " ".join(run("analyze", id).stdout.split())
@@ -146,6 +154,7 @@ def test_the_report_is_current_and_names_every_task(run, monkeypatch):
     )
     for id, column in zip(chosen, ("phi_star", "needs_memory", "does_not_fit"), strict=True):
         assert fresh[id][column] == stored[id][column] != ""
+    assert fresh[chosen[0]]["window_to_be_optimal"] == stored[chosen[0]]["window_to_be_optimal"]
     assert (
         "| it has more than 20,000 states | FourRooms-v0" in Path("fresh/minigrid.md").read_text()
     )

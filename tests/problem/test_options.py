@@ -238,7 +238,7 @@ def test_each_flag_is_a_keyword(name):
         ("analyze maze4 --slip sideways", "without --effector-noise"),
         ("analyze maze4 --slip 0.25", "the chance of a slip is --effector-noise"),
         ("analyze maze4 --slip 25%", "the chance of a slip is --effector-noise"),
-        ("analyze maze4 --memory --effector-noise 0.1", "--memory does not apply under noise"),
+        ("analyze maze4 --tolerance 0.1", "--tolerance does nothing without --memory"),
         ("analyze maze4 --quick --alpha 0.5", "--alpha does nothing with --quick"),
         ("render maze4 --map steps --gamma 0.5", "--gamma does nothing"),
         ("export maze4 -o a.csv --discount 0.5", "--discount does not apply"),

@@ -234,7 +234,8 @@ def test_everything_can_be_saved_and_fits_a_phone_and_a4(open_report, results, s
             buttons = page.locator(f"{holder} button:text-is('{kind}')")
             assert buttons.count() == page.locator(holder).count() > 0
     assert page.locator("table").count() == page.locator(".table").count()
-    assert len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True))) <= 5
+    sheets = len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True)))
+    assert sheets <= 5 + page.locator("#controller").count()
     page.set_viewport_size(PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     headings, pictures = set(page.locator("th").all_text_contents()), page.locator("svg").count()

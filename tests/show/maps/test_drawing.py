@@ -20,7 +20,7 @@ from tests.reference import Reference
 from tests.samples import EVERYTHING, HOSTILE
 from tests.strategies import mazes
 
-MAPS = get_args(Map)
+MAPS = [each for each in get_args(Map) if each != "controller"]  # those of the cells
 
 
 def grid(maze, map, **options):
@@ -122,6 +122,13 @@ def test_every_feature_shows_and_the_name_stays_text(map):
     assert all(each in captured.get() for each in (HOSTILE, "|", "▒", "█", "The edges wrap."))
     plain = replace(EVERYTHING, partitions=None)
     assert mass.render(plain, map, q_runs=1).png() != drawing.png()
+
+
+@pytest.mark.parametrize("maze", ["e2", "mazef1", EVERYTHING], ids=repr)
+def test_the_labels_of_a_controller_never_overlap(maze):
+    drawing = mass.render(maze, "controller")
+    assert_labels_fit(drawing._scene())
+    assert getattr(maze, "name", maze) in texts(drawing.svg())
 
 
 def test_a_control_character_in_a_name_leaves_valid_svg():
