@@ -6,9 +6,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import mass
 from mass.maze.cells import move_names
+from mass.solvers.controllers.folding import folded
+from mass.solvers.controllers.needed import Needed, narrowed
+from mass.solvers.controllers.options import TooManyError
+from mass.solvers.controllers.table import size_of
 from tests.reference import Reference
 
 with (Path(__file__).parents[1] / "data" / "computed.csv").open() as rows:
@@ -81,6 +87,54 @@ def test_the_memory_needed_against_brute_force():
             assert len({state for state, _ in table}) == upper
             met.add((aim, fewest))
     assert len(met) == 6
+
+
+@given(
+    st.dictionaries(
+        st.tuples(st.integers(0, 7), st.integers(0, 2)),
+        st.tuples(st.integers(0, 1), st.integers(0, 8)),
+        min_size=1,
+    )
+)
+def test_a_folded_controller_moves_as_the_original_does(table):
+    smaller = folded(table)
+    assert size_of(smaller) <= size_of(table)
+    pairs = [(0, 0)]
+    for state, merged in pairs:
+        for seen in range(3):
+            if rule := table.get((state, seen)):
+                move, following = smaller[merged, seen]
+                assert move == rule[0]
+                if (rule[1], following) not in pairs:
+                    pairs.append((rule[1], following))
+
+
+def test_folding_keeps_apart_only_the_states_that_disagree():
+    # The cue, 0 or 1, then two steps of corridor, then a turn that depends on the cue.
+    plan = {(0, 0): (0, 1), (1, 2): (0, 2), (2, 2): (0, 3), (3, 3): (1, 7)}
+    plan |= {(0, 1): (0, 4), (4, 2): (0, 5), (5, 2): (0, 6), (6, 3): (2, 7)}
+    assert size_of(folded(plan)) == 2
+
+
+@pytest.mark.parametrize("cues", [3, 4])
+def test_each_cue_needs_a_bit(run, cues):
+    run("generate", "--cues", cues, "--length", "3", "-o", "set")
+    profile = mass.analyze("set/maze-0001.txt", quick=True, memory=True, effort=0.02)
+    assert (profile.memory_states_to_be_optimal, profile.memory_bits) == (2**cues, cues)
+
+
+def test_the_sizes_that_a_leap_passes_are_tried_if_it_lands_on_too_many():
+    def attempt(size):
+        if size > 40:
+            raise TooManyError
+
+    assert narrowed(Needed(39), attempt).bounds == (41, None)
+
+
+def test_what_arriving_needs_being_optimal_needs_too(monkeypatch):
+    monkeypatch.setattr("mass.measures.memory.task.every_optimal_plan", lambda *_: None)
+    monkeypatch.setattr("mass.measures.memory.search.MemorySearch.curve", [])
+    assert mass.analyze("woods101", quick=True, memory=True).memory_states_to_be_optimal == 2
 
 
 @pytest.mark.parametrize(

@@ -132,15 +132,15 @@ def test_a_file_of_format_1_still_opens(ending, tmp_path):
     assert profile.phi_star == pytest.approx(3.5, abs=0.1)
 
 
-def test_names_are_made_fit_for_the_format():
+def test_names_are_made_fit_for_the_format(tmp_path):
     names = ["start", "a: b", "a# b", "é", "7"]
 
     def step(state, action):
         return [(1, names[(names.index(state) + 1) % 5], action == "T", False)]
 
     model = POMDPModel.from_function({"start": 1}, step, str, ["T", "*"], 0.5, name="a\nb")
-    mass.save(model, "names.POMDP")
-    assert mass.load("names.POMDP").states == ("s_start", "a_b", "a_b_2", "s", "s7")
+    mass.save(model, path := tmp_path / "names.POMDP")
+    assert mass.load(path).states == ("s_start", "a_b", "a_b_2", "s", "s7")
 
 
 def test_what_does_not_apply_is_refused():

@@ -78,15 +78,15 @@ def test_what_was_sampled_is_marked_with_its_error(slippery):
     assert "estimate" in profile.notes[0]
 
 
-def test_a_score_and_a_result_on_an_estimate_say_so(slippery):
+def test_a_score_and_a_result_on_an_estimate_say_so(slippery, tmp_path):
     score = mass.score(mass.expert(slippery), slippery)
     assert (score.exact, score.estimated, 0 < score.error < 0.1) == (False, True, True)
     assert "φ* ≈" in repr(score)
     results = mass.evaluate(slippery, "random", runs=2, trials=4, jobs=1)
     assert re.search(r"≈8\.\d\d ±0\.0\d +≈", mass.tabulate(results))
     assert mass.compare(results)[0].sampled
-    assert "in an estimated model" in repr(mass.export(slippery, "plan.json"))
-    assert mass.load("plan.json").estimated
+    assert "in an estimated model" in repr(mass.export(slippery, tmp_path / "plan.json"))
+    assert mass.load(tmp_path / "plan.json").estimated
 
 
 def test_values_have_their_errors_too(slippery):

@@ -29,7 +29,7 @@ def test_an_unsolvable_maze_is_proven_so_before_any_search(run, monkeypatch):
     def searched(*_):
         raise AssertionError("the search for a controller began")
 
-    monkeypatch.setattr("mass.measures.memory.memory_needed", searched)
+    monkeypatch.setattr("mass.measures.memory.fields.MemorySearch", searched)
     command, uncued = ("analyze", "-", "--memory", "--q-runs", 0), T_MAZE.replace("Q", "#")
     [profile] = json.loads(run(*command, "--format", "json", stdin=uncued).stdout)
     assert (profile["solvable"], profile["phi_star"], profile["memory_bits"]) == (False, None, None)

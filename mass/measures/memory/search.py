@@ -166,6 +166,8 @@ class MemorySearch:
         task, known = self.task, self._exactly_optimal
         if known.is_decided:
             return known
+        if task.must_arrive and not task.tolerance:
+            known = known.at_least(self._surely_arriving.lower)
         for size, best in enumerate(self.curve, 1):
             known = known.at_least(size + 1) if best.floor >= task.target.too_much else known
         larger = (

@@ -30,8 +30,9 @@ from mass.solvers.controllers.arriving import can_arrive, memoryless_arrives, sa
 from mass.solvers.controllers.branch_and_bound import PRECISION
 from mass.solvers.controllers.curve import Target
 from mass.solvers.controllers.evaluation import Trials, trials_of
+from mass.solvers.controllers.folding import folded
 from mass.solvers.controllers.options import Options, UndecidedError
-from mass.solvers.controllers.table import ControllerTable, kept_to, renumbered, size_of
+from mass.solvers.controllers.table import ControllerTable, kept_to, renumbered, size_of, tidied
 from mass.solvers.exact.backward_induction import (
     belief_plan,
     most_rewarding_options,
@@ -95,7 +96,7 @@ class MemoryTask:
         """Whether a maze's cap was chosen, and may change which plans are optimal."""
         assert isinstance(self.problem, MazeProblem)
         cap = self.problem.conditions.cap
-        return bool(cap and cap < optimal_steps(self.problem.world, self.effort)[2])
+        return bool(cap and cap <= optimal_steps(self.problem.world, self.effort)[2])
 
     @property
     def optimal(self) -> Options | None:
@@ -170,7 +171,8 @@ class MemoryTask:
         is_useful = self.is_certain or self._optimum.upper <= self.target.enough
         if is_useful and self.plan and self.plan.states * self.pomdp.nonterminal <= _MOST_PLANNED:
             with suppress(InexactError):
-                tables.append(self._table_of(self.plan))
+                table = folded(self._table_of(self.plan), self.effort)
+                tables.append(renumbered(tidied(self.optimal, table) if self.optimal else table))
         return tables
 
     def _table_of(self, machine: Machine) -> ControllerTable:
@@ -180,7 +182,7 @@ class MemoryTask:
         rule = rules_for(machine, state, np.where(seen == self._rest, OTHER, seen))
         entries = zip(state.tolist(), seen.tolist(), strict=True)
         moves = zip(machine.choice[rule].tolist(), machine.following[rule].tolist(), strict=True)
-        return renumbered(dict(zip(entries, moves, strict=True)))
+        return dict(zip(entries, moves, strict=True))
 
     def machine_of(self, table: ControllerTable) -> Machine:
         state, seen, move, following = np.array(
@@ -191,7 +193,7 @@ class MemoryTask:
 
     def used(self, table: ControllerTable) -> ControllerTable:
         """With just the rules that some trial comes to."""
-        return self._table_of(self.machine_of(table))
+        return renumbered(self._table_of(self.machine_of(table)))
 
     def controller(self, table: ControllerTable) -> Controller:
         return named(self.problem, self.machine_of(table), self.numbering)
@@ -215,13 +217,13 @@ class MemoryTask:
         score = self.score(table)
         if score is None or self.cost(score) > self.target.enough:
             return False
-        # Without chance or a chosen cap, the optimum is that of the plans that always arrive.
-        must_arrive = (
-            isinstance(self.problem, MazeProblem)
-            and self.is_certain
-            and not self.problem.conditions.cap
-        )
-        return not (must_arrive and score.fall_share)
+        return not (self.must_arrive and score.fall_share)
+
+    @property
+    def must_arrive(self) -> bool:
+        """Without chance or a chosen cap, a maze's optimum is that of the plans that arrive."""
+        problem = self.problem
+        return isinstance(problem, MazeProblem) and self.is_certain and not problem.conditions.cap
 
     def arrives(self, table: ControllerTable) -> bool:
         """With probability 1. Without chance, it must do so within any cap that was chosen."""

@@ -101,7 +101,8 @@ def figures_of(profile: Measured) -> Iterator[tuple[str, Cell, str, str]]:
         if near in remarks and near and cell.bounds and cell.bounds[1] is None:
             proof = "none is proven so near; a larger --tolerance or --effort may do"
         if cell.value == NONE:
-            remarks = [f"proven: no {'window' if 'window' in name else 'controller'} will do"]
+            none = "no window will do" if "window" in name else "no controller always arrives"
+            remarks = [f"proven: {none}"]
             proof = ""
         if cell.is_computed:
             is_bits = name.startswith("bits")

@@ -56,14 +56,16 @@ IMPOSSIBLE: Final = Needed(is_impossible=True)
 def narrowed(known: Needed, attempt: Attempt, counts_states: bool = True) -> Needed:
     """Try sizes from the lower bound up. After states that are left undecided, more are skipped."""
     least = known.lower  # of those that are still to be tried
+    too_many = _LARGEST + 1
     undecided = 0
     most_undecided = _MOST_UNDECIDED if counts_states else _MOST_UNDECIDED_WINDOWS
-    while least < (upper := known.upper or _LARGEST + 1) and undecided < most_undecided:
+    while least < (upper := min(known.upper or too_many, too_many)) and undecided < most_undecided:
         size = min(least + least // _LEAP, (least + upper) // 2)
         try:
             table = attempt(size)
         except TooManyError:
-            break
+            too_many = size
+            continue
         except UndecidedError:
             undecided += 1
             least = size + (undecided if counts_states else 1)
