@@ -395,7 +395,7 @@ def test_without_chance_a_cap_is_a_deadline():
 
 def test_a_risk_that_noise_brings_does_not_make_a_maze_unsolvable(run):
     words = run("analyze", "russell-norvig", "--effector-noise", 0.1, "--memory").stdout
-    assert "no controller will do" in words
+    assert "no controller always arrives" in words
     assert "unseen" not in words
 
 
