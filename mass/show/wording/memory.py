@@ -14,6 +14,7 @@ Measured = Profile | POMDPProfile
 Bounds = tuple[int, int | None]
 
 NONE: Final = "none"  # in place of a size, where it is proven that no size will do
+NONE_ARRIVES: Final = "proven: no controller always arrives"
 NONE_NOTE: Final = f"{NONE}: it is proven that no amount will do."
 
 
@@ -101,8 +102,7 @@ def figures_of(profile: Measured) -> Iterator[tuple[str, Cell, str, str]]:
         if near in remarks and near and cell.bounds and cell.bounds[1] is None:
             proof = "none is proven so near; a larger --tolerance or --effort may do"
         if cell.value == NONE:
-            none = "no window will do" if "window" in name else "no controller always arrives"
-            remarks = [f"proven: {none}"]
+            remarks = ["proven: no window will do" if "window" in name else NONE_ARRIVES]
             proof = ""
         if cell.is_computed:
             is_bits = name.startswith("bits")

@@ -176,9 +176,7 @@ def _memory(profile: Profile) -> Iterator[Statement]:
     if memory.is_measured(profile):
         yield from starmap(Statement, memory.figures_of(profile))
     elif profile.is_unsafe:
-        yield Statement(
-            "states to arrive", Cell(memory.NONE), "proven: no controller always arrives"
-        )
+        yield Statement("states to arrive", Cell(memory.NONE), memory.NONE_ARRIVES)
     if profile.wilson_class:
         yield count("Wilson's class", profile.wilson_class)
 

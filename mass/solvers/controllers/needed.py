@@ -56,22 +56,23 @@ IMPOSSIBLE: Final = Needed(is_impossible=True)
 def narrowed(known: Needed, attempt: Attempt, counts_states: bool = True) -> Needed:
     """Try sizes from the lower bound up. After states that are left undecided, more are skipped."""
     least = known.lower  # of those that are still to be tried
-    too_many = _LARGEST + 1
+    beyond = min(known.upper or _LARGEST + 1, _LARGEST + 1)  # the first past them
     undecided = 0
     most_undecided = _MOST_UNDECIDED if counts_states else _MOST_UNDECIDED_WINDOWS
-    while least < (upper := min(known.upper or too_many, too_many)) and undecided < most_undecided:
-        size = min(least + least // _LEAP, (least + upper) // 2)
+    while least < beyond and undecided < most_undecided:
+        size = min(least + least // _LEAP, (least + beyond) // 2)
         try:
             table = attempt(size)
         except TooManyError:
-            too_many = size
+            beyond = size
             continue
         except UndecidedError:
             undecided += 1
             least = size + (undecided if counts_states else 1)
             continue
         if table:
-            known = known.met_by(table, None if counts_states else size)
+            beyond = size_of(table) if counts_states else size
+            known = known.met_by(table, beyond)
         else:
             least = size + 1
             known = known.at_least(least)
