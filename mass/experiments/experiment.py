@@ -121,6 +121,7 @@ class Experiment:
             jobs = [Job(*pair, number) for pair in runs for number in numbers]
             if store:
                 plan.resume(store)
+                store.keep_mazes(plan[pair] for pair in runs)
                 store.expect([plan[pair] for pair in runs], numbers)
                 finished = {pair: store.finished(plan[pair]) for pair in runs}
                 jobs = [job for job in jobs if job.run not in finished[job.pair]]

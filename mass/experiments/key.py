@@ -22,6 +22,7 @@ class TaskFacts:
     task_settings: dict[str, Any]  # with any conditions that `task_hash` does not cover
     task_hash: str
     layout_hash: str | None = None  # of a maze's cells and partitions, whatever its name
+    maze_text: str | None = field(default=None, repr=False, compare=False)  # its native file
     environment_hash: str | None = None  # of what a Gymnasium environment does
     conditions: dict[str, Any] = field(default_factory=dict)  # all those in force
     walk_cap: int | None = None

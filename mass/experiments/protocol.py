@@ -110,6 +110,11 @@ class Protocol(Seeded):
         needed = needs["trials_needed"] * (2 if own.counts_both_on(task) else 1)
         return replace(own, trials=self.trials or max(needed, task.trials))
 
+    def measured_at_ends(self, agent: "Agent", task: "Task") -> "Protocol":
+        """The same as `for_agent`, with a measurement only as each phase ends."""
+        own = self.for_agent(agent, task)
+        return replace(own, every=min(own.trials_on(task), MOST_BATCH))
+
     def trials_on(self, task: "Task") -> int:
         return self.trials or task.trials
 

@@ -21,10 +21,10 @@ from mass.experiments import migrate
 from mass.experiments.migrate import FORMAT_VERSION, Record
 from mass.experiments.results import Configuration, Run
 
-_CONFIGURATION: Final = tuple(each.name for each in fields(Configuration))
+_CONFIGURATION: Final = tuple(f.name for f in fields(Configuration) if f.name != "maze_text")
 _SERIES: Final = ("curve", "exploit_steps")
 _MEASURES: Final = tuple(each.name for each in fields(Run) if each.name not in ("seed", *_SERIES))
-_SCALARS: Final = tuple(name for name in _MEASURES if name not in ("run", "notes"))
+_SCALARS: Final = tuple(name for name in _MEASURES if name not in ("run", "notes", "lost_starts"))
 
 # Each builds only the fields that it names. One of the type `Raw` is left as JSON.
 _HEADING: Final = Decoder(
@@ -45,6 +45,7 @@ _RUN: Final = Decoder(
             ("exploit_steps", Raw, Raw(b"[]")),
             ("run", int, 0),
             ("notes", tuple[str, ...], ()),
+            ("lost_starts", tuple[tuple[int, int], ...] | None, None),
             *((each.name, Any, each.default) for each in fields(Run) if each.name in _SCALARS),
         ],
     )

@@ -102,6 +102,8 @@ class Run:
     correctness_error: float | None = None  # 0 when exact
     cut_share: float | None = None
     fall_share: float | None = None  # None where there is no enemy
+    # Those from which most walks do not arrive. Earlier releases did not record them.
+    lost_starts: tuple[tuple[int, int], ...] | None = field(default=None, compare=False)
     convergence: int | None = None
     rules: int | None = None
     experience: int | None = None
@@ -225,7 +227,7 @@ class Result(Configuration):
     def to_dict(self) -> dict[str, Any]:
         """Its object in the JSON output."""
         names = ["task", "agent", *(each.name for each in fields(self)), "shortfall"]
-        hidden = ("code_parts", "history")
+        hidden = ("code_parts", "history", "maze_text")
         return {name: _as_json(getattr(self, name)) for name in names if name not in hidden}
 
 
@@ -347,7 +349,8 @@ class _Pool:
         if not others:
             return first
         seed = min(each.seed for each in self.members)
-        return summarise(replace(first, seed=seed), self.runs.values())
+        text = next((each.maze_text for each in self.members if each.maze_text), None)
+        return summarise(replace(first, seed=seed, maze_text=text), self.runs.values())
 
 
 def _outcome(run: Run) -> Run:

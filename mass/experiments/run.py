@@ -95,6 +95,12 @@ def make_run(
     ending: dict[str, Any] = {key: value for key, value in point.items() if key != "trial"}
     if protocol.times_cpu:
         ending["cpu_seconds"] = round(cpu_seconds, 4)
+    if task.spec_by_start:
+        ending["lost_starts"] = ()
+        if point["cut_share"] or point.get("fall_share"):
+            with guarding(), learner.being_measured():
+                by_start = learner.correctness(task.spec_by_start, measuring_rng)
+            ending["lost_starts"] = task.lost_starts(by_start)
     if task.counts_steps:
         ending |= _verdicts(task, agent, curve, sampled)
         last = [*recent][-max(trial // phase.worth // 20, _FEWEST_RECENT) :]

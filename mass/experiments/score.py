@@ -20,6 +20,7 @@ from mass.learners.scoring.callables import Policy, check_policy, numbered
 from mass.learners.scoring.compiled import EvalSpec
 from mass.learners.scoring.controllers import check_fit
 from mass.learners.scoring.python import score_policy
+from mass.maze.cells import Cell
 from mass.maze.sources import Source
 from mass.measures.bootstrap import standard_errors
 from mass.problem.conditions import Conditions
@@ -47,6 +48,7 @@ class Score:
         estimated: Whether the model rests on a sample. `error` then includes that.
         cut_share: The share of walks that are still going at the cap.
         fall_share: The share that end on an enemy, where there is one.
+        lost_starts: In a maze, the starts from which most walks do not arrive.
         phi_star: The least steps of any agent, if that is proven; else see `phi_star_bounds`.
 
     >>> import mass
@@ -65,6 +67,7 @@ class Score:
     error: float
     cut_share: float
     fall_share: float | None
+    lost_starts: tuple[Cell, ...] | None = None
     cap: int
     estimated: bool = False
     phi_star: float | None
@@ -135,6 +138,7 @@ def _run(curve: list[Score]) -> Run:
         run=last.run,
         cut_share=last.cut_share,
         fall_share=last.fall_share,
+        lost_starts=last.lost_starts,
         steps=last.timestep or None,
         sampled=not last.exact,
         curve={own: [getattr(each, of) for each in curve] for own, of in series.items()},
@@ -186,7 +190,8 @@ def score(
             rng = stream(seed, Use.MEASURING, task.stream)
             assert task.spec
             own = numbered(policy, problem.interface)
-            mean, error, cut_share, fall_share = score_policy(own, task.spec, rng, effort)
+            measured = score_policy(own, task.spec_by_start or task.spec, rng, effort)
+            mean, error, cut_share, fall_share, _ = measured
             if isinstance(problem, ModelProblem) and problem.is_estimated:
                 # Replicates share their walks' random numbers, so a few will do for each.
                 share = effort if error is None else _LEAST_EFFORT * 10
@@ -208,6 +213,7 @@ def score(
                 error=error or 0.0,
                 cut_share=cut_share,
                 fall_share=fall_share if task.can_fall else None,
+                lost_starts=task.lost_starts(measured),
                 cap=task.problem.objective.cap,
                 estimated=problem.is_estimated,
                 phi_star=facts.phi_star,

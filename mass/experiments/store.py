@@ -1,13 +1,15 @@
 """A folder of results: `runs.jsonl` has a line for each run, and `experiment.json` sums them up.
 
-Runs are found by their key, so a folder can hold any mixture of them.
+Runs are found by their key, so a folder can hold any mixture of them. `mazes.jsonl` has the mazes
+on which they were made.
 """
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
+from hashlib import sha256
 from itertools import chain
 from operator import attrgetter
 from os import PathLike
@@ -47,6 +49,7 @@ from mass.utils.iterables import grouped
 
 EXPERIMENT = "experiment.json"
 RUNS = "runs.jsonl"
+MAZES: Final = "mazes.jsonl"
 CHARTS: Final = "charts"
 _PLANNED: Final = "planned_runs"  # in `experiment.json`, until the folder has them all
 _REFUSED: Final = "refused"  # in `experiment.json`: why each source that has no runs was refused
@@ -79,12 +82,15 @@ class Store:
         self._folder = folder
         self._log = log
         self._experiment = _read_experiment(folder)
+        self._mazes = _read_mazes(folder)
         self._entries: dict[RunKey, _Entry] = {}
         self.length = 0  # of the whole lines
 
         @cache
         def lines_of(text: bytes) -> dict[int, _Line]:
             configuration = records.configuration_from(text, self._experiment)
+            maze_text = self._mazes.get(configuration.task_hash)
+            configuration = replace(configuration, maze_text=maze_text)
             return self._entry(configuration, is_earlier=True).lines
 
         log.seek(0)
@@ -130,6 +136,17 @@ class Store:
         """Record that these runs are to come, so that a reader can tell if they never did."""
         if more := sum(len(numbers - self._lines(each).keys()) for each in configurations):
             _write_experiment(self._folder, self._experiment | {_PLANNED: self.count() + more})
+
+    def keep_mazes(self, configurations: Iterable[Configuration]) -> None:
+        """Add those that the folder lacks."""
+        mazes = {each.task_hash: each.maze_text for each in configurations if each.maze_text}
+        if not mazes.items() <= self._mazes.items():
+            self._mazes |= mazes
+            lines = (
+                json.dumps({"format_version": FORMAT_VERSION, "task_hash": digest, "maze": text})
+                for digest, text in sorted(self._mazes.items())
+            )
+            write(self._folder / MAZES, "".join(line + "\n" for line in lines), force=True)
 
     def add(self, configuration: Configuration, run: Run) -> None:
         line = records.line_of(configuration, run)
@@ -214,7 +231,8 @@ def opened(folder: Path, asked: _Counted, force: bool) -> Iterator[Store]:
                 stored = json.loads((folder / EXPERIMENT).read_bytes())
                 Ledger(folder).adopt(migrate.unrecorded_charts(stored))
             if force or not holds_results(folder):
-                (folder / RUNS).unlink(missing_ok=True)
+                for name in (RUNS, MAZES):
+                    (folder / name).unlink(missing_ok=True)
                 Ledger(folder).remove_all()
                 _describe(folder, asked)
             log = (folder / RUNS).open("a+b", _BUFFER)
@@ -229,7 +247,7 @@ def remove_results(folder: Path) -> None:
     """Remove the runs that MASS stored in a folder, and nothing else."""
     with locked(folder):
         _check_ours(folder)
-        for name in (RUNS, EXPERIMENT):
+        for name in (RUNS, MAZES, EXPERIMENT):
             (folder / name).unlink(missing_ok=True)
 
 
@@ -324,7 +342,7 @@ def _refusals_in(experiment: Mapping[str, Any]) -> dict[str, str]:
 
 def _check_ours(folder: Path) -> None:
     """Refuse to go on over a file that merely has the name of one of ours."""
-    for name in (EXPERIMENT, RUNS):
+    for name in (EXPERIMENT, RUNS, MAZES):
         with suppress(FileNotFoundError), (folder / name).open("rb") as stream:
             beginning = stream.read(100)
             is_unmarked = beginning and b'"format_version"' not in beginning
@@ -361,6 +379,17 @@ def _describe(folder: Path, held: _Counted, refused: object = None) -> None:
 def _write_experiment(folder: Path, experiment: Mapping[str, Any]) -> None:
     kept = {key: value for key, value in experiment.items() if value or key != _REFUSED}
     write(folder / EXPERIMENT, json.dumps(kept, indent=2) + "\n", force=True)
+
+
+def _read_mazes(folder: Path) -> dict[str, str]:
+    """The native text of each, by its hash. One that was damaged or edited counts as missing."""
+    mazes = {}
+    with suppress(FileNotFoundError), (folder / MAZES).open("rb") as stream:
+        for line in stream:
+            with suppress(MazeError), reading(MAZES):
+                text = json.loads(line)["maze"]
+                mazes[sha256(text.encode()).hexdigest()] = text
+    return mazes
 
 
 def _read_experiment(folder: Path) -> dict[str, Any]:

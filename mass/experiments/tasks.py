@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, singledispatch
 from hashlib import sha256
+from typing import Final
 from zlib import crc32
 
 import numpy as np
@@ -13,8 +14,10 @@ from mass.experiments.protocol import MAZE_TRIALS
 from mass.kernels.arrays import Flags
 from mass.learners.agent import Agent
 from mass.learners.core.learner import KnowledgeTest
-from mass.learners.scoring.compiled import EvalSpec
+from mass.learners.scoring.compiled import EvalSpec, Score
+from mass.maze.cells import Cell
 from mass.maze.maze import Maze
+from mass.maze.world import locate
 from mass.measures.analysis import quick_profile
 from mass.measures.bootstrap import optimum_error
 from mass.measures.optima import Yardsticks, yardsticks
@@ -32,6 +35,8 @@ from mass.problem.problem import (
 from mass.solvers.witnesses import Witness
 from mass.utils.fingerprints import fingerprint
 from mass.utils.seeding import Use, stream
+
+MOST_STARTS_LISTED: Final = 2500  # In a maze with more, those that are lost are not recorded.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +60,22 @@ class Task:
         """What a frozen policy is scored on."""
         return self.model and EvalSpec(self.model, *self.problem.objective)
 
+    @cached_property
+    def spec_by_start(self) -> EvalSpec | None:
+        """The same, for a score that tells which starts are lost. Only a maze has one."""
+        if not (isinstance(self.problem, MazeProblem) and self.spec):
+            return None
+        is_small = len(self.spec.pomdp.starts) <= MOST_STARTS_LISTED
+        return self.spec._replace(by_start=True) if is_small else None
+
+    def lost_starts(self, score: Score) -> tuple[Cell, ...] | None:
+        """Those from which most walks do not arrive, if the score tells."""
+        problem = self.problem
+        if score.lost_shares is None or not isinstance(problem, MazeProblem):
+            return None
+        lost = problem.pomdp.starts[score.lost_shares.round(9) > 1 / 2]
+        return tuple(locate(problem.maze, problem.world, lost))
+
     @property
     def counts_steps(self) -> bool:
         return not self.problem.objective.by_reward
@@ -76,7 +97,11 @@ def _maze_task(problem: MazeProblem, agents: Iterable[Agent] = ()) -> Task:
     found = yardsticks(problem)
     problem = problem.with_default_cap(found.cap)
     profile = quick_profile(problem.maze, problem.world, locations=False)
-    facts = replace(_steps_facts(problem, "maze", found), layout_hash=_layout_hash(problem.maze))
+    facts = replace(
+        _steps_facts(problem, "maze", found),
+        layout_hash=layout_hash(problem.maze),
+        maze_text=problem.text,
+    )
     learners = {agent.learner_class for agent in agents} if facts.phi_prime else set()
     spec = EvalSpec(problem.pomdp, *problem.objective)
     return Task(
@@ -201,7 +226,7 @@ def _reward_facts(problem: Problem, kind: TaskKind, values: Values) -> TaskFacts
     )
 
 
-def _layout_hash(maze: Maze) -> str:
+def layout_hash(maze: Maze) -> str:
     partitions = None if maze.partitions is None else maze.partitions.tolist()
     layout = maze.cells.tolist(), partitions, maze.toroidal, maze.moves
     return sha256(repr(layout).encode()).hexdigest()

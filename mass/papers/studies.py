@@ -9,7 +9,7 @@ from typing import Any, Final
 from mass.defaults import ENVIRONMENTS, LEADERBOARD_RUNS, PUBLISHED_AGENTS, RUNS
 from mass.experiments.design import Design
 from mass.experiments.experiment import Experiment, Watcher
-from mass.experiments.protocol import MOST_BATCH, Protocol, Resources
+from mass.experiments.protocol import Protocol, Resources
 from mass.experiments.results import Result
 from mass.experiments.tasks import Task
 from mass.generation.generate import generate
@@ -28,13 +28,14 @@ from mass.utils.parallel import in_order
 STORED: Final = "runs"  # the folder with a folder of results for each study
 STUDY_NAMES: Final = (
     *("literature", "early-trials", "alias-10x10", "large", "latent", "leaderboard"),
-    *("classifier-systems", "orhand", "readings", "windows"),
+    *("classifier-systems", "orhand", "readings", "windows", "failures"),
 )
 MODES: Final = {"agentp-self-adjusting": "Self-Adjusting", "agentp-gradual": "Gradual"}
 PSI_RUNS: Final = 100  # enough to meet the rarer outcomes, one of which the paper may have printed
 EARLY_TRIALS: Final = 200
 _CLASSIFIER_SYSTEM_RUNS: Final = 20
 _WINDOW_RUNS: Final = 20
+_FAILURE_RUNS: Final = 2  # The mazes are the sample there, and XCS is slow.
 _ORHAND_RUNS: Final = 10
 ORHAND_CAP: Final = 100
 ORHAND_PROTOCOL: Final = Protocol(trials=5000, every=5000, final_trials=1500, explore_only=True)
@@ -44,8 +45,7 @@ _UNTIL_CONVERGED: Final = Protocol(until_converged=True)
 
 def leaderboard_protocol(agent: Agent, task: Task, asked: Protocol) -> Protocol:
     """The agent's own, but for what was asked. It is timed, and measured as each phase ends."""
-    own = asked.for_agent(agent, task)
-    return replace(own, every=min(own.trials_on(task), MOST_BATCH), times_cpu=True)
+    return replace(asked.measured_at_ends(agent, task), times_cpu=True)
 
 
 def built_in(names: Iterable[str] | None = None) -> list[Maze]:
@@ -116,17 +116,13 @@ class Studies:
 
     def leaderboard(self, slip: float) -> Iterator[Result]:
         design = Design(built_in(), BUILT_IN, effector_noise=slip)
-        tasks = design.tasks()
-        runs = self.runs or LEADERBOARD_RUNS
-        for agent in design.agents:
-            protocol = leaderboard_protocol(agent, tasks[0], Protocol())
-            yield from self._store("leaderboard", tasks, [agent], protocol, runs)
+        return self._at_their_ends("leaderboard", design, LEADERBOARD_RUNS)
 
     def windows(self, mazes: Sequence[Maze], agent: str) -> list[Result]:
-        design = Design(mazes, [agent])
-        tasks = design.tasks()
-        protocol = leaderboard_protocol(design.agents[0], tasks[0], Protocol())
-        return self._store("windows", tasks, design.agents, protocol, self.runs or _WINDOW_RUNS)
+        return list(self._at_their_ends("windows", Design(mazes, [agent]), _WINDOW_RUNS))
+
+    def failures(self, mazes: Sequence[Maze], agents: Iterable[str]) -> list[Result]:
+        return list(self._at_their_ends("failures", Design(mazes, agents), _FAILURE_RUNS))
 
     def classifier_system(self, maze: str, agent: str, protocol: Protocol) -> Result:
         """Each has a protocol of its own, so this study is made in parts."""
@@ -146,6 +142,13 @@ class Studies:
     def profiles(self, mazes: Iterable[Maze], **options: Any) -> list[Profile]:
         threads = Measuring.among(options).useful_threads(self.jobs)
         return list(in_order(partial(analyze, seed=self.seed, **options), mazes, threads))
+
+    def _at_their_ends(self, name: str, design: Design, runs: int) -> Iterator[Result]:
+        """Each agent has its own protocol, and is measured only as each phase ends."""
+        tasks = design.tasks()
+        for agent in design.agents:
+            protocol = leaderboard_protocol(agent, tasks[0], Protocol())
+            yield from self._store(name, tasks, [agent], protocol, self.runs or runs)
 
     def _conduct(
         self, name: str, design: Design, protocol: Protocol = _UNTIL_CONVERGED, runs: int = RUNS

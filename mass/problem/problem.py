@@ -256,9 +256,13 @@ class MazeProblem(GoalProblem):
         return maze_spaces(self.maze)
 
     @cached_property
+    def text(self) -> str:
+        """Its maze as a native file. The name comes from a file's, which may not be UTF-8."""
+        return str(self.maze).encode(errors="backslashreplace").decode()
+
+    @cached_property
     def digest(self) -> str:
-        text = str(self.maze).encode(errors="backslashreplace")  # A file's name may not be UTF-8.
-        return sha256(text).hexdigest()
+        return sha256(self.text.encode()).hexdigest()
 
     @cached_property
     def pomdp(self) -> POMDP:

@@ -17,6 +17,7 @@ from mass.learners.core.trials import Hook
 from mass.learners.scoring.markov_chain import (
     Chain,
     Choices,
+    arrival_chances,
     chain_builder,
     endless_reward,
     means_of,
@@ -38,10 +39,11 @@ class Score(NamedTuple):
     error: float | None  # the standard error, if sampled
     cut_share: float  # of walks that were still going at the cap
     fall_share: float = 0.0  # of those that ended on an enemy, where steps are counted
+    lost_shares: Reals | None = None  # [start] of walks that do not arrive, if that was asked for
 
 
 class EvalSpec(NamedTuple):
-    """Where a policy is measured, and then the fields of the problem's `Objective`."""
+    """Where a policy is measured, the fields of the problem's `Objective`, and in what detail."""
 
     pomdp: POMDP
     cap: int
@@ -49,6 +51,7 @@ class EvalSpec(NamedTuple):
     discount: float = 1.0
     is_endless: bool = False
     forfeit: float = 0.0
+    by_start: bool = False  # whether to find `lost_shares`, which only a maze has
 
 
 @step
@@ -99,7 +102,8 @@ def exact_score(chain: Chain, spec: EvalSpec) -> Score:
     else:
         steps, reward, failed, cut = means_of(chain, spec.cap, spec.discount)
     if not spec.by_reward:
-        return Score(_rounded(steps), None, weighed(spec, cut), _share(failed))
+        lost = 1 - arrival_chances(chain, spec.cap) if spec.by_start else None
+        return Score(_rounded(steps), None, weighed(spec, cut), _share(failed), lost)
     reward -= spec.forfeit * spec.discount**spec.cap * cut
     return Score(_rounded(reward), None, weighed(spec, cut))
 
@@ -128,7 +132,10 @@ def sampled_score(spec: EvalSpec, scores: Reals, fates: Offsets) -> Score:
 def mean_score(spec: EvalSpec, scores: Reals, fates: Offsets) -> Score:
     """The mean of these walks, taken as all that there are."""
     cut_share = weighed(spec, float(np.mean(fates == CUT)))
-    return Score(float(scores.mean()), None, cut_share, float(np.mean(fates == FELL)))
+    starts = len(spec.pomdp.starts)
+    has_every_start = spec.by_start and len(fates) >= starts  # each in turn, and equally often
+    lost = (fates != ENDED).reshape(-1, starts).mean(axis=0) if has_every_start else None
+    return Score(float(scores.mean()), None, cut_share, float(np.mean(fates == FELL)), lost)
 
 
 def weighed(spec: EvalSpec, cut_share: float) -> float:

@@ -215,6 +215,21 @@ def means_of(chain: Chain, cap: int, discount: float) -> Means:
     return Means(*_push(chain.nodes, chain.edges, cap, discount, now, following))
 
 
+def arrival_chances(chain: Chain, cap: int) -> Reals:
+    """For each edge of node 0, the chance that a walk which takes it arrives within the cap."""
+    ends = chain.nodes["end_edge"][: chain.counts[NODES]]
+    edges = chain.edges[: ends[-1]]
+    sources = np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0))
+    chances = np.zeros(len(ends) + 2)  # The last two are indexed by ARRIVED and FAILED.
+    chances[ARRIVED] = 1
+    for _ in range(cap):
+        ahead = np.bincount(sources, edges["probability"] * chances[edges["target"]], len(ends))
+        if np.abs(ahead - chances[: len(ends)]).max() <= _SETTLED:
+            break
+        chances[: len(ends)] = ahead
+    return np.asarray(chances[edges["target"][: ends[0]]])
+
+
 def endless_reward(chain: Chain, discount: float, cap: int) -> tuple[float, float]:
     """The discounted reward of walks that go on for ever, and the share that cannot be followed.
 

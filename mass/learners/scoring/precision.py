@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Final
 
-import numpy as np
-
 from mass.learners.scoring.compiled import EvalSpec, Score
 
 Batch = Callable[[], tuple[Score, float]]  # new walks, as many each time: their score and steps
@@ -56,14 +54,17 @@ def _pooled(batch: Batch, is_enough: Callable[[Score, float], bool]) -> Score:
     score, steps = batch()
     if score.error is None:
         return score
-    sums = np.array(score)
+    first = score
+    known = [name for name, value in first._asdict().items() if value is not None]
+    sums = {name: getattr(first, name) for name in known}
     variance = score.error**2
     count = 1
     while not is_enough(score, steps):
         more, taken = batch()
-        sums += more
+        sums = {name: total + getattr(more, name) for name, total in sums.items()}
         variance += (more.error or 0) ** 2
         steps += taken
         count += 1
-        score = Score(*(sums / count).tolist())._replace(error=variance**0.5 / count)
+        means = {name: total / count for name, total in sums.items()}
+        score = first._replace(**means | {"error": variance**0.5 / count})
     return score

@@ -61,7 +61,7 @@ def test_xcs_answers_every_input_of_the_multiplexer(bits):
     [env] = problem.env_states(rng, [30_000])
     learner.train(env, Schedule(30_000, 1, 0))
     every_input = problem.pomdp(np.array([*product((0.25, 0.75), repeat=bits)]))
-    assert learner.correctness(EvalSpec(every_input, 2), rng) == (1, None, 0, 0)
+    assert learner.correctness(EvalSpec(every_input, 2), rng)[:4] == (1, None, 0, 0)
 
 
 @pytest.mark.parametrize("agent", ["zcsm", "xcsmh"])
