@@ -11,9 +11,13 @@ from mass.environments.registration import register_when_possible
 
 if TYPE_CHECKING:
     from mass.controller.controller import Controller as Controller
+    from mass.counterexamples.counterexample import Counterexample as Counterexample
+    from mass.counterexamples.search import counterexample as counterexample
     from mass.errors import MazeError as MazeError
     from mass.experiments.checker import check_agent as check_agent
     from mass.experiments.experiment import evaluate as evaluate
+    from mass.experiments.explanation import Correlation as Correlation
+    from mass.experiments.explanation import explain as explain
     from mass.experiments.results import Result as Result
     from mass.experiments.score import Score as Score
     from mass.experiments.score import score as score
@@ -52,6 +56,8 @@ __version__ = VERSION
 _HOMES = {
     "Aggregate": "experiments.statistics.aggregate",
     "Controller": "controller.controller",
+    "Correlation": "experiments.explanation",
+    "Counterexample": "counterexamples.counterexample",
     "Discretiser": "pomdp.gym.discretiser",
     "Drawing": "show.maps.drawing",
     "Estimate": "experiments.statistics.contrasts",
@@ -69,8 +75,10 @@ _HOMES = {
     "builtin_names": "maze.sources",
     "check_agent": "experiments.checker",
     "compare": "experiments.statistics.comparison",
+    "counterexample": "counterexamples.search",
     "evaluate": "experiments.experiment",
     "expert": "solvers.expert",
+    "explain": "experiments.explanation",
     "export": "exporting.export",
     "generate": "generation.generate",
     "load": "problem.sources",

@@ -9,12 +9,13 @@ import typer
 
 import mass
 from mass.cli.console import complain
+from mass.cli.counterexample import counterexample
 from mass.cli.flags import Command
 from mass.cli.generate import generate
 from mass.cli.learners import check, evaluate, train
 from mass.cli.mazes import analyze, convert, export, list_mazes, render, report
 from mass.cli.papers import leaderboard, reproduce
-from mass.cli.results import compare, plot, tabulate
+from mass.cli.results import compare, explain, plot, tabulate
 from mass.errors import MazeError
 from mass.utils.interrupts import exiting_on_interrupt
 
@@ -34,10 +35,12 @@ app.command(cls=Command)(export)
 app.command(cls=Command)(generate)
 app.command(cls=Command)(evaluate)
 app.command(cls=Command)(compare)
+app.command(cls=Command)(explain)
 app.command(cls=Command)(tabulate)
 app.command(cls=Command)(plot)
 app.command(cls=Command)(train)
 app.command(cls=Command)(check)
+app.command(cls=Command)(counterexample)
 app.command(cls=Command)(leaderboard)
 app.command(cls=Command)(reproduce)
 

@@ -12,10 +12,12 @@ from typer.core import TyperCommand
 
 from mass.defaults import Format
 from mass.errors import MazeError
+from mass.generation.options import ORDER
 from mass.measures.options import Q_LEARNING
 from mass.problem.conditions import MAZE_RULES, MODEL, NOISE, WORLD, Conditions
 from mass.problem.reading import READING, Reading
-from mass.utils.options import Group, Option, options_in, without_aliases
+from mass.utils.options import Group, Option, Parallel, options_in, without_aliases
+from mass.utils.parallel import usable_cores
 from mass.utils.settings import value_text
 
 Handler = Callable[..., None]  # the function behind a command
@@ -41,7 +43,17 @@ Force = Annotated[
     ),
 ]
 
-_HEADINGS: Final = ("Arguments", "Options", Q_LEARNING, WORLD, NOISE, MODEL, READING)
+_HEADINGS: Final = ("Arguments", "Options", ORDER, Q_LEARNING, WORLD, NOISE, MODEL, READING)
+_USUAL_JOBS: Final = 8  # by default, since each takes some 250 MB
+
+# For a command that uses `many_jobs` unless it is told otherwise.
+MANY_JOBS: Final = {
+    "jobs": Parallel.declared()["jobs"]._replace(default=f"all, up to {_USUAL_JOBS}")
+}
+
+
+def many_jobs() -> int:
+    return min(usable_cores(), _USUAL_JOBS)
 
 
 @contextmanager

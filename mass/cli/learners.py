@@ -129,7 +129,10 @@ def _exception_in(traceback: str) -> str:
     return next((line for line in lines if not line.startswith(" ")), "an error")
 
 
-def say_what_went_wrong(results: Sequence["Result"], folder: Path | None) -> None:
+def say_what_went_wrong(
+    results: Sequence["Result"], folder: Path | None, command: str = ""
+) -> None:
+    """`command` is one that can keep the runs, if this one cannot."""
     from mass.experiments.labels import tasks_apart
     from mass.experiments.results import agents_by
 
@@ -141,7 +144,7 @@ def say_what_went_wrong(results: Sequence["Result"], folder: Path | None) -> Non
         note(label, (text for text in result.notes if text != result.shortfall))
         if errors := [(run.run, run.error) for run in result.history if run.error]:
             number, error = errors[0]
-            kept = f"are in {folder}/runs.jsonl" if folder else "are kept with -o DIR"
+            kept = f"are in {folder}/runs.jsonl" if folder else f"are kept with {command}-o DIR"
             cause = f"with {_exception_in(error)}; the tracebacks {kept}"
             if "Traceback" not in error:
                 cause = f"when {error}"

@@ -3,13 +3,13 @@
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Final
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from mass.cli.console import announcing_compilation, complain, saying_how_to_resume
-from mass.cli.flags import Force, FormatOption, as_wrong_call, with_flags
+from mass.cli.flags import MANY_JOBS, Force, FormatOption, as_wrong_call, many_jobs, with_flags
 from mass.cli.learners import (
     agents_and_tasks,
     design_of,
@@ -19,17 +19,12 @@ from mass.defaults import LEADERBOARD_RUNS, Format
 from mass.errors import MazeError, suggestion
 from mass.experiments.protocol import Protocol, Resources
 from mass.learners.catalogue import BUILT_IN
-from mass.utils.options import Keywords, Parallel, Seeded
+from mass.utils.options import Keywords, Seeded
 from mass.utils.progress import with_progress
 
 if TYPE_CHECKING:
     from mass.experiments.results import Result
     from mass.papers.leaderboard import Entry
-
-_USUAL_JOBS: Final = 8  # by default, since each takes some 250 MB
-
-
-_JOBS = Parallel.declared()["jobs"]._replace(default=f"all, up to {_USUAL_JOBS}")
 
 
 @with_flags(
@@ -152,7 +147,7 @@ def _text(stored: list["Entry"], added: list["Entry"], format: Format) -> str:
     return formatted(format, lambda: tables, [entry._asdict() for entry in entries])
 
 
-@with_flags(Seeded, {"jobs": _JOBS})
+@with_flags(Seeded, MANY_JOBS)
 def reproduce(
     options: Keywords,
     output: Annotated[
@@ -163,8 +158,8 @@ def reproduce(
         Argument(
             metavar="[TABLE...]",
             help="Such as table7, figure12 or reading; agentp or alcs for a whole paper; "
-            "leaderboard, anticipatory, baselines, published-mazes, memory, minigrid or all. "
-            "[default: both papers]",
+            "leaderboard, anticipatory, baselines, published-mazes, memory, minigrid, failures or "
+            "all. [default: both papers]",
         ),
     ] = None,
     runs: Annotated[
@@ -186,7 +181,6 @@ def reproduce(
     """
     from mass.papers import catalogue
     from mass.papers.studies import Studies
-    from mass.utils.parallel import usable_cores
 
     with as_wrong_call():
         items = catalogue.choose(tables or ())
@@ -195,7 +189,7 @@ def reproduce(
         lambda study: lambda finished, total: with_progress(finished, total, f"Running {study}"),
         seed=Seeded.among(options).seed,
         runs=runs,
-        jobs=options.get("jobs") or min(usable_cores(), _USUAL_JOBS),
+        jobs=options.get("jobs") or many_jobs(),
         force=force,
     )
     began = time.perf_counter()

@@ -1,4 +1,4 @@
-"""The commands that read stored results: `mass tabulate`, `mass plot` and `mass compare`."""
+"""The commands that read stored results: `mass tabulate`, `plot`, `compare` and `explain`."""
 
 import re
 import sys
@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from mass.cli.console import complain
+from mass.cli.console import announcing_compilation, complain, note
 from mass.cli.flags import Force, FormatOption, as_wrong_call, with_flags
 from mass.defaults import CHART_SUFFIXES, MOVING_WINDOW, Chart, Format, Scale, check_width
-from mass.utils.options import Keywords, Seeded
+from mass.measures.options import Measuring
+from mass.problem.reading import Reading
+from mass.utils.options import Keywords, Parallel, Seeded
 
 if TYPE_CHECKING:
     from mass.experiments.results import Result
@@ -55,8 +57,8 @@ def _stored(
     if names:
         with as_wrong_call():
             labelled_results(results, names)
-    for note in unfinished_notes(folders):
-        complain(f"note: {note}")
+    for text in unfinished_notes(folders):
+        complain(f"note: {text}")
     return results, names
 
 
@@ -235,3 +237,72 @@ def compare(
         else:
             figure = comparisons.radar(rows, width)
         save_chart(figure, output, force=force)
+
+
+@with_flags(Measuring, Parallel, Reading)
+def explain(
+    options: Keywords,
+    folders: Folders,
+    metric: Annotated[
+        str | None,
+        Option(metavar="M", help="The result to explain. [default: correctness_over_phi_star]"),
+    ] = None,
+    mazes: Annotated[
+        list[str] | None,
+        Option(
+            metavar="PATH",
+            help="A maze, or a folder of them, that older results did not keep. May be repeated.",
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output", "-o", metavar="FILE", help="Draw the scatter plots: .png, .svg or .pdf."
+        ),
+    ] = None,
+    width: Width = None,
+    renames: Renames = None,
+    format: FormatOption = "table",
+    force: Force = False,
+) -> None:
+    """Say which measures of the mazes go with each agent's results.
+
+    It gives rank correlations, says which are clear and which hold once size and distance are
+    allowed for, and lists the worst mazes with the starts that are lost there.
+
+    \b
+    Example:
+      mass explain runs -o scatter.pdf
+    """
+    from mass.experiments.explanation import explanation_of
+    from mass.experiments.metrics import checked_metrics
+    from mass.experiments.store import labelled_results
+    from mass.show.tables import explanations
+    from mass.utils.files import check_output
+
+    with as_wrong_call():
+        checked_metrics([] if metric is None else [metric])
+        Measuring.among(options)
+        check_width(width)
+        if not mazes:
+            Reading.among(options).refuse(Reading.declared(), "does nothing without --mazes")
+    if width and not output:
+        raise typer.BadParameter("--width does nothing without -o")
+    if output:
+        check_output(output, CHART_SUFFIXES)
+    results, names = _stored(folders, renames)
+    with announcing_compilation():
+        found = explanation_of(labelled_results(results, names), metric, mazes or (), options)
+    sys.stdout.write(explanations.explanation_text(found, format))
+    for own in explanations.by_agent(found) if format in ("json", "csv") else ():
+        if explanations.has_too_few(own):
+            note(explanations.subject_of(own[0]), [explanations.verdict(own)])
+    if found.request:
+        complain(found.request)
+    if output:
+        from mass.show.charts.common import save_chart
+        from mass.show.charts.scatter import scatter_plots
+
+        save_chart(scatter_plots(found, width), output, force=force)
+    if found.request:
+        raise typer.Exit(1)

@@ -197,6 +197,10 @@ def by_conditions(results: Sequence[Result]) -> dict[Label, list[Result]]:
     return grouped(results, lambda each: unnamed.adding(_picked(_known(each.conditions), keys)))
 
 
+def in_words(conditions: Traits) -> str:
+    return ", ".join(f"{k.replace('_', ' ')} {value_text(v)}" for k, v in conditions.items())
+
+
 def condition_notes(
     results: Iterable["Result | Estimate"], *, with_cap: bool = True
 ) -> Iterator[str]:
@@ -204,11 +208,8 @@ def condition_notes(
     conditions = {each.task: each.conditions for each in results}
 
     def unsaid(task: str) -> str:
-        return ", ".join(
-            f"{key.replace('_', ' ')} {value_text(value)}"
-            for key, value in unusual(conditions[task]).items()
-            if key not in Label.of(task).shown
-        )
+        shown = Label.of(task).shown
+        return in_words({k: v for k, v in unusual(conditions[task]).items() if k not in shown})
 
     groups = grouped(conditions, unsaid)
     for words, names in groups.items():

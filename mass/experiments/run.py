@@ -88,7 +88,7 @@ def make_run(
         with guarding(), learner.being_measured():
             score = learner.last_correctness(task.spec, measuring_rng)
         if score:
-            point |= _measures_in(score, task)
+            point |= measures_in(score, task)
             sampled = bool(point.pop("sampled"))
             for key, value in point.items():
                 curve[key][-1] = value
@@ -143,11 +143,11 @@ def _measure(learner: Learner, task: Task, rng: np.random.Generator) -> dict[str
         "generalisation": learner.generalisation(),
     }
     if spec := task.spec:
-        measures |= _measures_in(learner.correctness(spec, rng), task)
+        measures |= measures_in(learner.correctness(spec, rng), task)
     return {key: value for key, value in measures.items() if value is not None}
 
 
-def _measures_in(score: Score, task: Task) -> dict[str, float]:
+def measures_in(score: Score, task: Task) -> dict[str, float]:
     name = "correctness" if task.counts_steps else "value"
     measures = {name: score.mean, f"{name}_error": score.error or 0.0}
     measures |= {"cut_share": score.cut_share, "sampled": score.error is not None}

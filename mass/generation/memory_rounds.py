@@ -184,15 +184,28 @@ class _Climb(Attempt):
         self.result.work += _STATE_COST * self._fewest
         memory = memory_of(order.maze(candidate.cells), tried.world, order)
         memory = memory._replace(window=candidate.memory and candidate.memory.window)
-        has_bits = memory.bits is not None and not order.bits.misses(memory.bits)
-        has_gap = memory.gap is not None and not order.gap.misses(memory.gap)
-        if (has_bits or order.bits == ANY) and (has_gap or order.gap == ANY):
+        if _is_as_ordered(memory, order):
             return candidate._replace(memory=memory)
         self._keep_if_closest(candidate._replace(memory=memory))
         return None
 
     def _keep_if_closest(self, candidate: Candidate) -> None:
         self.result.closest = closest_to(self.order, self.result.closest, candidate)
+
+
+def meets_memory(order: Order, maze: Maze, world: World) -> bool:
+    """Whether a maze is proven to have the bits, the window and the gap that were ordered."""
+    memory = memory_of(maze, world, order)
+    if order.window != ANY and (plans := optimal_plans(world, _PLANNING * order.effort)):
+        memory = memory._replace(window=shortest_window(plans[1], _PROVING * order.effort).exact)
+    return _is_as_ordered(memory, order)
+
+
+def _is_as_ordered(memory: Memory, order: Order) -> bool:
+    pairs = (order.bits, memory.bits), (order.window, memory.window), (order.gap, memory.gap)
+    return all(
+        wanted == ANY or (value is not None and not wanted.misses(value)) for wanted, value in pairs
+    )
 
 
 def _below_one(miss: float) -> float:

@@ -275,11 +275,16 @@ def _check_window(order: Order) -> None:
         raise MazeError(f"window {window} cannot be met: it is above 1 where memory is needed")
 
 
-def open_counts(order: Order) -> list[range]:
-    """The numbers of open cells, food included, to try in turn."""
-    least_empty = max(len(order.starts), 1 if order.type in (None, "none") else 2)
+def _room(order: Order) -> int:
+    """The cells that may be opened."""
     width, height = (max(0, side - (0 if order.toroidal else 2)) for side in order.size)
-    room = width * height
+    return width * height
+
+
+def allowed_counts(order: Order) -> range:
+    """The numbers of open cells, food included, that a maze of the order may have."""
+    least_empty = max(len(order.starts), 1 if order.type in (None, "none") else 2)
+    room = _room(order)
     needed = order.food + least_empty
     if room < needed:
         kind = f"type {order.type}" if order.type else "a maze"
@@ -302,6 +307,13 @@ def open_counts(order: Order) -> list[range]:
             counts = _within(counts, measure, wanted, key)
         if not counts:
             raise MazeError(f"{' with '.join(met)} cannot be met at this size, with this food")
+    return counts
+
+
+def open_counts(order: Order) -> list[range]:
+    """Those numbers, in ranges to try in turn."""
+    counts = allowed_counts(order)
+    room = _room(order)
     if room <= _TINY or order.open != ANY:
         return [counts]
     # The usual share is only a preference: it yields to the order, and then to need.

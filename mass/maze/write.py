@@ -21,7 +21,7 @@ _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 def encode(maze: Maze, dialect: str | None, suffix: str) -> tuple[bytes, list[str]]:
     """The bytes of a file with this extension, and what they do not keep."""
-    chosen = _choose_dialect(dialect, suffix)
+    chosen = dialect_for(dialect, suffix)
     _check_fits(maze, chosen)
     written = _with_wall_if_needed(maze, chosen)
     data = _file_bytes(written, chosen, suffix)
@@ -37,7 +37,7 @@ def native_text(maze: Maze) -> str:
     return header_text(maze) + _grid_text(maze, replace(NATIVE, starts=""))
 
 
-def _choose_dialect(name: str | None, suffix: str) -> Dialect:
+def dialect_for(name: str | None, suffix: str) -> Dialect:
     is_image = suffix in BITMAP_SUFFIXES
     # A named dialect may have any extension but that of an image which would blur the cells.
     known = TEXT_SUFFIXES + BITMAP_SUFFIXES

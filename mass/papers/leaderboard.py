@@ -1,26 +1,26 @@
 """The leaderboard: an entry for each learner or policy on each maze, and their ranking."""
 
 import csv
-import inspect
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from importlib.resources import files
 from math import floor
 from statistics import fmean, geometric_mean
-from typing import Any, Final, NamedTuple, get_type_hints
+from typing import Final, NamedTuple, get_type_hints
 
 import numpy as np
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from mass.errors import MazeError, blaming
+from mass.experiments.policies import policy_source
 from mass.experiments.results import Result, Run
 from mass.experiments.score import results_of, score
 from mass.maze.maze import Maze
 from mass.papers.exhibit import Exhibit
 from mass.papers.studies import Studies
+from mass.problem.conditions import Conditions
 from mass.show.tables.table import Cell, Table, figures, words
 from mass.show.wording.phrases import SAMPLED_NOTE, span
-from mass.utils.importing import import_named
 from mass.utils.iterables import grouped
 from mass.utils.processes import Died, Request, in_child
 
@@ -129,34 +129,18 @@ def scored(name: str, mazes: Sequence[Maze], seed: int) -> list[Result]:
 
 
 def _scored(name: str, mazes: Sequence[Maze], seed: int) -> Iterator[Result]:
-    if ":" not in name:
-        raise MazeError(f"give a policy as MODULE:FUNCTION, not {name!r}")
-    function = import_named(name, callable, "function")
-    gives_policies = _takes(function, "maze", effector_noise=0)
-    if not (gives_policies or _takes(function, "percept", "last_action", "memory")):
-        raise MazeError(
-            f"{name} must take (percept, last_action, memory), or give such a policy for "
-            "(maze, effector_noise)"
-        )
+    source = policy_source(name)
     for slip in SLIPS:
         for maze in mazes:
             with blaming(name):
                 try:
-                    policy = function(maze, effector_noise=slip) if gives_policies else function
+                    policy = source.policy_for(maze, Conditions(effector_noise=slip))
                     made = score(policy, maze, agent=name, seed=seed, effector_noise=slip)
                 except MazeError:
                     raise
                 except BaseException as error:  # `sys.exit` too
                     raise MazeError(f"{maze.name}: {type(error).__name__}: {error}") from error
             yield from results_of([made])
-
-
-def _takes(function: Any, *arguments: object, **keywords: object) -> bool:
-    try:
-        inspect.signature(function).bind(*arguments, **keywords)
-    except (TypeError, ValueError):
-        return False
-    return True
 
 
 class _Merit(NamedTuple):

@@ -33,10 +33,21 @@ def profile_view(maze: Maze, profile: Profile, width: int) -> RenderableType:
     title = Text.assemble((printable(profile.name), "bold"), f"  {printable(profile.source)}")
     title.rstrip()
     read_as = Text(f"read as {reading(maze)}", "dim")
-    blocks = _map(maze, profile, width - 2)
-    indented = (Padding(block, (1, 0, 0, 2), expand=False) for block in blocks)
     figures: list[RenderableType] = [_figures(statements(profile)), "", *_curve(profile)]
-    return Group(title, read_as, *indented, "", *figures, Text(verdict(profile), "bold"))
+    return Group(
+        title,
+        read_as,
+        aliasing_view(maze, profile, width),
+        "",
+        *figures,
+        Text(verdict(profile), "bold"),
+    )
+
+
+def aliasing_view(maze: Maze, profile: Profile, width: int) -> RenderableType:
+    """The maze with its aliasing cells marked, and a list of those."""
+    blocks = _map(maze, profile, width - 2)
+    return Group(*(Padding(block, (1, 0, 0, 2), expand=False) for block in blocks))
 
 
 def pomdp_view(profile: POMDPProfile) -> RenderableType:

@@ -32,7 +32,7 @@ from mass.show.maps.trials import Move, trial_gif, trial_picture
 from mass.show.tables.table import Column, Table, formatted
 from mass.show.tables.tabulate import table_html
 from mass.show.wording.phrases import NOT_COMPUTED, counted
-from mass.solvers.expert import expert_of
+from mass.solvers.expert import Expert, expert_of
 from mass.utils.files import check_output, write
 from mass.utils.options import Seeded, takes
 from mass.utils.seeding import Use, stream
@@ -81,7 +81,7 @@ class Trace:
 
     def text(self, format: Format = "table") -> str:
         """As "table", "json", "csv", "markdown" or "latex"."""
-        return formatted(format, lambda: [self._table()], self._records())
+        return formatted(format, lambda: [self.table()], self.records())
 
     def draw(self) -> Drawing:
         """The moves as arrows on the maze, with the start marked."""
@@ -98,7 +98,7 @@ class Trace:
             titles = [
                 f"step {row['step']} of {len(self)}: {row['action']}"
                 + (f", memory {row['memory']}" if row["memory"] else "")
-                for row in self._records()
+                for row in self.records()
             ]
             write(Path(path), trial_gif(*self._moves(), titles), force=force)
         else:
@@ -106,7 +106,7 @@ class Trace:
 
     def _repr_html_(self) -> str:
         picture = self.draw().svg() if isinstance(self._problem, MazeProblem) else ""
-        return picture + table_html(self._table())
+        return picture + table_html(self.table())
 
     def _moves(self) -> tuple[Maze, list[Move]]:
         if not isinstance(self._problem, MazeProblem):
@@ -121,7 +121,8 @@ class Trace:
             words |= {"arrived": "arrived in", "failed": "failed after"}
         return f"{words.get(self.ending, 'ended after')} {steps}"
 
-    def _records(self) -> list[dict[str, Any]]:
+    def records(self) -> list[dict[str, Any]]:
+        """The objects of its JSON."""
         own = self._problem.interface
         actions = {own.action(n): name for n, name in enumerate(self._problem.spaces.actions)}
         return [
@@ -138,8 +139,9 @@ class Trace:
             for number, each in enumerate(self.steps, 1)
         ]
 
-    def _table(self) -> Table:
-        rows = self._records()
+    def table(self, most: int | None = None) -> Table:
+        """With `most`, a long trial shows only so many steps, around its first mistake."""
+        rows = self.records()
         in_maze = not isinstance(self._problem, ModelProblem)
         for row, step in zip(rows, self.steps, strict=True):
             row["action"] += " !" if step.is_mistake else ""
@@ -155,6 +157,11 @@ class Trace:
         ]
         if not all(step.proven for step in self.steps):
             notes.append(f"?: the best found, not proven. {NOT_COMPUTED}: no plan is safe.")
+        if most and len(rows) > most:
+            mistake = next((n for n, step in enumerate(self.steps) if step.is_mistake), 0)
+            first = max(0, min(mistake - most // 2, len(rows) - most))
+            rows = rows[first : first + most]
+            notes[0] += f" These are steps {first + 1} to {first + most}."
         columns = [Column(k, [str(row[k]) for row in rows], k in ("step", "reward")) for k in keys]
         return Table(columns, notes)
 
@@ -184,13 +191,18 @@ def trace(policy: Policy, maze: Subject | Source, start: Any = None, **options: 
 
 
 def trace_in(problem: FiniteProblem, policy: Policy, start: object, seed: int) -> Trace:
+    return trace_with(expert_of(problem), problem, policy, start, seed)
+
+
+def trace_with(
+    expert: Expert | None, problem: FiniteProblem, policy: Policy, start: object, seed: int
+) -> Trace:
     pomdp = problem.pomdp
     rng = stream(seed, Use.WORLD)
     if start is None:
         state = int(rng.choice(pomdp.starts, p=pomdp.start_probability))
     else:
         state = problem.state_at(start)
-    expert = expert_of(problem)
     own = problem.interface
     policy = numbered(policy, own)
     env = Simulator(new_env_state(pomdp, np.array([state])), rng)

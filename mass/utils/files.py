@@ -46,6 +46,13 @@ def check_output(path: Path, suffixes: Sequence[str] = ()) -> str:
     return suffix
 
 
+def check_free(path: Path, force: bool, suffixes: Sequence[str] = ()) -> None:
+    """The same, and refuse a file that holds something, for work that may take long."""
+    check_output(path, suffixes)
+    if path.exists() and path.stat().st_size and not force:
+        raise MazeError(f"{path}: {ALREADY_EXISTS}")
+
+
 @contextmanager
 def writing(path: Path, *, force: bool) -> Iterator[BinaryIO]:
     """A stream whose bytes replace `path` if the block ends without an error.

@@ -37,10 +37,10 @@ class Option(NamedTuple):
     @property
     def flags(self) -> str:
         """Its flag for a message, which cannot know which of two names was typed."""
-        return f"{_flag_of(self.alias)} or {self.flag}" if self.alias else self.flag
+        return f"{flag_of(self.alias)} or {self.flag}" if self.alias else self.flag
 
 
-def _flag_of(name: str) -> str:
+def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
@@ -62,7 +62,7 @@ class Options:
         options = {}
         for each in fields(cls):
             for option in getattr(each.type, "__metadata__", ()):
-                flag = option.flag or _flag_of(each.name)
+                flag = option.flag or flag_of(each.name)
                 options[each.name] = option._replace(flag=flag, default=each.default)
         return options
 
@@ -110,7 +110,7 @@ def options_in(groups: Iterable[Group]) -> dict[str, Option]:
             options[name] = option
             if alias := option.alias:
                 help = f"Another name for {option.flag}."
-                options[alias] = option._replace(flag=_flag_of(alias), help=help, alias="")
+                options[alias] = option._replace(flag=flag_of(alias), help=help, alias="")
     return options
 
 

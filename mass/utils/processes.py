@@ -56,36 +56,56 @@ class Request(NamedTuple):
         return cls(Parcel(lambda _: call, name), **how)
 
 
-@contextmanager
-def in_children(requests: Iterable[Request], processes: int) -> Iterator[Iterator[tuple[Any, Any]]]:
-    """Each item with its outcome or `Died`, as they finish. A MazeError in a child is raised here.
+class Children:
+    """Up to so many processes at once. Unless they are `kept`, each ends when its work runs out."""
 
-    The children start as the block is entered, and so before any thread that it may start.
-    """
-    waiting = iter(requests)
-    children: list[_Child] = []
+    def __init__(self, processes: int, *, kept: bool = True) -> None:
+        self._processes = processes
+        self._are_kept = kept
+        self._busy: list[_Child] = []
+        self._idle: list[_Child] = []
 
-    def outcomes() -> Iterator[tuple[Any, Any]]:
-        while children:
-            child, outcome = _next_outcome(children)
+    def outcomes(self, requests: Iterable[Request]) -> Iterator[tuple[Any, Any]]:
+        """Each item with its outcome or `Died`, as they finish. A child's MazeError is raised here.
+
+        The children start in this call, and so before any thread that the caller may start.
+        """
+        waiting = iter(requests)
+        for request in islice(waiting, self._processes):
+            self._assign(request)
+        return self._finishing(waiting)
+
+    def close(self) -> None:
+        for child in (*self._busy, *self._idle):
+            child.close()
+
+    def _finishing(self, waiting: Iterator[Request]) -> Iterator[tuple[Any, Any]]:
+        while self._busy:
+            child, outcome = _next_outcome(self._busy)
             item = child.request.item
-            request = next(waiting, None)
-            if request and child.can_take(request):
-                child.ask(request)
-            else:
-                children.remove(child)
-                child.close()
-                if request:
-                    children.append(_Child(request))
+            self._busy.remove(child)
+            self._idle.append(child)
+            if request := next(waiting, None):
+                self._assign(request)
+            elif not self._are_kept:
+                self._idle.pop().close()
             yield item, outcome
 
-    try:
-        for request in islice(waiting, processes):
-            children.append(_Child(request))
-        yield outcomes()
-    finally:
-        for child in children:
-            child.close()
+    def _assign(self, request: Request) -> None:
+        while self._idle and not self._idle[-1].can_take(request):
+            self._idle.pop().close()
+        if self._idle:
+            self._busy.append(self._idle.pop())
+            self._busy[-1].ask(request)
+        else:
+            self._busy.append(_Child(request))
+
+
+@contextmanager
+def in_children(requests: Iterable[Request], processes: int) -> Iterator[Iterator[tuple[Any, Any]]]:
+    """The `Children.outcomes` of one list of requests."""
+    with closing(Children(processes, kept=False)) as children:
+        yield children.outcomes(requests)
 
 
 def in_child(request: Request, *, fork: bool = False) -> Any:

@@ -85,7 +85,7 @@ class Aggregate:
 
 def aggregates(results: Sequence[Result], seed: int = 0) -> list[Aggregate]:
     """For each condition, the agents from the lowest interquartile mean to the highest."""
-    every = suites_of(results, lambda result: bool(_ratios(result)))
+    every = suites_of(results, lambda result: bool(ratios_of(result)))
     if not (suites := [each for each in map(_with_all_measured, every) if each.rows]):
         raise MazeError("an aggregate needs a task that has a φ*, and that all agents were run on")
     elsewhere = sum(each.size for each in every) - sum(each.size for each in suites)
@@ -97,11 +97,11 @@ def aggregates(results: Sequence[Result], seed: int = 0) -> list[Aggregate]:
 
 
 def _with_all_measured(suite: Suite) -> Suite:
-    whole = [row for row in suite.rows if all(map(_ratios, row))]
+    whole = [row for row in suite.rows if all(map(ratios_of, row))]
     return suite._replace(rows=whole, left_out=suite.left_out + len(suite.rows) - len(whole))
 
 
-def _ratios(result: Result) -> list[float]:
+def ratios_of(result: Result) -> list[float]:
     """c/φ* in each run, if the task has a φ* or bounds on it. A run that failed never arrives."""
     optimum = result.phi_star or (result.phi_star_bounds and result.phi_star_bounds[0])
     if not (optimum and result.walk_cap):
@@ -112,7 +112,7 @@ def _ratios(result: Result) -> list[float]:
 
 def _aggregate(suite: Suite, agent: str, elsewhere: int, seed: int) -> Aggregate:
     results = suite.results_of(agent)
-    strata = [np.array(_ratios(each)) for each in results]
+    strata = [np.array(ratios_of(each)) for each in results]
     rng = stream(seed, Use.ESTIMATION, crc32(results[0].agent_key.name.encode(errors="replace")))
     estimate, interval, profile = summary(strata, rng)
     failed = sum(each.failed_runs for each in results)

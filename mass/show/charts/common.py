@@ -146,6 +146,13 @@ def add_footnote(figure: Figure, sentences: Iterable[str]) -> None:
         figure.supxlabel("\n".join(filter(None, lines)), fontsize=9, parse_math=False)
 
 
+def make_room(figure: Figure) -> None:
+    """With many agents, the legend and the notes would take the panels' room."""
+    inches = sum(each.get_window_extent().height for each in figure.legends) / figure.dpi
+    inches += FOOTNOTE_LINE_INCHES * figure.get_supxlabel().count("\n")
+    figure.set_figheight(figure.get_figheight() + inches)
+
+
 def wrapped(text: str, figure: Figure) -> str:
     """In lines that fit across the figure."""
     return fill(text, int(_LETTERS_AN_INCH * figure.get_figwidth()))

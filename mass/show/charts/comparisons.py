@@ -17,12 +17,12 @@ from mass.experiments.statistics.aggregate import Aggregate
 from mass.experiments.statistics.contrasts import Estimate
 from mass.experiments.statistics.ranking import Rank
 from mass.show.charts.common import (
-    FOOTNOTE_LINE_INCHES,
     LINE_COLOURS,
     add_footnote,
     add_legend,
     agent_label,
     grid_of,
+    make_room,
     styles_of,
     tidy,
     title_of,
@@ -106,15 +106,8 @@ def critical_difference_diagram(ranks: Sequence[Rank], width: float | None = Non
         _draw(panel, group, sides)
     notes = ["A bar joins agents that do not differ significantly.", *shared_conditions(ranks)]
     add_footnote(figure, [*notes, *rough_values(ranks), *shortfalls(ranks)])
-    _make_room(figure)
+    make_room(figure)
     return figure
-
-
-def _make_room(figure: Figure) -> None:
-    """With many agents, the legend and the notes would take the panels' room."""
-    inches = sum(each.get_window_extent().height for each in figure.legends) / figure.dpi
-    inches += FOOTNOTE_LINE_INCHES * figure.get_supxlabel().count("\n")
-    figure.set_figheight(figure.get_figheight() + inches)
 
 
 def _title(condition: str, *lines: str) -> str:
@@ -207,7 +200,7 @@ def performance_profiles(
         notes.append("Where φ* has only bounds, the lower is used.")
     notes += [*shared_conditions(aggregates), *rough_values(aggregates)]
     add_footnote(figure, [*notes, *shortfalls(aggregates)])
-    _make_room(figure)
+    make_room(figure)
     return figure
 
 

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from mass.defaults import MOVING_WINDOW, Chart, Scale, check_width
 from mass.errors import MazeError, check_count, hint
+from mass.experiments.explanation import Correlation
 from mass.experiments.labels import condition_notes, protocol_notes
 from mass.experiments.metrics import checked_metrics, chosen_metric
 from mass.experiments.results import Result, by_task, shortfalls
@@ -25,9 +26,11 @@ from mass.show.charts.common import (
 )
 from mass.show.charts.comparisons import radar
 from mass.show.charts.learning import XAxis
+from mass.show.charts.scatter import scatter_plots
 from mass.show.charts.sweep import sweep_chart
 from mass.show.tables.by_metric import NO_SWEEP, points_of
 from mass.utils.files import Ledger, locked
+from mass.utils.iterables import as_list
 
 _MOST_LATENT: Final = 8  # tasks, with a chart each
 _MOST_WINDOW: Final = 1_000_000
@@ -46,7 +49,7 @@ class Drawn(NamedTuple):
 
 
 def plot(
-    results: Stored | Iterable[Stored],
+    results: Stored | Iterable[Stored] | Iterable[Correlation],
     kind: Chart = "curves",
     *,
     width: float | None = None,
@@ -60,7 +63,8 @@ def plot(
     """Draw results as a matplotlib figure.
 
     Args:
-        results: Results of `mass.evaluate`, or folders of them.
+        results: Results of `mass.evaluate`, or folders of them. Or what `mass.explain` returns,
+            for its scatter plots, which take only a width.
         kind: "curves" of correctness, the moving average of "exploit-steps", box plots by
             aliasing "types", the four panels of "latent" learning on one task, a measure over a
             "sweep", or the "radar" of `mass.compare`'s estimates.
@@ -80,7 +84,12 @@ def plot(
     3.4
     """
     check_options(kind, width, window, metric, x_scale, y_scale, x)
-    gathered = labelled_results(results, rename)
+    given = as_list(results)
+    if given and isinstance(given[0], Correlation):
+        if kind != "curves" or any((x, x_scale, y_scale, rename)):
+            raise MazeError("the scatter plots of an explanation take only a width")
+        return scatter_plots(given, width)
+    gathered = labelled_results(given, rename)
     if x == "trials" and any(each.is_scored for each in gathered):
         raise MazeError("a score has no trials; draw it against steps")
     if kind == "radar":

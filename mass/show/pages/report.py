@@ -27,7 +27,7 @@ from mass.show.pages.maze_set import Entry, set_content
 from mass.show.pages.memory import memory_content
 from mass.show.pages.results import results_among, write_results
 from mass.show.tables import pomdps
-from mass.utils.files import ALREADY_EXISTS, check_output
+from mass.utils.files import check_free
 from mass.utils.iterables import as_list
 from mass.utils.options import Keywords, Parallel, takes
 from mass.utils.parallel import in_order
@@ -79,9 +79,7 @@ def check_unmeasured(options: Keywords) -> None:
 
 
 def check_report_path(path: Path, force: bool) -> None:
-    check_output(path, (".html", ".htm"))
-    if path.exists() and path.stat().st_size and not force:  # Now, since the work may take long.
-        raise MazeError(f"{path}: {ALREADY_EXISTS}")
+    check_free(path, force, (".html", ".htm"))
 
 
 def entry_of(problem: Problem, measuring: Measuring) -> Entry:

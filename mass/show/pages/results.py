@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from mass.errors import MazeError
+from mass.experiments.explanation import explanation_of
 from mass.experiments.labels import Label, condition_notes, protocol_notes
 from mass.experiments.metrics import DIRECTIONS, chosen_metric
 from mass.experiments.results import Result, by_task, shortfalls
@@ -24,6 +25,7 @@ from mass.problem.conditions import unusual
 from mass.show.pages.html import write_page
 from mass.show.pages.leaders import findings, leaders_table, standings_of
 from mass.show.tables.comparisons import aggregate_table, by_ranking, rank_table
+from mass.show.tables.explanations import explanation_tables, verdicts
 from mass.show.tables.results import result_tables, training_text
 from mass.show.wording import glossary
 from mass.show.wording.phrases import counted, listed, span
@@ -78,7 +80,7 @@ def write_results(gathered: Gathered, path: Path, force: bool) -> None:
         "tables": result_tables(results),
         "settings": dict.fromkeys(_settings(results)),
     }
-    content |= _aggregate_content(results)
+    content |= _aggregate_content(results) | _explanation_content(results)
     write_page("results", content | chart_content(results, ranks), path, force)
 
 
@@ -99,6 +101,24 @@ def _aggregate_content(results: Sequence[Result]) -> dict[str, object]:
         return {"aggregate": None}
     figure = performance_profiles(found, agents=(each.agent for each in results))
     return {"aggregate": aggregate_table(found), "profiles": inline_svg(figure)}
+
+
+def _explanation_content(results: Sequence[Result]) -> dict[str, object]:
+    """By the quick measures, since the others can take minutes. None where there is no maze."""
+    from mass.show.charts.common import inline_svg
+    from mass.show.charts.scatter import scatter_plots
+
+    try:
+        found = explanation_of(results, None, (), {"quick": True})
+    except MazeError:
+        return {"explanation": None}
+    has_points = any(each.correlation is not None for each in found)
+    return {
+        "explanation": explanation_tables(found),
+        "verdicts": verdicts(found),
+        "mazes_missing": found.missing,
+        "scatter": inline_svg(scatter_plots(found)) if has_points else None,
+    }
 
 
 def _overall(ranks: Sequence[Rank]) -> str:

@@ -17,7 +17,9 @@ _LISTS_OF_OBJECTS: Final = (
     "controller_to_be_optimal",
     "memory_curve",
     "profile",
+    "trace",
     "versus",
+    "worst",
 )
 
 
@@ -43,7 +45,7 @@ def columns_of(name: str, value: Any) -> dict[str, Any]:
     >>> columns_of("psi_range", [1, 4]), columns_of("cells_by_type", {"II": 2})
     ({'psi_lower': 1, 'psi_upper': 4}, {'cells_II': 2})
     """
-    if name == "interval" or name.endswith(("_bounds", "_range")):
+    if name == "interval" or name.endswith(("_interval", "_bounds", "_range")):
         lower, upper = value or (None, None)
         return prefixed(name.rpartition("_")[0], {"lower": lower, "upper": upper})
     if name.endswith("_by_type"):
@@ -52,7 +54,7 @@ def columns_of(name: str, value: Any) -> dict[str, Any]:
         return prefixed("q", value or dict.fromkeys(each.name for each in fields(QLearning)))
     if name == "chain_lengths":
         return {"chains": len(value), "longest_chain": max(value, default=0)}
-    if name == "starts":
+    if name in ("starts", "lost_starts"):
         return {name: value and cells_text(value)}
     if name == "notes":
         return {name: "; ".join(value)}

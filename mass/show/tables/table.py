@@ -31,6 +31,7 @@ _MATHS: Final = {
     "δ": r"$\delta$",
     "ν": r"$\nu$",
     "α": r"$\alpha$",
+    "ρ": r"$\rho$",
     "γ": r"$\gamma$",
     "×": r"$\times$",
     "±": r"$\pm$",
@@ -207,6 +208,11 @@ def formatted(
     return "\n".join(table.text(format) for table in tables())
 
 
+def paragraph(text: str) -> str:
+    """In lines for the terminal."""
+    return textwrap.fill(printable(text), _NOTE_WIDTH) + "\n"
+
+
 def csv_line(fields: Iterable[Any]) -> str:
     stream = StringIO()
     csv.writer(stream, lineterminator="").writerow(fields)
@@ -242,7 +248,7 @@ def _aligned(table: Table) -> Iterator[str]:
         yield "  ".join(map(_padded, row, widths, table.columns)).rstrip()
     if table.notes:
         yield ""
-        yield from (textwrap.fill(printable(note), _NOTE_WIDTH) for note in table.notes)
+        yield from (paragraph(note).rstrip() for note in table.notes)
 
 
 def _padded(text: str, width: int, column: Column) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Final
 
 from mass.defaults import Format
 from mass.errors import MazeError, brief
+from mass.experiments.explanation import Correlation
 from mass.experiments.metrics import chosen_metric
 from mass.experiments.results import Configuration, Result, Run
 from mass.experiments.score import Score
@@ -19,6 +20,7 @@ from mass.measures.pomdps import POMDPProfile
 from mass.measures.profile import Profile
 from mass.show.tables.by_metric import metric_text, sweep_text
 from mass.show.tables.comparisons import aggregates_text, estimates_text, ranks_text
+from mass.show.tables.explanations import explanation_tables, explanation_text, verdicts
 from mass.show.tables.flat import columns_of, flat, prefixed
 from mass.show.tables.profiles import profiles_text
 from mass.show.tables.results import main_table, results_text
@@ -26,7 +28,8 @@ from mass.show.tables.table import Table, with_raw_latex
 from mass.utils.escaping import printable
 from mass.utils.iterables import as_list
 
-Row = Profile | POMDPProfile | Estimate | Rank | Aggregate | Stored
+Finding = Estimate | Rank | Aggregate | Correlation
+Row = Profile | POMDPProfile | Finding | Stored
 
 if TYPE_CHECKING:
     import pandas
@@ -49,7 +52,8 @@ def tabulate(
     """The text of a table, as the commands print it.
 
     Args:
-        profiles: One or several profiles, results, folders or scores, or what `compare` returns.
+        profiles: One or several profiles, results, folders or scores, or what `compare` or
+            `explain` returns.
         format: "table", "json", "csv", "markdown" or "latex".
         metric: One measure of the results, with a row for each task and a column for each agent.
         sweep: Set that measure against the settings and conditions that vary.
@@ -81,6 +85,8 @@ def tabulate(
         return aggregates_text(rows, format)
     if rows and isinstance(rows[0], Estimate):
         return estimates_text(rows, format)
+    if rows and isinstance(rows[0], Correlation):
+        return explanation_text(rows, format)
     return profiles_text(rows, format)
 
 
@@ -121,7 +127,7 @@ def _rows(item: object, runs: bool) -> Iterable[dict[str, Any]]:
         return (setting | row for run in item.history for row in _rows(run, runs))
     if isinstance(item, Run):
         return [{name: getattr(item, name) for name in _OF_A_RUN}]
-    if isinstance(item, Result | Profile | POMDPProfile | Estimate | Rank | Aggregate | Score):
+    if isinstance(item, Result | Score | Profile | POMDPProfile | Finding):
         return [flat(item)]
     raise MazeError(f"to_frame takes profiles, results, runs or estimates, not {brief(item)}")
 
@@ -145,6 +151,14 @@ def results_html(results: Sequence[Result]) -> str:
     if len(results) > _MOST_ROWS:
         notes.insert(0, f"The first {_MOST_ROWS} of {len(results):,} results.")
     return table_html(Table(table.columns, notes))
+
+
+def explanation_html(found: Sequence[Correlation]) -> str:
+    return "".join([*map(text_html, verdicts(found)), *map(table_html, explanation_tables(found))])
+
+
+def text_html(text: str) -> str:
+    return f"<p>{_text(text)}</p>"
 
 
 def table_html(table: Table) -> str:

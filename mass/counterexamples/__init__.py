@@ -1,0 +1,1 @@
+"""The search for a small maze that defeats a learner or a policy."""

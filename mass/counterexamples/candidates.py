@@ -1,0 +1,181 @@
+"""The mazes to try: a ladder of sizes within an order, and the smaller mazes near a given one."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count, takewhile
+from math import ceil, floor, sqrt
+from typing import Any, Final
+
+import numpy as np
+
+from mass.defaults import MAZE_TYPES
+from mass.errors import MazeError
+from mass.generation.memory_rounds import play_memory_round
+from mass.generation.order import ANY, Order, Range, allowed_counts, check_feasible, order_from
+from mass.generation.rounds import play_round
+from mass.generation.t_mazes import t_maze_rounds
+from mass.generation.variants import meets, nudged, with_a_cell_closed
+from mass.maze.cells import EMPTY, WALL, Grid
+from mass.maze.maze import Maze
+from mass.utils.seeding import Use, stream
+
+_USUAL_MOST: Final = 60  # empty cells, unless the order asks for more
+_MOST_CELLS: Final = 10_000
+_GROWTH: Final = 1.25  # from each rung to the next
+_LONGEST_LINE: Final = 12  # A flat frame has room for a straight corridor of up to so many cells.
+_CELLS_TO_AN_OPEN_ONE: Final = 2.5  # at least, in a frame
+_STRAIGHTNESS: Final = (0.9, 0.5, 0.1)  # of each sweep in turn
+_MOST_MISSES: Final = 3  # rounds in a row without a new maze, after which a rung is given up
+_NUDGES: Final = 6
+_CELLS_A_MICROSECOND: Final = 20  # that the generator assesses
+
+
+def empty_cells(maze: Maze) -> int:
+    return int(np.count_nonzero(maze.cells == EMPTY))
+
+
+class Candidates:
+    """Without a `size`, a maze is made in a frame that suits it, and loses any wall to spare.
+
+    Attributes:
+        work: What making them has cost so far.
+    """
+
+    def __init__(self, settings: Mapping[str, Any], seed: int) -> None:
+        given = {key: value for key, value in settings.items() if value is not None}
+        is_of_t_mazes = "cues" in given or "length" in given
+        self._is_sized = is_of_t_mazes or "size" in given
+        self._order = order_from(given if is_of_t_mazes else {"size": 3, "count": 1, **given})
+        self._varies_straightness = "straightness" not in given
+        self._seed = seed
+        self._rng = stream(seed, Use.GENERATION)
+        self._offered = set[Maze]()
+        self._misses = Counter[Order]()
+        self._rungs = [] if is_of_t_mazes else self._ladder()
+        self.work = 0.0
+
+    def ascending(self, fewer_than: float) -> Iterator[list[Maze]]:
+        """Sweeps, for as long as there are new mazes: each has one for each rung and type.
+
+        A rung's mazes come together, and the list is empty where it gave none.
+        """
+        if self._order.cues:
+            played = (each for made in t_maze_rounds(self._order) for each in made.found)
+            mazes = (self._maze(each.order or self._order, each.cells) for each in played)
+            yield from ([m] for m in takewhile(lambda m: empty_cells(m) < fewer_than, mazes))
+            return
+        for sweep in count():
+            rungs = [[o for o in rung if self._is_open(o, fewer_than)] for rung in self._rungs]
+            if not any(rungs):
+                return
+            for rung in filter(None, rungs):
+                drawn = (self._drawn(order, sweep, fewer_than) for order in rung)
+                yield [maze for maze in drawn if maze]
+
+    def closures(self, maze: Maze) -> Iterator[Maze]:
+        """Each maze of the order that closing one cell gives, from the smallest."""
+        if self._order.cues:
+            return
+        order = self._framing(maze.cells)
+        closed = {each.tobytes(): each for each in with_a_cell_closed(order, maze.cells)}
+        for cells in sorted(closed.values(), key=lambda each: np.count_nonzero(each == EMPTY)):
+            if meets(order, cells, self._rng):
+                yield self._maze(order, cells)
+
+    def nearby(self, maze: Maze) -> list[Maze]:
+        """A new and smaller maze of the order that a few edits lead to, if they do."""
+        if self._order.cues:
+            return []
+        room = np.pad(maze.cells, int(self._is_trimmed), constant_values=WALL)
+        order = self._framing(room)
+        for cells in nudged(order, room, _NUDGES, self._rng):
+            is_smaller = np.count_nonzero(cells == EMPTY) < empty_cells(maze)
+            if is_smaller and meets(order, cells, self._rng):
+                other = self._maze(order, cells)
+                if self._is_new(other):
+                    return [other]
+        return []
+
+    def _ladder(self) -> list[list[Order]]:
+        """For each range of empty cells, an order for each type that could be met."""
+        order = self._order
+        if self._is_sized:
+            check_feasible(order)
+            counts = allowed_counts(order)
+            wanted = Range(counts[0] - order.food, counts[-1] - order.food)
+            most = wanted.most
+        else:
+            wanted = order.empty_cells
+            most = max(_USUAL_MOST, 2 * wanted.least) if wanted.most == ANY.most else wanted.most
+        types = [order.type] if order.type or order.is_by_memory else MAZE_TYPES[::-1]
+        rungs = []
+        refusal = MazeError(f"empty_cells {wanted} cannot be met: it is from 1 to {_MOST_CELLS:,}")
+        least = max(1, ceil(min(wanted.least, _MOST_CELLS)))
+        while least <= min(most, _MOST_CELLS):
+            top = min(floor(most), max(least, floor(_GROWTH * (least - 1))))
+            size = order.size if self._is_sized else self._frame_for(top)
+            rung = []
+            for kind in types:
+                each = replace(order, size=size, type=kind, empty_cells=Range(least, top))
+                try:
+                    check_feasible(each)
+                    rung.append(each)
+                except MazeError as error:
+                    refusal = error
+            rungs += [rung] if rung else []
+            least = top + 1
+        if not rungs:
+            raise refusal
+        return rungs
+
+    def _frame_for(self, empty: int) -> tuple[int, int]:
+        order = self._order
+        opened = empty + order.food
+        side = ceil(sqrt(_CELLS_TO_AN_OPEN_ONE * opened))
+        if not order.toroidal:
+            side = max(side, min(opened, _LONGEST_LINE)) + 2
+        side = max([side, *(max(start) + 2 for start in order.starts)])
+        return side, side
+
+    def _is_open(self, order: Order, fewer_than: float) -> bool:
+        return order.empty_cells.least < fewer_than and self._misses[order] < _MOST_MISSES
+
+    def _drawn(self, rung: Order, sweep: int, fewer_than: float) -> Maze | None:
+        least, most = rung.empty_cells
+        order = replace(rung, empty_cells=Range(least, min(most, fewer_than - 1)))
+        if self._varies_straightness:
+            order = replace(order, straightness=_STRAIGHTNESS[sweep % len(_STRAIGHTNESS)])
+        self._misses[rung] += 1
+        with suppress(MazeError):  # The open share may rule out what is left of the rung.
+            played = (play_memory_round if order.is_by_memory else play_round)(order, self._rng)
+            self.work += played.work / _CELLS_A_MICROSECOND
+            for candidate in played.found:
+                if self._is_new(maze := self._maze(order, candidate.cells)):
+                    self._misses[rung] = 0
+                    return maze
+        return None
+
+    def _is_new(self, maze: Maze) -> bool:
+        """A maze that is turned or mirrored is new, since a policy may tell the difference."""
+        is_new = maze not in self._offered
+        self._offered.add(maze)
+        return is_new
+
+    def _framing(self, cells: Grid) -> Order:
+        return replace(self._order, size=(cells.shape[1], len(cells)))
+
+    @property
+    def _is_trimmed(self) -> bool:
+        """Whether the order is the same for a maze without its spare rows and columns of wall."""
+        order = self._order
+        counts_walls = (order.density, order.open) != (ANY, ANY)
+        return not (self._is_sized or order.toroidal or order.starts or counts_walls)
+
+    def _maze(self, order: Order, cells: Grid) -> Maze:
+        if self._is_trimmed:
+            rows, columns = np.nonzero(cells != WALL)
+            cells = cells[rows.min() - 1 : rows.max() + 2, columns.min() - 1 : columns.max() + 2]
+        source = f"mass counterexample, seed {self._seed}"
+        return order.maze(cells, name="counterexample", source=source)
