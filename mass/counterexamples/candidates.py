@@ -1,10 +1,10 @@
 """The mazes to try: a ladder of sizes within an order, and the smaller mazes near a given one."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count, takewhile
+from itertools import cycle, islice, product, takewhile
 from math import ceil, floor, sqrt
 from typing import Any, Final
 
@@ -22,11 +22,13 @@ from mass.maze.maze import Maze
 from mass.utils.seeding import Use, stream
 
 _USUAL_MOST: Final = 60  # empty cells, unless the order asks for more
-_MOST_CELLS: Final = 10_000
+_MOST_CELLS: Final = 2500
 _GROWTH: Final = 1.25  # from each rung to the next
 _LONGEST_LINE: Final = 12  # A flat frame has room for a straight corridor of up to so many cells.
 _CELLS_TO_AN_OPEN_ONE: Final = 2.5  # at least, in a frame
-_STRAIGHTNESS: Final = (0.9, 0.5, 0.1)  # of each sweep in turn
+_STRAIGHTNESS: Final = (0.9, 0.5, 0.1)  # of a rung's rounds in turn
+_STOCK: Final = 6  # new mazes taken from a round
+_MOST_DRAWS: Final = 200  # of a round's mazes, among which those are sought
 _MOST_MISSES: Final = 3  # rounds in a row without a new maze, after which a rung is given up
 _NUDGES: Final = 6
 _CELLS_A_MICROSECOND: Final = 20  # that the generator assesses
@@ -53,26 +55,22 @@ class Candidates:
         self._rng = stream(seed, Use.GENERATION)
         self._offered = set[Maze]()
         self._misses = Counter[Order]()
+        self._stock = defaultdict[Order, list[Maze]](list)
+        self._straightness = defaultdict[Order, Iterator[float]](lambda: cycle(_STRAIGHTNESS))
         self._rungs = [] if is_of_t_mazes else self._ladder()
         self.work = 0.0
 
-    def ascending(self, fewer_than: float) -> Iterator[list[Maze]]:
-        """Sweeps, for as long as there are new mazes: each has one for each rung and type.
+    def ascending(self, fewer_than: float) -> Iterator[Maze | None]:
+        """A maze for each rung and type, from the smallest, again and again while there are any.
 
-        A rung's mazes come together, and the list is empty where it gave none.
+        It gives None where a round gave no new maze, since that is work too.
         """
         if self._order.cues:
             played = (each for made in t_maze_rounds(self._order) for each in made.found)
             mazes = (self._maze(each.order or self._order, each.cells) for each in played)
-            yield from ([m] for m in takewhile(lambda m: empty_cells(m) < fewer_than, mazes))
-            return
-        for sweep in count():
-            rungs = [[o for o in rung if self._is_open(o, fewer_than)] for rung in self._rungs]
-            if not any(rungs):
-                return
-            for rung in filter(None, rungs):
-                drawn = (self._drawn(order, sweep, fewer_than) for order in rung)
-                yield [maze for maze in drawn if maze]
+            yield from takewhile(lambda maze: empty_cells(maze) < fewer_than, mazes)
+        while rungs := [each for each in self._rungs if self._is_open(each, fewer_than)]:
+            yield from (self._drawn(each, fewer_than) for each in rungs)
 
     def closures(self, maze: Maze) -> Iterator[Maze]:
         """Each maze of the order that closing one cell gives, from the smallest."""
@@ -84,10 +82,10 @@ class Candidates:
             if meets(order, cells, self._rng):
                 yield self._maze(order, cells)
 
-    def nearby(self, maze: Maze) -> list[Maze]:
+    def nearby(self, maze: Maze) -> Maze | None:
         """A new and smaller maze of the order that a few edits lead to, if they do."""
         if self._order.cues:
-            return []
+            return None
         room = np.pad(maze.cells, int(self._is_trimmed), constant_values=WALL)
         order = self._framing(room)
         for cells in nudged(order, room, _NUDGES, self._rng):
@@ -95,40 +93,46 @@ class Candidates:
             if is_smaller and meets(order, cells, self._rng):
                 other = self._maze(order, cells)
                 if self._is_new(other):
-                    return [other]
-        return []
+                    return other
+        return None
 
-    def _ladder(self) -> list[list[Order]]:
-        """For each range of empty cells, an order for each type that could be met."""
+    def _ladder(self) -> list[Order]:
+        """The rungs: for each range of empty cells, an order for each type that could be met."""
         order = self._order
-        if self._is_sized:
-            check_feasible(order)
-            counts = allowed_counts(order)
-            wanted = Range(counts[0] - order.food, counts[-1] - order.food)
-            most = wanted.most
-        else:
-            wanted = order.empty_cells
-            most = max(_USUAL_MOST, 2 * wanted.least) if wanted.most == ANY.most else wanted.most
         types = [order.type] if order.type or order.is_by_memory else MAZE_TYPES[::-1]
         rungs = []
-        refusal = MazeError(f"empty_cells {wanted} cannot be met: it is from 1 to {_MOST_CELLS:,}")
-        least = max(1, ceil(min(wanted.least, _MOST_CELLS)))
-        while least <= min(most, _MOST_CELLS):
-            top = min(floor(most), max(least, floor(_GROWTH * (least - 1))))
-            size = order.size if self._is_sized else self._frame_for(top)
-            rung = []
-            for kind in types:
-                each = replace(order, size=size, type=kind, empty_cells=Range(least, top))
-                try:
-                    check_feasible(each)
-                    rung.append(each)
-                except MazeError as error:
-                    refusal = error
-            rungs += [rung] if rung else []
-            least = top + 1
+        refusal = MazeError(
+            f"empty_cells {order.empty_cells} cannot be met: the search takes from 1 to "
+            f"{_MOST_CELLS:,}"
+        )
+        for cells, kind in product(self._sizes(), types):
+            size = order.size if self._is_sized else self._frame_for(int(cells.most))
+            rung = replace(order, size=size, type=kind, empty_cells=cells)
+            try:
+                check_feasible(rung)
+                rungs.append(rung)
+            except MazeError as error:
+                refusal = error
         if not rungs:
             raise refusal
         return rungs
+
+    def _sizes(self) -> Iterator[Range]:
+        """Ever wider ranges of empty cells, which together are all that the search may have."""
+        order = self._order
+        least, most = order.empty_cells
+        if self._is_sized:
+            check_feasible(order)
+            counts = allowed_counts(order)
+            least, most = counts[0] - order.food, counts[-1] - order.food
+        elif most == ANY.most:
+            most = max(_USUAL_MOST, 2 * least)
+        most = floor(max(0, min(most, _MOST_CELLS)))
+        least = ceil(max(1, min(least, most + 1)))
+        while least <= most:
+            top = min(most, max(least, floor(_GROWTH * (least - 1))))
+            yield Range(least, top)
+            least = top + 1
 
     def _frame_for(self, empty: int) -> tuple[int, int]:
         order = self._order
@@ -142,20 +146,24 @@ class Candidates:
     def _is_open(self, order: Order, fewer_than: float) -> bool:
         return order.empty_cells.least < fewer_than and self._misses[order] < _MOST_MISSES
 
-    def _drawn(self, rung: Order, sweep: int, fewer_than: float) -> Maze | None:
+    def _drawn(self, rung: Order, fewer_than: float) -> Maze | None:
+        """One of a few from each round, which costs as much as a quick learner's run."""
+        stock = [maze for maze in self._stock[rung] if empty_cells(maze) < fewer_than]
+        if not stock:
+            stock = list(islice(filter(self._is_new, self._round(rung, fewer_than)), _STOCK))
+        self._misses[rung] = 0 if stock else self._misses[rung] + 1
+        self._stock[rung] = stock[1:]
+        return stock[0] if stock else None
+
+    def _round(self, rung: Order, fewer_than: float) -> Iterator[Maze]:
         least, most = rung.empty_cells
         order = replace(rung, empty_cells=Range(least, min(most, fewer_than - 1)))
         if self._varies_straightness:
-            order = replace(order, straightness=_STRAIGHTNESS[sweep % len(_STRAIGHTNESS)])
-        self._misses[rung] += 1
+            order = replace(order, straightness=next(self._straightness[rung]))
         with suppress(MazeError):  # The open share may rule out what is left of the rung.
             played = (play_memory_round if order.is_by_memory else play_round)(order, self._rng)
             self.work += played.work / _CELLS_A_MICROSECOND
-            for candidate in played.found:
-                if self._is_new(maze := self._maze(order, candidate.cells)):
-                    self._misses[rung] = 0
-                    return maze
-        return None
+            yield from (self._maze(order, each.cells) for each in islice(played.found, _MOST_DRAWS))
 
     def _is_new(self, maze: Maze) -> bool:
         """A maze that is turned or mirrored is new, since a policy may tell the difference."""

@@ -26,7 +26,7 @@ _LOOKS: Final = (10, 20, 40, 80)  # the fresh runs after which a confirmation ma
 _FIRST_GLANCE: Final = 1_000_000  # the number of a glance's first run. Fresh runs count from 0.
 _ERRORS_APART: Final = 3  # by which a sampled c must be above the limit
 _DEATH_WORK: Final = 1_000_000  # of a run whose process ends, so that another must start
-# The work of finding φ*, in the units of `subjects.py`: for a maze, and for each of its cells.
+# The work of finding φ*, in the units of `Learner.work`: for a maze, and for each of its cells.
 _TASK_WORK: Final = 3000
 _CELL_WORK: Final = 200
 _SEARCHED_CELL_WORK: Final = {"effector_noise": 4000, "cap": 8000, "detector_noise": 70_000}

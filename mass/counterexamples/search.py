@@ -30,8 +30,8 @@ from mass.training.trace import Trace
 from mass.utils.options import Keywords, takes
 from mass.utils.progress import progress
 
-_WORK: Final = 100_000_000  # at effort 1, in the units of `subjects.py`
-_PATIENCE: Final = 0.1  # the least share of that which is spent on looking for a smaller maze
+_WORK: Final = 100_000_000  # at effort 1, in the units of `Learner.work`
+_PATIENCE: Final = 0.1  # the share of that which is spent, after each find, on smaller mazes
 _OVERRUN: Final = 2  # Shrinking may go on to so many times the budget.
 _AT_ONCE: Final = 4  # mazes. It is fixed, so that the search does not depend on the cores.
 _AT_A_NEW_MAZE: Final[Glance] = ((1, 1), (3, 2))
@@ -85,8 +85,7 @@ class Search:
             limit = self._budget
             while found := self._next_failure(limit):
                 self._shrink(found)
-                patience = max(_PATIENCE * self._budget, self._work)
-                limit = min(self._budget, self._work + patience)
+                limit = min(self._budget, self._work + _PATIENCE * self._budget)
             if not self._judge.cases:
                 raise MazeError("the generator found no maze that meets the order")
             return self._report()
@@ -96,20 +95,21 @@ class Search:
         return self._judge.work + self._candidates.work
 
     def _next_failure(self, limit: float) -> Case | None:
-        """Among mazes that are smaller than the best so far. Some are always tried."""
+        """Among mazes that are smaller than the best so far."""
         best = self._best
+        if best and self._work >= limit:
+            return None
         batch: list[Maze] = []
-        for mazes in self._candidates.ascending(empty_cells(best.maze) if best else inf):
-            if self._work >= (limit if self._judge.cases else max(limit, _WORK)):
-                return None
-            batch += mazes
-            if best:
-                batch += (maze for _ in mazes for maze in self._candidates.nearby(best.maze))
-            if len(batch) >= _AT_ONCE or self._work >= limit:
-                if found := self._first_failure(batch, _AT_A_NEW_MAZE):
+        for maze in self._candidates.ascending(empty_cells(best.maze) if best else inf):
+            batch += filter(None, [maze, self._candidates.nearby(best.maze) if best else None])
+            has_tried = batch or self._judge.cases  # However low the effort, it tries something.
+            is_spent = self._work >= (limit if has_tried else max(limit, _WORK))
+            if len(batch) >= _AT_ONCE or is_spent:
+                found = self._first_failure(batch, _AT_A_NEW_MAZE)
+                if found or is_spent:
                     return found
                 batch = []
-        self._is_exhausted = True
+        self._is_exhausted = not best
         return self._first_failure(batch, _AT_A_NEW_MAZE)
 
     def _shrink(self, found: Case) -> None:

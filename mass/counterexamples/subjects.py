@@ -13,7 +13,7 @@ from mass.experiments.experiment import configuration_of
 from mass.experiments.policies import PolicySource, policy_source
 from mass.experiments.protocol import Protocol
 from mass.experiments.results import Configuration, Run
-from mass.experiments.run import attempt, measures_in
+from mass.experiments.run import attempt, attempt_with_work, measures_in
 from mass.experiments.tasks import Task
 from mass.learners.agent import Agent
 from mass.learners.scoring.callables import LearnersPolicy, Policy, check_policy
@@ -27,12 +27,9 @@ from mass.utils.importing import import_named
 from mass.utils.seeding import Use, stream
 from mass.utils.settings import base_name
 
-# Work is counted in units of about a microsecond on one core.
+# Beside that of the learner itself, and in the units of `Learner.work`.
 _RUN_WORK: Final = 3000
-_STEP_WORK: Final = 0.3  # of a built-in learner
-_RULE_WORK: Final = 1 / 300  # for each rule, at each step
-_PYTHON_STEP_WORK: Final = 10
-_FORK_WORK: Final = 30_000
+_PYTHON_RUN_WORK: Final = 25_000  # with a process to start, or a policy to check
 _CALL_WORK: Final = 40  # of a policy, with its share of the scoring
 _SCORING_EFFORT: Final = 0.05  # A sample of a policy's walks then errs by about 2%.
 
@@ -75,11 +72,9 @@ class LearnerSubject(Subject):
         self._protocol = protocol
 
     def outcome(self, task: Task, number: int) -> Outcome:
-        run = attempt(task, self._agent, self._protocol.measured_at_ends(self._agent, task), number)
-        steps = run.steps or 0
-        work = _FORK_WORK + steps * _PYTHON_STEP_WORK
-        if self.is_built_in:
-            work = _RUN_WORK + steps * (_STEP_WORK + (run.rules or 0) * _RULE_WORK)
+        protocol = self._protocol.measured_at_ends(self._agent, task)
+        run, work = attempt_with_work(task, self._agent, protocol, number)
+        work += _RUN_WORK if self.is_built_in else _PYTHON_RUN_WORK
         return Outcome(replace(run, curve={}, exploit_steps=()), work)
 
     def policy(self, task: Task, number: int) -> Policy:
@@ -94,7 +89,7 @@ class LearnerSubject(Subject):
             attempt(task, self._agent, Protocol(trials=1), 0)
 
     def importer(self) -> Importer | None:
-        return self._agent.code and Importer(self._agent.code)
+        return Importer(self._agent.code) if self._agent.code else None
 
 
 class PolicySubject(Subject):
@@ -125,7 +120,9 @@ class PolicySubject(Subject):
             measures: dict[str, Any] = measures_in(score, task)
         except BaseException:  # `sys.exit` too. Ctrl-C does not reach this process.
             measures = {"error": traceback.format_exc()}
-        return Outcome(Run(run=number, seed=self._seed, **measures), _RUN_WORK + calls * _CALL_WORK)
+        return Outcome(
+            Run(run=number, seed=self._seed, **measures), _PYTHON_RUN_WORK + calls * _CALL_WORK
+        )
 
     def policy(self, task: Task, number: int) -> Policy:
         problem = MazeProblem.required(task.problem, "a counterexample is a maze")

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from statistics import fmean
 from typing import Any, Final, NamedTuple
 from zlib import crc32
@@ -45,6 +46,14 @@ TIMES_TAKEN: Final = ("convergence", "steps_to_final_policy")
 class LostStart:
     start: Cell
     runs: int  # in which most walks from there do not arrive
+
+
+class Point(NamedTuple):
+    """One maze in a scatter plot."""
+
+    task: str
+    measure: float
+    result: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,8 +100,8 @@ class Correlation:
     capped: bool
     shortfall: str | None
     conditions: tuple[str, ...]  # of the tasks, in words
-    worst: tuple[WorstMaze, ...] = field(repr=False)
-    points: tuple[tuple[float, float], ...] = field(repr=False)  # each maze's measure and result
+    worst: tuple[WorstMaze, ...] = field(repr=False)  # without those on which it is optimal
+    points: tuple[Point, ...] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """Its object in the JSON output."""
@@ -174,7 +183,7 @@ def explanation_of(
     unfound = (r.task for r in results if r.task_kind == "maze" and r.task_hash not in mazes)
     missing = list(dict.fromkeys(map(str, unfound)))
     samples = list(_samples(results, metric, mazes))
-    if not samples:
+    if not any(each.mazes for each in samples):
         raise MazeError(_request(missing) or f"there is no maze on which {metric} was measured")
     enough = (each for each in samples if len(each.mazes) >= FEWEST_MAZES)
     measures = _measures((maze for each in enough for maze in each.mazes), measuring, jobs)
@@ -198,7 +207,8 @@ class _Sample(NamedTuple):
         """Those of a `Correlation` that are the same for every measure."""
         [agent] = self.suite.agents
         described = [self._described(each) for each in self.results]
-        worst = sorted(described, key=lambda each: DIRECTIONS[self.metric] * each.mean)
+        missed = (each for each in described if self.metric != METRIC or each.mean > 1)
+        worst = sorted(missed, key=lambda each: DIRECTIONS[self.metric] * each.mean)
         return {
             "metric": self.metric,
             "condition": self.suite.condition,
@@ -236,11 +246,11 @@ def _samples(
     def is_measured(result: Result) -> bool:
         return bool(by_task[result.task] and _values(result, metric))
 
-    for own in grouped(results, lambda each: each.agent).values():
+    for agent, own in grouped(results, lambda each: each.agent).items():
         for suite in suites_of(own, is_measured):
-            if suite.rows:
-                kept = [result for [result] in suite.rows]
-                yield _Sample(metric, suite, kept, [m for r in kept if (m := by_task[r.task])])
+            kept = [result for [result] in suite.rows]
+            found = [maze for each in kept if (maze := by_task[each.task])]
+            yield _Sample(metric, suite._replace(agents=[agent]), kept, found)
 
 
 def _values(result: Result, metric: str) -> list[float]:
@@ -290,7 +300,8 @@ class _Table:
         self._is_enough = len(sample.mazes) >= FEWEST_MAZES
         blank = [np.nan] * len(names)
         rows = [measures[maze] if self._is_enough else blank for maze in sample.mazes]
-        self._columns: dict[str, Reals] = dict(zip(names, np.transpose(rows), strict=True))
+        columns = np.reshape(rows, (-1, len(names))).T
+        self._columns: dict[str, Reals] = dict(zip(names, columns, strict=True))
 
     @cached_property
     def testable(self) -> list[str]:
@@ -305,8 +316,7 @@ class _Table:
     def rows(self, comparisons: int, seed: int) -> list[Correlation]:
         """The strongest first."""
         level = LEVEL / max(1, comparisons)
-        name = self._sample.results[0].agent_key.name
-        rng = stream(seed, Use.ESTIMATION, crc32(name.encode(errors="replace")))
+        rng = stream(seed, Use.ESTIMATION, crc32(self._outcome.round(9).tobytes()))
         plain = self._correlations(level, rng, ())
         partial = self._correlations(level, rng, (SIZE, DISTANCE))
         shared = self._sample.shared_fields() | {"comparisons": comparisons}
@@ -340,9 +350,8 @@ class _Table:
         shared: Mapping[str, Any],
     ) -> Correlation:
         known = ~np.isnan(self._columns[name])
-        points = zip(
-            self._columns[name][known].tolist(), self._outcome[known].tolist(), strict=True
-        )
+        tasks = (str(each.task) for each in self._sample.results)
+        points = map(Point, tasks, self._columns[name].tolist(), self._outcome.tolist())
         sign = plain.sign if plain else 0
         return Correlation(
             measure=name,
@@ -353,6 +362,6 @@ class _Table:
             partial_correlation=partial.value if partial else None,
             partial_interval=partial.interval if partial else None,
             holds=bool(sign and partial and partial.sign == sign),
-            points=tuple(points),
+            points=tuple(compress(points, known)),
             **shared,
         )

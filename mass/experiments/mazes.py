@@ -48,6 +48,7 @@ def _rules_of(result: Result) -> dict[str, Any]:
 
 def _variants(maze: Maze, rules: Mapping[str, Any]) -> Iterator[Maze]:
     """With these rules, and each choice of those that may not have been recorded."""
-    for toroidal, moves in product((False, True), (4, 8)):
+    sensors = [rules["sensor"]] if rules else {maze.sensor, "4", "8"}
+    for toroidal, moves, sensor in product((False, True), (4, 8), sensors):
         with suppress(MazeError):  # The starts are another maze's.
-            yield replace(maze, toroidal=toroidal, moves=moves, **rules)
+            yield replace(maze, toroidal=toroidal, moves=moves, **{**rules, "sensor": sensor})

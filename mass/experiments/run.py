@@ -40,13 +40,21 @@ _ERRORS_APART: Final = 4  # for a sampled c to be surely other than the last
 
 def attempt(task: Task, agent: Agent, protocol: Protocol, number: int) -> Run:
     """A run that fails keeps its traceback, and stops no other."""
+    return attempt_with_work(task, agent, protocol, number)[0]
+
+
+def attempt_with_work(
+    task: Task, agent: Agent, protocol: Protocol, number: int
+) -> tuple[Run, float]:
+    """The same, with the `Learner.work` of a run that came to its end."""
     try:
-        return make_run(task, agent, protocol, number)[1]
+        learner, run = make_run(task, agent, protocol, number)
+        return run, learner.work(run.steps or 0)
     except BaseException as error:
         # A user's agent is in a process that Ctrl-C does not reach, so there it raised this itself.
         if agent.built_in and isinstance(error, KeyboardInterrupt):
             raise
-        return Run(run=number, seed=protocol.seed, error=traceback.format_exc())
+        return Run(run=number, seed=protocol.seed, error=traceback.format_exc()), 0
 
 
 def make_run(
@@ -96,8 +104,9 @@ def make_run(
     if protocol.times_cpu:
         ending["cpu_seconds"] = round(cpu_seconds, 4)
     if task.spec_by_start:
+        lost_share = point["cut_share"] + point.get("fall_share", 0)
         ending["lost_starts"] = ()
-        if point["cut_share"] or point.get("fall_share"):
+        if lost_share * len(task.spec_by_start.pomdp.starts) >= 1 / 2:  # Else none can be lost.
             with guarding(), learner.being_measured():
                 by_start = learner.correctness(task.spec_by_start, measuring_rng)
             ending["lost_starts"] = task.lost_starts(by_start)

@@ -17,12 +17,14 @@ from mass.papers.agentp.inference import inference
 from mass.papers.anticipatory import acs_and_macs, stored_results_of
 from mass.papers.classifier_systems import baselines
 from mass.papers.exhibit import Exhibit
+from mass.papers.failures import failures
 from mass.papers.latent import curves_of, figure_11, table_3
 from mass.papers.leaderboard import leaderboard
 from mass.papers.minigrid import check_minigrid, minigrid
 from mass.papers.studies import STORED, STUDY_NAMES, Studies, built_in
 from mass.papers.windows import windows
 from mass.show.charts.common import chart_bytes
+from mass.show.maps.drawing import Drawing
 from mass.show.tables.profiles import profile_table, profiles_text
 from mass.solvers.controllers.formula import check_solver
 from mass.utils.escaping import for_markdown
@@ -38,6 +40,7 @@ _GROUPS: Final = {
 
 _MARKER: Final = "reproduction.json"
 _FORMAT_VERSION: Final = 1
+_ENDINGS: Final = (".md", ".csv", ".png", "-published.png", "-smallest.png")
 _DPI: Final = 90
 _SPELLINGS: Final = {"Table": ("", "t", "tab", "table"), "Figure": ("f", "fig", "figure")}
 _INTRODUCTION: Final = """
@@ -115,6 +118,7 @@ ITEMS: Final = (
     Item("", "Memory", "the internal states and the window that each maze needs", _memory_needed),
     Item("", "Windows", "Sarsa(λ) as its window passes the one that is needed", windows),
     Item("", "Minigrid", "the optimum of each task, and the memory that it needs", minigrid),
+    Item("", "Failures", "what goes with them, and the smallest maze for each learner", failures),
     Item("", "Baselines", "ZCS and XCS beside their authors' results", baselines),
     Item("", "Leaderboard", "every learner on every built-in maze", leaderboard),
 )
@@ -122,7 +126,7 @@ ITEMS: Final = (
 _CHOICES: Final = (
     "use table7 to table16, figure9, 12, 13 or 16 to 18, or reading (agentp); table3, figure7 to "
     "figure11 (alcs); acs, bacs, pepacs or beacs (anticipatory); leaderboard, baselines, "
-    "published-mazes, memory, windows, minigrid or all"
+    "published-mazes, memory, windows, minigrid, failures or all"
 )
 
 
@@ -146,7 +150,7 @@ def choose(words: Iterable[str]) -> list[Item]:
 def reproduce(items: Sequence[Item], studies: Studies) -> Iterator[Item]:
     """Write each item, and give it once it is there."""
     folder = studies.folder
-    if any(item.name in ("memory", "windows") for item in items):
+    if any(item.name in ("memory", "windows", "failures") for item in items):
         check_solver("memory")
     if any(item.name == "minigrid" for item in items):
         check_minigrid()
@@ -159,7 +163,8 @@ def reproduce(items: Sequence[Item], studies: Studies) -> Iterator[Item]:
         for item in items:
             exhibit = item.make(studies)
             for ending, figure in exhibit.pictures.items():
-                ledger.write(f"{item.name}{ending}.png", chart_bytes(figure, dpi=_DPI))
+                png = figure.png() if isinstance(figure, Drawing) else chart_bytes(figure, dpi=_DPI)
+                ledger.write(f"{item.name}{ending}.png", png)
             ledger.write(f"{item.name}.md", exhibit.markdown(item.name, item.title))
             ledger.write(f"{item.name}.csv", exhibit.csv)
             ledger.write("README.md", _index(studies))
@@ -167,7 +172,7 @@ def reproduce(items: Sequence[Item], studies: Studies) -> Iterator[Item]:
 
 
 def _files_of(items: Iterable[Item]) -> list[str]:
-    return [item.name + end for item in items for end in (".md", ".csv", ".png", "-published.png")]
+    return [item.name + end for item in items for end in _ENDINGS]
 
 
 def _ledger(folder: Path) -> Ledger:

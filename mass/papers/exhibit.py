@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy import stats
 
+from mass.show.maps.drawing import Drawing
 from mass.show.tables.table import Cell, Style, Table, figures, words
 from mass.show.wording.phrases import NOT_COMPUTED, ratio
 from mass.utils.escaping import for_markdown
@@ -46,7 +47,7 @@ class Exhibit:
     introduction: str
     tables: Mapping[str, Table]  # by heading
     csv: str
-    pictures: Mapping[str, Figure] = field(default_factory=dict)  # by the ending of the file's name
+    pictures: Mapping[str, Figure | Drawing] = field(default_factory=dict)  # by their names' ends
 
     def markdown(self, name: str, title: str) -> str:
         parts = [f"# {for_markdown(title)}", _paragraph(self.introduction)]

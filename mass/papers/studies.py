@@ -6,6 +6,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Final
 
+from mass.counterexamples.counterexample import Counterexample
+from mass.counterexamples.search import counterexample
 from mass.defaults import ENVIRONMENTS, LEADERBOARD_RUNS, PUBLISHED_AGENTS, RUNS
 from mass.experiments.design import Design
 from mass.experiments.experiment import Experiment, Watcher
@@ -123,6 +125,9 @@ class Studies:
 
     def failures(self, mazes: Sequence[Maze], agents: Iterable[str]) -> list[Result]:
         return list(self._at_their_ends("failures", Design(mazes, agents), _FAILURE_RUNS))
+
+    def counterexamples(self, agents: Iterable[str]) -> list[Counterexample]:
+        return [counterexample(agent, seed=self.seed, jobs=self.jobs) for agent in agents]
 
     def classifier_system(self, maze: str, agent: str, protocol: Protocol) -> Result:
         """Each has a protocol of its own, so this study is made in parts."""

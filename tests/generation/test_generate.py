@@ -126,6 +126,7 @@ def test_an_order_that_cannot_be_met_names_the_cause(order, cause):
 # A recipe and a seed name their mazes for good: these change only with the format version.
 DIGESTS = {
     "alias-10x10": "428d9dc2d518b0bd",
+    "hardness": "7c1555cb8ccc8f0b",
     "ladder": "47d7adf9c291b61f",
     "large": "a368ab82c58a093d",
     "memory-ladder": "fb4ccb3dd364e11d",
@@ -139,6 +140,8 @@ def test_a_built_in_recipe_always_gives_the_same_mazes(name):
     orders = load_recipe(name).orders
     if name == "memory-ladder":  # It takes minutes, so only three rungs' first mazes are made.
         mazes = list(islice(mass.generate(recipe=name, count=1), 3))
+    elif name == "hardness":  # Likewise for those that are ordered by memory, which come last.
+        mazes = list(islice(mass.generate(recipe=name), 240))
     else:
         mazes = list(mass.generate(recipe=name))
         assert len(mazes) == sum(order.count for order in orders)

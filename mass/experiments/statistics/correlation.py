@@ -65,9 +65,10 @@ def rank_correlations(
         reaches = np.maximum(reaches, np.arctanh(critical.clip(max=1 - _ROUNDING)))
     lows = np.minimum(np.tanh(centres - reaches), values)
     highs = np.maximum(np.tanh(centres + reaches), values)
+    vary = np.abs(others).sum(axis=0) > 0
     return [
         RankCorrelation(float(value), (float(low), float(high))) if own.any() and varies else None
-        for value, low, high, varies in zip(values, lows, highs, others.any(axis=0), strict=True)
+        for value, low, high, varies in zip(values, lows, highs, vary, strict=True)
     ]
 
 

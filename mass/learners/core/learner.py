@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,9 @@ from mass.pomdp.model import POMDP, Spaces
 from mass.pomdp.sampling import EnvState, PythonEnv
 
 Rule = dict[str, Any]  # `rule` is its text, and the other keys are its parts
+
+_STEP_WORK: Final = 0.3
+_RULE_WORK: Final = 1 / 300  # at each step
 
 
 class End(NamedTuple):
@@ -125,6 +128,10 @@ class Learner(ABC):
     def experience(self) -> int | None:
         """How many steps of experience it remembers, apart from its rules."""
         return None
+
+    def work(self, steps: int) -> float:
+        """About the microseconds that a run of so many steps took, but equal on all machines."""
+        return steps * (_STEP_WORK + (self.rule_count() or 0) * _RULE_WORK)
 
     def notes(self) -> list[str]:
         """What it has to tell its user about this run."""

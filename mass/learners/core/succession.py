@@ -54,6 +54,9 @@ class Succession(Learner):
     def experience(self) -> int:
         return self.current.experience() or 0
 
+    def work(self, steps: int) -> float:
+        return self.current.work(steps)
+
     def notes(self) -> list[str]:
         return [*self._changes, *self.current.notes()]
 

@@ -51,6 +51,7 @@ MEMORY_IN_LEARN: Final = (
 WARNINGS: Final = CHANGED_BY_MEASURING, MEMORY_IN_LEARN
 
 _ROUGH_EFFORT: Final = 0.03  # of listing, for a point of the learning curve
+_STEP_WORK: Final = 10  # of a simple agent in Python
 _RETRY_GAP: Final = 8  # checkpoints, after its memory could not be listed
 
 
@@ -161,6 +162,9 @@ class PlainLearner(Learner):
         twin = np.random.default_rng(0)
         twin.bit_generator.state = self._rng.bit_generator.state
         return self._frozen(ask, twin)
+
+    def work(self, steps: int) -> float:
+        return steps * _STEP_WORK
 
     def notes(self) -> list[str]:
         found = {

@@ -64,7 +64,7 @@ def scatter_plots(
 
 
 def draw_scatter(panel: Axes, each: Correlation) -> None:
-    measures, results = np.transpose(each.points)
+    measures, results = np.transpose([(point.measure, point.result) for point in each.points])
     is_endless = np.isinf(measures)
     beyond = measures[~is_endless].max() + 1
     colour = LINE_COLOURS[0] if each.clear else _UNCLEAR

@@ -5,6 +5,7 @@ from math import floor, log10
 from typing import Any, Final
 
 from mass.defaults import Format
+from mass.experiments.explanation import Correlation
 from mass.experiments.labels import condition_notes
 from mass.experiments.results import shortfalls
 from mass.experiments.statistics.aggregate import Aggregate
@@ -17,7 +18,7 @@ from mass.show.tables.table import Cell, Column, Table, figures, formatted, word
 from mass.show.wording.phrases import SAMPLED_NOTE, counted
 from mass.utils.iterables import grouped
 
-Finding = Estimate | Rank | Aggregate
+Finding = Estimate | Rank | Aggregate | Correlation
 
 _NAMES: Final = {"correctness_over_phi_prime": "c/φ′", "correctness_over_phi_star": "c/φ*"}
 _AFTER_THE_CONTRAST: Final = (

@@ -18,7 +18,8 @@ from mass.show.tables.table import Cell, Table, figures, formatted, paragraph, w
 from mass.show.wording.phrases import SAMPLED_NOTE, counted, first_few, listed
 from mass.utils.iterables import grouped
 
-_STARTS_SHOWN: Final = 5
+_MOST_NAMED: Final = 5  # measures in a sentence
+_STARTS_SHOWN: Final = 4
 _NOT_RECORDED: Final = "not recorded"
 _UNSETTLED_NOTE: Final = "†: some runs never settle, and count as their whole length."
 
@@ -65,24 +66,27 @@ def verdict(own: Sequence[Correlation]) -> str:
         return (
             f"too few mazes to explain the results: {mazes}, and it takes {FEWEST_MAZES} or more."
         )
-    if len({round(result, 9) for each in own for _, result in each.points}) == 1:
+    if len({round(point.result, 9) for each in own for point in each.points}) == 1:
         return f"{measure_name(own[0].metric)} is the same on all {mazes}."
     if not (clear := [each for each in own if each.clear]):
         return f"on {mazes}, no measure clearly goes with the results. More mazes may show one."
     trends = grouped(clear, lambda each: (each.correlation or 0) * DIRECTIONS[each.metric] > 0)
     said = (
-        f"{'improve' if is_better else 'worsen'} with {_named(rows)}"
+        f"{'improve' if is_better else 'worsen'} with {_named(rows, _MOST_NAMED)}"
         for is_better, rows in sorted(trends.items())
     )
     holding = [each for each in clear if each.holds]
     still = "none is shown to hold"
-    if holding:
-        still = f"this holds for {'each' if holding == clear else _named(holding)}"
+    if len(holding) > len(clear) / 2:
+        others = _named(each for each in clear if not each.holds)
+        still = f"this holds for all but {others}" if others else "this holds"
+    elif holding:
+        still = f"this holds for {_named(holding)}"
     return f"the results {'; and '.join(said)}. Once size and distance are allowed for, {still}."
 
 
-def _named(rows: Iterable[Correlation]) -> str:
-    return listed(PREDICTORS[each.measure].label for each in rows)
+def _named(rows: Iterable[Correlation], most: int | None = None) -> str:
+    return listed((PREDICTORS[each.measure].label for each in rows), most)
 
 
 def _correlation_table(tested: Sequence[Correlation], found: Sequence[Correlation]) -> Table:
@@ -114,14 +118,16 @@ def _correlation_table(tested: Sequence[Correlation], found: Sequence[Correlatio
 
 
 def _worst_table(firsts: Sequence[Correlation], verdicts: Iterable[str]) -> Table:
-    rows = [(each, maze) for each in firsts for maze in each.worst]
+    rows = [(each, maze) for each in firsts if each.tasks for maze in each.worst or [None]]
     columns = [
         words("condition", (each.condition for each, _ in rows)),
         words("agent", (each.agent for each, _ in rows)),
-        words("worst mazes", (maze.task for _, maze in rows)),
-        figures(measure_name(firsts[0].metric), (_mean(each, maze) for each, maze in rows)),
-        figures("runs", (maze.runs for _, maze in rows)),
-        words("starts lost (runs)", (_lost(maze) for _, maze in rows)),
+        words("worst mazes", (maze.task if maze else "none" for _, maze in rows)),
+        figures(
+            measure_name(firsts[0].metric), (maze and _mean(each, maze) for each, maze in rows)
+        ),
+        figures("runs", (maze and maze.runs for _, maze in rows)),
+        words("starts lost (runs)", (maze and _lost(maze) for _, maze in rows)),
     ]
     return without_empty(columns, [*_worst_notes(firsts), *verdicts])
 
@@ -145,7 +151,10 @@ def _lost(maze: WorstMaze) -> str:
 
 
 def _worst_notes(firsts: Sequence[Correlation]) -> Iterator[str]:
-    yield "A start, given as row,column, is lost in a run if most walks from it never arrive."
+    if any(each.worst for each in firsts):
+        yield "A start, given as row,column, is lost in a run if most walks from it never arrive."
+    if not all(each.worst for each in firsts if each.tasks):
+        yield "An agent has no worst maze if it reaches φ* on all."
     if any(maze.lost_starts is None for each in firsts for maze in each.worst):
         yield (
             f"{_NOT_RECORDED}: the runs failed or are from an earlier release, or the maze has "

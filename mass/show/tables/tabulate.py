@@ -19,7 +19,7 @@ from mass.experiments.store import Stored, gather, labelled_results
 from mass.measures.pomdps import POMDPProfile
 from mass.measures.profile import Profile
 from mass.show.tables.by_metric import metric_text, sweep_text
-from mass.show.tables.comparisons import aggregates_text, estimates_text, ranks_text
+from mass.show.tables.comparisons import Finding, aggregates_text, estimates_text, ranks_text
 from mass.show.tables.explanations import explanation_tables, explanation_text, verdicts
 from mass.show.tables.flat import columns_of, flat, prefixed
 from mass.show.tables.profiles import profiles_text
@@ -28,7 +28,6 @@ from mass.show.tables.table import Table, with_raw_latex
 from mass.utils.escaping import printable
 from mass.utils.iterables import as_list
 
-Finding = Estimate | Rank | Aggregate | Correlation
 Row = Profile | POMDPProfile | Finding | Stored
 
 if TYPE_CHECKING:

@@ -31,6 +31,8 @@ from mass.pomdp.model import POMDP, Spaces
 MOST_EXPERIENCE: Final = 60_000  # steps; the oldest go first
 _FIRST_FIT: Final = 1000  # steps. They double from one fit to the next.
 _MOST_TRANSITIONS: Final = 8 * 400**2  # actions times places squared
+_FITTING_WORK: Final = 700_000  # of all the fits and plans of a run
+_STEP_WORK: Final = 5
 _LEAST_LISTED: Final = 0.5  # count of a transition
 
 
@@ -128,6 +130,9 @@ class HiddenMapper(CompiledLearner):
 
     def learnt_map(self, pomdp: POMDP) -> Layout:
         return _layout_of(self._counts, self.arrays.readings, self.percepts)
+
+    def work(self, steps: int) -> float:
+        return self._effort * _FITTING_WORK + steps * _STEP_WORK
 
     def notes(self) -> list[str]:
         if not self._rules:
