@@ -29,6 +29,7 @@ SUITES = (
     "cartographer",
     "noisy_cartographer",
     "experiments",
+    "counterexamples",
     "scaling",
 )
 

@@ -48,6 +48,13 @@ def test_the_page_on_results(run):
     assert all(Path(name).read_bytes().startswith(b"%PDF") for name in ("steps.pdf", "ranks.pdf"))
 
 
+def test_the_page_on_failures(run):
+    printed = follow("docs/failures.md", run)
+    assert "acs2: the results worsen with" in printed["explain"]
+    assert "acs2 fails on this maze of 6 empty cells" in printed["counterexample"]
+    assert Path("scatter.png").exists()
+
+
 def test_the_page_on_pomdps(run):
     printed = follow("docs/pomdps.md", run)
     assert "19.37" in printed["analyze"]

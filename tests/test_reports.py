@@ -104,3 +104,18 @@ def test_the_readme_pictures_are_current(map):
 
     stored = (ROOT / f"docs/images/maze10-{map}.svg").read_text("utf-8")
     assert words(stored) == words(mass.render("maze10", map).svg())
+
+
+def test_the_report_on_failures_is_made_and_its_smallest_mazes_are_current(run, monkeypatch):
+    mazes = [
+        m for t in ("I", "II", "III") for m in mass.generate("8x8", 4, type=t, name=f"type-{t}")
+    ]
+    monkeypatch.setattr("mass.papers.failures.generate", lambda recipe: mazes)
+    monkeypatch.setattr("mass.papers.failures.FAMILIES", {"acs2": "a", "cartographer": "b"})
+    monkeypatch.setattr("mass.papers.failures.BUILT_IN", ["acs2", "random"])
+    monkeypatch.setattr("mass.counterexamples.search._WORK", 2_000_000)
+    assert run("reproduce", "failures", "-o", "fresh", "--jobs", 1).exit_code == 0
+    text = Path("fresh/failures.md").read_text("utf-8")
+    assert "cartographer has c / φ\\* = 1 on every maze" in " ".join(text.split())
+    stored = [row[:-1] for row in rows((REPORTS / "failures.md").read_text("utf-8"))]
+    assert [row[0] for row in rows(text)[-2:] if row[:-1] in stored] == ["| random", "| acs2"]

@@ -18,6 +18,7 @@ from mass.show.wording.phrases import SAMPLED_NOTE, counted, listed, share, span
 from mass.training.trace import Trace
 
 _STEPS_SHOWN: Final = 12
+_TYPES: Final = {"none": "without aliasing", "pseudo": "pseudo-aliased"}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -116,15 +117,18 @@ class Counterexample:
             yield self.trace.table(_STEPS_SHOWN)
 
     def _sentences(self) -> Iterator[str]:
-        too_many = f"more than {100 * self.tolerance:g}% above φ*"
+        yield (
+            f"To fail is to end more than {100 * self.tolerance:g}% above φ*, the least mean steps "
+            "of any agent, in most runs."
+        )
         if self.result:
-            yield from self._on_the_failure(self.result, too_many)
-        else:
-            yield f"To fail is to end {too_many} in most runs."
-        kinds = listed(f"{count:,} {type_name(kind)}" for kind, count in self.types_tried.items())
+            yield from self._on_the_failure(self.result)
+        kinds = (
+            f"{n:,} {_TYPES.get(kind, type_name(kind))}" for kind, n in self.types_tried.items()
+        )
         yield (
             f"Tried: {counted(self.mazes_tried, 'maze')} of {span(self.empty_cells_tried)} empty "
-            f"cells, in {counted(self.runs_made, 'run')}. By their aliasing: {kinds}."
+            f"cells ({listed(kinds)}), in {counted(self.runs_made, 'run')}."
         )
         if self.mazes_not_confirmed:
             seeming = counted(self.mazes_not_confirmed, "maze")
@@ -143,18 +147,18 @@ class Counterexample:
         if self.shortfall:
             yield f"§: it {self.shortfall}."
 
-    def _on_the_failure(self, result: Result, too_many: str) -> Iterator[str]:
+    def _on_the_failure(self, result: Result) -> Iterator[str]:
         assert result.phi_star_bounds
         lower, upper = map(steps, result.phi_star_bounds)
         optimum = steps(result.phi_star) if result.phi_star else f"from {lower} to {upper}"
-        runs = "It" if self.runs == 1 else f"In {self.failed_runs} of {self.runs} fresh runs it"
-        yield f"{runs} ended {too_many}. φ*, the least mean steps of any agent, is {optimum}."
-        if result.correctness:
-            yield f"Its own mean is {mean_of(result, 'correctness')._replace(short=False)}."
+        mean = mean_of(result, "correctness")._replace(short=False)
+        yield f"Here φ* is {optimum}" + (f", and it takes {mean}." if mean.is_computed else ".")
+        if self.runs != 1:
+            yield f"It failed in {self.failed_runs} of {self.runs} fresh runs."
         if result.sampled_runs:
             yield SAMPLED_NOTE
         if lost := sum(each.mean for each in (result.cut_share, result.fall_share) if each):
-            yield f"{share(lost)} of its walks never arrive, and count as {result.walk_cap} steps."
+            yield f"†: {share(lost)} of walks never arrive, and count as {result.walk_cap} steps."
         if result.failed_runs:
             yield f"Counted as never arriving: {counted(result.failed_runs, 'run')} that broke off."
         if self.minimal:

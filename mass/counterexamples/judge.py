@@ -70,6 +70,8 @@ class Judge:
     def __init__(
         self, subject: Subject, conditions: Conditions, tolerance: float, resources: Resources
     ) -> None:
+        if subject.is_built_in:
+            resources.refuse(["time_limit"], "applies only to your own agent or policy")
         self.cases: dict[Maze, Case] = {}
         self.work = 0.0
         self._subject = subject
@@ -96,7 +98,7 @@ class Judge:
         subject = self._subject
         if subject.is_built_in and self._resources.jobs == 1:
             return [call(subject) for call in calls]
-        seconds = None if subject.is_built_in else self._resources.time_limit
+        seconds = self._resources.time_limit
         is_isolated = subject.needs_isolation
         requests = (
             Request(self._prepare, item, seconds, is_isolated, may_fork=not is_isolated)

@@ -55,8 +55,14 @@ class Subject(ABC):
     @abstractmethod
     def configuration(self, task: Task) -> Configuration: ...
 
-    def compile(self, task: Task) -> None:  # noqa: B027
-        """Once, here, and not in every worker."""
+    def compile(self, task: Task) -> None:
+        """Once, here: not in every worker, and not within a run's time limit."""
+        assert task.spec
+        uniform = [1 / task.spec.pomdp.actions] * task.spec.pomdp.actions
+        rng = stream(0, Use.MEASURING)
+        score_policy(
+            lambda percept, last_action, memory: (uniform, None), task.spec, rng, _SCORING_EFFORT
+        )
 
     def importer(self) -> Importer | None:
         """What another process needs first, so as to have the user's code."""
@@ -87,6 +93,8 @@ class LearnerSubject(Subject):
     def compile(self, task: Task) -> None:
         if self.is_built_in:
             attempt(task, self._agent, Protocol(trials=1), 0)
+        else:
+            super().compile(task)
 
     def importer(self) -> Importer | None:
         return Importer(self._agent.code) if self._agent.code else None

@@ -88,7 +88,7 @@ def exhibit_of(
         *({"section": "correlation"} | flat(each) | {"conditions": None} for each in found),
         *({"section": "counterexample"} | flat(each) | {"conditions": None} for each in smallest),
     ]
-    pictures: dict[str, Any] = {"": scatter_plots(found, most=4), "-smallest": _sheet(smallest)}
+    pictures: dict[str, Any] = {"": scatter_plots(found), "-smallest": _sheet(smallest)}
     return Exhibit(introduction, tables, Table.of_records(records).text("csv"), pictures)
 
 

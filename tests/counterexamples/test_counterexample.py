@@ -199,6 +199,7 @@ def test_a_policy_that_raises_is_said_to(run):
         ("--agent acs2 --type none --bits 1", "cannot be met"),
         ("--agent acs2 --empty-cells 9:3", "cannot be met"),
         ("--agent acs2 --empty-cells 1e12:", "cannot be met"),
+        ("--agent acs2 --time-limit 5", "only to your own"),
         ("--agent acs2 --size 2x2", "room for 0"),
         ("--agent acs2 --slip sideways", "does nothing"),
     ],

@@ -28,25 +28,23 @@ from mass.show.tables.explanations import by_agent, verdicts
 from mass.utils.escaping import printable
 
 _ACROSS: Final = 4
-_WHOLE_AGENTS: Final = 2  # Up to so many have a panel for every measure.
 _AGENTS_WITH_A_ROW: Final = 10  # Beyond so many, each has one panel.
 _MOST_PANELS: Final = 48
 _ON_A_LOG_SCALE: Final = ("psi", "memory_gap")
 _UNCLEAR: Final = "#7a7a7a"
 
 
-def scatter_plots(
-    found: Sequence[Correlation], width: float | None = None, most: int | None = None
-) -> Figure:
-    """A panel for each of an agent's strongest measures: `most`, or as many as fit."""
+def scatter_plots(found: Sequence[Correlation], width: float | None = None) -> Figure:
+    """A panel for each of an agent's strongest measures, or for all if it is the only agent."""
     if not (groups := by_agent(each for each in found if each.correlation is not None)):
         raise MazeError(f"there is nothing to draw; {verdicts(found)[0]}")
-    if most is None and len(groups) > _WHOLE_AGENTS:
+    most = None
+    if len(groups) > 1:
         most = _ACROSS if len(groups) <= _AGENTS_WITH_A_ROW else 1
     shown = [each for own in groups[:_MOST_PANELS] for each in own[:most]]
     figure, panels = grid_of(len(shown), _ACROSS, (2.5, 2.3), width)
     for panel, each in zip(panels, shown, strict=True):
-        draw_scatter(panel, each)
+        _draw_points(panel, each)
     figure.supylabel(f"mean {measure_name(shown[0].metric)}", fontsize=10)
     notes = ["A point is a maze, and ρ the rank correlation. Grey: it is not clear."]
     if any(each.holds for each in shown):
@@ -63,7 +61,7 @@ def scatter_plots(
     return figure
 
 
-def draw_scatter(panel: Axes, each: Correlation) -> None:
+def _draw_points(panel: Axes, each: Correlation) -> None:
     measures, results = np.transpose([(point.measure, point.result) for point in each.points])
     is_endless = np.isinf(measures)
     beyond = measures[~is_endless].max() + 1
@@ -79,8 +77,8 @@ def draw_scatter(panel: Axes, each: Correlation) -> None:
         panel.set_xticks([*ticks, beyond], [*map(str, ticks), "none"])
     elif each.measure in _ON_A_LOG_SCALE:
         use_log_scale(panel, "x")
-    elif not (measures % 1).any():
-        panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    else:
+        panel.xaxis.set_major_locator(MaxNLocator(4, integer=not (measures % 1).any()))
     if each.metric in IN_STEPS:
         use_log_scale(panel, "y")
     verdict = ", holds" if each.holds else ", clear" if each.clear else ""
