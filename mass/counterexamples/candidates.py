@@ -23,6 +23,7 @@ from mass.utils.seeding import Use, stream
 
 _USUAL_MOST: Final = 60  # empty cells, unless the order asks for more
 _MOST_CELLS: Final = 2500
+_MOST_SIDE: Final = 200
 _GROWTH: Final = 1.25  # from each rung to the next
 _LONGEST_LINE: Final = 12  # A flat frame has room for a straight corridor of up to so many cells.
 _CELLS_TO_AN_OPEN_ONE: Final = 2.5  # at least, in a frame
@@ -73,12 +74,16 @@ class Candidates:
             yield from (self._drawn(each, fewer_than) for each in rungs)
 
     def closures(self, maze: Maze) -> Iterator[Maze]:
-        """Each maze of the order that closing one cell gives, from the smallest."""
+        """Each maze of the order that closing one cell gives, from the smallest.
+
+        Those of one size are shuffled, lest the cells that cannot be closed always come first.
+        """
         if self._order.cues:
             return
         order = self._framing(maze.cells)
         closed = {each.tobytes(): each for each in with_a_cell_closed(order, maze.cells)}
-        for cells in sorted(closed.values(), key=lambda each: np.count_nonzero(each == EMPTY)):
+        shuffled = self._rng.permutation(list(closed.values()))
+        for cells in sorted(shuffled, key=lambda each: np.count_nonzero(each == EMPTY)):
             if meets(order, cells, self._rng):
                 yield self._maze(order, cells)
 
@@ -99,6 +104,8 @@ class Candidates:
     def _ladder(self) -> list[Order]:
         """The rungs: for each range of empty cells, an order for each type that could be met."""
         order = self._order
+        if max([*order.size, *(max(start) + 2 for start in order.starts)]) > _MOST_SIDE:
+            raise MazeError(f"the search takes mazes of up to {_MOST_SIDE} cells a side")
         types = [order.type] if order.type or order.is_by_memory else MAZE_TYPES[::-1]
         rungs = []
         refusal = MazeError(
@@ -106,13 +113,15 @@ class Candidates:
             f"{_MOST_CELLS:,}"
         )
         for cells, kind in product(self._sizes(), types):
-            size = order.size if self._is_sized else self._frame_for(int(cells.most))
-            rung = replace(order, size=size, type=kind, empty_cells=cells)
-            try:
-                check_feasible(rung)
-                rungs.append(rung)
-            except MazeError as error:
-                refusal = error
+            for size in self._frames_for(int(cells.most)):
+                rung = replace(order, size=size, type=kind, empty_cells=cells)
+                try:
+                    check_feasible(rung)
+                except MazeError as error:
+                    refusal = error
+                else:
+                    rungs.append(rung)
+                    break
         if not rungs:
             raise refusal
         return rungs
@@ -134,14 +143,18 @@ class Candidates:
             yield Range(least, top)
             least = top + 1
 
-    def _frame_for(self, empty: int) -> tuple[int, int]:
+    def _frames_for(self, empty: int) -> list[tuple[int, int]]:
+        """Sizes to try in turn. Where the share of walls is ordered, the usual one may not do."""
         order = self._order
+        if self._is_sized:
+            return [order.size]
         opened = empty + order.food
         side = ceil(sqrt(_CELLS_TO_AN_OPEN_ONE * opened))
         if not order.toroidal:
             side = max(side, min(opened, _LONGEST_LINE)) + 2
         side = max([side, *(max(start) + 2 for start in order.starts)])
-        return side, side
+        sides = range(3, 3 * side) if self._counts_walls else [side]
+        return [(each, each) for each in sides if each <= _MOST_SIDE]
 
     def _is_open(self, order: Order, fewer_than: float) -> bool:
         return order.empty_cells.least < fewer_than and self._misses[order] < _MOST_MISSES
@@ -175,11 +188,14 @@ class Candidates:
         return replace(self._order, size=(cells.shape[1], len(cells)))
 
     @property
+    def _counts_walls(self) -> bool:
+        return (self._order.density, self._order.open) != (ANY, ANY)
+
+    @property
     def _is_trimmed(self) -> bool:
         """Whether the order is the same for a maze without its spare rows and columns of wall."""
         order = self._order
-        counts_walls = (order.density, order.open) != (ANY, ANY)
-        return not (self._is_sized or order.toroidal or order.starts or counts_walls)
+        return not (self._is_sized or order.toroidal or order.starts or self._counts_walls)
 
     def _maze(self, order: Order, cells: Grid) -> Maze:
         if self._is_trimmed:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from math import comb
+from math import comb, inf
 from typing import Any, Final, NamedTuple
 
 from mass.counterexamples.subjects import Outcome, Subject
@@ -23,6 +23,7 @@ Glance = Sequence[tuple[int, int]]  # so many runs, of which so many must fail f
 
 RISK: Final = 0.01  # the most chance that a search confirms any maze that fails in half its runs
 _LOOKS: Final = (10, 20, 40, 80)  # the fresh runs after which a confirmation may end
+_HOPELESS: Final = 0.6  # a share of failures with which the last look would hardly confirm it
 _FIRST_GLANCE: Final = 1_000_000  # the number of a glance's first run. Fresh runs count from 0.
 _ERRORS_APART: Final = 3  # by which a sampled c must be above the limit
 _DEATH_WORK: Final = 1_000_000  # of a run whose process ends, so that another must start
@@ -41,6 +42,7 @@ class Case:
     limit: float | None  # A run with more steps fails. None if φ* has no upper bound.
     glimpsed: list[Run] = field(default_factory=list)
     fresh: list[Run] = field(default_factory=list)
+    work: float = 0  # of those runs
 
     def fails(self, run: Run) -> bool:
         """A run that raised or was stopped counts as one whose walks never arrive."""
@@ -65,7 +67,13 @@ class _Preparer(NamedTuple):
 
 
 class Judge:
-    """It keeps every run, and counts the work. Close it to end its processes."""
+    """It keeps every run, and counts the work. Close it to end its processes.
+
+    Attributes:
+        most_work: Beyond this, a confirmation gets only its first look.
+        unconfirmed: The mazes that passed a glance, and no more.
+        cut_short: How often the work ran out before a maze was decided.
+    """
 
     def __init__(
         self, subject: Subject, conditions: Conditions, tolerance: float, resources: Resources
@@ -74,6 +82,8 @@ class Judge:
             resources.refuse(["time_limit"], "applies only to your own agent or policy")
         self.cases: dict[Maze, Case] = {}
         self.work = 0.0
+        self.most_work = inf
+        self.cut_short = 0
         self._subject = subject
         self._conditions = conditions
         self._tolerance = tolerance
@@ -91,7 +101,13 @@ class Judge:
         for runs, failures in ((1, 1),) if self._subject.is_fixed else glance:
             self._fill([(each, each.glimpsed) for each in cases], runs, _FIRST_GLANCE)
             cases = [each for each in cases if each.failures(each.glimpsed[:runs]) >= failures]
-        return next(filter(self._confirms, cases), None)
+        for case in cases:
+            if self._confirms(case):
+                return case
+            if self.work > self.most_work:
+                self.cut_short += 1
+                break
+        return None
 
     def ask(self, calls: Sequence[Callable[[Subject], Any]]) -> list[Any]:
         """What each gives for the subject, or how its process `Died`."""
@@ -119,11 +135,15 @@ class Judge:
         tests = self.unconfirmed + 1
         level = RISK / (tests * (tests + 1)) / len(_LOOKS)
         for runs in _LOOKS:
+            a_run = case.work / (len(case.glimpsed) + len(case.fresh))
+            if case.fresh and self.work + a_run * (runs - len(case.fresh)) > self.most_work:
+                self.cut_short += 1
+                break
             self._fill([(case, case.fresh)], runs, 0)
             failures = case.failures(case.fresh)
             if sum(comb(runs, more) for more in range(failures, runs + 1)) <= level * 2**runs:
                 return True
-            if failures <= runs / 2:
+            if failures <= _HOPELESS * runs:
                 break
         self.unconfirmed += 1
         return False
@@ -154,10 +174,11 @@ class Judge:
         """Make runs until each of these lists has so many, numbered from `first`."""
         jobs = [(case, kept, first + n) for case, kept in wanted for n in range(len(kept), runs)]
         calls = [partial(_outcome, case.task, number) for case, _, number in jobs]
-        for (_, kept, number), answer in zip(jobs, self.ask(calls), strict=True):
+        for (case, kept, number), answer in zip(jobs, self.ask(calls), strict=True):
             if isinstance(answer, Died):
                 answer = Outcome(Run(run=number, error=f"its process {answer.cause}"), _DEATH_WORK)
             kept.append(answer.run)
+            case.work += answer.work
             self.work += answer.work
 
 

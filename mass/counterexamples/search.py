@@ -32,7 +32,7 @@ from mass.utils.progress import progress
 
 _WORK: Final = 100_000_000  # at effort 1, in the units of `Learner.work`
 _PATIENCE: Final = 0.1  # the share of that which is spent, after each find, on smaller mazes
-_OVERRUN: Final = 2  # Shrinking may go on to so many times the budget.
+_OVERRUN: Final = 2  # A find is confirmed and shrunk for up to so many times the budget.
 _AT_ONCE: Final = 4  # mazes. It is fixed, so that the search does not depend on the cores.
 _AT_A_NEW_MAZE: Final[Glance] = ((1, 1), (3, 2))
 _AT_A_CLOSURE: Final[Glance] = ((2, 1), (4, 2))  # To overlook one here leaves a cell too many.
@@ -76,6 +76,7 @@ class Search:
         self._candidates = Candidates(ordered, self._seed)
         others = Conditions.among({k: v for k, v in options.items() if k not in MAZE_RULES})
         self._judge = Judge(subject, others, self._failing.tolerance, Resources.among(options))
+        self._judge.most_work = _OVERRUN * max(self._budget, _WORK)
         self._best: Case | None = None
         self._is_minimal = False
         self._is_exhausted = False
@@ -116,14 +117,17 @@ class Search:
         """Close one cell after another, for as long as the failure stays."""
         self._best = found
         self._is_minimal = False
+        judge = self._judge
         closures = self._candidates.closures(found.maze)
+        cut_before = judge.cut_short
         while batch := list(islice(closures, _AT_ONCE)):
-            if self._work >= _OVERRUN * max(self._budget, _WORK):
+            if judge.work >= judge.most_work:
                 return
             if smaller := self._first_failure(batch, _AT_A_CLOSURE):
                 self._best = smaller
                 closures = self._candidates.closures(smaller.maze)
-        self._is_minimal = True
+                cut_before = judge.cut_short
+        self._is_minimal = judge.cut_short == cut_before
 
     def _first_failure(self, mazes: Iterable[Maze], glance: Glance) -> Case | None:
         found = self._judge.first_failure(sorted(mazes, key=empty_cells), glance)

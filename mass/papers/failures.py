@@ -55,7 +55,7 @@ _INTRODUCTION: Final = """One learner of each family, with its defaults and its 
     The first picture sets that against each learner's strongest measures. The second has the
     smallest maze that mass counterexample found for each built-in learner, with its defaults."""
 
-ByMeasure = dict[str, Correlation]
+ByMeasure = dict[str, Correlation]  # the strongest first
 
 
 def failures(studies: Studies) -> Exhibit:
@@ -116,6 +116,9 @@ def _predictors(learners: dict[str, ByMeasure]) -> Table:
         f"allowing for all {some['phi'].comparisons}. One in bold also holds once size and "
         "distance are allowed for. The mazes share a frame, so density mirrors the empty cells."
     ]
+    strongest = grouped(_varying(learners), lambda agent: next(iter(learners[agent])))
+    wins = (f"{PREDICTORS[name].label} for {listed(agents)}" for name, agents in strongest.items())
+    notes.append(f"The strongest is {'; '.join(wins)}.")
     notes += (
         f"{PREDICTORS[name].label} was found for only {each.tasks} of the mazes."
         for name, each in some.items()

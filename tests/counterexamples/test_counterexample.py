@@ -121,6 +121,7 @@ def test_luck_is_not_reported_as_a_fault(monkeypatch):
         ({"type": "II"}, "aliasing_type", "II"),
         ({"empty_cells": "9:"}, "empty_cells", 9),
         ({"size": "7x5"}, "width", 7),
+        ({"density": "0.3:0.5"}, "density", pytest.approx(0.4, abs=0.1)),
         ({"phi": "3:3"}, "phi", 3),
         ({"valency": "3:"}, "max_valency", 3),
         ({"toroidal": True}, "toroidal", True),
@@ -156,7 +157,7 @@ def test_a_users_agent_under_noise():
 
 def test_the_command_prints_and_saves_the_maze(run, of_acs2):
     flags = "--agent", "acs2", "--effort", 0.01, "--jobs", 1
-    printed = run("counterexample", *flags, "-o", "small.txt").stdout
+    printed = " ".join(run("counterexample", *flags, "-o", "small.txt").stdout.split())
     assert all(part in printed for part in ("cells that look alike", "best", " !", "fresh runs"))
     assert mass.load("small.txt") == of_acs2.maze
     assert "already exists" in str(run("counterexample", *flags, "-o", "small.txt").exception)
@@ -200,6 +201,7 @@ def test_a_policy_that_raises_is_said_to(run):
         ("--agent acs2 --empty-cells 9:3", "cannot be met"),
         ("--agent acs2 --empty-cells 1e12:", "cannot be met"),
         ("--agent acs2 --time-limit 5", "only to your own"),
+        ("--agent acs2 --size 900x9", "up to 200 cells"),
         ("--agent acs2 --size 2x2", "room for 0"),
         ("--agent acs2 --slip sideways", "does nothing"),
     ],
@@ -213,3 +215,10 @@ def test_a_wrong_call_is_refused_before_any_work(run, flags, cause):
 def test_an_order_that_no_maze_meets_says_so():
     with pytest.raises(MazeError, match="found no maze"):
         mass.counterexample("acs2", type="III", empty_cells=":3")
+
+
+def test_it_says_when_the_work_runs_out_before_the_maze_is_shrunk(monkeypatch):
+    monkeypatch.setattr("mass.counterexamples.search._WORK", 1)
+    found = mass.counterexample(east, empty_cells="15:30")
+    assert (found.minimal, found.mazes_tried) == (False, 1)
+    assert "The work ran out" in " ".join(found.text().split())

@@ -20,7 +20,6 @@ from mass.pomdp.sampling import EnvState, PythonEnv
 Rule = dict[str, Any]  # `rule` is its text, and the other keys are its parts
 
 _STEP_WORK: Final = 0.3
-_RULE_WORK: Final = 1 / 300  # at each step
 
 
 class End(NamedTuple):
@@ -90,6 +89,7 @@ class Learner(ABC):
     has_map: ClassVar[bool] = False  # whether it has `learnt_map`
     # Raised whenever a change alters its runs, so that stored ones are neither reused nor pooled.
     revision: ClassVar[int] = 1
+    rule_work: ClassVar[float] = 1 / 300  # what each rule adds to a step's `work`
     # Its own protocol, which it gets by default. A result is marked if it had less.
     trials_needed: ClassVar[int] = 0
     final_trials_needed: ClassVar[int] = 0
@@ -131,7 +131,7 @@ class Learner(ABC):
 
     def work(self, steps: int) -> float:
         """About the microseconds that a run of so many steps took, but equal on all machines."""
-        return steps * (_STEP_WORK + (self.rule_count() or 0) * _RULE_WORK)
+        return steps * (_STEP_WORK + (self.rule_count() or 0) * self.rule_work)
 
     def notes(self) -> list[str]:
         """What it has to tell its user about this run."""

@@ -326,5 +326,6 @@ class XCS(TernarySystem, EpsilonGreedy):
 class XCSM(XCS):
     """With a register it needs more trials, and a final phase in which its use of it settles."""
 
+    rule_work = 1 / 1000
     trials_needed = 10_000
     final_trials_needed = 1000

@@ -228,6 +228,7 @@ def action_probabilities(
 class ZCS(TernarySystem):
     """The defaults are Wilson's, as recalled. The manual explains each setting."""
 
+    rule_work = 1 / 75
     kernels = Kernels(act, learn, action_probabilities, next_memory, is_ready)
     fields = MappingProxyType({"strength": "f8"})
     trials_needed = 10_000

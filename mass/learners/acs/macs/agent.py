@@ -118,6 +118,7 @@ class MACS(AnticipatorySystem):
     kernels = Kernels(_act, _learn, _action_probabilities, is_ready=_is_ready)
     by_id = ("traces",)
     shown = ("good", "bad")
+    rule_work = 1 / 75
     arrays: MACSArrays
 
     def __init__(
