@@ -123,6 +123,8 @@ class Candidates:
                     rungs.append(rung)
                     break
         if not rungs:
+            # If the order itself is at fault, this says so in its own terms, and not a rung's.
+            check_feasible(order if self._is_sized else replace(order, size=(_MOST_SIDE,) * 2))
             raise refusal
         return rungs
 

@@ -21,6 +21,7 @@ from mass.counterexamples.subjects import Subject, subject_of
 from mass.counterexamples.walk import failing_walk
 from mass.defaults import MAZE_TYPES
 from mass.errors import MazeError
+from mass.experiments.experiment import warn_of_faults
 from mass.experiments.protocol import Protocol, Resources
 from mass.experiments.results import summarise
 from mass.generation.options import ORDERING
@@ -60,7 +61,9 @@ def counterexample(
     >>> found.empty_cells <= 6, found.failed_runs == found.runs
     (True, True)
     """
-    return Search(subject_of(agent, settings, Protocol.among(options)), options).conduct()
+    found = Search(subject_of(agent, settings, Protocol.among(options)), options).conduct()
+    warn_of_faults([found.result] if found.result else [])
+    return found
 
 
 class Search:

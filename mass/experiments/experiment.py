@@ -75,10 +75,15 @@ def evaluate(
     design = Design(tasks, agents, settings, sweep=sweep, as_published=as_published, **options)
     experiment = Experiment(design.tasks(), design.agents, design.protocol, runs)
     results = experiment.conduct(resources, folder, force=force)
+    warn_of_faults(results)
+    return results
+
+
+def warn_of_faults(results: Iterable[Result]) -> None:
+    """Those of a user's agent that make its results misleading."""
     grave = (f"{r.agent}: {note}" for r in results for note in r.notes if note in WARNINGS)
     for message in dict.fromkeys(grave):
-        warnings.warn(message, stacklevel=2)
-    return results
+        warnings.warn(message, stacklevel=3)
 
 
 @dataclass(frozen=True)
