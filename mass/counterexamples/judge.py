@@ -1,5 +1,6 @@
 """Whether a subject fails on a maze: first a glance, and then a test on fresh runs."""
 
+import gc
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -183,4 +184,6 @@ class Judge:
 
 
 def _outcome(task: Task, number: int, subject: Subject) -> Outcome:
-    return subject.outcome(task, number)
+    outcome = subject.outcome(task, number)
+    gc.collect(1)  # A policy may hold large arrays in a cycle, as the expert does.
+    return outcome
