@@ -160,9 +160,10 @@ def explain(
         **options: Listed here by `takes`.
 
     >>> import mass
-    >>> mazes = [*mass.generate("8x8", 10, type="none"), *mass.generate("8x8", 10, type="III")]
-    >>> results = mass.evaluate(mazes, "acs2", runs=1, trials=300)
-    >>> "aliasing_type" in [each.measure for each in explain(results, quick=True) if each.holds]
+    >>> mazes = mass.generate("9x9", 30, empty_cells="3:30", open="0:1")
+    >>> results = mass.evaluate(mazes, "random", runs=1, trials=1)
+    >>> found = explain(results, "correctness", quick=True)
+    >>> "phi" in [each.measure for each in found if each.clear]
     True
     """
     found = explanation_of(labelled_results(results, rename), metric, as_list(mazes), options)

@@ -4,13 +4,16 @@ import inspect
 from collections.abc import Callable
 from typing import Any, Final, NamedTuple
 
-from mass.errors import MazeError
+from mass.errors import MazeError, brief
 from mass.learners.scoring.callables import Policy
 from mass.maze.maze import Maze
 from mass.problem.conditions import Conditions
 from mass.utils.importing import import_named
 
 _PASSED_ON: Final = ("effector_noise", "detector_noise", "slip", "cap")
+_WANTED: Final = (
+    "must take (percept, last_action, memory), or give such a policy for (maze, effector_noise)"
+)
 
 
 class PolicySource(NamedTuple):
@@ -36,6 +39,8 @@ class PolicySource(NamedTuple):
             if name in _PASSED_ON and _names(self.function, name)
         }
         policy: Policy = self.function(maze, **told)
+        if not callable(policy):
+            raise MazeError(f"it gave {brief(policy)}, but {_WANTED}")
         return policy
 
 
@@ -50,10 +55,7 @@ def policy_source(given: str | Callable[..., Any]) -> PolicySource:
     if source.gives_policies and not (
         _takes(source.function, "maze") or _takes(source.function, "maze", effector_noise=0)
     ):
-        raise MazeError(
-            f"{source.name} must take (percept, last_action, memory), or give such a policy for "
-            "(maze, effector_noise)"
-        )
+        raise MazeError(f"{source.name} {_WANTED}")
     return source
 
 

@@ -198,7 +198,7 @@ def test_a_policy_that_raises_is_said_to(run):
         ("--agent expert --set beta=1", "does not apply to a policy"),
         ("--agent acs2 --set speed=1", "speed"),
         ("--agent acs2 --type none --bits 1", "cannot be met"),
-        ("--agent acs2 --empty-cells 9:3", "cannot be met"),
+        ("--agent acs2 --empty-cells 9:3", "reversed range"),
         ("--agent acs2 --empty-cells 1e12:", "cannot be met"),
         ("--agent acs2 --time-limit 5", "only to your own"),
         ("--agent acs2 --size 900x9", "up to 200 cells"),

@@ -167,8 +167,9 @@ def test_lost_starts_of_a_controller_a_users_agent_and_a_fall(tmp_path):
     mass.export("woods100", tmp_path / "plan.json", "controller")
     lost = mass.score(tmp_path / "plan.json", "woods100", cap=2).lost_starts
     assert lost in (((1, 1), (1, 2), (1, 7)), ((1, 1), (1, 6), (1, 7)))  # It must guess one way.
-    [wandering] = mass.evaluate("woods14", Wanderer, runs=1, trials=1)
-    assert {(1, 8), (3, 1)} & set(wandering.history[0].lost_starts) != set()
+    own, built_in = mass.evaluate("woods100", [Wanderer, "random"], runs=1, trials=1, cap=20)
+    assert own.history[0].lost_starts == built_in.history[0].lost_starts
+    assert own.history[0].lost_starts == ((1, 1), (1, 2), (1, 6), (1, 7))
     [falling] = mass.evaluate(mass.Maze([[0, 3, 0, 5], [0, 0, 0, 0]]), Fixed, runs=1, trials=1)
     assert falling.history[0].lost_starts == ((0, 2), (1, 0), (1, 1), (1, 2), (1, 3))
 

@@ -17,9 +17,9 @@ from mass.learners.core.trials import Hook
 from mass.learners.scoring.markov_chain import (
     Chain,
     Choices,
-    arrival_chances,
     chain_builder,
     endless_reward,
+    lost_shares,
     means_of,
     new_chain,
     new_choices,
@@ -102,7 +102,7 @@ def exact_score(chain: Chain, spec: EvalSpec) -> Score:
     else:
         steps, reward, failed, cut = means_of(chain, spec.cap, spec.discount)
     if not spec.by_reward:
-        lost = 1 - arrival_chances(chain, spec.cap) if spec.by_start else None
+        lost = lost_shares(chain, spec.cap) if spec.by_start else None
         return Score(_rounded(steps), None, weighed(spec, cut), _share(failed), lost)
     reward -= spec.forfeit * spec.discount**spec.cap * cut
     return Score(_rounded(reward), None, weighed(spec, cut))

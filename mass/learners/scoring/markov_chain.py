@@ -215,13 +215,13 @@ def means_of(chain: Chain, cap: int, discount: float) -> Means:
     return Means(*_push(chain.nodes, chain.edges, cap, discount, now, following))
 
 
-def arrival_chances(chain: Chain, cap: int) -> Reals:
-    """For each edge of node 0, the chance that a walk which takes it arrives within the cap."""
+def lost_shares(chain: Chain, cap: int) -> Reals:
+    """For each edge of node 0, the share of the walks along it that fall or are cut."""
     ends = chain.nodes["end_edge"][: chain.counts[NODES]]
     edges = chain.edges[: ends[-1]]
     sources = np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0))
-    chances = np.zeros(len(ends) + 2)  # The last two are indexed by ARRIVED and FAILED.
-    chances[ARRIVED] = 1
+    chances = np.ones(len(ends) + 2)  # The last two are indexed by ARRIVED and FAILED.
+    chances[ARRIVED] = 0
     for _ in range(cap):
         ahead = np.bincount(sources, edges["probability"] * chances[edges["target"]], len(ends))
         if np.abs(ahead - chances[: len(ends)]).max() <= _SETTLED:
