@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Exit, Option
 
@@ -10,9 +10,14 @@ from mass.cli.console import announcing_compilation, note, saying_how_to_resume,
 from mass.cli.flags import MANY_JOBS, Force, FormatOption, as_wrong_call, many_jobs, with_flags
 from mass.cli.learners import AGENT_HELP, Settings, design_of, pairs_of, say_what_went_wrong
 from mass.counterexamples.options import SEARCHING
+from mass.defaults import Format
 from mass.errors import blaming
 from mass.experiments.protocol import Protocol
+from mass.utils.escaping import printable
 from mass.utils.options import Keywords
+
+if TYPE_CHECKING:
+    from mass.counterexamples.counterexample import Counterexample
 
 
 @with_flags(*SEARCHING, MANY_JOBS)
@@ -50,8 +55,6 @@ def counterexample(
     from mass.counterexamples.subjects import policy_in, subject_of
     from mass.experiments.policies import policy_source
     from mass.maze.write import dialect_for
-    from mass.show.terminal import aliasing_view
-    from mass.utils.escaping import printable
     from mass.utils.files import check_free
     from mass.utils.processes import printing_to_stderr
 
@@ -69,20 +72,26 @@ def counterexample(
             subject = subject_of(given, source and pairs_of(settings), Protocol.among(options))
             search = Search(subject, {"jobs": many_jobs(), **options})
         found = search.conduct()
-    if format == "table" and (maze := found.maze):
-        print(printable(found.headline()))
-        show(lambda width: aliasing_view(maze, mass.analyze(maze, quick=True), width))
-        sys.stdout.write("\n" + found.details())
-    else:
-        sys.stdout.write(found.text(format))
-    if output:
-        notes = (
-            mass.save(found.maze, output, force=force)
-            if found.maze
-            else ["there is no maze to save"]
-        )
-        note(str(output), notes)
+    try:  # First, so that a closed pipe cannot lose the maze.
+        if output and found.maze:
+            note(str(output), mass.save(found.maze, output, force=force))
+        elif output:
+            note(str(output), ["there is no maze to save"])
+    finally:
+        _print(found, format)
     if found.result:
         say_what_went_wrong([found.result], None, "mass evaluate ")
         if found.result.failed_runs:
             raise Exit(1)
+
+
+def _print(found: "Counterexample", format: Format) -> None:
+    from mass.measures.analysis import analyze
+    from mass.show.terminal import aliasing_view
+
+    if format == "table" and (maze := found.maze):
+        print(printable(found.headline()))
+        show(lambda width: aliasing_view(maze, analyze(maze, quick=True), width))
+        sys.stdout.write("\n" + found.details())
+    else:
+        sys.stdout.write(found.text(format))

@@ -243,3 +243,9 @@ def test_the_page_has_a_section_in_which_names_stay_text(profiles, tmp_path, mon
     assert "<i>a</i>: the results worsen with highest valency" in text
     assert 'data-name="scatter-plots"' in (tmp_path / "page.html").read_text("utf-8")
     assert "<i>" not in mass.explain(results, quick=True)._repr_html_()
+
+
+def test_a_gain_with_distance_that_the_cap_may_cause_is_said_to_be_doubtful(profiles):
+    results = mass.score(lambda percept, last_action, memory: (0, None), list(profiles), cap=50)
+    assert by_measure(results)["phi"].correlation < 0
+    assert "may be the cap's doing" in " ".join(mass.tabulate(by_measure(results).values()).split())

@@ -76,12 +76,15 @@ def _saved(figure: Figure, style: dict[str, Any], **options: Any) -> bytes:
     return stream.getvalue()
 
 
+def columns_within(width: float | None, panel_width: float, most: int) -> int:
+    return min(most, max(1, int(1.4 * width / panel_width))) if width else most
+
+
 def grid_of(
     count: int, most_columns: int, panel: tuple[float, float], width: float | None, **kind: Any
 ) -> tuple[Figure, Iterator[Axes]]:
     """A figure for so many panels of about that size, and the panels, added as they are taken."""
-    fitting = max(1, int(1.4 * width / panel[0])) if width else most_columns
-    rows = ceil(count / min(most_columns, fitting))
+    rows = ceil(count / columns_within(width, panel[0], most_columns))
     columns = ceil(count / rows)
     if width:
         size = width, min(1, width / columns / panel[0]) * panel[1] * rows + 1.3

@@ -18,16 +18,18 @@ from mass.show.charts.common import (
     LINE_COLOURS,
     add_footnote,
     agent_label,
+    columns_within,
     grid_of,
     make_room,
     tidy,
     use_log_scale,
 )
-from mass.show.tables.comparisons import measure_name, rough_values
+from mass.show.tables.comparisons import measure_name, rough_values, shared_conditions
 from mass.show.tables.explanations import by_agent, verdicts
 from mass.utils.escaping import printable
 
 _ACROSS: Final = 4
+_PANEL: Final = 2.5, 2.3  # inches
 _AGENTS_WITH_A_ROW: Final = 10  # Beyond so many, each has one panel.
 _MOST_PANELS: Final = 48
 _ON_A_LOG_SCALE: Final = ("psi", "memory_gap")
@@ -40,9 +42,9 @@ def scatter_plots(found: Sequence[Correlation], width: float | None = None) -> F
         raise MazeError(f"there is nothing to draw; {verdicts(found)[0]}")
     most = None
     if len(groups) > 1:
-        most = _ACROSS if len(groups) <= _AGENTS_WITH_A_ROW else 1
+        most = columns_within(width, _PANEL[0], _ACROSS) if len(groups) <= _AGENTS_WITH_A_ROW else 1
     shown = [each for own in groups[:_MOST_PANELS] for each in own[:most]]
-    figure, panels = grid_of(len(shown), _ACROSS, (2.5, 2.3), width)
+    figure, panels = grid_of(len(shown), _ACROSS, _PANEL, width)
     for panel, each in zip(panels, shown, strict=True):
         _draw_points(panel, each)
     figure.supylabel(f"mean {measure_name(shown[0].metric)}", fontsize=10)
@@ -55,7 +57,7 @@ def scatter_plots(found: Sequence[Correlation], width: float | None = None) -> F
         notes.append(f"These are the first {_MOST_PANELS} agents of {len(groups):,}.")
     if any(each.bounded_tasks for each in shown):
         notes.append("Where φ* has only bounds, the lower is used.")
-    shared = [note for note in shown[0].conditions if all(note in e.conditions for e in shown)]
+    shared = shared_conditions(shown)
     add_footnote(figure, [*notes, *shared, *rough_values(shown), *shortfalls(shown)])
     make_room(figure)
     return figure
@@ -71,7 +73,8 @@ def _draw_points(panel: Axes, each: Correlation) -> None:
     )
     panel.set_xlabel(PREDICTORS[each.measure].label)
     if each.measure == "aliasing_type":
-        panel.set_xticks(range(len(MAZE_TYPES)), MAZE_TYPES)
+        codes = range(int(measures.min()), int(measures.max()) + 1)
+        panel.set_xticks(codes, [MAZE_TYPES[code] for code in codes], fontsize=9)
     elif is_endless.any():
         ticks = range(1, int(beyond))
         panel.set_xticks([*ticks, beyond], [*map(str, ticks), "none"])

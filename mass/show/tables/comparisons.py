@@ -205,7 +205,7 @@ def rank_table(ranks: Sequence[Rank]) -> Table:
     return without_empty(columns, notes)
 
 
-def shared_conditions(findings: Sequence[Rank] | Sequence[Aggregate]) -> list[str]:
+def shared_conditions(findings: Sequence[Rank | Aggregate | Correlation]) -> list[str]:
     """The sentences that hold under every condition."""
     return [note for note in findings[0].conditions if all(note in e.conditions for e in findings)]
 

@@ -12,7 +12,7 @@ from mass.experiments.statistics.correlation import FEWEST_MAZES
 from mass.experiments.tasks import MOST_STARTS_LISTED
 from mass.maze.cells import cells_text
 from mass.measures.predictors import PREDICTORS
-from mass.show.tables.comparisons import measure_name, without_empty
+from mass.show.tables.comparisons import measure_name, shared_conditions, without_empty
 from mass.show.tables.flat import flat
 from mass.show.tables.table import Cell, Table, figures, formatted, paragraph, words
 from mass.show.wording.phrases import SAMPLED_NOTE, counted, first_few, listed
@@ -20,6 +20,12 @@ from mass.utils.iterables import grouped
 
 _MOST_NAMED: Final = 5  # measures in a sentence
 _STARTS_SHOWN: Final = 4
+_DISTANCES: Final = ("phi", "max_steps")
+_RATIOS: Final = (METRIC, "correctness_over_phi_prime")
+_BY_THE_CAP: Final = (
+    " A gain with distance may be the cap's doing, since a lost walk then adds less to the ratio; "
+    "--metric cut_share is free of that."
+)
 _NOT_RECORDED: Final = "not recorded"
 _UNSETTLED_NOTE: Final = "†: some runs never settle, and count as their whole length."
 
@@ -82,7 +88,10 @@ def verdict(own: Sequence[Correlation]) -> str:
         still = f"this holds for all but {others}" if others else "this holds"
     elif holding:
         still = f"this holds for {_named(holding)}"
-    return f"the results {'; and '.join(said)}. Once size and distance are allowed for, {still}."
+    gains_by_distance = any(each.measure in _DISTANCES for each in trends.get(True, ()))
+    doubt = _BY_THE_CAP if gains_by_distance and own[0].capped and own[0].metric in _RATIOS else ""
+    found = "; and ".join(said)
+    return f"the results {found}. Once size and distance are allowed for, {still}.{doubt}"
 
 
 def _named(rows: Iterable[Correlation], most: int | None = None) -> str:
@@ -180,9 +189,10 @@ def _worst_notes(firsts: Sequence[Correlation]) -> Iterator[str]:
 
 
 def _of_conditions(firsts: Sequence[Correlation]) -> Iterator[str]:
+    yield from (shared := shared_conditions(firsts))
     for each in firsts:
-        place = f"Under {each.condition}: " if each.condition else ""
-        yield from (place + note for note in each.conditions)
+        if own := [note for note in each.conditions if note not in shared]:
+            yield f"For {each.condition or each.agent}: {' '.join(own)}"
 
 
 def _left_out(each: Correlation) -> str:
