@@ -274,18 +274,14 @@ def explain(
     Example:
       mass explain runs -o scatter.pdf
     """
-    from mass.experiments.explanation import explanation_of
-    from mass.experiments.metrics import checked_metrics
+    from mass.experiments.explanation import checked_options, explanation_of
     from mass.experiments.store import labelled_results
     from mass.show.tables import explanations
     from mass.utils.files import check_output
 
     with as_wrong_call():
-        checked_metrics([] if metric is None else [metric])
-        Measuring.among(options)
+        checked_options(metric, bool(mazes), options)
         check_width(width)
-        if not mazes:
-            Reading.among(options).refuse(Reading.declared(), "does nothing without --mazes")
     if width and not output:
         raise typer.BadParameter("--width does nothing without -o")
     if output:

@@ -39,6 +39,11 @@ def empty_cells(maze: Maze) -> int:
     return int(np.count_nonzero(maze.cells == EMPTY))
 
 
+def _side_for_starts(order: Order) -> int:
+    """Of the least square that has them all inside its wall."""
+    return max((max(start) + 2 for start in order.starts), default=0)
+
+
 class Candidates:
     """Without a `size`, a maze is made in a frame that suits it, and loses any wall to spare.
 
@@ -104,7 +109,7 @@ class Candidates:
     def _ladder(self) -> list[Order]:
         """The rungs: for each range of empty cells, an order for each type that could be met."""
         order = self._order
-        if max([*order.size, *(max(start) + 2 for start in order.starts)]) > _MOST_SIDE:
+        if max(*order.size, _side_for_starts(order)) > _MOST_SIDE:
             raise MazeError(f"the search takes mazes of up to {_MOST_SIDE} cells a side")
         types = [order.type] if order.type or order.is_by_memory else MAZE_TYPES[::-1]
         rungs = []
@@ -154,7 +159,7 @@ class Candidates:
         side = ceil(sqrt(_CELLS_TO_AN_OPEN_ONE * opened))
         if not order.toroidal:
             side = max(side, min(opened, _LONGEST_LINE)) + 2
-        side = max([side, *(max(start) + 2 for start in order.starts)])
+        side = max(side, _side_for_starts(order))
         sides = range(3, 3 * side) if self._counts_walls else [side]
         return [(each, each) for each in sides if each <= _MOST_SIDE]
 

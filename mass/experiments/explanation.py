@@ -172,14 +172,22 @@ def explain(
     return found
 
 
+def checked_options(
+    metric: str | None, has_mazes: bool, options: Keywords
+) -> tuple[str, Measuring]:
+    """The metric by its own name, and how the mazes are to be measured."""
+    [metric] = checked_metrics([METRIC if metric is None else metric])
+    measuring = Measuring.among(options)
+    if not has_mazes:
+        Reading.among(options).refuse(Reading.declared(), "does nothing without --mazes")
+    return metric, measuring
+
+
 def explanation_of(
     results: Sequence[Result], metric: str | None, sources: Sequence[object], options: Keywords
 ) -> Explanation:
-    [metric] = checked_metrics([METRIC if metric is None else metric])
-    measuring = Measuring.among(options)
+    metric, measuring = checked_options(metric, bool(sources), options)
     jobs = Parallel.among(options).jobs
-    if not sources:
-        Reading.among(options).refuse(Reading.declared(), "does nothing without --mazes")
     mazes = mazes_of(results, [m for m in origins_of(sources, options) if isinstance(m, Maze)])
     unfound = (r.task for r in results if r.task_kind == "maze" and r.task_hash not in mazes)
     missing = list(dict.fromkeys(map(str, unfound)))
@@ -201,8 +209,11 @@ class _Sample(NamedTuple):
 
     metric: str
     suite: Suite
-    results: list[Result]
     mazes: list[Maze]
+
+    @property
+    def results(self) -> list[Result]:
+        return self.suite.results_of(self.suite.agents[0])
 
     def shared_fields(self) -> dict[str, Any]:
         """Those of a `Correlation` that are the same for every measure."""
@@ -249,9 +260,8 @@ def _samples(
 
     for agent, own in grouped(results, lambda each: each.agent).items():
         for suite in suites_of(own, is_measured):
-            kept = [result for [result] in suite.rows]
-            found = [maze for each in kept if (maze := by_task[each.task])]
-            yield _Sample(metric, suite._replace(agents=[agent]), kept, found)
+            found = [maze for [result] in suite.rows if (maze := by_task[result.task])]
+            yield _Sample(metric, suite._replace(agents=[agent]), found)
 
 
 def _values(result: Result, metric: str) -> list[float]:

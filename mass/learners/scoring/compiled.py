@@ -102,7 +102,10 @@ def exact_score(chain: Chain, spec: EvalSpec) -> Score:
     else:
         steps, reward, failed, cut = means_of(chain, spec.cap, spec.discount)
     if not spec.by_reward:
-        lost = lost_shares(chain, spec.cap) if spec.by_start else None
+        lost = None
+        if spec.by_start:  # Where every walk arrives, there is no need for a second pass.
+            all_arrive = failed + cut <= NEGLIGIBLE
+            lost = np.zeros(len(spec.pomdp.starts)) if all_arrive else lost_shares(chain, spec.cap)
         return Score(_rounded(steps), None, weighed(spec, cut), _share(failed), lost)
     reward -= spec.forfeit * spec.discount**spec.cap * cut
     return Score(_rounded(reward), None, weighed(spec, cut))

@@ -54,9 +54,7 @@ def _pooled(batch: Batch, is_enough: Callable[[Score, float], bool]) -> Score:
     score, steps = batch()
     if score.error is None:
         return score
-    first = score
-    known = [name for name, value in first._asdict().items() if value is not None]
-    sums = {name: getattr(first, name) for name in known}
+    sums = {name: value for name, value in score._asdict().items() if value is not None}
     variance = score.error**2
     count = 1
     while not is_enough(score, steps):
@@ -66,5 +64,5 @@ def _pooled(batch: Batch, is_enough: Callable[[Score, float], bool]) -> Score:
         steps += taken
         count += 1
         means = {name: total / count for name, total in sums.items()}
-        score = first._replace(**means | {"error": variance**0.5 / count})
+        score = score._replace(**means | {"error": variance**0.5 / count})
     return score
