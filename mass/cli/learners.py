@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 from typer import Argument, BadParameter, Option
@@ -29,6 +29,11 @@ if TYPE_CHECKING:
     from mass.experiments.design import Design
     from mass.experiments.results import Result
     from mass.experiments.tasks import Task
+    from mass.problem.problem import Problem
+    from mass.problem.sources import Origin
+    from mass.training.train import Trained
+
+Item = TypeVar("Item")
 
 TASK_HELP = (
     f"A maze, a POMDP file, a folder of them, {', '.join(ENVIRONMENTS)}, a Gymnasium ID, or a "
@@ -254,7 +259,10 @@ def evaluate(
 def train(
     options: Keywords,
     task: Annotated[str, Argument(metavar="TASK", help=TASK_HELP)],
-    agent: Annotated[str, Option("--agent", metavar="NAME", help=AGENT_HELP)],
+    agent: Annotated[
+        str,
+        Option("--agent", metavar="NAME", help=f"{AGENT_HELP} Or expert: the optimal policy."),
+    ],
     output: Annotated[
         Path | None,
         Option(
@@ -285,13 +293,14 @@ def train(
     Examples:
       mass train woods101 --agent agentp-gradual
       mass train woods101 --agent agentp-gradual --trace 3,1
+      mass train woods101 --agent expert --trace 3,1 --draw walk.gif
     """
     from mass.experiments.checker import safely
     from mass.maze.cells import as_cells
     from mass.show.maps.drawing import SUFFIXES
     from mass.show.tables.results import results_text
     from mass.training.trace import TRACE_SUFFIXES, trace_in
-    from mass.training.train import RULE_FILES, Trained, drawable
+    from mass.training.train import RULE_FILES, Trained, check_untrained, drawable, is_expert
     from mass.utils.files import check_output
     from mass.utils.processes import printing_to_stderr
 
@@ -303,39 +312,77 @@ def train(
         check_output(output, list(RULE_FILES))
     if draw:
         check_output(draw, TRACE_SUFFIXES if start else SUFFIXES)
-    with printing_to_stderr(), announcing_compilation():
-        design = design_of([task], [agent], settings, **options)
-        (made, *others), _ = tasks_of(design, [task], options)
+
+    def check_drawable(problem: "Problem") -> None:
         with as_wrong_call():
-            if others:
-                raise MazeError("train takes one task")
             if draw:
-                drawable(made)
+                drawable(problem)
             if start is not None:
-                drawable(made).state_at(start)
-        [chosen] = design.agents
+                drawable(problem).state_at(start)
 
-        def work() -> tuple[Trained, str]:
-            """A user's agent stays in its own process, so it is traced and drawn there."""
-            trained = Trained(made, chosen, design.protocol, run)
-            text = ""
-            if start:
-                trial = trace_in(drawable(made), trained.policy, start, design.protocol.seed)
-                text = trial.text(format)
-            if draw:
-                (trial if start else trained.draw(arrows=arrows)).save(draw, force=force)
-            return trained, text
+    def shown(trained: Trained) -> tuple[Trained, str]:
+        """With the text of its trace. For a user's agent, this runs in that agent's process."""
+        text = ""
+        if start:
+            seed = Protocol.among(options).seed
+            trial = trace_in(drawable(trained.problem), trained.policy, start, seed)
+            text = trial.text(format)
+        if draw:
+            (trial if start else trained.draw(arrows=arrows)).save(draw, force=force)
+        return trained, text
 
-        trained, traced = safely(chosen, work, Resources.among(options).time_limit)
+    with printing_to_stderr(), announcing_compilation():
+        if is_expert(agent):
+            with as_wrong_call():
+                check_untrained(run, settings, options)
+                Resources.among(options).refuse(["time_limit"], "does not apply to the expert")
+            if output:
+                raise BadParameter("the expert has no rules to save; mass export writes its plan")
+            untrained = _expert_on(task, options)
+            check_drawable(untrained.problem)
+            trained, traced = shown(untrained)
+        else:
+            design = design_of([task], [agent], settings, **options)
+            made = _only(tasks_of(design, [task], options)[0])
+            check_drawable(made.problem)
+            [chosen] = design.agents
+            trained, traced = safely(
+                chosen,
+                lambda: shown(Trained(made, chosen, design.protocol, run)),
+                Resources.among(options).time_limit,
+            )
     if output:
         trained.save(output, force=force)
     if traced:
         sys.stdout.write(traced + ("\n" if format == "table" else ""))
-    elif not output:
+    elif not (output or is_expert(agent)):
         sys.stdout.write(trained.text(format) + ("\n" if format == "table" else ""))
-    if (output and not traced) or format == "table":
+    if ((output or is_expert(agent)) and not traced) or format == "table":
         sys.stdout.write(results_text([trained.result], format))
     say_what_went_wrong([trained.result], None)
+
+
+def _expert_on(source: str, options: Keywords) -> "Trained":
+    from mass.cli.batch import Batch
+    from mass.training.train import Untrained
+
+    def scored(origin: "Origin") -> list[tuple["Problem", "Trained"]]:
+        untrained = Untrained(origin, options)
+        return [(untrained.problem, untrained)]
+
+    batch = Batch([source], options)
+    if batch.sources:
+        _only(batch.sources)
+    found = list(batch.map_origins(scored, "Planning"))
+    batch.say_how_read()
+    batch.finish()
+    return found[0]
+
+
+def _only(tasks: Sequence[Item]) -> Item:
+    if len(tasks) > 1:
+        raise BadParameter("train takes one task")
+    return tasks[0]
 
 
 _TIME_LIMIT = Resources.declared()["time_limit"]._replace(default=CHECK_SECONDS)

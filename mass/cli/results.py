@@ -209,7 +209,7 @@ def compare(
     """
     import mass
     from mass.experiments.statistics.comparison import checked_options
-    from mass.show.tables.table import with_raw_latex
+    from mass.show.tables.typesetting import with_raw_latex
     from mass.utils.files import check_output
 
     with as_wrong_call():

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, Final
 
 from mass.defaults import Format
-from mass.experiments.labels import in_words
 from mass.experiments.results import Result
 from mass.maze.maze import Maze
 from mass.measures.profile import as_plain
+from mass.problem.conditions import in_words
 from mass.show.maps.drawing import render
 from mass.show.tables.cells import mean_of
 from mass.show.tables.flat import flat

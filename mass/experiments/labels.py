@@ -12,7 +12,7 @@ from mass.errors import MazeError, hint
 from mass.experiments.key import TaskFacts
 from mass.experiments.protocol import WITH_PUBLISHED_PROTOCOL
 from mass.experiments.results import PROTOCOL, Configuration, Result, agents_by
-from mass.problem.conditions import MAZE_RULES, unusual
+from mass.problem.conditions import MAZE_RULES, NOISES, in_words, unusual
 from mass.utils.iterables import grouped
 from mass.utils.settings import base_name, settings_in, value_text
 
@@ -127,8 +127,10 @@ def protocol_notes(results: Iterable[Result]) -> list[str]:
         own = [each for each in trained if _trials_text(each) == text]
         names = {each.agent for each in own}
         varies = sum(each.agent in names for each in trained) > len(own)
-        where = f" on {_listed(list(dict.fromkeys(each.task for each in own)))}" if varies else ""
-        notes.append(f"Trials of {_listed(agents)}{where}: {text}.")
+        where = (
+            f" on {some_names(list(dict.fromkeys(each.task for each in own)))}" if varies else ""
+        )
+        notes.append(f"Trials of {some_names(agents)}{where}: {text}.")
     return notes
 
 
@@ -146,7 +148,7 @@ def _trials_text(run: Configuration) -> str:
     return f"{text}, then {run.final_trials:,} that exploit" if run.final_trials else text
 
 
-def _listed(names: Sequence[str]) -> str:
+def some_names(names: Sequence[str]) -> str:
     more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
     return ", ".join(names[:_MOST_LISTED]) + more
 
@@ -156,6 +158,18 @@ def tasks_apart(results: Sequence[Result]) -> list[Result]:
     names = [Label.of(each.task) for each in results]
     labels = _told_apart(results, names, attrgetter("task_key"), (task_traits, _cap, _content))
     return [replace(each, task=label) for each, label in zip(results, labels, strict=True)]
+
+
+def with_noise_shown(results: Sequence[Result]) -> list[Result]:
+    """With any noise in the labels of the tasks, unless they all have the same."""
+    noises = [_picked(unusual(each.conditions), NOISES) for each in results]
+    if not differing(noises):
+        return list(results)
+    labels = (Label.of(each.task) for each in results)
+    return [
+        replace(each, task=label.adding({k: v for k, v in noise.items() if k not in label.shown}))
+        for each, label, noise in zip(results, labels, noises, strict=True)
+    ]
 
 
 def renamed(results: Sequence[Result], names: Mapping[str, str]) -> list[Result]:
@@ -197,10 +211,6 @@ def by_conditions(results: Sequence[Result]) -> dict[Label, list[Result]]:
     return grouped(results, lambda each: unnamed.adding(_picked(_known(each.conditions), keys)))
 
 
-def in_words(conditions: Traits) -> str:
-    return ", ".join(f"{k.replace('_', ' ')} {value_text(v)}" for k, v in conditions.items())
-
-
 def condition_notes(
     results: Iterable["Result | Estimate"], *, with_cap: bool = True
 ) -> Iterator[str]:
@@ -216,7 +226,7 @@ def condition_notes(
         if words and len(groups) == 1:
             yield f"With {words}."
         elif words:
-            yield f"With {words}: {_listed(names)}."
+            yield f"With {words}: {some_names(names)}."
     caps = sorted({each["cap"] for each in conditions.values() if each.get("cap")})
     if caps and with_cap:
         span = f"{caps[0]:,}" if len(caps) == 1 else f"{caps[0]:,} to {caps[-1]:,}"

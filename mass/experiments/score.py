@@ -23,7 +23,7 @@ from mass.learners.scoring.python import score_policy
 from mass.maze.cells import Cell
 from mass.maze.sources import Source
 from mass.measures.bootstrap import standard_errors
-from mass.problem.conditions import Conditions
+from mass.problem.conditions import Conditions, has_noise
 from mass.problem.problem import FiniteProblem, GoalModelProblem, ModelProblem
 from mass.problem.reading import Reading
 from mass.problem.sources import Subject, problems_of
@@ -131,7 +131,7 @@ def _run(curve: list[Score]) -> Run:
         ("optimal", last._configuration.phi_prime),
         ("reached_phi_star", last.phi_star),
     ):
-        if least and last.steps:
+        if least and last.steps and not has_noise(last._configuration.conditions):
             measures[flag] = lost <= TOLERANCE and last.steps <= least + TOLERANCE
     series = {"steps": "timestep", name: key, f"{name}_error": "error", "cut_share": "cut_share"}
     return Run(

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from mass.show.maps.drawing import Drawing
-from mass.show.tables.table import Cell, Style, Table, figures, words
+from mass.show.tables.table import MARKS, Cell, Style, Table, figures, words
 from mass.show.wording.phrases import NOT_COMPUTED, ratio
 from mass.utils.escaping import for_markdown
 
@@ -183,8 +183,7 @@ def _detail(cell: Cell, *, bracketed: bool) -> str:
         parts.append(f"±{cell.styled(cell.error)}")
     if cell.out_of is not None:
         parts.append(f"of {cell.out_of}")
-    if cell.capped or cell.bootstrapped:
-        parts.append("†")
+    parts += (MARKS[each] for each in ("capped", "bootstrapped") if getattr(cell, each))
     aside = cell.remark
     if cell.bounds and cell.value is not None:
         aside = "–".join(map(cell.styled, cell.bounds))
@@ -205,14 +204,16 @@ def _notes(pairs: Pairs, reasons: Sequence[str]) -> Iterator[str]:
 
 
 def _record(section: str, row: str, column: str, pair: Pair) -> dict[str, Any]:
+    unmarked = pair.ours._replace(sampled=False, capped=False, bootstrapped=False)
     return {
         "section": section,
         "row": row,
         "column": column,
         "published": pair.published,
         "published_detail": pair.published_detail,
-        "ours": _figure(pair.ours),
-        "our_detail": _detail(pair.ours, bracketed=False),
+        "ours": _figure(unmarked).replace(",", "") if unmarked.is_number else _figure(unmarked),
+        "our_detail": _detail(unmarked, bracketed=False),
+        "our_marks": pair.ours.marks if pair.ours.is_computed else "",
         "agrees": pair.agrees,
         "criterion": pair.criterion if pair.agrees is not None else "",
         "reason": " ".join(pair.reason.split()),

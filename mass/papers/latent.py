@@ -40,7 +40,7 @@ _REASONS: Final = {
 def _method(studies: Studies) -> str:
     return f"""Ours are from {studies.latent[0].runs} runs, with the faults of the paper's code that
         its figures rest on (mass evaluate --as-published). Both sides are Bayesian estimates after
-        the last trial: the location of a Student-t model or, marked †, a bootstrap of the mean,
+        the last trial: the location of a Student-t model or, marked ¶, a bootstrap of the mean,
         since many of our runs are tied. Times are of other code on another machine, so they get no
         verdict."""
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Final
 
 from mass.errors import MazeError, brief
 from mass.utils.options import Option, Options, one_of, real, switch, whole
-from mass.utils.settings import value_like
+from mass.utils.settings import value_like, value_text
 
 if TYPE_CHECKING:
     from mass.maze.noise import Noise
@@ -18,6 +18,7 @@ WORLD: Final = "How the agent moves and sees"
 NOISE: Final = "Noise"
 MODEL: Final = "POMDP files"
 MOST_CAP: Final = 1_000_000
+_STARTS_LISTED: Final = 4
 
 # The conditions that a maze holds for itself, and that its file can give.
 MAZE_RULES: Final = ("toroidal", "moves", "corners", "sensor", "starts")
@@ -192,3 +193,24 @@ def unusual(record: Mapping[str, Any]) -> dict[str, Any]:
     """Those that differ from a plain maze's, leaving out the cap, which every task has."""
     usual = _USUAL | _USUAL_IN_MAZES
     return {k: v for k, v in record.items() if k != "cap" and v not in (None, usual.get(k))}
+
+
+def in_words(record: Mapping[str, Any]) -> str:
+    """As in a sentence.
+
+    >>> in_words({"effector_noise": 0.25, "moves": 4, "toroidal": True, "starts": [[1, 2]]})
+    'effector noise 0.25, 4 moves, edges that wrap, start (1, 2)'
+    """
+    return ", ".join(_in_words(name, value) for name, value in record.items())
+
+
+def _in_words(name: str, value: Any) -> str:
+    if name == "moves":
+        return f"{value} moves"
+    if name == "toroidal":
+        return f"edges that {'wrap' if value else 'do not wrap'}"
+    if name == "starts" and not isinstance(value, str):
+        cells = " ".join(str(tuple(cell)) for cell in value)
+        is_few = len(value) <= _STARTS_LISTED
+        return f"start{'s' * (len(value) > 1)} {cells}" if is_few else f"{len(value):,} starts"
+    return name.replace("_", " ") + ("" if value is True else f" {value_text(value)}")

@@ -1,7 +1,7 @@
 """A problem: a world, the conditions under which an agent is put in it, and its objective."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -189,6 +189,9 @@ class FiniteProblem(Problem):
     def state_at(self, start: object) -> int:
         """The state in which a trial from that place begins."""
 
+    def places_of(self, states: Sequence[int]) -> Sequence[Cell | str]:
+        return list(map(self.place_of, states))
+
     def name_of(self, state: int) -> str:
         place = self.place_of(state)
         return place if isinstance(place, str) else cells_text([place])
@@ -276,6 +279,9 @@ class MazeProblem(GoalProblem):
 
     def place_of(self, state: int) -> Cell:
         return locate(self.maze, self.world, slice(state, state + 1))[0]
+
+    def places_of(self, states: Sequence[int]) -> Sequence[Cell]:
+        return locate(self.maze, self.world, np.array(states, np.int64))
 
     def state_at(self, start: object) -> int:
         return cell_at(self.maze, self.world, start)

@@ -1,7 +1,7 @@
 """`mass.expert`: a policy that works out where it may be, and acts best from there."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Final
@@ -154,17 +154,24 @@ class Expert(ABC):
 
     def _of(self, weights: dict[int, float], best: Iterable[int], proven: bool) -> Belief:
         actions = tuple(map(self._interface.action, best))
-        return Belief(tuple(weights), tuple(weights.values()), actions, proven, self._text(weights))
+        text = belief_text(weights, self._problem.name_of)
+        return Belief(tuple(weights), tuple(weights.values()), actions, proven, text)
 
-    def _text(self, weights: dict[int, float]) -> str:
-        states = sorted(weights, key=lambda state: -weights[state])
-        total = sum(weights.values())
-        is_even = weights[states[0]] == weights[states[-1]]
-        names = [
-            self._problem.name_of(state) + ("" if is_even else f" {weights[state] / total:.0%}")
-            for state in states[:_MOST_NAMED]
-        ]
-        return " or ".join(names) + (" or …" if len(states) > _MOST_NAMED else "")
+
+def belief_text(weights: Mapping[Any, float], name_of: Callable[[Any], str] = str) -> str:
+    """The likeliest few, with their chances unless those are equal.
+
+    >>> belief_text({"a": 1, "b": 3})
+    'b 75% or a 25%'
+    """
+    states = sorted(weights, key=lambda state: -weights[state])
+    total = sum(weights.values())
+    is_even = len(set(weights.values())) == 1
+    names = [
+        name_of(state) + ("" if is_even else f" {weights[state] / total:.0%}")
+        for state in states[:_MOST_NAMED]
+    ]
+    return " or ".join(names) + (" or …" if len(states) > _MOST_NAMED else "")
 
 
 class _MazeExpert(Expert):

@@ -1,6 +1,8 @@
 """`mass.trace`: one trial of a policy, step by step, beside what an expert would have done."""
 
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Final
@@ -19,7 +21,7 @@ from mass.learners.scoring.callables import (
     memory_text,
     numbered,
 )
-from mass.maze.cells import Cell
+from mass.maze.cells import Cell, cells_text
 from mass.maze.maze import Maze
 from mass.maze.sources import Source
 from mass.pomdp.sampling import Simulator, new_env_state
@@ -32,12 +34,19 @@ from mass.show.maps.trials import Move, trial_gif, trial_picture
 from mass.show.tables.table import Column, Table, formatted
 from mass.show.tables.tabulate import table_html
 from mass.show.wording.phrases import NOT_COMPUTED, counted
-from mass.solvers.expert import Expert, expert_of
+from mass.show.wording.subjects import (
+    chosen_conditions,
+    conditions_text,
+    problem_subject,
+    undrawn_conditions,
+)
+from mass.solvers.expert import Belief, Expert, belief_text, expert_of
 from mass.utils.files import check_output, write
 from mass.utils.options import Seeded, takes
 from mass.utils.seeding import Use, stream
 
 TRACE_SUFFIXES: Final = (*SUFFIXES, ".gif")
+_LEAST_LIT: Final = 0.1  # of the likeliest cell's chance, for a picture to light a cell
 
 
 @dataclass(frozen=True)
@@ -49,6 +58,8 @@ class Step:
     best: tuple[int, ...]  # the expert's, after the same history; none if there is no expert
     proven: bool  # whether those are proven to be the best
     reward: float
+    # The chance of each cell or state after the same history, from the likeliest.
+    belief: Mapping[Cell | str, float] = field(default_factory=dict, compare=False)
 
     @property
     def is_mistake(self) -> bool:
@@ -59,7 +70,8 @@ class Trace:
     """One trial. It prints as a table, and Jupyter shows it with its picture.
 
     Attributes:
-        steps: Each has `cell`, `percept`, `memory`, `action`, `best`, `proven` and `reward`.
+        steps: Each has `cell`, `percept`, `memory`, `action`, `best`, `proven`, `reward` and
+            `belief`, the chance of each cell or state given the history.
         ending: "arrived", "failed", or "cut" at the cap. Where reward is counted, "ended" or "cut".
 
     >>> import mass
@@ -81,13 +93,13 @@ class Trace:
 
     def text(self, format: Format = "table") -> str:
         """As "table", "json", "csv", "markdown" or "latex"."""
-        return formatted(format, lambda: [self.table()], self.records())
+        return formatted(format, lambda: [self.table()], self.records(), self._rows())
 
     def draw(self) -> Drawing:
         """The moves as arrows on the maze, with the start marked."""
         maze, moves = self._moves()
         marked = replace(maze, starts=(moves[0][0],))
-        return Drawing([trial_picture(marked, moves, self._verdict())])
+        return Drawing([trial_picture(marked, moves, self._verdict(), self._caption())])
 
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write a .png or .svg picture, a .gif with a frame for each step, or the .txt table."""
@@ -100,7 +112,7 @@ class Trace:
                 + (f", memory {row['memory']}" if row["memory"] else "")
                 for row in self.records()
             ]
-            write(Path(path), trial_gif(*self._moves(), titles), force=force)
+            write(Path(path), trial_gif(*self._moves(), titles, self._caption()), force=force)
         else:
             self.draw().save(path, force=force)
 
@@ -111,8 +123,21 @@ class Trace:
     def _moves(self) -> tuple[Maze, list[Move]]:
         if not isinstance(self._problem, MazeProblem):
             raise MazeError("only a trial in a maze can be drawn")
-        moves = [(s.cell, s.action, s.is_mistake) for s in self.steps if isinstance(s.cell, tuple)]
+        moves = [
+            Move(each.cell, each.action, each.is_mistake, _likely_cells(each))
+            for each in self.steps
+            if isinstance(each.cell, tuple)
+        ]
         return self._problem.maze, moves
+
+    def _caption(self) -> str:
+        text = undrawn_conditions(self._problem)
+        return f"With {text}." if text else ""
+
+    def _rows(self) -> Iterator[dict[str, Any]]:
+        """Those of its CSV."""
+        subject = problem_subject(self._problem).record
+        return (record | subject for record in self.records())
 
     def _verdict(self) -> str:
         steps = counted(len(self), "step")
@@ -128,13 +153,14 @@ class Trace:
         return [
             {
                 "step": number,
-                "cell": each.cell if isinstance(each.cell, str) else "{},{}".format(*each.cell),
+                "cell": _place_text(each.cell),
                 "percept": self._problem.percept_text(own.percept(each.percept)),
                 "memory": memory_text(each.memory),
                 "action": actions[each.action],
                 "best": [actions[action] for action in each.best],
                 "proven": each.proven,
                 "reward": each.reward,
+                "belief": {_place_text(place): chance for place, chance in each.belief.items()},
             }
             for number, each in enumerate(self.steps, 1)
         ]
@@ -145,18 +171,26 @@ class Trace:
         in_maze = not isinstance(self._problem, ModelProblem)
         for row, step in zip(rows, self.steps, strict=True):
             row["action"] += " !" if step.is_mistake else ""
-            unproven = " ?" if step.best and not step.proven else ""
+            unproven = " ‡" if step.best and not step.proven else ""
             row["best"] = (" ".join(row["best"]) or NOT_COMPUTED) + unproven
             row["reward"] = f"{step.reward:g}"
             row["state"] = row["cell"]
+            row["belief"] = belief_text(row["belief"])
         keys = ["step", "cell" if in_maze else "state", "percept", "memory", "action", "best"]
+        # The expert's memory is its belief.
+        has_belief = any(row["belief"] not in ("", row["memory"]) for row in rows)
+        keys += ["belief"] if has_belief else []
         keys += ["reward"] if self._problem.objective.by_reward else []
+        conditions = conditions_text(chosen_conditions(self._problem))
+        subject = self._problem.name + (f", with {conditions}" if conditions else "")
         notes = [
-            f"{self._problem.name}: {self._verdict()}.",
+            f"{subject}: {self._verdict()}.",
             "best: the optimal actions after the same history. !: the action is not among them.",
         ]
+        if has_belief:
+            notes.append("belief: where an agent that knows the map could be, after that history.")
         if not all(step.proven for step in self.steps):
-            notes.append(f"?: the best found, not proven. {NOT_COMPUTED}: no plan is safe.")
+            notes.append(f"‡: the best found, not proven. {NOT_COMPUTED}: no plan is safe.")
         if most and len(rows) > most:
             mistake = next((n for n, step in enumerate(self.steps) if step.is_mistake), 0)
             first = max(0, min(mistake - most // 2, len(rows) - most))
@@ -164,6 +198,25 @@ class Trace:
             notes[0] += f" These are steps {first + 1} to {first + most}."
         columns = [Column(k, [str(row[k]) for row in rows], k in ("step", "reward")) for k in keys]
         return Table(columns, notes)
+
+
+def _place_text(place: Cell | str) -> str:
+    return place if isinstance(place, str) else cells_text([place])
+
+
+def _likely_cells(step: Step) -> list[Cell]:
+    least = _LEAST_LIT * max(step.belief.values(), default=0)
+    return [k for k, chance in step.belief.items() if isinstance(k, tuple) and chance >= least]
+
+
+def _chances(problem: FiniteProblem, belief: Belief | None) -> dict[Cell | str, float]:
+    """From the likeliest. Several states of a model may go by one name."""
+    chances = defaultdict[Cell | str, float](float)
+    if belief:
+        total = sum(belief.weights)
+        for place, weight in zip(problem.places_of(belief.states), belief.weights, strict=True):
+            chances[place] += weight / total
+    return dict(sorted(chances.items(), key=lambda item: -item[1]))
 
 
 @takes(Seeded, Conditions, Reading)
@@ -217,7 +270,7 @@ def trace_with(
         seen = problem.place_of(env.state), own.observation(percept), memory_copy(memory)
         percept, reward, ended, _, arrived = env.step(action)
         advice = (belief.best, belief.proven) if belief else ((), False)
-        steps.append(Step(*seen, own.action(action), *advice, reward))
+        steps.append(Step(*seen, own.action(action), *advice, reward, _chances(problem, belief)))
         if ended and problem.objective.by_reward:
             return Trace(problem, steps, "ended")
         if ended:

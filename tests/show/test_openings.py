@@ -57,10 +57,10 @@ def test_a_maze_is_graded_and_set_beside_the_published_ones(words):
     assert "φ^Q" not in text
 
 
-def test_a_verdict_on_deterministic_policies_says_what_coins_can_do():
+def test_a_verdict_on_deterministic_policies_says_what_a_stochastic_one_can_do():
     assert difficulty.grade(mass.analyze("woods101", q_runs=0)).reason == (
         "without memory, the best deterministic policy never reaches food from 4 of 10 starts. "
-        "The best found that tosses coins takes 4.30 steps against the optimum's 2.90"
+        "The best stochastic one found takes 4.30 steps against the optimum's 2.90"
     )
 
 

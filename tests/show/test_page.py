@@ -1,16 +1,14 @@
 """The HTML report, in headless Chromium."""
 
 import csv
-import os
 import re
-import shutil
 from dataclasses import replace
 from io import BytesIO
 from xml.etree import ElementTree
 
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import mass
 from benchmarks import layouts
@@ -20,45 +18,11 @@ from mass.problem.sources import problem_of
 from mass.show.pages.report import entry_of, write_report
 from tests.experiments.statistics.invented import result
 from tests.samples import EVERYTHING, HOSTILE
+from tests.show.pdflatex import printed_text
+from tests.show.screens import PHONE, SCREENS, is_uncovered
 
-PHONE = {"width": 390, "height": 800}
 A4 = {"width": 703, "height": 1016}  # within its margins
 FOUR = ["maze10", "lab1", "maze7", "woods2"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = os.environ.get("MASS_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
-        pytest.skip("no Chromium on PATH or in MASS_CHROMIUM, so the report is not tried in one")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def open_report(browser, tmp_path):
-    """Open a report offline. Any error, or any request for another file, fails the test."""
-    page, trouble = browser.new_page(offline=True), []
-    page.on("pageerror", trouble.append)
-    page.on("console", trouble.append)
-    page.on(
-        "request",
-        lambda r: (
-            r.url.endswith("page.html") or r.url.startswith(("data:", "blob:")) or trouble.append(r)
-        ),
-    )
-
-    def opened(mazes=None, **settings):
-        """With no mazes, the page is the one that the test has written."""
-        if mazes is not None:
-            mass.report(mazes, tmp_path / "page.html", **settings)
-        page.goto((tmp_path / "page.html").as_uri())
-        return page
-
-    yield opened
-    page.close()
-    assert trouble == []
 
 
 @pytest.fixture(scope="module")
@@ -248,12 +212,13 @@ def test_a_table_is_saved_as_it_is_sorted_and_filtered(open_report):
     page = open_report([*FOUR, mass.parse("; name: =maze()\n; geometry: flat\n..F")], quick=True)
     page.get_by_role("button", name="φ", exact=True).click()
     page.fill("#find", "maze")
-    rows = [(row["maze"], row["φ"]) for row in saved_rows(page, "#mazes")]
-    assert rows == [("'=maze()", "1.50"), ("maze7", "4.11"), ("maze10", "4.56")]
+    rows = [(row["maze"], float(row["φ"])) for row in saved_rows(page, "#mazes")]
+    assert rows == [("'=maze()", 3 / 2), ("maze7", 37 / 9), ("maze10", 82 / 18)]
     name, latex = saved(page, "#mazes", "LaTeX")
     lines = latex.decode("ascii").splitlines()
+    first = lines.index(r"\hline") + 3
     assert name == "5-mazes-mazes.tex"
-    assert [line.split()[0] for line in lines[4:9]] == [
+    assert [line.split()[0] for line in lines[first : first + 5]] == [
         *("=maze()", "maze7", "maze10", r"\hline", r"\end{tabular}")
     ]
 
@@ -261,7 +226,8 @@ def test_a_table_is_saved_as_it_is_sorted_and_filtered(open_report):
 def test_results_are_saved_in_a_form_that_a_spreadsheet_keeps(open_report, results):
     page = open_report(results)
     best, worst, twin = saved_rows(page, "#results")
-    assert (best["c≤φ′"], worst["c≤φ′"], twin["agent"]) == ("3 of 3", "0 of 3", HOSTILE)
+    assert (best["c≤φ′"], worst["c≤φ′"], worst["c≤φ′ out of"]) == ("3", "0", "3")
+    assert twin["agent"] == HOSTILE
     assert float(best["c"]) == pytest.approx(27 / 16, abs=0.005)
     assert not re.search(r"\d/\d", page.inner_text("#results table"))  # Nor if it is pasted.
     assert "woods1 (φ* 1.69)" in svg_words(saved(page, "#curves", "SVG")[1])
@@ -300,7 +266,9 @@ def test_ranks_and_aggregates_fit_a_phone_and_a4(open_report, monkeypatch):
         for agent, steps in {"a": 3, HOSTILE: 7}.items()
     )
     assert page.locator("#ranks table").count() == 2
-    assert [row["IQM of c/φ*"] for row in saved_rows(page, "#aggregate")] == ["1.75", "3.75"] * 2
+    rows = saved_rows(page, "#aggregate")
+    assert [row["IQM of c/φ*"] for row in rows] == ["1.75", "3.75"] * 2
+    assert "Tasks: m, n. With effector noise 0.25." in rows[-1]["conditions"]
     assert HOSTILE in [each.strip() for each in svg_words(saved(page, "#aggregate", "SVG")[1])]
     page.set_viewport_size(PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
@@ -336,7 +304,7 @@ def test_a_large_sets_chart_table_and_pictures_lead_to_one_another(open_report, 
     assert page.locator(".tiles svg").count() == 150
     assert any(text.endswith("-0001") for text in page.locator("#chart text").all_text_contents())
 
-    dot = page.locator("#chart a[*|href='#maze-149']")
+    dot = page.locator("#chart a[*|href='#maze=" + long_name + "']")
     dot.hover()
     assert page.inner_text("#tip") == long_name
     dot.click()
@@ -353,7 +321,9 @@ def test_a_large_sets_chart_table_and_pictures_lead_to_one_another(open_report, 
     assert page.inner_text("#card h3") == page.inner_text("tr.chosen-maze a") == "set120/mazef1"
     page.get_by_title("Go to its dot").click()
     expect(page.locator(".ring")).to_be_in_viewport()
-    ring, dot = (page.locator(s).bounding_box() for s in (".ring", "#chart a[*|href='#maze-120']"))
+    ring, dot = (
+        page.locator(s).bounding_box() for s in (".ring", "#chart a[*|href='#maze=set120/mazef1']")
+    )
     assert ring["x"] + ring["width"] / 2 == pytest.approx(dot["x"] + dot["width"] / 2, abs=0.5)
     page.keyboard.press("Escape")
     assert page.is_hidden("#card")
@@ -367,3 +337,90 @@ def test_the_same_seed_gives_the_same_bytes(tmp_path):
     for name in ("a.html", "b.html"):
         mass.report(["maze7", mass.parse("; name: $\\x$ 迷\n..F")], tmp_path / name, q_runs=1)
     assert (tmp_path / "a.html").read_bytes() == (tmp_path / "b.html").read_bytes()
+
+
+@pytest.mark.parametrize("subject", ["maze", "set", "results"])
+def test_every_saved_table_names_its_maze_and_its_noise_and_prints(
+    open_report, tmp_path, monkeypatch, subject
+):
+    monkeypatch.setattr("mass.show.pages.result_charts.chart_sections", lambda results: ())
+    noise = {"effector_noise": 0.25}
+    if subject == "results":
+        agents = {"a": 3, "b": 7}.items()
+        page = open_report(
+            result(agent, [steps, steps + 1], task, under=noise)
+            for task in ("woods101", "n")
+            for agent, steps in agents
+        )
+    else:
+        page = open_report(["woods101", *["maze7"] * (subject == "set")], **noise)
+    page.evaluate("for (const each of document.querySelectorAll('details')) each.open = true")
+    sources = []
+    for number in range(page.locator(".table").count()):
+        holder = f".table >> nth={number}"
+        rows = saved_rows(page, holder)
+        own = next(row for row in rows if re.search(r"woods101(?!\.5)", " ".join(row.values())))
+        assert own.get("effector_noise") == "0.25" or "effector noise 0.25" in own.get(
+            "conditions", ""
+        )
+        assert not re.search("[≈†‡§]", "".join(v for row in rows for v in row.values()))
+        sources.append(saved(page, holder, "LaTeX")[1].decode())
+        assert "woods101" in sources[-1]
+        assert "effector noise 0.25" in sources[-1]
+    assert printed_text(sources, tmp_path).count("effector noise 0.25") >= len(sources) > 0
+
+
+def test_a_saved_map_names_its_maze_and_its_sensor(open_report):
+    page = open_report("maze10", quick=True, sensor="walls", corners="blocked")
+    assert {"maze10", "corners blocked, sensor walls"} <= set(
+        svg_words(saved(page, "#map-steps", "SVG")[1])
+    )
+
+
+@pytest.fixture(scope="module")
+def many_mazes():
+    entry = entry_of(problem_of("maze7", {}), Measuring(quick=True))
+    return [entry._replace(maze=replace(entry.maze, name=f"maze {n:04}")) for n in range(1, 121)]
+
+
+def test_a_card_covers_nothing_that_it_leads_to(open_report, many_mazes, tmp_path):
+    write_report(many_mazes, tmp_path / "page.html", False)
+    page = open_report()
+    page.goto(f"{page.url}#maze=maze%200091")
+    expect(page.locator("#card h3")).to_have_text("maze 0091")
+    for name in ("maze 0001", "maze 0120"):
+        page.locator("#mazes a", has_text=name).press("Enter")
+        for screen in SCREENS:
+            page.set_viewport_size(screen)
+            targets = {"row": "tr.chosen-maze a", "picture": ".tiles .chosen-maze", "dot": ".ring"}
+            for target, selector in targets.items():
+                page.get_by_title(f"Go to its {target}").click()
+                assert is_uncovered(page, selector, "#card"), (screen, target)
+
+
+def test_the_keyboard_goes_straight_into_a_card_and_back(open_report, many_mazes, tmp_path):
+    write_report(many_mazes, tmp_path / "page.html", False)
+    page = open_report()
+    link = page.locator("#mazes a", has_text="maze 0007")
+    link.press("Enter")
+    expect(page.get_by_title("Go to its dot")).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(link).to_be_focused()
+    latex = saved(page, "#mazes", "LaTeX")[1].decode()
+    text = printed_text([latex], tmp_path)
+    assert len(set(re.findall(r"maze \d{4}", text))) == 120
+
+
+def test_the_panel_of_a_cell_leaves_it_in_sight_and_can_be_closed(open_report):
+    page = open_report("maze10", quick=True)
+    for screen in SCREENS:
+        page.set_viewport_size(screen)
+        label = page.locator('#map-steps text[font-size="18"]').last
+        label.evaluate("label => label.scrollIntoView({block: 'end'})")
+        box = label.bounding_box()
+        page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        expect(page.locator("#cell")).to_have_text("Cell (4, 7)")
+        assert is_uncovered(page, "#map-steps .chosen", "#inspector"), screen
+        expect(page.locator("#inspector")).to_be_in_viewport(ratio=0.99)
+        page.locator("#inspector").get_by_title("Close").tap()
+        expect(page.locator("#details")).to_be_hidden()

@@ -72,7 +72,7 @@ def test_latex_needs_no_unicode(profile):
 @pytest.mark.parametrize("format", ["table", "markdown"])
 def test_estimates_bounds_and_caps_say_so(format):
     text = mass.tabulate(mass.analyze(layouts.room(14), effort=0.002, q_runs=1), format)
-    for phrase in ("≈: sampled", "proven bounds", "†: the work budget", "cap of 1,000"):
+    for phrase in ("≈: sampled", "proven bounds", "‡ on ψ: the work budget", "cap of 1,000"):
         assert phrase in text
 
 

@@ -1,13 +1,8 @@
 """Typed cells, and the text that each format makes of them."""
 
-import json
-import re
-from html import unescape
-
 import pytest
 
-from mass.show.pages.html import write_page
-from mass.show.tables.table import Cell, Table, figures, words
+from mass.show.tables.table import MARKS, Cell, Table, figures, words
 
 
 @pytest.mark.parametrize(
@@ -32,23 +27,30 @@ def test_each_format_shows_the_same_cells():
     assert table.text().splitlines()[2:] == ["a_1    *2.90", "=b     ≈2.90"]
     assert r"| a\_1 | **2.90** |" in table.text("markdown")
     assert r"=b & $\approx$2.90 \\" in table.text("latex")
-    assert table.text("csv") == "agent,c\na_1,2.901\n'=b,2.904\n"
+    assert (
+        table.text("csv")
+        == "agent,c,c sampled,c best\na_1,2.901,False,True\n'=b,2.904,True,False\n"
+    )
 
 
-def test_a_page_saves_numbers_as_numbers_and_leaves_text_as_it_is(tmp_path):
+def test_csv_has_numbers_as_numbers_and_their_marks_apart():
     cells = [
-        Cell(-1234.5, ",.1f", error=2),
+        Cell(-1234.5, ",.1f", error=2, capped=True),
         Cell(3, out_of=4),
-        Cell("1/2 ±3"),
+        Cell(None, ".1f", bounds=(1.25, 2)),
         Cell("-1+x"),
-        Cell(),
+        Cell(capped=True),
     ]
-    table = Table([words("row", "abcde"), figures("x", cells)])
-    content = {"title": "", "mazes": None, "notes": (), "refusals": ()}
-    write_page("set", content | {"pomdps": table}, tmp_path / "page.html", force=False)
-    files = re.search("data-files='(.*?)'>", (tmp_path / "page.html").read_text("utf-8"))[1]
-    assert json.loads(unescape(files))["csv"] == {
-        "head": ["row,x,x ±"],
-        "rows": ["a,-1234.5,2.0", "b,3 of 4,", "c,1/2 ±3,", "d,'-1+x,", "e,,"],
-        "foot": [],
-    }
+    table = Table([words("row", "abcde"), figures("x", cells)]).about({"maze": "m"}, "Maze: m.")
+    assert table.text("csv").splitlines() == [
+        "row,x,x lower,x upper,x ±,x out of,x capped,maze",
+        "a,-1234.5,,,2,,True,m",
+        "b,3,,,,4,False,m",
+        "c,,1.25,2,,,False,m",
+        "d,'-1+x,,,,,False,m",
+        "e,,,,,,False,m",
+    ]
+
+
+def test_each_mark_has_one_meaning():
+    assert len({str(Cell(1, **{field: True})) for field in MARKS}) == len(MARKS) > 1

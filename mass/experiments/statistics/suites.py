@@ -12,6 +12,7 @@ from mass.experiments.labels import (
     condition_notes,
     differing,
     protocol_notes,
+    some_names,
     task_traits,
 )
 from mass.experiments.results import Result, by_task
@@ -42,9 +43,11 @@ class Suite(NamedTuple):
         return [row[place] for row in self.rows]
 
     def conditions(self) -> tuple[str, ...]:
-        """In words, with any protocols that differ. No table over these tasks has their labels."""
+        """In words, with the tasks and any protocols that differ, since no label gives them."""
         results = [replace(each, task=str(each.task)) for row in self.rows for each in row]
-        return *condition_notes(results), *protocol_notes(results)
+        names = dict.fromkeys(Label.of(row[0].task).name for row in self.rows)
+        tasks = f"Tasks: {some_names(list(names))}."
+        return tasks, *condition_notes(results), *protocol_notes(results)
 
     def steps_of(self, agent: str) -> float | None:
         """The environment steps of a run, on average over the tasks."""

@@ -49,6 +49,7 @@ class Diagram:
     standing: str  # what is known of the controller
     maze: Maze | None  # if its percepts can be drawn
     is_estimated: bool = False
+    conditions: str = ""  # those that are not as usual, in words
 
     @cached_property
     def shown(self) -> Rules:
@@ -87,10 +88,10 @@ class Diagram:
         )
         return "\n".join(wrapped) + "\n"
 
-    def scene(self, named: bool = True) -> Scene:
+    def scene(self) -> Scene:
         machine = _Machine(self).scene()
         width = max(machine.width, 440)
-        heading = [(printable(self.name), 15, True)] * named + [(self.title, 13, False)]
+        heading = [(printable(self.name), 15, True), (self.title, 13, False)]
         labels = [
             Label((0, 7 + 19 * row), shortened(text, size, width, bold), size, INK, "start", bold)
             for row, (text, size, bold) in enumerate(heading)
@@ -103,6 +104,8 @@ class Diagram:
         return stacked([Scene(width, 19 * len(labels) - 4, labels), machine, *below], 12, 14)
 
     def _remarks(self) -> Iterator[str]:
+        if self.conditions:
+            yield f"With {self.conditions}."
         yield f"It is {self.standing}."
         if len(self.shown) < len(self.rules):
             yield "Its rules for percepts that only a misreading gives are left out."

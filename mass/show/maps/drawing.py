@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -19,6 +20,7 @@ from mass.show.maps.picture import Picture, plain_picture
 from mass.show.maps.scene import Scene, png_bytes, svg_text
 from mass.show.maps.text import plain_text
 from mass.show.wording.phrases import listed
+from mass.show.wording.subjects import chosen_conditions, conditions_text
 from mass.utils.escaping import printable
 from mass.utils.files import check_output, write
 from mass.utils.options import takes
@@ -50,6 +52,15 @@ class Drawing:
             raise MazeError("no maze to draw")
         self._pictures = [each for each in pictures if isinstance(each, Picture)]
         self._diagrams = [each for each in pictures if isinstance(each, Diagram)]
+
+    def captioned(self, sentence: str) -> Drawing:
+        """The same pictures, with this before their captions."""
+        return Drawing(
+            [
+                replace(p, caption=f"{printable(sentence)} {p.caption}".rstrip())
+                for p in self._pictures
+            ]
+        )
 
     def png(self) -> bytes:
         """The bytes of a PNG file."""
@@ -161,7 +172,8 @@ def _diagram_of(problem: Problem, rendering: Rendering) -> Diagram:
     found = smallest_controller(problem, rendering.tolerating)
     maze = problem.maze if isinstance(problem, MazeProblem) else None
     known = standing(found.bounds, found.tolerance)
-    return Diagram(problem.name, found.rules, known, maze, problem.is_estimated)
+    conditions = conditions_text(chosen_conditions(problem))
+    return Diagram(problem.name, found.rules, known, maze, problem.is_estimated, conditions)
 
 
 def check_sheet(count: int) -> None:

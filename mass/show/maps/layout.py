@@ -35,6 +35,7 @@ from mass.show.maps.scene import (
     shortened,
     text_width,
 )
+from mass.show.wording.subjects import unseen_rules
 from mass.utils.escaping import printable
 
 _FIGURE_ROOM = 2400
@@ -53,7 +54,7 @@ class Figure(NamedTuple):
     side: float  # of a cell
 
 
-def figure(picture: Picture, room: int = _FIGURE_ROOM, *, named: bool = True) -> Figure:
+def figure(picture: Picture, room: int = _FIGURE_ROOM) -> Figure:
     board = Board.fitting(picture, room)
     # Beside a very large board, the words are drawn larger so that they stay in proportion.
     zoom = max(1, round(max(board.width, board.height) / 1000))
@@ -62,7 +63,7 @@ def figure(picture: Picture, room: int = _FIGURE_ROOM, *, named: bool = True) ->
     layers = [((left, top), Scene(0, 0, [*each])) for each in (_ticks(board, zoom), board.shapes())]
     framed = Scene(left + board.width + EDGE, top + board.height + EDGE, [], layers)
     width = max(framed.width // zoom, _LEAST_WIDTH)
-    heading = _heading(picture, width, 15, named).zoomed(zoom)
+    heading = _heading(picture, width, 15).zoomed(zoom)
     below = [_colour_bar(picture.scale, 300)] if picture.scale else []
     below.append(legend(keys_of(picture), width, board.has_arrows))
     if sentences := [text for text in (picture.caption, _remark(board)) if text]:
@@ -95,14 +96,15 @@ def contact_sheet(pictures: Sequence[Picture]) -> Scene:
 def _tile(picture: Picture, room: int) -> Scene:
     board = Board.fitting(picture, room)
     framed = board.framed(min(1, room / max(board.width, board.height)))
-    parts = [_heading(picture, room + 2 * EDGE, 12, True), framed]
+    parts = [_heading(picture, room + 2 * EDGE, 12), framed]
     if picture.scale:
         parts.append(_colour_bar(picture.scale, room))
     return stacked(parts, 3, 0)
 
 
-def _heading(picture: Picture, width: int, size: int, named: bool) -> Scene:
-    lines = [(printable(picture.maze.name), size, True)] if named else []
+def _heading(picture: Picture, width: int, size: int) -> Scene:
+    lines = [(printable(picture.maze.name), size, True)]
+    lines += [(rules, size - 4, False)] if (rules := unseen_rules(picture.maze)) else []
     lines += [(picture.title, size - 2, False)] if picture.title else []
     shapes = []
     for row, (text, points, bold) in enumerate(lines):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from io import BytesIO
-from typing import Final
+from typing import Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,39 +19,57 @@ from mass.pomdp.of_maze import maze_pomdp
 from mass.show.maps.board import EDGE, Board
 from mass.show.maps.layout import figure
 from mass.show.maps.maps import Atlas
-from mass.show.maps.picture import FIRST_TYPE, INK, STUCK, Picture, plain_picture
+from mass.show.maps.picture import FIRST_TYPE, INK, STUCK, Picture, keys_shown, plain_picture
 from mass.show.maps.scene import paint
 from mass.show.maps.text import label_rows
 
 _VISITED = FIRST_TYPE + 1
-_HERE = FIRST_TYPE
+_BELIEVED = FIRST_TYPE
+_HERE = FIRST_TYPE + 3
 _MISTAKE = FIRST_TYPE + 2
 _AGENT = "#f0b400"
 _WALKS: Final = 500  # in all, but at least one from each start
 _MOST_FRAMES: Final = 200
 
-Move = tuple[Cell, int, bool]  # where, the action, and whether another was better
+
+class Move(NamedTuple):
+    cell: Cell
+    action: int
+    is_mistake: bool  # whether another was better
+    belief: Sequence[Cell]  # where the agent might have been
 
 
-def trial_picture(maze: Maze, moves: Sequence[Move], title: str) -> Picture:
-    """An arrow for each move."""
+def trial_picture(maze: Maze, moves: Sequence[Move], title: str, caption: str = "") -> Picture:
+    """An arrow for each move, with the other cells of each belief lit."""
+    picture = _walked(maze, moves, title, caption)
+    for cell in {cell for move in moves for cell in move.belief} - {move.cell for move in moves}:
+        picture.shades[cell] = _BELIEVED
+    lit = keys_shown({_BELIEVED: "where it might have been"}, picture.shades)
+    return replace(picture, keys={**picture.keys, **lit})
+
+
+def _walked(maze: Maze, moves: Sequence[Move], title: str, caption: str) -> Picture:
     shades = maze.cells.copy()
     arrows = np.zeros_like(maze.cells)
-    for cell, action, is_mistake in moves:
+    for cell, action, is_mistake, _ in moves:
         arrows[cell] |= 1 << action
         shades[cell] = _MISTAKE if is_mistake or shades[cell] == _MISTAKE else _VISITED
     keys = {_VISITED: "visited", _MISTAKE: "another move was better"}
-    return Picture(maze, "trace", title, shades, arrows=arrows, keys=keys)
+    return Picture(maze, "trace", title, shades, arrows=arrows, keys=keys, caption=caption)
 
 
-def trial_gif(maze: Maze, moves: Sequence[Move], titles: Sequence[str]) -> bytes:
-    """A frame for each of the first steps, with the agent's cell in yellow."""
+def trial_gif(maze: Maze, moves: Sequence[Move], titles: Sequence[str], caption: str) -> bytes:
+    """A frame for each of the first steps, with the agent's cell and the rest of its belief lit."""
+    if len(moves) > _MOST_FRAMES:
+        caption = f"{caption} Only the first {_MOST_FRAMES} steps are shown.".lstrip()
     frames = []
-    for step, (cell, *_) in enumerate(moves[:_MOST_FRAMES]):
-        picture = trial_picture(maze, moves[: step + 1], titles[step])
-        picture.shades[cell] = _HERE
-        picture = replace(picture, keys={_HERE: "the agent", **picture.keys})
-        frames.append(paint(figure(picture, 640).scene))
+    for step, move in enumerate(moves[:_MOST_FRAMES]):
+        picture = _walked(maze, moves[: step + 1], titles[step], caption)
+        for cell in move.belief:
+            picture.shades[cell] = _BELIEVED
+        picture.shades[move.cell] = _HERE
+        keys = {_HERE: "the agent", _BELIEVED: "where else it might be", **picture.keys}
+        frames.append(paint(figure(replace(picture, keys=keys), 640).scene))
     stream = BytesIO()
     frames[0].save(stream, "GIF", save_all=True, append_images=frames[1:], duration=600, loop=0)
     return stream.getvalue()

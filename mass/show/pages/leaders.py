@@ -1,22 +1,25 @@
 """Who leads on each task of an evaluation, in sentences and as a table."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Final, NamedTuple
 
+from mass.experiments.labels import condition_notes
 from mass.experiments.metrics import DIRECTIONS, cost_of, is_capped, is_sampled, task_metric
 from mass.experiments.results import Result, by_task, shortfalls
 from mass.experiments.statistics.contrasts import Contest, Estimate, estimates_of
 from mass.experiments.statistics.ranking import best_by
 from mass.show.tables import cells
-from mass.show.tables.by_metric import mark_notes
+from mass.show.tables.by_metric import context_of_results, mark_notes
 from mass.show.tables.comparisons import (
-    beats_text,
     costs,
     interval,
+    p_value,
     too_few_runs,
     without_empty,
 )
 from mass.show.tables.table import Cell, Table, figures, words
+from mass.show.wording.glossary import METRICS
 from mass.show.wording.phrases import counted, listed
 from mass.utils.iterables import grouped
 
@@ -150,15 +153,22 @@ def leaders_table(standings: Sequence[Standing]) -> Table:
             "that one's mean",
             (cells.mean_of(each.second, each.metric) if each.second else "" for each in standings),
         ),
-        figures("beats", map(_beats, standings)),
+        figures("p-value", map(_p_value, standings)),
         words("lead", map(_verdict, standings)),
     ]
     shown = [result for each in standings for result in (*each.first, each.second) if result]
-    notes = ["Mean ± standard deviation of the runs. The verdicts are those of mass compare."]
+    judged = listed(f"the {METRICS[each]}" for each in metrics)
+    notes = [
+        f"Mean ± standard deviation, over the runs, of {judged}.",
+        "The verdicts are those of mass compare.",
+    ]
     if any(len(each.first) > 1 for each in standings):
         notes.append("= joins agents whose means are equal. The figures are of the first of them.")
     notes += dict.fromkeys(note for metric in metrics for note in mark_notes(shown, metric))
-    return without_empty(columns, [*notes, *shortfalls(shown)])
+    notes += [*shortfalls(shown), *condition_notes(shown)]
+    context = context_of_results(each.first[0] for each in standings)
+    measure = words("measure", (each.metric for each in standings))
+    return replace(without_empty(columns, notes, [measure, *context]), keys=1)
 
 
 def _optimum(standing: Standing) -> Cell:
@@ -168,9 +178,9 @@ def _optimum(standing: Standing) -> Cell:
     return cells.phi_star(standing.first[0])
 
 
-def _beats(standing: Standing) -> Cell:
+def _p_value(standing: Standing) -> Cell:
     versus = standing.estimate.versus if standing.estimate else ()
-    return Cell(min((each.beats for each in versus), default=None), beats_text)
+    return p_value(min(each.beats for each in versus)) if versus else Cell()
 
 
 def _verdict(standing: Standing) -> str:

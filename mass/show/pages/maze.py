@@ -19,6 +19,7 @@ from mass.show.maps.layout import figure
 from mass.show.maps.maps import Atlas
 from mass.show.maps.picture import Picture
 from mass.show.maps.scene import svg_text
+from mass.show.pages.play import MOST_CELLS, play_content
 from mass.show.pages.published import beside_published
 from mass.show.wording import difficulty
 from mass.show.wording.phrases import reading
@@ -42,20 +43,27 @@ def maze_content(maze: Maze, profile: Profile, measuring: Measuring) -> dict[str
         steps = at_starts(atlas.world, atlas.q_run.steps)
         stuck = int(np.count_nonzero(steps == profile.q_learning.stuck_cap))
     pictures = _pictures(atlas, profile) if is_drawable(maze) else ()
-    figures = ((picture, figure(picture, _MAP_ROOM, named=False)) for picture in pictures)
+    figures = ((picture, figure(picture, _MAP_ROOM)) for picture in pictures)
+    cells = _cell_data(atlas) if maze.cells.size <= _MOST_CELLS_TO_POINT_AT else None
+    play = None
+    if cells and is_drawable(maze) and profile.empty_cells <= MOST_CELLS:
+        play = play_content(maze, profile, measuring)
+        cells["model"] = play["model"]
     return {
         "title": maze.name,
         "maze": maze,
         "reading": reading(maze),
         "is_noisy": profile.is_noisy,
         "grade": difficulty.grade(profile),
-        "explanation": difficulty.explanation(profile),
+        "explanation": difficulty.explanation(maze, profile),
         "steps": difficulty.steps_table(profile, stuck),
         "memory": difficulty.memory_needed(profile),
         "beside": beside_published(maze, profile),
         "groups": statements(profile),
         "maps": [(each.map, svg_text(drawn.scene, each.title), drawn) for each, drawn in figures],
-        "cells": _cell_data(atlas) if maze.cells.size <= _MOST_CELLS_TO_POINT_AT else None,
+        "cells": cells,
+        "play": play,
+        "most_to_play": MOST_CELLS,
         "symbols": {SYMBOLS[kind]: KIND_NAMES[kind] for kind in kinds_shown(maze)},
         "most_cells": _MOST_CELLS_TO_POINT_AT,
     }

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Final, NamedTuple
+from urllib.parse import quote
 
 from mass.defaults import MAZE_TYPES
 from mass.experiments.labels import files_apart
@@ -11,7 +12,7 @@ from mass.maze.maze import Maze
 from mass.measures.options import Measuring
 from mass.measures.profile import Profile
 from mass.show.maps.board import Board
-from mass.show.maps.layout import legend
+from mass.show.maps.layout import caption, legend, stacked
 from mass.show.maps.maps import Atlas
 from mass.show.maps.picture import keys_of
 from mass.show.maps.scene import svg_text
@@ -23,6 +24,9 @@ from mass.show.tables.profiles import profile_table
 from mass.show.tables.table import Cell, Table, words
 from mass.show.wording import difficulty, glossary
 from mass.show.wording.phrases import counted, listed, type_name
+from mass.show.wording.subjects import unseen_rules
+from mass.utils.escaping import printable
+from mass.utils.iterables import grouped
 
 _MOST_ON_SHOW: Final = 5000
 _MOST_AS_PATHS: Final = 1000  # cells of a picture; a bitmap of more is the smaller
@@ -61,7 +65,7 @@ def _of_mazes(mazes: Sequence[Entry]) -> dict[str, object]:
 
     profiles = [entry.profile for entry in mazes]
     grades = list(map(difficulty.grade, profiles))
-    links = {each.name: f"#maze-{index}" for index, each in enumerate(profiles)}
+    links = {each.name: f"#maze={quote(printable(each.name))}" for each in profiles}
     chart = complexity_chart(profiles, links=links)
     assert chart
     tiles = []
@@ -72,8 +76,16 @@ def _of_mazes(mazes: Sequence[Entry]) -> dict[str, object]:
             keys |= set(keys_of(picture))
             tile = Board.fitting(picture, _TILE_ROOM).framed()
             tiles.append((index, profile.name, svg_text(tile, picture.title, _MOST_AS_PATHS)))
+    rules = grouped((entry.maze for entry in mazes), unseen_rules)
+    sentences = [
+        f"With {text}" + (f": {listed((each.name for each in own), 8)}." if len(rules) > 1 else ".")
+        for text, own in rules.items()
+        if text
+    ]
+    remark = [caption(list(map(printable, sentences)), _LEGEND_WIDTH)] if sentences else []
     return {
         "count": len(mazes),
+        "links": list(links.values()),
         "grades": listed(
             f"{count:,} {'is' if count == 1 else 'are'} {word.lower()}"
             for word, count in Counter(each.word for each in grades).most_common()
@@ -86,7 +98,7 @@ def _of_mazes(mazes: Sequence[Entry]) -> dict[str, object]:
         "table": _graded(profile_table(profiles), grades),
         "meanings": glossary.MAZE_COLUMNS | {"difficulty": "By the rule at the top of the page."},
         "tiles": tiles,
-        "legend": svg_text(legend(sorted(keys), _LEGEND_WIDTH), "legend"),
+        "legend": svg_text(stacked([legend(sorted(keys), _LEGEND_WIDTH), *remark], 8, 0), "legend"),
         "most": _MOST_ON_SHOW,
     }
 
@@ -94,7 +106,7 @@ def _of_mazes(mazes: Sequence[Entry]) -> dict[str, object]:
 def _graded(table: Table, grades: Sequence[difficulty.Grade]) -> Table:
     cells = (Cell(each.word.lower(), order=each.level) for each in grades)
     name, *others = table.columns
-    return replace(table, columns=[name, words("difficulty", cells), *others])
+    return replace(table, keys=1, columns=[name, words("difficulty", cells), *others])
 
 
 def _types(profiles: Sequence[Profile]) -> str:

@@ -8,12 +8,13 @@ import csv
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib.resources import files
-from math import log
+from math import floor, log
 from typing import Final, NamedTuple
 
 from mass.maze.maze import Maze
 from mass.maze.sources import load_builtin
 from mass.measures.profile import Profile
+from mass.show.maps.layout import caption, stacked
 from mass.show.maps.picture import FAINT, INK, PAPER, RULE
 from mass.show.maps.scene import (
     Disc,
@@ -27,9 +28,11 @@ from mass.show.maps.scene import (
     text_width,
 )
 from mass.show.tables.flat import flat
-from mass.show.tables.table import Cell, Record, Table, figures, words
+from mass.show.tables.table import Cell, Record, Table, context_of, figures, words
+from mass.show.wording.difficulty import least_gap
 from mass.show.wording.glossary import CONFLICTS, DETOUR, DISTANCE, GAP, PSI
 from mass.show.wording.phrases import ratio, share, steps
+from mass.show.wording.subjects import as_columns, conditions_of, conditions_text
 from mass.utils.escaping import printable
 
 # Each measure is the sum of some fields, perhaps over another.
@@ -59,6 +62,12 @@ class Standing(NamedTuple):
     measure: str
     value: float
     published: Mapping[str, float]  # by name
+    is_bound: bool = False  # whether the value is only the least that it can be
+
+    @property
+    def least(self) -> float:
+        """The value rounded down, so that as a bound it holds as it is shown."""
+        return floor(100 * self.value) / 100
 
     @property
     def place(self) -> str:
@@ -68,6 +77,8 @@ class Standing(NamedTuple):
         others = [v for v in self.published.values() if figure_text(self.measure, v) != own]
         below = sum(value < self.value for value in others)
         equal = count - len(others)
+        if self.is_bound:
+            return f"higher than in at least {below} of {count}"
         if not equal and below in (0, count):
             return f"{'higher' if below else 'lower'} than in all {count}"
         if not below:
@@ -81,14 +92,16 @@ def beside_published(maze: Maze, profile: Profile) -> dict[str, object]:
     if is_published:
         del records[maze.name]
     found = list(_standings(profile, records))
-    chart = _chart(maze.name, found)
+    conditions = conditions_of(profile)
+    note = _note(maze.name, conditions)
+    chart = stacked([_chart(maze.name, found), _caption(note)], 4, 0)
     return {
         "count": len(records),
         "is_published": is_published,
         "standings": found,
         "lacks_psi": profile.psi is not None and PSI not in {each.measure for each in found},
         "chart": svg_text(chart, "beside the published mazes"),
-        "table": _table(maze.name, found),
+        "table": _table(maze.name, found, conditions),
     }
 
 
@@ -112,7 +125,10 @@ def _standings(profile: Profile, published: Mapping[str, Record]) -> Iterator[St
     own = flat(profile)
     theirs = {name: measures_of(record) for name, record in published.items()}
     first = next(iter(published.values()))
-    for measure, value in measures_of(own).items():
+    found = measures_of(own)
+    if GAP not in found and (gap := least_gap(profile)) and gap > 1:
+        yield Standing(GAP, gap, {n: each[GAP] for n, each in theirs.items() if GAP in each}, True)
+    for measure, value in found.items():
         if measure != PSI or all(own[key] == float(first[key]) for key in _Q_PROTOCOL):
             values = {name: each[measure] for name, each in theirs.items() if measure in each}
             yield Standing(measure, value, values)
@@ -122,18 +138,32 @@ def figure_text(measure: str, value: float) -> str:
     return _STYLES.get(measure, steps)(value)
 
 
-def _table(name: str, found: Sequence[Standing]) -> Table:
+def _table(name: str, found: Sequence[Standing], conditions: Record) -> Table:
     """The maze in bold among the published ones, hardest first by the first measure."""
     first = found[0]
     others = sorted(first.published, key=lambda each: -first.published[each])
     row = sum(value > first.value for value in first.published.values())
-    columns = [words("maze", [*others[:row], Cell(name, best=True), *others[row:]])]
+    columns = [words("maze", [*others[:row], Cell(name, stressed=True), *others[row:]])]
     for each in found:
         style = _STYLES.get(each.measure, steps)
         cells = [Cell(each.published.get(other), style) for other in others]
-        cells.insert(row, Cell(each.value, style, best=True))
+        own = Cell(each.value, style, stressed=True)
+        if each.is_bound:
+            own = Cell(None, style, bounds=(each.least, None), stressed=True)
+        cells.insert(row, own)
         columns.append(figures(each.measure, cells))
-    return Table(columns)
+    context = [as_columns(conditions) if each == row else {} for each in range(len(others) + 1)]
+    return Table(columns, [_note(name, conditions)], context_of(context))
+
+
+def _note(name: str, conditions: Record) -> str:
+    own = f"{name} is measured with {text}. " if (text := conditions_text(conditions)) else ""
+    return f"{own}The published mazes are without noise."
+
+
+def _caption(note: str) -> Scene:
+    words = caption([printable(note)], _WIDTH - 2 * _MARGIN)
+    return Scene(_WIDTH, words.height + _MARGIN, [], [((_MARGIN, 0), words)])
 
 
 def _chart(name: str, found: Sequence[Standing]) -> Scene:
@@ -151,7 +181,7 @@ def _chart(name: str, found: Sequence[Standing]) -> Scene:
 
 
 def _strip(standing: Standing) -> Iterator[Shape]:
-    measure, value, published = standing
+    measure, value, published, is_bound = standing
     low, high = min(value, *published.values()), max(value, *published.values())
     scale = float if measure == CONFLICTS else log
     left, right = _MARGIN + 6, _WIDTH - _MARGIN - 6
@@ -160,6 +190,8 @@ def _strip(standing: Standing) -> Iterator[Shape]:
         return left + (right - left) * (scale(figure) - scale(low)) / (scale(high) - scale(low))
 
     title = f"{measure} {figure_text(measure, value)}"
+    if is_bound:
+        title = f"{measure} {figure_text(measure, standing.least)} or more"
     yield Label((_MARGIN, 10), title, 12, INK, "start", bold=True)
     room = _WIDTH - 2 * _MARGIN - text_width(title, 12, True) - 8
     fits = text_width(standing.place, 11) <= room

@@ -27,6 +27,7 @@ from mass.show.pages.maze_set import Entry, set_content
 from mass.show.pages.memory import memory_content
 from mass.show.pages.results import results_among, write_results
 from mass.show.tables import pomdps
+from mass.show.wording.subjects import conditions_of, subject_of
 from mass.utils.files import check_free
 from mass.utils.iterables import as_list
 from mass.utils.options import Keywords, Parallel, takes
@@ -106,4 +107,5 @@ def write_report(
     else:
         name = "pomdp"
         content = pomdps.page_content(first.profile) | memory_content(first.profile)
-    write_page(name, content | {"refusals": refusals}, path, force)
+    subject = subject_of(first.profile.name, conditions_of(first.profile), name == "maze")
+    write_page(name, content | {"refusals": refusals, "subject": subject}, path, force)

@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 
 from mass.errors import MazeError
 from mass.experiments.explanation import explanation_of
-from mass.experiments.labels import Label, condition_notes, protocol_notes
+from mass.experiments.labels import Label, condition_notes, protocol_notes, with_noise_shown
 from mass.experiments.metrics import DIRECTIONS, chosen_metric
 from mass.experiments.results import Result, by_task, shortfalls
 from mass.experiments.score import Score
@@ -61,7 +61,7 @@ def results_among(sources: Sequence[object]) -> Gathered | None:
 def write_results(gathered: Gathered, path: Path, force: bool) -> None:
     from mass.show.pages.result_charts import chart_content
 
-    results = gathered.results
+    results = with_noise_shown(gathered.results)
     agents = {each.agent for each in results}
     ranks: list[Rank] = []
     with suppress(MazeError):  # There are too few agents or tasks to rank.
@@ -154,7 +154,7 @@ def _conditions(results: Sequence[Result]) -> Iterator[str]:
     in_labels = {key for each in results for key in Label.of(each.task).shown}
     for key in _NOISES:
         if key in in_labels:
-            levels = sorted({str(each.conditions.get(key) or 0) for each in results})
+            levels = map("{:g}".format, sorted({each.conditions.get(key) or 0 for each in results}))
             yield f"The {key.replace('_', ' ')} is {listed(levels)}."
     if in_labels or any(Label.typed(each.agent).shown for each in results):
         yield "Brackets after a name give the settings or conditions in which it differs."

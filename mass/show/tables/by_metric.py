@@ -1,6 +1,6 @@
 """One measure of an evaluation: with the agents side by side, or against what a sweep varied."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any, Final, NamedTuple
 
@@ -13,8 +13,9 @@ from mass.experiments.statistics.ranking import best_by, ranked_suites, ranks_in
 from mass.problem.conditions import Conditions
 from mass.show.tables import cells
 from mass.show.tables.comparisons import costs, measure_name
-from mass.show.tables.table import Cell, Table, figures, formatted, words
+from mass.show.tables.table import Cell, Column, Table, context_of, figures, formatted, words
 from mass.show.wording.phrases import BOUNDS_NOTE, SAMPLED_NOTE, span
+from mass.show.wording.subjects import as_columns
 from mass.utils.iterables import grouped
 from mass.utils.settings import value_text
 
@@ -116,7 +117,16 @@ def sweep_table(points: Sequence[Point], metric: str) -> Table:
     ]
     if metric != "steps" and any(each.steps for each in results):
         columns.append(costs(map(cost_of, results)))
-    return Table(columns, list(_notes(results, metric)))
+    keys = 2 + len(keys_of(points))
+    return Table(columns, list(_notes(results, metric)), context_of_results(results), keys)
+
+
+def context_of_results(results: Iterable[Result]) -> Sequence[Column]:
+    """For a table with a row for each."""
+    return context_of(
+        {"runs": each.runs, "trials": each.trials + each.final_trials} | as_columns(each.conditions)
+        for each in results
+    )
 
 
 def _setting(value: Any) -> Cell:

@@ -1,12 +1,14 @@
 """What `mass.compare` finds, as tables: estimates on each task, mean ranks and aggregates."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from math import floor, log10
+from itertools import combinations, pairwise
+from math import ceil, floor, log10
 from typing import Any, Final
 
 from mass.defaults import Format
 from mass.experiments.explanation import Correlation
 from mass.experiments.labels import condition_notes
+from mass.experiments.metrics import DIRECTIONS
 from mass.experiments.results import shortfalls
 from mass.experiments.statistics.aggregate import Aggregate
 from mass.experiments.statistics.contrasts import Contrast, Estimate
@@ -14,7 +16,7 @@ from mass.experiments.statistics.estimation import ROUNDING
 from mass.experiments.statistics.permutation import LEVEL, can_be_clear, runs_needed
 from mass.experiments.statistics.ranking import Rank
 from mass.show.tables.flat import flat
-from mass.show.tables.table import Cell, Column, Table, figures, formatted, words
+from mass.show.tables.table import Cell, Column, Table, context_of, figures, formatted, words
 from mass.show.wording.phrases import SAMPLED_NOTE, counted
 from mass.utils.iterables import grouped
 
@@ -25,7 +27,8 @@ _AFTER_THE_CONTRAST: Final = (
     *("conditions", "sampled", "capped", "shortfall"),
     *("steps", "leads", "clearly_beats", "pairs"),
 )
-_NEARLY_CERTAIN: Final = 0.999
+_LEAST_P: Final = 0.001
+_MOST_PAIRED: Final = 5  # agents on a task, for a table to list every pair of them
 _COST_NOTE: Final = "env steps: the environment steps that a run took, on average."
 
 
@@ -37,14 +40,27 @@ def costs(steps: Iterable[float | None]) -> Column:
     return figures("env steps", (Cell(each, ",.0f") for each in steps))
 
 
-def without_empty(columns: Iterable[Column], notes: Iterable[str]) -> Table:
-    return Table([each for each in columns if not each.is_empty], list(notes))
+def without_empty(
+    columns: Iterable[Column], notes: Iterable[str], context: Sequence[Column] = ()
+) -> Table:
+    return Table([each for each in columns if not each.is_empty], list(notes), context)
+
+
+def context_of_findings(findings: Iterable[Rank | Aggregate | Correlation]) -> Sequence[Column]:
+    """For a table with a row for each."""
+    return context_of({"metric": e.metric, "conditions": " ".join(e.conditions)} for e in findings)
 
 
 def estimates_text(estimates: Sequence[Estimate], format: Format) -> str:
     objects = (each.to_dict() for each in estimates)
     rows = (row for each in estimates for row in _contrast_rows(each))
-    return formatted(format, lambda: [_estimate_table(estimates)], objects, rows)
+    return formatted(format, lambda: _estimate_tables(estimates), objects, rows)
+
+
+def _estimate_tables(estimates: Sequence[Estimate]) -> Iterator[Table]:
+    yield _estimate_table(estimates)
+    if any(each.versus for each in estimates):
+        yield _pair_table(estimates)
 
 
 def _estimate_table(estimates: Sequence[Estimate]) -> Table:
@@ -59,8 +75,6 @@ def _estimate_table(estimates: Sequence[Estimate]) -> Table:
         costs(each.steps for each in estimates),
         words("clearly better than", (_beaten(each, numbers) for each in estimates)),
     ]
-    for agent, number in numbers.items():
-        columns.append(figures(f"vs {number}", (_chances(each, agent) for each in estimates)))
     return without_empty(columns, _estimate_notes(estimates))
 
 
@@ -91,16 +105,47 @@ def _beaten(estimate: Estimate, numbers: dict[str, int]) -> str:
     return beaten or ("none" if estimate.versus else "")
 
 
-def _chances(estimate: Estimate, rival: str) -> Cell:
-    for each in estimate.versus:
-        if each.agent == rival:
-            return Cell(f"{beats_text(each.beats)}/{each.equivalent:.2f}", order=each.beats)
-    return Cell("")
+def _pair_table(estimates: Sequence[Estimate]) -> Table:
+    """Each pair once, with the agent that has the better mean first."""
+    contests = grouped(estimates, lambda each: (each.task, each.metric)).values()
+    is_crowded = any(len(rivals) > _MOST_PAIRED for rivals in contests)
+    pairs = [pair for rivals in contests for pair in _pairs(rivals, is_crowded)]
+    contrasts = [contrast for _, contrast in pairs]
+    columns = [
+        words("task", (own.task for own, _ in pairs)),
+        words("measure", (_measure(own) for own, _ in pairs)),
+        words("pair", (f"{own.agent} vs {other.agent}" for own, other in pairs)),
+        figures("difference", (Cell(each.difference, ",.4g") for each in contrasts)),
+        figures("p-value", (p_value(each.beats) for each in contrasts)),
+        figures("P(equal)", (Cell(each.equivalent, ".2f") for each in contrasts)),
+        words("lead", ("clear" if each.clear else "not shown" for each in contrasts)),
+    ]
+    notes = [
+        "difference: the first agent's mean less the second's. p-value: of the first one's lead, "
+        "one-sided, by an exact permutation test of this pair alone. P(equal): the probability "
+        "that the difference is too small to matter (--rope).",
+        *condition_notes(estimates),
+    ]
+    if is_crowded:
+        notes.append("Each agent is paired only with the next best; CSV and JSON have every pair.")
+    return Table(columns, notes)
 
 
-def beats_text(beats: float) -> str:
-    """Rounded down, and never 1, since no number of runs makes a lead certain."""
-    return f"{min(floor(1000 * beats + ROUNDING) / 1000, _NEARLY_CERTAIN):.3f}"
+def _pairs(
+    rivals: Sequence[Estimate], neighbours_only: bool
+) -> Iterator[tuple[Estimate, Contrast]]:
+    ordered = sorted(rivals, key=lambda each: -DIRECTIONS[each.metric] * each.estimate)
+    for own, other in pairwise(ordered) if neighbours_only else combinations(ordered, 2):
+        yield from ((own, each) for each in own.versus if each.agent == other.agent)
+
+
+def p_value(beats: float) -> Cell:
+    """From a contrast's `beats`. It is rounded up, and never 0, since no lead is certain."""
+
+    def style(p: float) -> str:
+        return f"{max(ceil(p / _LEAST_P - ROUNDING) * _LEAST_P, _LEAST_P):.3f}"
+
+    return Cell(1 - beats, style)
 
 
 def _estimate_notes(estimates: Sequence[Estimate]) -> Iterator[str]:
@@ -110,13 +155,11 @@ def _estimate_notes(estimates: Sequence[Estimate]) -> Iterator[str]:
     if any(each.steps is not None for each in estimates):
         yield _COST_NOTE
     if any(each.versus for each in estimates):
-        yield (
-            "vs: 1 less the p-value of a lead over that agent alone, by an exact permutation test, "
-            "then the probability of being practically equal to it."
-        )
+        yield "clearly better than: other agents, by the numbers before their names."
         yield (
             f"A lead is clear if it is significant at the {LEVEL:.0%} level, allowing for every "
-            "pair that is compared by its measure. A mean is marked only if all its leads are."
+            "pair that is compared by its measure. A mean is marked as best only if all its leads "
+            "are."
         )
         yield from too_few_runs(estimates)
     if any(each.capped for each in estimates):
@@ -202,7 +245,7 @@ def rank_table(ranks: Sequence[Rank]) -> Table:
     if first.tasks_elsewhere:
         tasks = counted(first.tasks_elsewhere, "task")
         notes.append(f"Not ranked: {tasks} under other conditions, with too few tasks or agents.")
-    return without_empty(columns, notes)
+    return without_empty(columns, notes, context_of_findings(ranks))
 
 
 def shared_conditions(findings: Sequence[Rank | Aggregate | Correlation]) -> list[str]:
@@ -226,8 +269,8 @@ def _left_out(finding: Rank | Aggregate, needed: str) -> Iterator[str]:
         yield f"Left out{under}: {tasks} whose maze is counted already."
 
 
-def p_text(p_value: float) -> str:
-    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
+def p_text(p: float) -> str:
+    return f"p < {_LEAST_P}" if p < _LEAST_P else f"p = {p:.3f}"
 
 
 def _gap_rows(rank: Rank) -> Iterator[dict[str, Any]]:
@@ -258,7 +301,7 @@ def aggregate_table(aggregates: Sequence[Aggregate]) -> Table:
         figures("95% interval", map(interval, aggregates)),
         costs(each.steps for each in aggregates),
     ]
-    return without_empty(columns, _aggregate_notes(aggregates))
+    return without_empty(columns, _aggregate_notes(aggregates), context_of_findings(aggregates))
 
 
 def _interquartile_mean(each: Aggregate) -> Cell:

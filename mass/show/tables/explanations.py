@@ -12,7 +12,12 @@ from mass.experiments.statistics.correlation import FEWEST_MAZES
 from mass.experiments.tasks import MOST_STARTS_LISTED
 from mass.maze.cells import cells_text
 from mass.measures.predictors import PREDICTORS
-from mass.show.tables.comparisons import measure_name, shared_conditions, without_empty
+from mass.show.tables.comparisons import (
+    context_of_findings,
+    measure_name,
+    shared_conditions,
+    without_empty,
+)
 from mass.show.tables.flat import flat
 from mass.show.tables.table import Cell, Table, figures, formatted, paragraph, words
 from mass.show.wording.phrases import SAMPLED_NOTE, counted, first_few, listed
@@ -123,7 +128,8 @@ def _correlation_table(tested: Sequence[Correlation], found: Sequence[Correlatio
     ]
     if len(tested) < len(found):
         notes.append("Left out: measures that never vary, or that too few mazes have.")
-    return without_empty(columns, notes)
+    notes += dict.fromkeys(_of_conditions(tested))
+    return without_empty(columns, notes, context_of_findings(tested))
 
 
 def _worst_table(firsts: Sequence[Correlation], verdicts: Iterable[str]) -> Table:
@@ -138,7 +144,8 @@ def _worst_table(firsts: Sequence[Correlation], verdicts: Iterable[str]) -> Tabl
         figures("runs", (maze and maze.runs for _, maze in rows)),
         words("starts lost (runs)", (maze and _lost(maze) for _, maze in rows)),
     ]
-    return without_empty(columns, [*_worst_notes(firsts), *verdicts])
+    context = context_of_findings(each for each, _ in rows)
+    return without_empty(columns, [*_worst_notes(firsts), *verdicts], context)
 
 
 def _mean(each: Correlation, maze: WorstMaze) -> Cell:

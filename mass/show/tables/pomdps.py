@@ -6,7 +6,7 @@ from typing import Final
 
 from mass.measures.pomdps import POMDPProfile
 from mass.show.tables.cells import value, value_bounds
-from mass.show.tables.table import Cell, Table, figures, words
+from mass.show.tables.table import Cell, Table, context_of, figures, words
 from mass.show.wording import goals, memory
 from mass.show.wording.glossary import POMDP_COLUMNS, in_brief
 from mass.show.wording.phrases import (
@@ -20,6 +20,7 @@ from mass.show.wording.phrases import (
     span,
 )
 from mass.show.wording.statements import Statement, count
+from mass.show.wording.subjects import conditions_of
 from mass.utils.iterables import grouped
 
 _SIZES: Final = ("states", "actions", "observations")
@@ -59,7 +60,7 @@ def statements(profile: POMDPProfile) -> dict[str, list[Statement]]:
 def _values(profile: POMDPProfile) -> list[Statement]:
     proven = MAY_BE_NARROWED if profile.optimal_value is None else "proven bounds"
     values = (
-        ("informed", _informed(profile), "knowing the state"),
+        ("informed value", _informed(profile), "knowing the state"),
         ("optimum", _optimum(profile), f"with unlimited memory; {proven}"),
         ("memoryless", _memoryless(profile), "the best stochastic policy found"),
     )
@@ -132,7 +133,7 @@ def _conflict_rows(profile: POMDPProfile) -> Iterator[dict[str, Sequence[str]]]:
             yield {"observation": conflict.observations, "states": states, "best actions": actions}
 
 
-_IN_REWARD: Final = {"informed": _informed, "optimum": _optimum, "memoryless": _memoryless}
+_IN_REWARD: Final = {"informed value": _informed, "optimum": _optimum, "memoryless": _memoryless}
 IN_STEPS: Final = {
     "φ": goals.phi,
     "φ*": goals.phi_star,
@@ -177,7 +178,7 @@ def pomdp_table(profiles: Sequence[POMDPProfile]) -> Table:
         notes.append(
             f"{NOT_COMPUTED}: {'does not apply, is undecided, or is ' * in_steps}{LEFT_OUT}."
         )
-    return Table(columns, notes)
+    return Table(columns, notes, context_of(map(conditions_of, profiles)))
 
 
 def page_content(profile: POMDPProfile) -> dict[str, object]:

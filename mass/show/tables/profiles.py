@@ -10,10 +10,11 @@ from mass.measures.q_learning import TRIALS
 from mass.show.tables import cells
 from mass.show.tables.flat import flat
 from mass.show.tables.pomdps import pomdp_table
-from mass.show.tables.table import Cell, Column, Table, figures, formatted, words
+from mass.show.tables.table import Cell, Column, Table, context_of, figures, formatted, words
 from mass.show.wording import memory, phrases
 from mass.show.wording.glossary import MAZE_COLUMNS, in_brief
 from mass.show.wording.statements import circumstances
+from mass.show.wording.subjects import as_columns, conditions_of
 
 _LISTED_FIELDS: Final = (
     *("name", "source", "width", "height", "toroidal", "moves"),
@@ -55,9 +56,15 @@ def profile_table(profiles: Sequence[Profile]) -> Table:
     columns = [*_basic_columns(profiles), *optional]
     readings = list(map(phrases.reading, profiles))
     notes = list(_notes(profiles))
+    context = context_of(as_columns(conditions_of(each)) for each in profiles)
+    noises = [circumstances(each) for each in profiles]
+    if len(set(noises)) > 1:
+        columns.insert(1, words("with", noises))
+    elif any(noises):
+        notes.insert(0, f"With {noises[0]}.")
     if len(set(readings)) == 1:
-        return Table(columns, [f"Read as {readings[0]}.", *notes])
-    return Table([*columns, words("read as", readings)], notes)
+        return Table(columns, [f"Read as {readings[0]}.", *notes], context)
+    return Table([*columns, words("read as", readings)], notes, context)
 
 
 def _basic_columns(profiles: Sequence[Profile]) -> Iterator[Column]:
@@ -82,13 +89,13 @@ def _basic_columns(profiles: Sequence[Profile]) -> Iterator[Column]:
 def _optional_columns(profiles: Sequence[Profile]) -> Iterator[Column]:
     """Those of noise, memory, the sensor and Q-learning, which may all be empty."""
     informed = (None if p.is_plain else p.informed_steps for p in profiles)
-    yield figures("informed", (Cell(each, ".2f") for each in informed))
+    yield figures("informed steps", (Cell(each, ".2f") for each in informed))
     stochastic = (p.stochastic_memoryless_steps for p in profiles)
     yield figures("stochastic", (Cell(each, phrases.steps) for each in stochastic))
     yield figures("gap", (Cell(p.memory_gap, ".2f") for p in profiles))
     yield figures("deterministic", map(_deterministic, profiles))
     lost = (Cell(p.memoryless_stuck_found, unproven=p.memoryless_stuck is None) for p in profiles)
-    yield figures("lost", lost)
+    yield figures("stuck starts", lost)
     for heading, cell_of in memory.COLUMNS.items():
         yield figures(heading, map(cell_of, profiles))
     yield figures("class", (p.wilson_class for p in profiles))
@@ -99,7 +106,7 @@ def _optional_columns(profiles: Sequence[Profile]) -> Iterator[Column]:
     if any(p.q_learning and p.q_learning.runs > 1 for p in profiles):
         yield figures("range", map(cells.psi_range, profiles))
     stuck = (p.q_learning and p.q_learning.stuck_share for p in profiles)
-    yield figures("stuck", (Cell(each, phrases.share) for each in stuck))
+    yield figures("Q stuck", (Cell(each, phrases.share) for each in stuck))
 
 
 def _deterministic(profile: Profile) -> Cell:
@@ -111,7 +118,7 @@ def _deterministic(profile: Profile) -> Cell:
 def _psi(profile: Profile) -> Cell:
     if not (learning := profile.q_learning):
         return Cell()
-    return Cell(profile.psi, phrases.ratio, capped=learning.trials < TRIALS)
+    return Cell(profile.psi, phrases.ratio, unproven=learning.trials < TRIALS)
 
 
 def _notes(profiles: Sequence[Profile]) -> Iterator[str]:
@@ -130,22 +137,22 @@ def _notes(profiles: Sequence[Profile]) -> Iterator[str]:
         yield f"{phrases.NOT_COMPUTED}: no such walk is known that is safe from unseen enemies."
     if unsolvable := [p.name for p in profiles if p.is_unsafe]:
         yield f"It is proven that no controller always arrives in: {', '.join(unsolvable)}."
-    if noise := sorted({circumstances(p) for p in profiles if not p.is_plain}):
-        yield f"informed: expected steps knowing where one is, with {' or '.join(noise)}."
+    if not all(profile.is_plain for profile in profiles):
+        yield in_brief(MAZE_COLUMNS, ["informed steps"])
         if costs := phrases.span(p.stuck_cap for p in profiles if p.stuck_cap and not p.is_plain):
             yield f"A walk that meets an enemy counts as {costs} steps."
-        yield "φ* is then proven to within 0.1%. φ′ and ψ are left out."
+        yield "With noise or a cap, φ* is proven to within 0.1%, and φ′ and ψ are left out."
     if any(profile.stochastic_memoryless_steps for profile in profiles):
         yield in_brief(MAZE_COLUMNS, ["stochastic", "gap"])
         for cost in sorted(set(map(phrases.enemy_cost, profiles)) - {""}):
             yield f"Where enemies are unseen, that policy may take a risk: {cost}."
     if caps := phrases.span(p.stuck_cap for p in profiles if p.stuck_cap and p.is_plain):
         yield (
-            "deterministic: least steps with one move for each percept. lost: its starts that "
-            f"never arrive, each counted at a cap of {caps} steps."
+            "deterministic: least steps with one move for each percept. stuck starts: those from "
+            f"which it never arrives, each counted at a cap of {caps} steps."
         )
     if any(p.memoryless_bounds and p.memoryless_steps is None for p in profiles):
-        yield "‡: under the best policy found; its steps are given as proven bounds."
+        yield "‡ on stuck starts: the work budget ran out, so they are of the best policy found."
     if any(map(memory.is_measured, profiles)):
         yield in_brief(MAZE_COLUMNS, [*memory.COLUMNS, "class", "smallest sensor"])
         yield from memory.notes(profiles)
@@ -154,6 +161,6 @@ def _notes(profiles: Sequence[Profile]) -> Iterator[str]:
         caps = phrases.span(each.stuck_cap for each in learning)
         which = "in one run" if runs == "1" else f"as the median and range of its runs ({runs})"
         yield f"ψ: Q-learning's steps over φ, {which}."
-        yield f"stuck: starts that never arrive, each counted at a cap of {caps} steps."
+        yield f"Q stuck: starts from which it never arrives, each counted as {caps} steps."
     if any(each.trials < TRIALS for each in learning):
-        yield f"†: the work budget ended training before {TRIALS:,} trials."
+        yield f"‡ on ψ: the work budget ran out before {TRIALS:,} trials of training."

@@ -10,6 +10,7 @@ from mass.experiments.labels import (
     by_conditions,
     condition_notes,
     protocol_notes,
+    some_names,
     tasks_apart,
 )
 from mass.experiments.metrics import chosen_metric, cost_of, is_capped, is_sampled
@@ -17,7 +18,7 @@ from mass.experiments.results import Result, shortfalls
 from mass.experiments.run import WINDOW
 from mass.problem.conditions import has_noise
 from mass.show.tables import cells
-from mass.show.tables.by_metric import points_of, sweep_table
+from mass.show.tables.by_metric import context_of_results, points_of, sweep_table
 from mass.show.tables.comparisons import costs
 from mass.show.tables.flat import flat
 from mass.show.tables.table import Cell, Column, Style, Table, figures, formatted, words
@@ -56,7 +57,7 @@ def result_tables(results: Sequence[Result]) -> list[Table]:
 def main_table(results: Sequence[Result]) -> Table:
     names = words("task", (r.task for r in results)), words("agent", (r.agent for r in results))
     measures = [column for column in _measures(results) if not column.is_empty]
-    return Table([*names, *measures], list(_notes(results, measures)))
+    return Table([*names, *measures], list(_notes(results, measures)), context_of_results(results))
 
 
 def _measures(results: Sequence[Result]) -> Iterator[Column]:
@@ -78,7 +79,7 @@ def _measures(results: Sequence[Result]) -> Iterator[Column]:
         yield figures("φ′", phi_primes)
     yield figures("φ*", map(cells.phi_star, results))
     informed = (r.informed_steps if has_noise(r.conditions) else None for r in results)
-    yield figures("informed", (Cell(each, ".2f") for each in informed))
+    yield figures("informed steps", (Cell(each, ".2f") for each in informed))
     if has_mazes:
         yield runs("c≤φ′", "optimal_runs")
         yield runs("c=φ*", "phi_star_runs")
@@ -170,12 +171,13 @@ def _notes(results: Sequence[Result], columns: Sequence[Column]) -> Iterator[str
     lengths = f" Trials in each: {training_text(trained)}." if trained else ""
     yield f"Mean ± standard deviation. Runs: {runs}.{lengths}"
     if scored := dict.fromkeys(result.agent for result in results if result.is_scored):
-        yield f"Trained elsewhere, and shown by each run's latest score: {', '.join(scored)}."
+        yield f"Not trained here, and shown by each run's latest score: {', '.join(scored)}."
     yield from protocol_notes(results)
     yield from shortfalls(results)
     yield from condition_notes(results)
     meanings = RESULT_COLUMNS | {
-        "informed": f"least expected steps knowing where one is; an enemy counts as {caps}",
+        "informed steps": "least expected steps of an agent that knows where it is; an enemy "
+        f"counts as {caps}",
         "cut": f"walks still going at the cap of {caps} steps, each counted as that many",
         "fell": f"walks that end on an enemy or in a hole, each counted as {caps} steps",
     }
@@ -238,8 +240,10 @@ def _share_table(results: Sequence[Result]) -> Table:
         own = ([r for r in group if r.agent == agent] for group in groups.values())
         columns.append(figures(agent, map(_solved, own)))
     meaning = "Mazes on which every run had c at most φ′ or, for AgentP, was solved."
-    notes = *protocol_notes(results), *shortfalls(results), *condition_notes(results)
-    return Table(columns, [meaning, *notes])
+    tasks = f"Tasks: {some_names(list(dict.fromkeys(each.task for each in results)))}."
+    conditions = " ".join([tasks, *condition_notes(results)])
+    table = Table(columns, [meaning, *protocol_notes(results), *shortfalls(results)])
+    return table.about({"conditions": conditions}, conditions)
 
 
 def _solved(results: Sequence[Result]) -> Cell:

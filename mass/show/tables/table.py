@@ -2,49 +2,29 @@
 
 import csv
 import json
-import re
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from io import StringIO
+from itertools import takewhile
 from typing import Any, Final, NamedTuple, get_args
 
 from rich.cells import cell_len
 
 from mass.defaults import Format
 from mass.errors import MazeError, hint
+from mass.show.tables.latex import Band, Layout, Text, TextColumn, latex_layout
 from mass.show.wording.phrases import NOT_COMPUTED, share
-from mass.utils.escaping import for_csv, for_latex, for_markdown, printable
+from mass.utils.escaping import for_csv, for_markdown, printable
 
 Record = Mapping[str, Any]
 Style = str | Callable[[Any], str]  # a format specification such as ".2f", or a function
 
 _NOTE_WIDTH: Final = 80
-_MATHS: Final = {
-    "χ²": r"$\chi^2$",
-    "φ′": r"$\phi'$",
-    r"φ\textasciicircum{}Q": r"$\phi^Q$",
-    "φ{*}": r"$\phi^*$",
-    "φ": r"$\phi$",
-    "ψ": r"$\psi$",
-    "δ": r"$\delta$",
-    "ν": r"$\nu$",
-    "α": r"$\alpha$",
-    "ρ": r"$\rho$",
-    "γ": r"$\gamma$",
-    "×": r"$\times$",
-    "±": r"$\pm$",
-    "≤": r"$\le$",
-    "≈": r"$\approx$",
-    "†": r"$\dagger$",
-    "‡": r"$\ddagger$",
-    "§": r"\S{}",
-    "–": "--",
-    "--": "-{}-",  # of a flag, which LaTeX would set as one dash
-    "…": r"\dots{}",
-}
-_SYMBOL: Final = re.compile("|".join(map(re.escape, _MATHS)))
+_MOST_KEYS: Final = 3
+# Each mark has one meaning, by the field of a cell that calls for it.
+MARKS: Final = {"sampled": "≈", "capped": "†", "unproven": "‡", "short": "§", "bootstrapped": "¶"}
 
 
 class Cell(NamedTuple):
@@ -64,11 +44,12 @@ class Cell(NamedTuple):
     remark: str = ""  # follows in brackets
     order: float | None = None  # what to sort it by, if not by its value or its lower bound
     sampled: bool = False
-    capped: bool = False  # whether a limit on steps or work is a part of it
+    capped: bool = False  # whether it counts some walks or runs that were stopped at a limit
     bootstrapped: bool = False
-    unproven: bool = False
+    unproven: bool = False  # whether the work budget ran out before it was settled
     short: bool = False  # whether it is of a learner that was given less than it needs
     best: bool = False
+    stressed: bool = False  # in bold on a page and in LaTeX, as the best is, but no verdict
 
     def __str__(self) -> str:
         return self.text()
@@ -90,9 +71,7 @@ class Cell(NamedTuple):
 
     @property
     def marks(self) -> str:
-        signs = {"≈": self.sampled, "†": self.capped or self.bootstrapped, "‡": self.unproven}
-        signs["§"] = self.short
-        return "".join(sign for sign, applies in signs.items() if applies)
+        return "".join(sign for field, sign in MARKS.items() if getattr(self, field))
 
     def styled(self, value: Any) -> str:
         text = format(value, self.style) if isinstance(self.style, str) else self.style(value)
@@ -101,18 +80,11 @@ class Cell(NamedTuple):
 
     def text(self, in_words: bool = False) -> str:
         """`in_words` gives "5 of 5" for "5/5", which a spreadsheet would take for a date."""
-        return " ±".join(self.parts(in_words))
-
-    def parts(self, in_words: bool = False) -> list[str]:
-        """The text of the value, and then that of any error."""
         if not self.is_computed:
-            return [NOT_COMPUTED]
-        parts = [self.marks + self._figure(in_words)]
-        if self.error is not None:
-            parts.append(self.styled(self.error))
-        if self.remark:
-            parts[-1] += f" ({self.remark})"
-        return parts
+            return NOT_COMPUTED
+        error = "" if self.error is None else f" ±{self.styled(self.error)}"
+        remark = f" ({self.remark})" if self.remark else ""
+        return self.marks + self._figure(in_words) + error + remark
 
     def _figure(self, in_words: bool) -> str:
         if self.bounds and self.value is None:
@@ -165,6 +137,19 @@ class Definitions(str):
 class Table:
     columns: Sequence[Column]
     notes: Sequence[str] = ()
+    context: Sequence[Column] = ()  # what the notes say of each row, as more columns for CSV
+    keys: int | None = None  # see `key_count`
+
+    @property
+    def key_count(self) -> int:
+        """The columns that say what a row is, and begin each part of a table that is split."""
+        names = takewhile(lambda column: not column.numeric, self.columns[:_MOST_KEYS])
+        return self.keys or len(list(names)) or 1
+
+    def about(self, subject: Record, sentence: str) -> "Table":
+        """The same, with what all its rows are of: as columns for CSV, and as the first note."""
+        context = context_of([subject] * len(self.columns[0].entries))
+        return replace(self, notes=[sentence, *self.notes], context=[*self.context, *context])
 
     @classmethod
     def of_records(cls, records: Iterable[Record]) -> "Table":
@@ -191,6 +176,21 @@ class Table:
         writers = {"table": _aligned, "markdown": _markdown, "latex": _latex, "csv": _csv}
         return "".join(line + "\n" for line in writers[format](self))
 
+    def latex_layout(self, in_words: bool = False) -> Layout:
+        def texts(column: Column) -> list[Text]:
+            return [Text(each.text(in_words), each.best or each.stressed) for each in column.cells]
+
+        columns = [TextColumn(each.heading, texts(each), each.numeric) for each in self.columns]
+        return latex_layout(columns, self.key_count, self.notes)
+
+    def csv_layout(self) -> Layout:
+        """Numbers are in full, and their errors, bounds and marks have columns of their own."""
+        shown = {each.heading for each in self.columns}
+        columns = [*self.columns, *(each for each in self.context if each.heading not in shown)]
+        fields = (each for column in columns for each in _csv_columns(column))
+        lines = [_csv_line(map(_csv_field, row)) for row in zip(*fields, strict=True)]
+        return Layout([Band(lines[:1], lines[1:], [], len(lines) + 1)])
+
 
 def formatted(
     format: str,
@@ -208,35 +208,20 @@ def formatted(
     return "\n".join(table.text(format) for table in tables())
 
 
+def context_of(records: Iterable[Record]) -> Sequence[Column]:
+    """A table's `context`, from a record for each row."""
+    return Table.of_records(records).columns
+
+
 def paragraph(text: str) -> str:
     """In lines for the terminal."""
     return textwrap.fill(printable(text), _NOTE_WIDTH) + "\n"
 
 
-def csv_line(fields: Iterable[Any]) -> str:
+def _csv_line(fields: Iterable[Any]) -> str:
     stream = StringIO()
     csv.writer(stream, lineterminator="").writerow(fields)
     return stream.getvalue()
-
-
-def latex_lines(table: Table, in_words: bool = False) -> dict[str, list[str]]:
-    """Those above the rows, one for each row, and those below."""
-    texts = table.rows(_typeset, r"\textbf{{{}}}", in_words)
-    headings, *rows = (" & ".join(row) + r" \\" for row in texts)
-    alignment = "".join("r" if column.numeric else "l" for column in table.columns)
-    head = [rf"\begin{{tabular}}{{{alignment}}}", r"\hline", headings, r"\hline"]
-    foot = [r"\hline", r"\end{tabular}"]
-    if table.notes:
-        foot += ["", r"{\footnotesize", *map(_typeset, table.notes), r"\par}"]
-    return {"head": head, "rows": rows, "foot": foot}
-
-
-def with_raw_latex(text: str, names: Iterable[str]) -> str:
-    """A LaTeX table in which these names are as they were typed, not escaped."""
-    typed = {_typeset(name): printable(name) for name in sorted(names, key=len, reverse=True)}
-    if not typed:
-        return text
-    return re.sub("|".join(map(re.escape, typed)), lambda match: typed[match[0]], text)
 
 
 def _aligned(table: Table) -> Iterator[str]:
@@ -266,18 +251,33 @@ def _markdown(table: Table) -> Iterator[str]:
 
 
 def _latex(table: Table) -> Iterator[str]:
-    for lines in latex_lines(table).values():
-        yield from lines
-
-
-def _typeset(text: str) -> str:
-    return _SYMBOL.sub(lambda match: _MATHS[match[0]], for_latex(text))
+    return table.latex_layout().lines()
 
 
 def _csv(table: Table) -> Iterator[str]:
-    columns = ([column.heading, *column.values] for column in table.columns)
-    for row in zip(*columns, strict=True):
-        yield csv_line(map(_csv_field, row))
+    return table.csv_layout().lines()
+
+
+def _csv_columns(column: Column) -> Iterator[list[Any]]:
+    """Its heading and its values, then a column for each other part that some cell has."""
+    if not any(isinstance(each, Cell) for each in column.entries):
+        yield [column.heading, *column.entries]
+        return
+    cells = column.cells
+    parts: dict[str, list[Any]] = {
+        "lower": [each.bounds and each.bounds[0] for each in cells],
+        "upper": [each.bounds and each.bounds[1] for each in cells],
+        "±": [each.error for each in cells],
+        "out of": [each.out_of if each.is_computed else None for each in cells],
+        "remark": [each.remark or None for each in cells],
+    }
+    parts = {name: own for name, own in parts.items() if any(each is not None for each in own)}
+    if "lower" not in parts or any(each.value not in (None, "") for each in cells):
+        yield [column.heading, *column.values]
+    for mark in (*MARKS, "best"):
+        if any(flags := [each.is_computed and bool(getattr(each, mark)) for each in cells]):
+            parts[mark] = flags
+    yield from ([f"{column.heading} {name}", *own] for name, own in parts.items())
 
 
 def _csv_field(value: Any) -> Any:

@@ -24,7 +24,8 @@ from mass.show.tables.explanations import explanation_tables, explanation_text, 
 from mass.show.tables.flat import columns_of, flat, prefixed
 from mass.show.tables.profiles import profiles_text
 from mass.show.tables.results import main_table, results_text
-from mass.show.tables.table import Table, with_raw_latex
+from mass.show.tables.table import Table
+from mass.show.tables.typesetting import with_raw_latex
 from mass.utils.escaping import printable
 from mass.utils.iterables import as_list
 

@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import Final, NamedTuple
 
+from mass.defaults import FOOD_REWARD
+from mass.maze.cells import ENEMY
+from mass.maze.maze import Maze
 from mass.measures.profile import Profile
 from mass.measures.q_learning import TRIALS
 from mass.show.tables import cells
@@ -63,7 +66,7 @@ def verdict(profile: Profile) -> str:
     elif aliased := profile.aliasing_number:
         look_alikes = f"{aliased:,} cells have look-alikes, and any two share a best move"
     if profile.is_noisy:
-        look_alikes = f"noise apart, {look_alikes}"
+        look_alikes = f"in the maze without its noise, {look_alikes}"
     clauses = [look_alikes, _without_memory(profile), _with_memory(profile)]
     sentence = "; ".join(filter(None, clauses))
     return sentence[0].upper() + sentence[1:] + "."
@@ -130,10 +133,10 @@ def grade(profile: Profile) -> Grade:
             Level.HARD,
             f"without memory, the best deterministic policy{'' if is_proven else ' found'} never "
             f"reaches food from {stuck:,} of {counted(profile.start_count, 'start')}"
-            + _with_coins(profile),
+            + _if_stochastic(profile),
             is_proven,
         )
-    gap = _least_gap(profile)
+    gap = least_gap(profile)
     if gap is not None and gap >= _HARD_GAP:
         about = f"{gap:.2f}" if profile.phi_star else f"at least {gap - 0.005:.2f}"
         return Grade(
@@ -156,16 +159,16 @@ def grade(profile: Profile) -> Grade:
     return Grade(Level.EASY, f"{need}, and Q-learning finds a good policy{runs}", is_sure)
 
 
-def _with_coins(profile: Profile) -> str:
+def _if_stochastic(profile: Profile) -> str:
     """A clause on the stochastic policy, if one was found that beats the deterministic."""
     mean = profile.stochastic_memoryless_steps
     if not mean or mean >= (_deterministic_steps(profile) or 0):
         return ""
     optimum = _against_optimum(profile)
-    return f". The best found that tosses coins takes {steps(mean)} steps{optimum}"
+    return f". The best stochastic one found takes {steps(mean)} steps{optimum}"
 
 
-def _least_gap(profile: Profile) -> float | None:
+def least_gap(profile: Profile) -> float | None:
     """The memory gap, or the least that it can be if φ* is known only within bounds."""
     found = profile.stochastic_memoryless_steps or _deterministic_steps(profile)
     if not (found and profile.phi_star_bounds) or profile.hidden_enemies:
@@ -174,7 +177,7 @@ def _least_gap(profile: Profile) -> float | None:
 
 
 def _grade_by_aliasing(profile: Profile) -> Grade:
-    apart = "noise apart, " if profile.is_noisy else ""
+    apart = "in the maze without its noise, " if profile.is_noisy else ""
     if _conflicting_cells(profile):
         return Grade(
             Level.HARD, f"{apart}cells that look alike need different moves", is_sure=False
@@ -183,22 +186,29 @@ def _grade_by_aliasing(profile: Profile) -> Grade:
     return Grade(Level.EASY, reason, is_sure=False)
 
 
-def explanation(profile: Profile) -> list[str]:
+def explanation(maze: Maze, profile: Profile) -> list[str]:
     """A paragraph on the task, and one on the look-alikes."""
-    return [" ".join(_task(profile)), " ".join(_look_alikes(profile))]
+    return [" ".join(_task(maze, profile)), " ".join(_look_alikes(profile))]
 
 
-def _task(profile: Profile) -> Iterator[str]:
+def _task(maze: Maze, profile: Profile) -> Iterator[str]:
     start = "any empty cell"
     if profile.starts:
         count = len(profile.starts)
         start = f"one of {count:,} chosen cells" if count > 1 else "one chosen cell"
     yield f"An agent starts in {start}, and must reach food in as few steps as it can."
-    yield f"It is never told where it is. Its observation, or percept, is {_sight(profile.sensor)}."
+    yield f"Food ends the trial with a reward of {FOOD_REWARD:,g}, and no other step is rewarded."
+    if (maze.cells == ENEMY).any():
+        yield "A step onto an enemy ends the trial as a failure."
+    if left_out := profile.unreachable_cells:
+        yield f"Left out of every figure: {counted(left_out, 'empty cell')} cut off from food."
+    yield "The agent is never told where it is."
+    yield f"Its observation, or percept, is {_sight(profile.sensor)}."
     if not profile.is_plain:
         yield f"The page is for {circumstances(profile)}."
     if profile.effector_noise:
-        yield "Effector noise is the chance that a move slips."
+        other = "any move, at random" if profile.slip == "any" else "one at right angles to it"
+        yield f"Effector noise is the chance that a move slips, and becomes {other}."
     if profile.detector_noise:
         yield "Detector noise is the chance that each cell in sight is misread."
 
@@ -216,7 +226,7 @@ def _sight(sensor: str) -> str:
 
 def _look_alikes(profile: Profile) -> Iterator[str]:
     if not profile.aliasing_number:
-        apart = "Noise apart, no" if profile.is_noisy else "No"
+        apart = "Unless they are misread, no" if profile.detector_noise else "No"
         yield f"{apart} two cells look alike, so the percept tells the agent where it is."
         return
     yield (
@@ -240,7 +250,7 @@ def steps_table(profile: Profile, stuck_in_median_run: int | None) -> Table:
     stuck = [each.stuck_starts for each in agents]
     if any(stuck):
         shares = (Cell(each, ",", out_of=profile.start_count) if each else "" for each in stuck)
-        columns.append(figures("starts that never arrive", shares))
+        columns.append(figures("stuck starts", shares))
     return Table(columns, list(_steps_notes(profile, any(stuck))))
 
 
@@ -249,12 +259,12 @@ def _kinds_of_agent(profile: Profile, q_stuck: int | None) -> Iterator[_Agent]:
         lacks = "noise" if profile.is_noisy else "cap"
         yield _Agent(f"knows where it is, if there were no {lacks} (φ)", Cell(profile.phi, steps))
     if profile.informed_steps:
-        symbol = " (φ)" if profile.is_plain else ""
+        symbol = " (φ)" if profile.is_plain else " (informed steps)"
         yield _Agent(f"knows where it is{symbol}", Cell(profile.informed_steps, steps))
     if profile.phi_star_bounds:
-        yield _Agent("remembers all it has seen: the optimum (φ*)", cells.phi_star(profile))
+        yield _Agent("remembers all it has seen: the true optimum (φ*)", cells.phi_star(profile))
     if mean := profile.stochastic_memoryless_steps:
-        yield _Agent("has no memory, but may toss coins: the best found", Cell(mean, steps))
+        yield _Agent("has no memory, and is stochastic: the best found", Cell(mean, steps))
     if mean := _deterministic_steps(profile):
         best = "the best found" if profile.memoryless_steps is None else "the best"
         kind = f"has no memory, and is deterministic: {best}"
@@ -273,10 +283,10 @@ def _steps_notes(profile: Profile, has_marks: bool) -> Iterator[str]:
     if profile.stuck_cap and not profile.is_plain:
         yield f"A walk that meets an enemy counts as {profile.stuck_cap:,} steps."
     if has_marks or (learning and learning.stuck_share):
-        start = "†: a start" if has_marks else "A start"
-        yield f"{start} that never arrives counts as {profile.stuck_cap:,} steps in a mean."
+        start = "†: a stuck start" if has_marks else "A stuck start"
+        yield f"{start}, from which it never arrives, counts as {profile.stuck_cap:,} steps."
     if profile.stochastic_memoryless_steps and (cost := phrases.enemy_cost(profile)):
-        yield f"For the policy that tosses coins, {cost} to those already walked."
+        yield f"For the stochastic policy, {cost} to those already walked."
     if learning and profile.psi:
         yield (
             f"The Q-learner takes {phrases.ratio(profile.psi)} times the steps of the first row, "

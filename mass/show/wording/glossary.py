@@ -12,14 +12,14 @@ from mass.show.tables.table import Definitions
 PSI: Final = "learning complexity ψ"
 GAP: Final = "memory gap"
 DETOUR: Final = "cost of look-alikes"
-CONFLICTS: Final = "conflicting cells"
+CONFLICTS: Final = "share in conflict"
 DISTANCE: Final = "mean distance φ"
 
 _MEMORY: Final = {
     "states to arrive": "The fewest memory states of a deterministic agent that always arrives.",
     "states to be optimal": "The fewest memory states of a deterministic agent that is optimal.",
-    "bits to be optimal": "Littman's bits. They are the bits of memory that are needed to be "
-    "optimal.",
+    "bits to be optimal": "The bits of memory that are needed to be optimal. The measure is "
+    "Littman's.",
     "window to arrive": "The fewest latest percepts from which a deterministic policy always "
     "arrives. Before the start they are blank.",
     "window to be optimal": "The fewest latest percepts from which a deterministic policy is "
@@ -61,21 +61,21 @@ MEASURES: Final = {
     "it adds harmless look-alikes at most. Mixed: it adds type I. Over-general: it adds type II or "
     "III.",
     "fewest neighbours": "The fewest neighbours that add no type II or III aliasing. An agent that "
-    "saw only these would confuse no further cells that need different moves.",
-    "mean distance": "Mean steps to food. They are the fewest that an agent needs if it knows "
-    "where it is, averaged over the starts.",
-    "max steps": "Most steps to food. They are those of the shortest route from the farthest "
-    "start.",
-    "best expected": "The fewest expected steps, under the noise, of an agent that knows where it "
-    "is.",
+    "saw only these would confuse no further cells that need different moves. It may still need "
+    "more steps, since it has less to tell where it is.",
+    "mean distance": "Mean steps to food of an agent that knows where it is. They are those of "
+    "the shortest routes, averaged over the starts.",
+    "max steps": "Steps of the shortest route from the farthest start.",
+    "informed steps": "The fewest expected steps, under these conditions, of an agent that knows "
+    "where it is.",
     "true optimum": "Least steps of any agent with these percepts. This is the optimum, as a mean "
     "over the starts, however much the agent remembers.",
     "the other measures": "These are defined only for a maze without noise.",
-    "alias-expected": "Alias-expected steps. This is the papers' yardstick: the mean steps of an "
-    "agent that knows the map and, until it is sure where it is, assumes the look-alike nearest to "
-    "food. It is never below φ*.",
+    "alias-expected": "Steps of an agent that assumes it is in the look-alike nearest to food. It "
+    "knows the map, and keeps that assumption until it is sure where it is. These alias-expected "
+    "steps are what the literature quotes as optimal, and are never below φ*.",
     "stochastic memoryless": "Steps of the best memoryless policy found with a chance of each move "
-    "for each percept. Such a policy tosses coins, which can break a loop.",
+    "for each percept. Its random moves can break a loop.",
     "memory gap": "The steps of the best policy found without memory, over the optimum's. At 1, "
     "memory saves nothing.",
     "deterministic memoryless": "The mean steps of the best policy that always makes the same move "
@@ -102,22 +102,22 @@ POMDP_MEASURES: Final = {
     "absorbing ends": "A state that leads only to itself ends the episode, and so pays nothing.",
     "conflicting states": "States that can look alike, although no one action is best in all of "
     "them.",
-    "informed": "The value of the start to an agent that knows the state. A value is an expected "
-    "discounted reward.",
+    "informed value": "The value of the start to an agent that knows the state. A value is an "
+    "expected discounted reward.",
     "optimum": "The most reward that any policy can expect, or proven bounds on it. The policy has "
     "only the observations, but may remember them all.",
     "memoryless": "The value of the best stochastic policy found that has no memory. It acts on "
     "the latest observation alone.",
     "cap": "The steps after which an episode ends.",
     "unseen": "The estimated chance that a start or a step does what none in the sample did.",
-    "informed steps": "The least mean steps to the goal of an agent that knows the state.",
-    "fewest steps": "The least mean steps of any policy. It has only the observations, but may "
+    "mean distance": "The least mean steps to the goal of an agent that knows the state.",
+    "true optimum": "The least mean steps of any policy. It has only the observations, but may "
     "remember them all.",
     "success": "The best chance of arriving. The quickest policy may take more risk.",
-    "memoryless steps": "The mean steps of the best policy found that has no memory. It may draw "
-    "lots.",
+    "memoryless steps": "The mean steps of the best policy found that has no memory. It may be "
+    "stochastic.",
     "its success": "That policy's chance of arriving.",
-    "memory gap": "How many times the fewest steps that policy takes.",
+    "memory gap": "How many times the optimum's steps that policy takes.",
     **_MEMORY,
 }
 
@@ -126,35 +126,36 @@ MAZE_COLUMNS: Final = {
     "size": "Width by height, with any surrounding wall.",
     "empty": MEASURES["empty cells"],
     "left out": "Cells that cannot reach food.",
-    "δ": "Density. " + MEASURES["density"],
+    "δ": "Density of obstacles. " + MEASURES["density"],
     "φ": MEASURES["mean distance"],
     "max": MEASURES["max steps"],
     "type": MEASURES["type"],
     "aliased": MEASURES["aliasing cells"],
-    "ν": "Highest valency. " + MEASURES["highest valency"],
+    "ν": MEASURES["highest valency"] + " It is called the highest valency.",
     "φ′": MEASURES["alias-expected"],
     "φ*": MEASURES["true optimum"],
-    "informed": MEASURES["best expected"],
+    "informed steps": MEASURES["informed steps"],
     "stochastic": MEASURES["stochastic memoryless"],
     "gap": MEASURES["memory gap"],
     "deterministic": MEASURES["deterministic memoryless"],
-    "lost": MEASURES["its stuck starts"],
+    "stuck starts": MEASURES["its stuck starts"],
     **_MEMORY_COLUMNS,
-    "class": "Wilson's. " + MEASURES["Wilson's class"],
+    "class": "Wilson's class, 1 if an agent can be optimal without memory and otherwise 2.",
     "generalisation": MEASURES["generalisation"],
     "smallest sensor": MEASURES["fewest neighbours"],
     "ψ": "Learning complexity, in the median run. " + MEASURES["learning complexity"],
     "range": "The lowest and the highest ψ of the runs.",
-    "stuck": _STUCK,
-    "read as": "The file's format, whether the edges wrap (toroidal) or not (flat), and the moves.",
+    "Q stuck": _STUCK,
+    "read as": "The file's format, the moves, and whether the edges wrap round.",
+    "with": "Its noise and its cap.",
 }
 
 POMDP_COLUMNS: Final = POMDP_MEASURES | {
     **_MEMORY_COLUMNS,
     "γ": "Discount. " + POMDP_MEASURES["discount"],
     "conflicts": POMDP_MEASURES["conflicting states"],
-    "φ": POMDP_MEASURES["informed steps"],
-    "φ*": POMDP_MEASURES["fewest steps"],
+    "φ": POMDP_MEASURES["mean distance"],
+    "φ*": POMDP_MEASURES["true optimum"],
     "no memory": POMDP_MEASURES["memoryless steps"],
     "needs memory": "Whether it is proven that no policy without memory is optimal, or one was "
     "found that is.",
@@ -183,7 +184,7 @@ RESULT_COLUMNS: Final = {
     "online": "Mean steps of the last trials, still learning.",
     "φ′": MEASURES["alias-expected"],
     "φ*": MEASURES["true optimum"],
-    "informed": MEASURES["best expected"] + " Meeting an enemy counts as the cap.",
+    "informed steps": MEASURES["informed steps"] + " Meeting an enemy counts as the cap.",
     "c≤φ′": "Runs with c at most φ′. That is the papers' test of success, and they call such a "
     "run optimal.",
     "c=φ*": "Runs that reach the true optimum.",
@@ -197,8 +198,8 @@ RESULT_COLUMNS: Final = {
     "that many steps, or earns no more reward.",
     "fell": "The share of the frozen policy's walks that ended on an enemy or in a hole. Each "
     "counts as many steps as the cap.",
-    "converged": f"Runs whose c stayed within {BAND:.0%} for {WINDOW} trials, every start "
-    "arriving.",
+    "converged": f"Runs in which c settled, changing by at most {BAND:.0%} over {WINDOW} trials "
+    "with every start arriving.",
     "at trial": "When those runs converged. It cannot be before the first measurement.",
     "rules": "The size of what was learnt: classifiers, or entries of a table.",
     "steps kept": "Steps of experience that the agent remembers, apart from its rules.",
@@ -214,7 +215,7 @@ LEADER_COLUMNS: Final = {
     "env steps": "The environment steps that a run of that agent took, on average.",
     "optimum": "The best that any agent can do with these observations, however much it "
     "remembers. Two figures are proven bounds.",
-    "beats": "1 less the p-value of its weakest lead over another agent, for that pair alone.",
+    "p-value": "That of its weakest lead over another agent: one-sided, and for that pair alone.",
     "lead": "Clear if its lead over every other agent is significant at the 5% level, allowing for "
     "every pair on every task here.",
 }
@@ -239,7 +240,7 @@ def in_brief(meanings: Mapping[str, str], headings: Iterable[str]) -> Definition
     """The first sentence on each of these columns, as a note below a table.
 
     >>> in_brief(MAZE_COLUMNS, ["δ", "h"])
-    "δ: density. h: Littman's bits."
+    "δ: density of obstacles. h: the bits of memory that are needed to be optimal."
     """
 
     def brief(heading: str) -> str:

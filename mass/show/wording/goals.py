@@ -53,8 +53,8 @@ def statements(profile: POMDPProfile) -> Iterator[Statement]:
     proven = phrases.MAY_BE_NARROWED if profile.phi_star is None else "with unlimited memory"
     gap = estimate(profile, "memory_gap", Cell(profile.memory_gap, phrases.ratio))
     for statement in (
-        Statement("informed steps", phi(profile), "knowing the state", "φ"),
-        Statement("fewest steps", phi_star(profile), proven, "φ*"),
+        Statement("mean distance", phi(profile), "knowing the state", "φ"),
+        Statement("true optimum", phi_star(profile), proven, "φ*"),
         Statement("success", success(profile), "the best chance of arriving"),
         Statement("memoryless steps", memoryless(profile), "the best stochastic policy found"),
         Statement("its success", memoryless_success(profile)),

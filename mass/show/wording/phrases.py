@@ -19,7 +19,9 @@ MANY_STEPS = 10_000  # from which decimals would be noise
 
 def reading(of: Maze | Profile) -> str:
     """How a file was read, with whatever is not as usual."""
-    parts = [of.dialect, "toroidal" if of.toroidal else "flat", f"{of.moves} moves"]
+    dialect = "MASS's own format" if of.dialect == "native" else of.dialect
+    geometry = "toroidal (edges wrap)" if of.toroidal else "flat (no wrapping)"
+    parts = [dialect, geometry, f"{of.moves} moves"]
     if of.corners != "cut":
         parts.append(f"corners {of.corners}")
     if of.sensor not in (None, str(of.moves)):

@@ -15,9 +15,9 @@ from mass.show.wording.phrases import counted
 
 _CHAINS_LISTED: Final = 5
 _ADDS: Final = {
-    "beneficial": "adds pseudo-aliasing at most",
-    "mixed": "adds type I",
-    "over-general": "adds type II or III",
+    "beneficial": "adds only harmless look-alikes, if any",
+    "mixed": "adds look-alikes of type I",
+    "over-general": "adds look-alikes that need different moves",
 }
 
 
@@ -65,48 +65,65 @@ def _layout(profile: Profile) -> Iterator[Statement]:
     yield count("empty cells", profile.empty_cells, remark)
     if profile.starts:
         yield count("starts", len(profile.starts), "all steps to food are from these")
-    yield count("obstacles", profile.obstacles, symbol="o")
-    yield Statement("density", Cell(profile.density, ".2f"), profile.density_class, "δ")
-    yield count("possible moves", profile.possible_moves)
+    yield count("obstacles", profile.obstacles, "an outer wall counts half", "o")
+    density = f"of obstacles; classed as {profile.density_class}"
+    yield Statement("density", Cell(profile.density, ".2f"), density, "δ")
+    yield count("possible moves", profile.possible_moves, "unblocked, summed over the cells")
 
 
 def _aliasing(profile: Profile) -> Iterator[Statement]:
     yield Statement("type", Cell(profile.aliasing_type), TYPE_MEANINGS[profile.aliasing_type])
     if not profile.aliasing_number:
         return
-    yield _by_type("aliasing cells", profile.cells_by_type)
-    yield _by_type("aliasing states", profile.states_by_type)
+    yield _by_type("aliasing cells", profile.cells_by_type, "that look like another")
+    yield _by_type("aliasing states", profile.states_by_type, "percepts that they give")
     yield count("highest valency", profile.max_valency, "cells with one percept", "ν")
-    yield _by_type("predictive mismatch", profile.mismatched_cells_by_type)
+    meaning = "look-alikes that differ in what a move shows next"
+    yield _by_type("predictive mismatch", profile.mismatched_cells_by_type, meaning)
     chains = profile.chain_lengths
     lengths = ", ".join(f"{length:,}" for length in chains[:_CHAINS_LISTED])
     if len(chains) > _CHAINS_LISTED:
         lengths += ", …"
-    yield count("chains", len(chains), f"cells in each: {lengths}" if chains else "")
-    remark = "look-alikes that share a neighbour" if profile.communicating_cells else ""
+    yield count(
+        "chains",
+        len(chains),
+        "groups of adjacent aliasing cells" + (f", of {lengths} cells" if chains else ""),
+    )
+    remark = "look-alikes that share a neighbour"
     yield count("communicating cells", profile.communicating_cells, remark)
 
 
-def _by_type(name: str, counts: Mapping[str, int]) -> Statement:
+def _by_type(name: str, counts: Mapping[str, int], meaning: str) -> Statement:
     aliased = {kind: number for kind, number in counts.items() if number and kind != "distinct"}
     remark = ", ".join(f"{number:,} {phrases.type_name(kind)}" for kind, number in aliased.items())
-    return count(name, sum(aliased.values()), remark)
+    return count(name, sum(aliased.values()), f"{meaning}: {remark}" if remark else meaning)
 
 
 def _sensor(profile: Profile) -> Iterator[Statement]:
     if verdict := profile.generalisation:
-        yield Statement("generalisation", Cell(verdict), f"of {profile.sensor}: {_ADDS[verdict]}")
+        yield Statement(
+            "generalisation", Cell(verdict), f"the sensor “{profile.sensor}” {_ADDS[verdict]}"
+        )
     if smallest := profile.smallest_sensor:
         points = points_of(smallest, profile.moves)
         seen = " ".join(points) or "nothing"
-        yield count("fewest neighbours", len(points), f"seeing {seen} is enough")
+        yield count(
+            "fewest neighbours",
+            len(points),
+            f"seeing {seen} adds no type II or III aliasing, but may raise φ*",
+        )
 
 
 def _steps(profile: Profile) -> Iterator[Statement]:
-    yield Statement("mean distance", Cell(profile.phi, ".2f"), profile.distance_class, "φ")
-    yield count("max steps", profile.max_steps)
+    yield Statement(
+        "mean distance",
+        Cell(profile.phi, ".2f"),
+        f"knowing where it is; classed as {profile.distance_class}",
+        "φ",
+    )
+    yield count("max steps", profile.max_steps, "from the farthest start")
     if not profile.is_plain:
-        yield Statement("best expected", Cell(profile.informed_steps, ".2f"), _informed(profile))
+        yield Statement("informed steps", Cell(profile.informed_steps, ".2f"), _informed(profile))
         yield Statement("true optimum", cells.phi_star(profile), _noisy_optimum(profile), "φ*")
         lacks = "noise" if profile.is_noisy else "cap"
         yield Statement("the other measures", Cell(), f"φ′ and ψ assume no {lacks}")

@@ -2,7 +2,9 @@
 const [chart, pictures, card, tip, find] = ["chart", "pictures", "card", "tip", "find"].map((id) => document.getElementById(id));
 const mazeTable = document.querySelector("#mazes table");
 const verdicts = JSON.parse(pictures.dataset.verdicts);
-const mazeIn = (address) => /^#maze-(\d+)$/.exec(address)?.[1];
+const links = JSON.parse(pictures.dataset.links);
+const mazeByLink = new Map(links.map((link, maze) => [link, String(maze)]));
+const mazeIn = (address) => mazeByLink.get(address);
 const byMaze = (elements, mazeOf) => new Map(elements.map((each) => [mazeOf(each), each]));
 const rows = byMaze(all("tr[data-row]", mazeTable), (row) => row.dataset.row);
 const tiles = byMaze(all(".tiles a"), (tile) => tile.dataset.row);
@@ -12,6 +14,7 @@ const nameOf = (maze) => rows.get(maze).cells[0].textContent;
 const copyOfPicture = (tile) => tile.querySelector("svg").cloneNode(true);
 const REACH = 24; // pixels from a dot within which the pointer is at it
 let chosen;
+let chosenFrom; // the link to which the keyboard returns from the card
 
 function choose(maze) {
   for (const each of all(".chosen-maze")) each.classList.remove("chosen-maze");
@@ -19,6 +22,7 @@ function choose(maze) {
   card.hidden = chosen === undefined;
   ring.setAttribute("r", dots.has(chosen) ? 7 : 0);
   if (card.hidden) return;
+  history.replaceState(null, "", links[maze]);
   for (const each of [rows.get(maze), tiles.get(maze)]) each?.classList.add("chosen-maze");
   if (dots.has(maze)) {
     const { x, y } = centreOf(maze);
@@ -33,9 +37,20 @@ function choose(maze) {
 
 function goTo(element) {
   if (element.hidden) showOnly((find.value = ""));
+  makeRoomForCard();
   element.scrollIntoView({ block: "center", inline: "nearest" });
   element.closest(".table .viewport")?.scrollIntoView({ block: "start" }); // with its headings
-  (element.querySelector("a") ?? element).focus({ preventScroll: true });
+  if (element !== ring) chosenFrom = element.querySelector("a") ?? element;
+}
+
+function makeRoomForCard() {
+  document.documentElement.style.setProperty("--card", `${card.offsetHeight}px`);
+}
+
+function closeCard() {
+  if (card.contains(document.activeElement)) chosenFrom?.focus({ preventScroll: true });
+  if (chosen !== undefined) history.replaceState(null, "", "#");
+  choose();
 }
 
 const centres = new Map();
@@ -115,13 +130,13 @@ document.getElementById("card-links").append(
   button("Chart", "Go to its dot", () => goTo(ring)),
   button("Table", "Go to its row", () => goTo(rows.get(chosen))),
   ...cardPictureButtons,
-  button("Close", "Close", () => choose()),
+  button("Close", "Close", closeCard),
 );
 const shownTiles = () => all(".tiles a:not([hidden])");
 pictures.querySelector(".tiles").before(toolbar("Save all as", ...pictureButtons(() => contactSheet(shownTiles()), () => "pictures")));
 
 for (const [maze, row] of rows) {
-  row.cells[0].replaceChildren(make("a", { href: `#maze-${maze}`, textContent: nameOf(maze) }));
+  row.cells[0].replaceChildren(make("a", { href: links[maze], textContent: nameOf(maze) }));
 }
 for (const dot of dots.values()) dot.setAttribute("tabindex", -1); // The table serves the keyboard.
 const chartSvg = chart.querySelector("svg");
@@ -136,8 +151,14 @@ addEventListener("click", (event) => {
   if (maze === undefined) return;
   event.preventDefault();
   choose(maze);
+  makeRoomForCard();
+  (chartSvg.contains(event.target) ? ring : event.target).scrollIntoView({ block: "nearest", inline: "nearest" });
+  chosenFrom = link;
+  card.querySelector("button").focus({ preventScroll: true });
 });
-addEventListener("keydown", (event) => event.key === "Escape" && choose());
+addEventListener("keydown", (event) => event.key === "Escape" && closeCard());
+addEventListener("hashchange", () => mazeIn(location.hash) && choose(mazeIn(location.hash)));
+new ResizeObserver(makeRoomForCard).observe(card);
 find.addEventListener("input", () => showOnly(find.value));
 mazeTable.addEventListener("sorted", () => {
   const ordered = all("tr[data-row]", mazeTable).map((row) => tiles.get(row.dataset.row));

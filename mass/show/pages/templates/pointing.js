@@ -1,28 +1,13 @@
 // Pointing at the cells of a maze's maps.
-const data = JSON.parse(document.getElementById("cells").textContent);
-const bytes = (text) => Uint8Array.from(atob(text), (char) => char.charCodeAt(0));
-const state = new Int32Array(bytes(data.state).buffer); // 0 where no agent starts
-const distance = new Int32Array(bytes(data.distance).buffer);
-const best = bytes(data.best);
 const type = bytes(data.type);
-const AROUND = ["NW", "N", "NE", "W", "", "E", "SW", "S", "SE"];
-const ARROWS = "↖↑↗←•→↙↓↘";
 const KEY_STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 const maps = all(".map");
 let chosen = -1;
 let chosenByMouse = false;
 
-const place = (cell) => [Math.floor(cell / data.columns), cell % data.columns];
-const square = (cell) => `M${place(cell)[1]} ${place(cell)[0]}h1v1h-1z`;
-
 function cellAt(row, column) {
   const inside = row >= 0 && row < data.rows && column >= 0 && column < data.columns;
   return inside ? row * data.columns + column : -1;
-}
-
-function addLayer(map, name) {
-  const { x, y, side } = map.dataset;
-  map.querySelector("svg").append(makeSvg("path", { class: name, transform: `translate(${x} ${y}) scale(${side})` }));
 }
 
 function choose(cell) {
@@ -45,9 +30,9 @@ function choose(cell) {
 }
 
 function describe(cell, others) {
-  const percept = data.percepts[state[cell] - 1];
-  const moves = data.moves.filter((_, move) => (best[cell] >> move) & 1);
-  const listed = others.slice(0, 6).map((other) => `(${place(other).join(",\u00a0")})`);
+  const percept = perceptAt(cell);
+  const moves = bestMovesAt(cell).map((move) => data.moves[move]);
+  const listed = others.slice(0, 6).map(cellText);
   if (others.length > 6) listed.push(`and ${(others.length - 6).toLocaleString("en")} more`);
   const texts = {
     cell: `Cell (${place(cell).join(", ")})`,
@@ -58,26 +43,7 @@ function describe(cell, others) {
     alike: listed.join(" ") || "none",
   };
   for (const [id, text] of Object.entries(texts)) document.getElementById(id).textContent = text;
-  drawView(percept, moves);
-}
-
-// The cells in sight around the agent, with its best moves as arrows.
-function drawView(percept, moves) {
-  const radius = Math.max(1, ...data.seen.flat());
-  const side = 2 * radius + 1;
-  const boxes = Array.from({ length: side * side }, () => make("span"));
-  const boxAt = (down, across) => boxes[(radius + down) * side + radius + across];
-  AROUND.forEach((point, index) => {
-    if (!point || moves.includes(point)) boxAt(Math.floor(index / 3) - 1, (index % 3) - 1).textContent = ARROWS[index];
-  });
-  data.seen.forEach((place, index) => {
-    const kind = percept[index];
-    boxAt(...place).dataset.kind = kind;
-    if ("FGE".includes(kind)) boxAt(...place).textContent = kind;
-  });
-  const view = document.getElementById("view");
-  view.style.setProperty("--side", side);
-  view.replaceChildren(...boxes);
+  drawView(document.getElementById("view"), percept, moves);
 }
 
 function point(map, event) {
@@ -89,7 +55,7 @@ function point(map, event) {
 
 function press(map, event) {
   const step = KEY_STEPS[event.key];
-  if (!step || event.altKey || event.ctrlKey || event.metaKey) return;
+  if (!step || hasModifier(event)) return;
   event.preventDefault();
   let [row, column] = place(chosen).map((index, axis) => index + step[axis]);
   if (data.toroidal) [row, column] = [(row + data.rows) % data.rows, (column + data.columns) % data.columns];
@@ -97,16 +63,30 @@ function press(map, event) {
   if (next < 0) return;
   chosenByMouse = false;
   choose(next);
-  map.querySelector(".chosen").scrollIntoView({ block: "nearest", inline: "nearest" });
+  keepInSight(map);
+}
+
+// The panel may lie over the map, so the chosen cell is scrolled clear of it.
+function keepInSight(map) {
+  const mark = map.querySelector(".chosen");
+  const panel = document.getElementById("inspector");
+  const isBeside = panel.getBoundingClientRect().left >= map.getBoundingClientRect().right;
+  if (isBeside) panel.scrollIntoView({ block: "nearest" });
+  mark.style.scrollMarginBottom = `${(isBeside ? 0 : panel.offsetHeight) + 16}px`;
+  mark.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 for (const map of maps) {
   const svg = map.querySelector("svg");
   for (const name of ["veil", "look-alikes", "chosen"]) addLayer(map, name);
   svg.querySelector("title").textContent = ""; // Its tooltip would cover the cells.
-  svg.addEventListener("pointermove", (event) => point(map, event));
-  svg.addEventListener("pointerdown", (event) => point(map, event));
+  svg.addEventListener("pointermove", (event) => event.pointerType === "mouse" && point(map, event));
+  svg.addEventListener("click", (event) => {
+    point(map, event);
+    if (!chosenByMouse && chosen >= 0) keepInSight(map);
+  });
   svg.addEventListener("pointerleave", () => chosenByMouse && choose(-1));
   map.addEventListener("keydown", (event) => press(map, event));
 }
+document.getElementById("cell").after(Object.assign(button("×", "Close", () => choose(-1)), { className: "close", ariaLabel: "Close" }));
 addEventListener("keydown", (event) => event.key === "Escape" && choose(-1));

@@ -23,10 +23,15 @@ function sortBy(heading) {
 
 // The rows that are shown, in the order in which they are.
 function saveTable(holder, extension) {
-  const { head, rows, foot } = JSON.parse(holder.dataset.files)[extension];
+  const [bands, opening, between, closing] = JSON.parse(holder.dataset.files)[extension];
   const numbered = all(".viewport tr[data-row]", holder);
-  const shown = numbered.filter((row) => !row.hidden).map((row) => rows[row.dataset.row]);
-  const text = [...head, ...(numbered.length ? shown : rows), ...foot, ""].join("\n");
+  const order = numbered.filter((row) => !row.hidden).map((row) => row.dataset.row);
+  const parts = bands.flatMap(([head, rows, foot, mostRows]) => {
+    const shown = numbered.length ? order.map((row) => rows[row]) : rows;
+    const count = Math.ceil(shown.length / mostRows) || 1;
+    return Array.from({ length: count }, (_, part) => [head, shown.slice(part * mostRows, (part + 1) * mostRows), foot]);
+  });
+  const text = [opening, parts.map((part, index) => (index ? [between, part] : part)), closing, ""].flat(4).join("\n");
   const mark = extension === "csv" ? "\ufeff" : ""; // Without it, Excel garbles φ.
   download(new Blob([mark, text]), holder.dataset.name, extension);
 }
@@ -36,7 +41,7 @@ function bandsOf(table) {
   const headings = [...table.tHead.rows[0].cells];
   const em = parseFloat(getComputedStyle(table).fontSize);
   const widths = headings.map((heading) => heading.getBoundingClientRect().width / em);
-  const names = headings[1]?.textContent === "agent" ? [0, 1] : [0];
+  const names = [...Array(Number(table.dataset.keys)).keys()];
   const widthOf = (columns) => columns.reduce((sum, column) => sum + widths[column], 0);
   const bands = [[...names]];
   for (let column = names.length; column < headings.length; column++) {
