@@ -60,6 +60,10 @@ class Reading(Options):
             text, "The symbol or colour of food. Two give two kinds of food.", "SYMBOLS", READING
         ),
     ] = None
+    enemy: Annotated[
+        str | None,
+        Option(text, "The symbols or colours of enemies, such as pits.", "SYMBOLS", READING),
+    ] = None
     goal: Annotated[
         tuple[tuple[int, int], ...] | None,
         Option(

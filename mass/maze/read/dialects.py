@@ -114,7 +114,9 @@ _ROWS = (
         marks=" +",
         needs="#",
         generic=True,
-        doubts={"X": "read X as a path drawn on empty cells; --food X or --wall X if it is not"},
+        doubts={
+            "X": "read X as a path drawn on empty cells; --food X, --wall X or --enemy X if not"
+        },
     ),
     Dialect(
         "movingai",

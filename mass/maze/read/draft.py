@@ -5,10 +5,21 @@ import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import cycle
 from typing import Any, NamedTuple, TypedDict
 
 from mass.errors import MazeError
-from mass.maze.cells import EMPTY, FOOD, SECOND_FOOD, SECOND_WALL, WALL, Cell, Grid, check_size
+from mass.maze.cells import (
+    EMPTY,
+    ENEMY,
+    FOOD,
+    SECOND_FOOD,
+    SECOND_WALL,
+    WALL,
+    Cell,
+    Grid,
+    check_size,
+)
 from mass.maze.read.dialects import Dialect
 from mass.maze.read.header import Header
 
@@ -18,6 +29,14 @@ MAX_BYTES = 150 * 2**20  # Enough for the largest maze drawn with partitions.
 TOO_MANY_BYTES = f"too large: the limit is {MAX_BYTES // 2**20} MB"
 NO_GRID = "no grid: the file holds words or code, not rows of cells"
 BLANKS_HINT = "if every blank is an empty cell, give --empty ' '"
+# The options that name symbols or colours, and the kinds of cell that each gives.
+NAMING = {
+    "wall": (WALL, SECOND_WALL),
+    "empty": (EMPTY,),
+    "food": (FOOD, SECOND_FOOD),
+    "enemy": (ENEMY,),
+}
+NAMING_FLAGS = "--wall, --empty, --food or --enemy"
 
 
 class ReadOptions(TypedDict, total=False):
@@ -27,6 +46,7 @@ class ReadOptions(TypedDict, total=False):
     wall: str | None
     empty: str | None
     food: str | None
+    enemy: str | None
     goal: Sequence[Cell] | None
     toroidal: bool | None
     moves: int | None
@@ -37,25 +57,23 @@ class ReadOptions(TypedDict, total=False):
 
 
 def named_symbols(options: ReadOptions) -> str:
-    """The characters of --wall, --empty and --food, less the commas between longer symbols."""
-    texts = [options.get("wall") or "", options.get("empty") or "", options.get("food") or ""]
+    """The characters that the user has named, less the commas between longer symbols."""
+    texts = [str(options.get(option) or "") for option in NAMING]
     return "".join(each.replace(",", "") if _LIST.search(each) else each for each in texts)
 
 
 def named_kinds(options: ReadOptions, split: Callable[[str], list[str]]) -> dict[str, int]:
-    """The kind of each symbol or colour that --wall, --empty and --food name."""
-    walls, floors, foods = (
-        split(text) if text else []
-        for text in (options.get("wall"), options.get("empty"), options.get("food"))
-    )
-    for names, option in ((walls, "wall"), (foods, "food")):
-        if len(names) > 2:
+    """The kind of each symbol or colour that the user has named."""
+    named: dict[str, int] = {}
+    for option, kinds in NAMING.items():
+        names = split(str(text)) if (text := options.get(option)) else []
+        if len(names) > len(kinds) > 1:
             raise MazeError(f"--{option} takes two at most: a maze has two kinds of {option}")
-    kinds = dict(zip(walls, (WALL, SECOND_WALL), strict=False)) | dict.fromkeys(floors, EMPTY)
-    kinds |= zip(foods, (FOOD, SECOND_FOOD), strict=False)
-    if len(kinds) < len(walls + floors + foods):
-        raise MazeError("--wall, --empty and --food must not name the same thing twice")
-    return kinds
+        for name, kind in zip(names, cycle(kinds)):
+            if name in named:
+                raise MazeError(f"{name[:20]!r} is named twice; give it once, to {NAMING_FLAGS}")
+            named[name] = kind
+    return named
 
 
 def grid_shape(options: ReadOptions) -> tuple[int, int] | None:

@@ -1,5 +1,6 @@
 """Other programs' alphabets, the notes on what was assumed, and the advice in a refusal."""
 
+import json
 import shlex
 from pathlib import Path
 
@@ -169,3 +170,16 @@ def test_a_grid_with_a_start_and_no_food_is_known_by_its_start_once_it_has_a_goa
     maze = mass.parse("1 1 1 1\n1 2 0 1\n1 0 0 1\n1 1 1 1", goal=(2, 2))
     assert (maze.dialect, maze.moves, maze.start) == ("rlpy", 4, (1, 1))
     assert any("2 as the start" in note for note in maze.notes)
+
+
+PITS = "....\n.#O.\n.#.#\n...X\n"  # X is the goal, and O a pit.
+
+
+def test_enemies_can_be_named(run):
+    Path("pits.txt").write_text(PITS)
+    options = shlex.split("--food X --enemy O --flat --moves 4 --format json")
+    [profile] = json.loads(run("analyze", "pits.txt", *options).stdout)
+    assert profile["phi"] == pytest.approx(57 / 11)
+    assert mass.parse("#~!.F", enemy="~!").cells.tolist() == [[1, 5, 5, 0, 3]]
+    with pytest.raises(mass.MazeError, match="'O' is named twice"):
+        mass.parse(PITS, wall="O", enemy="O")
