@@ -75,6 +75,8 @@ _MINIGRID = {" ": EMPTY, "VR": ENEMY} | {
     for initial, kind in (("W", WALL), ("G", FOOD), ("F", EMPTY))
     for colour in "GRBPY"
 }
+# The symbols that mean the same in nearly every program that has them.
+PLAIN: Final = {"#": WALL, "1": WALL, ".": EMPTY, "0": EMPTY} | _MINIGRID
 
 NATIVE: Final = Dialect("native", _NATIVE, wraps=True, starts="S", if_stated="S")
 _ROWS = (
@@ -232,6 +234,8 @@ def dialect_with_start(symbols: Set[str]) -> Dialect | None:
 
 def default_dialect(symbols: Set[str]) -> Dialect:
     """The dialect whose moves and geometry go to a file that fits none."""
+    if "WG" in symbols:  # Only Minigrid writes a wall so, and some of its tasks have no goal.
+        return DIALECTS["minigrid"]
     for dialect in DIALECTS.values():
         if symbols & dialect.foods and symbols & {*dialect.starts, *(dialect.marks or ())}:
             return dialect

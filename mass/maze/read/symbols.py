@@ -6,9 +6,10 @@ from itertools import islice
 import numpy as np
 
 from mass.errors import MazeError
-from mass.maze.cells import EMPTY, ENEMY, FOOD, WALL, Cell, is_walled
+from mass.maze.cells import EMPTY, ENEMY, FOOD, KIND_NAMES, WALL, Cell, is_walled
 from mass.maze.read.dialects import (
     DIALECTS,
+    PLAIN,
     Dialect,
     default_dialect,
     dialect_named,
@@ -16,9 +17,17 @@ from mass.maze.read.dialects import (
     fitting_dialects,
     standard,
 )
-from mass.maze.read.draft import BLANKS_HINT, Draft, Page, ReadOptions, named_kinds
+from mass.maze.read.draft import (
+    BLANKS_HINT,
+    NAMING,
+    NAMING_FLAGS,
+    Draft,
+    Page,
+    ReadOptions,
+    named_kinds,
+)
 from mass.maze.read.header import Header
-from mass.maze.read.refusals import nearest_dialect, refusal
+from mass.maze.read.refusals import refusal
 from mass.maze.read.text.numbering import check_no_numbering
 
 
@@ -44,9 +53,9 @@ def interpret(page: Page, header: Header, options: ReadOptions) -> Draft:
     left = {symbol: standard(symbol) for symbol in page.symbols - kinds.keys()}
     if not stated:
         check_no_numbering(page)
-    dialect = own or _dialect_of_the_rest(page, left, kinds, options)
-    if not dialect.symbols.issuperset(left.values()):
-        raise refusal(page, kinds, dialect, options)
+    dialect = own or _dialect_of_the_rest(page, left, kinds)
+    if not dialect or not dialect.symbols.issuperset(left.values()):
+        raise refusal(page, kinds, own, header, options)
     starts = _start_symbols(left, kinds, dialect)
     for symbol, usual in left.items():
         kinds[symbol] = EMPTY if symbol in starts else dialect.kinds.get(usual, EMPTY)
@@ -112,16 +121,32 @@ def _blanks_are_open_ground(page: Page, named: Mapping[str, int]) -> bool:
 
 
 def _dialect_of_the_rest(
-    page: Page, left: Mapping[str, str], named: Mapping[str, int], options: ReadOptions
-) -> Dialect:
-    """The dialect of the symbols that the user has not named."""
+    page: Page, left: Mapping[str, str], named: Mapping[str, int]
+) -> Dialect | None:
+    """The dialect of the symbols that the user has not named, with a note on each doubtful one.
+
+    The whole file fits no dialect, so a few of its symbols may fit one by chance.
+    """
     symbols = set(left.values())
-    if dialect := _recognise(page, symbols):
-        return dialect
-    nearest = nearest_dialect(page, left.keys())
-    if WALL in named.values() and symbols <= nearest.symbols and "#" in nearest.needs:
-        return nearest
-    raise refusal(page, named, nearest, options)
+    given = {kind for symbol, kind in named.items() if symbol in page.symbols}
+    dialect = _recognise(page, symbols)
+    if not dialect and WALL in given:
+        dialect = _recognise(page, symbols | {"#"})
+    if not dialect:
+        return None
+    for symbol, usual in sorted(left.items()):
+        kind = dialect.kinds.get(usual)
+        is_plain = kind == PLAIN.get(usual) or page.edge == {symbol}
+        is_only_food = kind in NAMING["food"] and FOOD not in given
+        if kind is None or is_plain or is_only_food or usual in dialect.doubts:
+            continue
+        if kind in NAMING["wall"] and WALL in given:  # It is as likely to be a pit or the agent.
+            return None
+        page.notes.append(
+            f"read {symbol!r} as {KIND_NAMES[kind]}, as the {dialect.name} dialect does; "
+            f"{NAMING_FLAGS} says what it is"
+        )
+    return dialect
 
 
 def _start_symbols(left: Mapping[str, str], named: Mapping[str, int], dialect: Dialect) -> set[str]:

@@ -57,6 +57,15 @@ def test_a_colour_is_never_guessed(load):
         load(image, food="F")
 
 
+def test_of_two_colours_neither_is_offered_as_food(load):
+    image = Image.fromarray(LIGHT * 255).convert("RGB")
+    image.putpixel((2, 1), (0, 255, 0))
+    image.putpixel((1, 2), (255, 0, 0))
+    with pytest.raises(mass.MazeError, match=r"which of '#00ff00' and '#ff0000' is which\?"):
+        load(image)
+    assert load(image, food="lime", enemy="red").cells[1:, 1:3].tolist() == [[0, 3], [5, 1]]
+
+
 @pytest.mark.parametrize("colour", ["pink", "lightblue", "#003c00", "gray"])
 def test_tints_are_colours_too(load, colour):
     image = Image.fromarray(LIGHT * 255).convert("RGB")

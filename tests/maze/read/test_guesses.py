@@ -1,6 +1,7 @@
 """Other programs' alphabets, the notes on what was assumed, and the advice in a refusal."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -25,6 +26,16 @@ ALPHABETS = {
     "simple_rl": "w-ga",
     "minigrid": ["WG", "  ", "GG", ">>"],
 }
+PITS = "....\n.#O.\n.#.#\n...X\n"  # X is the goal, and O a pit.
+# Minigrid's Memory task, which has keys and balls but no goal.
+MEMORY = """\
+WGWGWGWGWGWGWG
+WGWGWGWGWGKGWG
+WGAG    WG  WG
+WG  >>      WG
+WG      WG  WG
+WGWGWGWGWGAGWG
+WGWGWGWGWGWGWG"""
 
 
 def written(cells, symbols):
@@ -112,7 +123,7 @@ def test_a_walled_dialect_with_an_open_edge_may_be_cut_short():
 
 @pytest.mark.parametrize(
     ("symbols", "unknown"),
-    [("X_T@", "_T@"), ("=o$o", "="), ("TOFO", "O"), ("x-ga", "-ga"), ("1020", "2"), ("+ !?", "!?")],
+    [("X_T_", "X_T"), ("=o$o", "=o"), ("TOFO", "O"), ("1020", "2"), ("+ ! ", "+!")],
 )
 def test_unknown_symbols_are_all_listed_with_a_command_that_reads_the_maze(run, symbols, unknown):
     Path("my maze.txt").write_text(written(CELLAR_MAZE.cells, symbols))
@@ -122,6 +133,70 @@ def test_unknown_symbols_are_all_listed_with_a_command_that_reads_the_maze(run, 
     assert all(repr(symbol) in cause.split(";")[0] for symbol in unknown)
     converted = run("convert", *shlex.split(command), "-o", "-").stdout
     assert mass.parse(converted) == mass.Maze(CELLAR_MAZE.cells, moves=4)
+
+
+@pytest.mark.parametrize("symbols", ["X GS", "X ES", "X.FS", "X_GS", "#.XS", "x-ga"])
+def test_advice_keeps_the_start_and_the_moves_of_its_dialect(run, symbols):
+    Path("maze.txt").write_text(written(CELLAR_MAZE.cells, symbols))
+    with pytest.raises(mass.MazeError, match=f"'{symbols[3]}' is the start") as refusal:
+        mass.load("maze.txt")
+    command = str(refusal.value).split("try: mass analyze ")[1]
+    converted = run("convert", *shlex.split(command), "-o", "-").stdout
+    assert mass.parse(converted) == mass.Maze(CELLAR_MAZE.cells, moves=4, start=(1, 1))
+
+
+def test_advice_leaves_the_moves_of_a_header_alone():
+    with pytest.raises(mass.MazeError, match=r"try --wall X$"):
+        mass.parse("; moves: 8\n" + written(CELLAR_MAZE.cells, "X GS"))
+
+
+def test_walls_of_x_leave_six_steps_from_the_start(run):
+    Path("maze.txt").write_text("XXXXXXX\nXS  X X\nX X   X\nX   XGX\nXXXXXXX\n")
+    with pytest.raises(mass.MazeError, match=r"maze\.txt --moves 4 --wall X$"):
+        mass.load("maze.txt")
+    options = shlex.split("--moves 4 --wall X --start marked --format json")
+    [profile] = json.loads(run("analyze", "maze.txt", *options).stdout)
+    assert profile["phi"] == 6
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "asked"),
+    [
+        (PITS, {}, "which of 'O' and 'X' is which"),
+        (PITS, {"food": "X"}, "what is 'O'"),
+        (PITS, {"goal": (3, 3), "empty": "X"}, "what is 'O'"),
+        (PITS.replace("#", "."), {}, "which of 'O' and 'X' is which"),
+        (PITS.replace("O", "X"), {}, "what is 'X'"),
+        (written(CELLAR_MAZE.cells, "X_T@"), {}, "which of 'X', '@', '_' and 'T' is which"),
+        (written(CELLAR_MAZE.cells, "+ !?"), {}, "which of '+', '?', ' ' and '!' is which"),
+        (written(CELLAR_MAZE.cells, "#..@"), {}, "what is '@'"),
+        (MEMORY, {}, "which of 'KG' and 'AG' is which"),
+    ],
+)
+def test_advice_asks_where_a_guess_could_be_the_wrong_maze(text, options, asked):
+    with pytest.raises(mass.MazeError, match=re.escape(f"; {asked}? Name")) as refusal:
+        mass.parse(text, **options)
+    assert "--enemy" in str(refusal.value)
+    assert "try" not in str(refusal.value)
+
+
+def test_minigrid_without_a_goal_keeps_its_agent_and_its_moves():
+    maze = mass.parse(MEMORY, empty="KG,AG", goal=(1, 5))
+    assert (maze.start, maze.moves) == ((3, 2), 4)
+
+
+@pytest.mark.parametrize("pit", "OQT@")
+def test_a_symbol_left_unnamed_never_becomes_a_wall_silently(pit):
+    text = PITS.replace("O", pit)
+    with pytest.raises(mass.MazeError, match=f"'{pit}'.*--enemy"):
+        mass.parse(text, wall="#", food="X")
+    notes = mass.parse(text.replace("#", "."), food="X").notes
+    assert re.match(f"read '{pit}' as (second )?wall.*--enemy", notes[0])
+
+
+def test_naming_one_more_wall_leaves_the_outer_wall_alone():
+    maze = mass.parse("OOOOO\nO.XFO\nOOOOO", wall="X", moves=8)
+    assert (maze.cells[1].tolist(), maze.notes) == ([1, 0, 1, 3, 1], ())
 
 
 def test_symbols_of_several_characters_are_named_between_commas():
@@ -170,9 +245,6 @@ def test_a_grid_with_a_start_and_no_food_is_known_by_its_start_once_it_has_a_goa
     maze = mass.parse("1 1 1 1\n1 2 0 1\n1 0 0 1\n1 1 1 1", goal=(2, 2))
     assert (maze.dialect, maze.moves, maze.start) == ("rlpy", 4, (1, 1))
     assert any("2 as the start" in note for note in maze.notes)
-
-
-PITS = "....\n.#O.\n.#.#\n...X\n"  # X is the goal, and O a pit.
 
 
 def test_enemies_can_be_named(run):

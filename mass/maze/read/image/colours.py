@@ -17,12 +17,13 @@ from mass.maze.cells import (
     WALL,
     Cell,
     Grid,
+    edge_of,
     first_cell,
     is_food,
     is_wall,
 )
 from mass.maze.read.draft import ReadOptions, named_kinds
-from mass.maze.read.refusals import MOST_LISTED, advice, listed
+from mass.maze.read.refusals import MOST_LISTED, advice, listed, question
 
 Colours = NDArray[np.uint8]  # red, green and blue, on the last axis
 
@@ -137,18 +138,21 @@ def _unknown_colours(
         )
     if len(counts) > MOST_LISTED:
         return MazeError("its cells have too many colours for a plain maze")
-    guess = dict(named)
-    common = [colour for colour, _ in counts.most_common()]
-    if not is_wall(cells).any() and counts[common[0]] > 1:
-        guess[next(iter(counts)) if first == (0, 0) else common[0]] = WALL
-    if not (cells == EMPTY).any():
-        guess |= dict.fromkeys([each for each in common if each not in guess][:1], EMPTY)
-    if not (is_food(cells).any() or options.get("goal")):
-        guess |= dict.fromkeys([each for each in common if each not in guess][-1:], FOOD)
-    guess |= {colour: EMPTY for colour in counts if colour not in guess}
     which = "colour {} is" if len(counts) == 1 else "colours {} are"
-    cause = f"the {which.format(listed([*counts]))} neither dark nor light grey"
-    return advice(f"{'pixel' if exact else 'cell'} {first}: {cause}", guess, options)
+    cause = f"{'pixel' if exact else 'cell'} {first}: "
+    cause += f"the {which.format(listed([*counts]))} neither dark nor light grey"
+    has_food = bool(is_food(cells).any() or options.get("goal"))
+    guess = dict(named)
+    if not is_wall(cells).any() and (edge_of(cells) == _UNKNOWN).all():
+        guess[next(iter(counts))] = WALL  # the corner's colour
+    unsettled = [colour for colour, _ in counts.most_common() if colour not in guess]
+    if unsettled and not (cells == EMPTY).any():
+        guess[unsettled.pop(0)] = EMPTY
+    if len(unsettled) == 1 and counts[unsettled[0]] == 1 and not has_food:
+        guess[unsettled.pop()] = FOOD
+    if unsettled:
+        return question(cause, [*counts], has_food=has_food)
+    return advice(cause, guess, options)
 
 
 def _within(colours: Colours, colour: str, slack: int) -> NDArray[np.bool_]:
