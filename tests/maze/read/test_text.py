@@ -183,6 +183,18 @@ def test_encodings(tmp_path, encoding):
     assert (maze, maze.name) == (MAZE, "saved")
 
 
+@pytest.mark.parametrize("above", ["", "My first maze\n", "; drawn in 2024\n\n"])
+@pytest.mark.parametrize("body", [CLEAN, spelt("109"), spelt("109", " "), spelt("#.F", ",")])
+def test_a_line_may_give_the_height(above, body):
+    assert mass.parse(f"{above}5\n{body}") == MAZE
+    with pytest.raises(mass.MazeError, match="gives a height of 5, but 4 rows follow"):
+        mass.parse(f"{above}5\n" + "".join(body.splitlines(True)[:-1]))
+
+
+def test_a_height_above_open_cells_written_as_o():
+    assert mass.analyze(mass.parse("3\nTTTTT\nTOOFT\nTTTTT\n", empty="O")).phi == 1.5
+
+
 def test_a_header_saved_by_a_spreadsheet():
     maze = mass.parse('"; name: a, b",,,,,\n; moves: 4,,,,,\n' + spelt("#.F", ","))
     assert (maze.name, maze.moves) == ("a, b", 4)

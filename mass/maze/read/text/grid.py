@@ -44,7 +44,7 @@ def read_grid(lines: list[Line], options: ReadOptions) -> Page:
     rows = _without_labels(
         split_pairs(lines, options, page.notes) or split_rows(lines, named), page, options
     )
-    grid = without_titles(filled_rows(rows), named, page.notes)
+    grid = _without_height(without_titles(filled_rows(rows), named, page.notes))
     if page.framed or (" " in named and not _is_closed(grid)):
         page.rows = _with_blanks(rows, grid)
     else:
@@ -109,6 +109,20 @@ def _take_size_header(lines: list[Line], page: Page) -> tuple[list[Line], tuple[
         if not is_remark(line.text[:200].strip()):
             break
     return lines, None
+
+
+def _without_height(rows: list[Row]) -> list[Row]:
+    """The rows without a line above them that holds only their number."""
+    first, *body = rows
+    number = "".join(first.symbols[:200]).strip()
+    # A number that is about as wide as the grid may be one of its rows.
+    if not (body and re.fullmatch(_NUMBER, number) and len(number) < body[0].filled_width - 1):
+        return rows
+    if int(number) == len(body):
+        return body
+    if set(number) <= set(body[0].symbols):  # A row of digits that was cut short.
+        return rows
+    raise MazeError(f"line {first.line} gives a height of {number}, but {len(body)} rows follow")
 
 
 def _is_closed(rows: list[Row]) -> bool:
