@@ -11,6 +11,10 @@ LIGHT = np.array([[0, 0, 0, 0], [0, 1, 1, 0], [0, 1, 0, 0]], np.uint8)
 MAZE = mass.Maze([[1, 1, 1, 1], [1, 0, 3, 1], [1, 0, 1, 1]])
 
 
+def chunk(data):
+    return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
+
+
 @pytest.fixture
 def load(tmp_path):
     def saved(image, suffix="png", **options):
@@ -43,6 +47,33 @@ def test_transparent_is_empty(load):
     pixels = np.zeros((*LIGHT.shape, 4), np.uint8)
     pixels[..., 3] = 255 - 255 * LIGHT
     assert load(Image.fromarray(pixels), goal=(1, 2)) == MAZE
+
+
+@pytest.mark.parametrize(
+    ("depth", "channels", "wall", "floor"),
+    [
+        (2, 1, 0, 1),
+        (4, 1, 0, 1),
+        (8, 1, 16, 0),
+        (16, 1, 4000, 0),
+        (16, 1, 0, 1),
+        (8, 3, 0, 16),
+        (16, 3, 0, 4096),
+    ],
+)
+def test_a_transparent_colour_is_empty_at_any_depth(tmp_path, depth, channels, wall, floor):
+    def scanline(row):
+        bits = "".join(f"{floor if is_light else wall:0{depth}b}" * channels for is_light in row)
+        return b"\0" + int(bits, 2).to_bytes(len(bits) // 8)
+
+    chunks = [
+        b"IHDR" + struct.pack(">IIBBBBB", 4, 3, depth, channels - 1, 0, 0, 0),
+        b"tRNS" + struct.pack(">H", floor) * channels,
+        b"IDAT" + zlib.compress(b"".join(map(scanline, LIGHT))),
+        b"IEND",
+    ]
+    (tmp_path / "maze.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, chunks)))
+    assert mass.load(tmp_path / "maze.png", goal=(1, 2)) == MAZE
 
 
 def test_a_colour_is_never_guessed(load):
@@ -102,9 +133,6 @@ def test_a_second_light_grey_is_floor_with_a_note(load):
 
 @pytest.mark.parametrize("side", [4097, 10_000, 100_000])
 def test_a_huge_image_is_refused_from_its_header(tmp_path, side):
-    def chunk(data):
-        return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
-
     header = chunk(b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 0, 0, 0, 0))
     (tmp_path / "huge.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT"))
     with pytest.raises(mass.MazeError, match="too large"):

@@ -42,6 +42,7 @@ from mass.maze.read.image.lattice import Box, Lattice, Mask, enlargement, even_l
 _FORMATS = ("PNG", "BMP", "GIF", "TIFF", "PPM", "JPEG", "WEBP")
 _BITMAP = DIALECTS["bitmap"]
 _JPEG = b"\xff\xd8"
+_PNG_DEPTH = 24  # the byte that gives the bits to a channel
 _HEADER_CHUNK = "mass"
 _FEW_COLOURS = 16
 
@@ -229,6 +230,7 @@ def _open(data: bytes) -> tuple[Image.Image, str]:
         with warnings.catch_warnings(action="ignore"):
             image = Image.open(BytesIO(data), formats=_FORMATS)
             check_size(image.height, image.width)  # Only the file's header has been read so far.
+            _scale_transparency(image, data)
             return _on_white(image), str(image.info.get(_HEADER_CHUNK, ""))
     except MazeError:
         raise
@@ -242,10 +244,23 @@ def _open(data: bytes) -> tuple[Image.Image, str]:
         raise MazeError(f"a damaged image: {error}") from None
 
 
+def _scale_transparency(image: Image.Image, data: bytes) -> None:
+    """Bring a PNG's transparent colour to 8 bits where Pillow has done so only for its pixels."""
+    if image.format != "PNG" or (colour := image.info.get("transparency")) is None:
+        return
+    brightest = 2 ** data[_PNG_DEPTH] - 1
+    if image.mode == "L" and colour <= brightest:
+        image.info["transparency"] = colour * 255 // brightest
+    elif image.mode == "RGB" and max(colour) > 255:
+        image.info["transparency"] = tuple(channel >> 8 for channel in colour)
+
+
 def _on_white(image: Image.Image) -> Image.Image:
     image = ImageOps.exif_transpose(image)
     if image.mode.startswith(("I", "F")):  # Deep greys: Pillow would clip them, not scale them.
         grey = np.nan_to_num(np.asarray(image, np.float32)).clip(0)
+        if "transparency" in image.info:  # Only a 16-bit PNG has it.
+            grey[grey == image.info["transparency"]] = 2**16 - 1
         image = Image.fromarray((grey * (255 / (grey.max() or 1))).round().astype(np.uint8))
     if not image.has_transparency_data:
         return image.convert("RGB")
