@@ -6,7 +6,8 @@ from io import BytesIO
 import numpy as np
 import pytest
 from openpyxl import Workbook
-from openpyxl.styles import Color, PatternFill
+from openpyxl.chart import BarChart
+from openpyxl.styles import Color, Font, PatternFill
 
 import mass
 from mass.maze.read.reader import MAX_BYTES
@@ -69,6 +70,86 @@ def test_walls_in_a_workbook(wall):
     maze = load(saved(workbook(wall).save))
     assert maze == CLEAN
     assert any("filled with" in note for note in maze.notes) == isinstance(wall, Color)
+
+
+@pytest.mark.parametrize("number", range(2, 12))
+def test_walls_in_each_colour_of_the_theme(number):
+    assert load(saved(workbook(Color(theme=number)).save)) == CLEAN
+
+
+@pytest.mark.parametrize("options", [{}, {"empty": " "}])
+@pytest.mark.parametrize("place", ["XFD1048576", "XFD3", "D9000"])
+def test_a_formatted_cell_far_away_is_no_part_of_the_maze(place, options):
+    book = workbook("#")
+    book.active[place].font = Font(bold=True)
+    assert load(saved(book.save), **options) == CLEAN
+
+
+def test_formatted_blanks_beside_the_maze_are_cells_if_blanks_are_named():
+    book = Workbook()
+    book.active.append(["#", None, "F"])
+    book.active["D2"].font = book.active["Z99"].font = Font(bold=True)
+    assert load(saved(book.save), empty=" ").cells.tolist() == [[1, 0, 3, 0], [0, 0, 0, 0]]
+
+
+def test_an_open_chart_gives_way_to_the_sheet_of_cells():
+    book = workbook("#")
+    book.create_sheet("Hidden", 0).sheet_state = "hidden"
+    book.create_chartsheet("Chart", 0).add_chart(BarChart())
+    maze = load(saved(book.save))
+    assert maze == CLEAN
+    assert "read the sheet 'Sheet'" in maze.notes[0]
+
+
+@pytest.mark.parametrize("colour", ["FF000000", "FF4472C4"])
+@pytest.mark.parametrize(("rows", "columns"), [((2, 5), ""), ((), "CG"), ((2, 5), "CG")])
+def test_walls_filled_as_whole_rows_or_columns(rows, columns, colour):
+    fill = PatternFill("solid", colour)
+    book = workbook(None)
+    for row in rows:
+        book.active.row_dimensions[row].fill = fill
+    for column in columns:
+        book.active.column_dimensions[column].fill = fill
+    for row, column in np.argwhere(CLEAN.cells == 1).tolist():
+        if row + 2 not in rows and "CDEFG"[column] not in columns:
+            book.active.cell(row + 2, column + 3).fill = fill
+    assert load(saved(book.save)) == CLEAN
+
+
+def test_a_whole_row_filled_cell_by_cell():
+    book = workbook(Color(theme=1))
+    fill = PatternFill("solid", Color(theme=1))
+    for column in range(1, 16_385):
+        book.active.cell(2, column).fill = fill
+    assert load(saved(book.save)) == CLEAN
+
+
+def test_a_maze_cut_out_of_a_filled_sheet():
+    book = workbook(None)
+    book.active.column_dimensions["A"].fill = PatternFill("solid", "FF000000")
+    book.active.column_dimensions["A"].min, book.active.column_dimensions["A"].max = 1, 16_384
+    for row, column in np.argwhere(CLEAN.cells == 0).tolist():
+        book.active.cell(row + 2, column + 3).fill = PatternFill("solid", "FFFFFFFF")
+    assert load(saved(book.save)) == CLEAN
+
+
+def test_a_band_behind_a_title_is_no_wall():
+    book = workbook("#")
+    book.active["D2"] = "."  # With a gap in the wall, a band could be the rest of it.
+    book.active["C1"] = "My first maze"
+    book.active.row_dimensions[1].fill = PatternFill("solid", "FF000000")
+    maze = load(saved(book.save), empty=" ")
+    assert maze.cells.shape == CLEAN.cells.shape
+    assert not any("filled with" in note for note in maze.notes)
+
+
+@pytest.mark.parametrize("wall", ["#", Color(theme=1)], ids=["typed", "painted"])
+def test_bands_of_colour_do_not_change_a_maze_with_its_own_outer_wall(wall):
+    book = workbook(wall)
+    book.active.row_dimensions[3].fill = PatternFill("solid", "FFFFFF00")
+    book.active.row_dimensions[30].fill = PatternFill("solid", "FF000000")
+    book.active.column_dimensions["K"].fill = PatternFill("solid", "FF000000")
+    assert load(saved(book.save)) == CLEAN
 
 
 def test_another_fill_must_be_named():
