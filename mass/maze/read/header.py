@@ -10,8 +10,9 @@ from mass.maze.cells import Cell, as_cells, cells_text
 from mass.maze.maze import Maze
 from mass.maze.sensors import sensor_named
 
-_ENTRY = re.compile(r"\s*[;#]*\s*([a-z]++)\s*+([:=]?)(.*)", re.IGNORECASE)
-_COMPOUND = re.compile(r"\s*+[;#]*+\s*+([a-z]++[ _-][a-z]++)\s*+[:=](.*)", re.IGNORECASE)
+# A spreadsheet that splits the line at its ";" may save it with a comma or quotes there.
+_ENTRY = re.compile(r"[\s;#,\"]*+([a-z]++)\s*+([:=]?)(.*)", re.IGNORECASE)
+_COMPOUND = re.compile(r"[\s;#,\"]*+([a-z]++[ _-][a-z]++)\s*+[:=](.*)", re.IGNORECASE)
 _KEYS = ("name", "source", "geometry", "moves", "corners", "sensor", "start", "starts")
 _PADDING = ',;"\t '
 _BURIED = re.compile(
@@ -67,6 +68,8 @@ def read_header(lines: Iterable[tuple[int, str]]) -> Header:
         value = match[3].strip()
         if key not in ("name", "source"):
             value = value.strip(_PADDING)
+        elif '"' in text[: match.start(1)]:
+            value = value.removesuffix('"')
         if key not in _KEYS:
             _check_spelling(number, key, value)
             continue

@@ -195,6 +195,12 @@ def test_a_height_above_open_cells_written_as_o():
     assert mass.analyze(mass.parse("3\nTTTTT\nTOOFT\nTTTTT\n", empty="O")).phi == 1.5
 
 
+@pytest.mark.parametrize("entry", ['"";" {}"', ';" {}"', ", {}", '""," {}"'])
+def test_a_header_that_a_spreadsheet_split_at_its_semicolon(entry):
+    maze = mass.parse("\n".join([entry.format("name: a"), entry.format("moves: 4"), *ROWS]))
+    assert (maze.name, maze.moves) == ("a", 4)
+
+
 def test_a_header_saved_by_a_spreadsheet():
     maze = mass.parse('"; name: a, b",,,,,\n; moves: 4,,,,,\n' + spelt("#.F", ","))
     assert (maze.name, maze.moves) == ("a, b", 4)
