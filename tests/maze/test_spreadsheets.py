@@ -171,6 +171,13 @@ def test_a_workbook_with_a_title_a_header_and_another_sheet():
     assert "read the sheet 'Sheet'" in maze.notes[0]
 
 
+def test_a_refusal_names_the_sheet_if_there_are_others():
+    book = workbook("#")
+    book.create_sheet("Notes", 0)["A1"] = "Drawn in May"
+    with pytest.raises(mass.MazeError, match=r"^the sheet 'Notes', of 2: "):
+        load(saved(book.save))
+
+
 def test_cells_that_would_be_read_as_blank_are_refused():
     merged, computed = workbook("#"), workbook("#")
     merged.active.merge_cells("E2:E3")

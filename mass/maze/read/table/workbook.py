@@ -21,7 +21,7 @@ from openpyxl.writer.theme import theme_xml
 from openpyxl.xml.constants import SHEET_MAIN_NS
 from PIL import ImageColor
 
-from mass.errors import MazeError
+from mass.errors import MazeError, blaming
 from mass.maze.cells import EMPTY, MAX_CELLS, TOO_MANY_CELLS, WALL, Cell, check_size
 from mass.maze.read.draft import MAX_BYTES, TOO_MANY_BYTES, Draft, ReadOptions, named_kinds
 from mass.maze.read.image.colours import shades
@@ -68,18 +68,27 @@ class _Sheet:
 
 def read_workbook(data: bytes, options: ReadOptions) -> Draft:
     """The maze on the sheet that was open when the workbook was saved."""
-    notes: list[str] = []
     try:
         with warnings.catch_warnings(action="ignore"):
             _check_archive(archive := ZipFile(BytesIO(data)))
             book: Any = load_workbook(BytesIO(data), read_only=True, data_only=True)
-            worksheet = _open_worksheet(book, notes)
+            worksheet = _open_worksheet(book)
             layout = _read_layout(archive, worksheet.title)
             sheet = _read_sheet(worksheet, layout)
     except MazeError:
         raise
     except Exception as error:  # The zip and XML readers raise errors of many kinds.
         raise MazeError(f"a damaged workbook: {' '.join(str(error).split())[:80]}") from None
+    if len(book.sheetnames) == 1:
+        return _read_maze(sheet, layout.merged, options, [])
+    note = f"read the sheet {worksheet.title!r}; for another, save the workbook with it open"
+    with blaming(f"the sheet {worksheet.title!r}, of {len(book.sheetnames)}"):
+        return _read_maze(sheet, layout.merged, options, [note])
+
+
+def _read_maze(
+    sheet: _Sheet, merged: list[CellRange], options: ReadOptions, notes: list[str]
+) -> Draft:
     _drop_decoration(sheet)
     by_colour = _fill_symbols(sheet, options, notes)
     rows, columns = _area(sheet, by_colour)
@@ -87,7 +96,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> Draft:
         rows = _widened(rows, {row for row, _ in sheet.texts})
         columns = _widened(columns, {column for _, column in sheet.texts})
     check_size(len(rows), len(columns))
-    for area in layout.merged:  # Only its first cell holds the symbol. A title may be merged.
+    for area in merged:  # Only its first cell holds the symbol. A title may be merged.
         corner = area.min_row, area.min_col
         if len(sheet.texts.get(corner, "")) == 1 or sheet.fills.get(corner, _WHITE) != _WHITE:
             raise MazeError(f"the cells {area} are merged; unmerge them, and fill in each")
@@ -174,15 +183,14 @@ def _check_archive(archive: ZipFile) -> None:
         raise MazeError(f"{TOO_MANY_BYTES} unpacked")
 
 
-def _open_worksheet(book: Any, notes: list[str]) -> Any:
+def _open_worksheet(book: Any) -> Any:
     """The sheet that was open or, if that is a chart, the first visible sheet of cells."""
-    visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    if book.active not in book.worksheets and not visible:
-        raise MazeError("has no visible sheet of cells")
-    sheet = book.active if book.active in book.worksheets else visible[0]
-    if len(book.sheetnames) > 1:
-        notes.append(f"read the sheet {sheet.title!r}; for another, save the workbook with it open")
-    return sheet
+    if book.active in book.worksheets:
+        return book.active
+    for sheet in book.worksheets:
+        if sheet.sheet_state == "visible":
+            return sheet
+    raise MazeError("has no visible sheet of cells")
 
 
 def _read_layout(archive: ZipFile, title: str) -> _Layout:
