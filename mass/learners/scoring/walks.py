@@ -25,13 +25,13 @@ from mass.learners.scoring.compiled import (
 )
 from mass.pomdp.model import POMDP, Percept, entries, probability_of
 from mass.pomdp.sampling import observe
+from mass.utils.generators import GENERATORS, GLOBAL_GENERATORS, generator_state
 
 _BATCH: Final = 200  # walks
 _MOST_STRATA: Final = 1000  # starts, for a batch to be enlarged so as to have each one twice
 _MOST_EXACT_STEPS: Final = 1_000_000  # of a walk from each start, if every one were cut
 _FEWEST_REPEATED: Final = 6  # of those walks, in the other order
 _PERCEPTS_AT_ONCE: Final = 32
-GENERATORS: Final = np.random.Generator, np.random.RandomState, random.Random
 
 Watcher = Callable[[Percept, int, bool], None]  # told of a percept, its action, and if it is first
 
@@ -166,17 +166,9 @@ def checked_action(action: Any, actions: int) -> int:
 
 def generator_states(objects: Iterable[object] = ()) -> list[object]:
     """Something that changes with any draw from the global generators, or from these."""
-    states: list[object] = []
+    states = [generator_state(each) for each in objects if isinstance(each, GENERATORS)]
     if threading.current_thread() is threading.main_thread():  # Other threads' draws would show.
-        legacy = np.random.get_state()  # noqa: NPY002
-        states += [random.getstate(), legacy[1].tobytes(), legacy[2]]  # type: ignore[index]
+        states += map(generator_state, GLOBAL_GENERATORS)
         if torch := sys.modules.get("torch"):
             states.append(torch.get_rng_state().numpy().tobytes())
-    for each in objects:
-        if isinstance(each, np.random.Generator):
-            states.append(repr(each.bit_generator.state))
-        elif isinstance(each, np.random.RandomState):
-            states.append(repr(each.get_state()))
-        elif isinstance(each, random.Random):
-            states.append(each.getstate())
     return states

@@ -16,10 +16,10 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 
 from mass.learners.core.trials import Transition
-from mass.learners.scoring.walks import GENERATORS
 from mass.learners.user.copies import attributes_of, copy_of
 from mass.learners.user.snapshots import Snapshots, UnreadableError
 from mass.utils.fingerprints import is_users
+from mass.utils.generators import GENERATORS
 
 _TRIALS: Final = 20  # the first, which are watched
 _STEPS: Final = 12  # of each of them

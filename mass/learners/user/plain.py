@@ -16,7 +16,7 @@ from mass.learners.scoring.callables import Policy
 from mass.learners.scoring.compiled import EvalSpec, Score
 from mass.learners.scoring.precision import rough_score
 from mass.learners.scoring.python import Measurement, PolicyAgent
-from mass.learners.scoring.walks import GENERATORS, checked_action, generator_states
+from mass.learners.scoring.walks import checked_action, generator_states
 from mass.learners.user.classes import takes_truncated
 from mass.learners.user.copies import (
     CopiedPolicy,
@@ -32,6 +32,7 @@ from mass.pomdp.model import Percept
 from mass.pomdp.sampling import EnvState, Outcome, PythonEnv, Simulator
 from mass.utils import forking, processes
 from mass.utils.fingerprints import fingerprint
+from mass.utils.generators import GENERATORS
 
 Value = TypeVar("Value")
 Measure = Callable[[Any, Iterable[object]], Value]  # of an agent, and the objects that it holds

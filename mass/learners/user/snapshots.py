@@ -13,8 +13,8 @@ from typing import Any, Final
 import numpy as np
 
 from mass.learners.scoring.callables import is_tensor, memory_copy, memory_key
-from mass.learners.scoring.walks import GENERATORS
 from mass.learners.user.copies import is_native
+from mass.utils.generators import GENERATORS
 
 _LOCKS: Final = type(threading.Lock()), type(threading.RLock())
 _NOT_DATA: Final = type, FunctionType, ModuleType, logging.Logger, np.dtype, *GENERATORS, *_LOCKS

@@ -4,7 +4,6 @@ That is exact where an environment only chooses among a few things. Any other dr
 real generator, and is noticed since that moves on.
 """
 
-import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from math import prod
@@ -14,7 +13,7 @@ from typing import Any, Final, TypeVar
 import gymnasium
 import numpy as np
 
-from mass.pomdp.gym.snapshots import GENERATORS
+from mass.utils.generators import GENERATORS, GLOBAL_GENERATORS, generator_state
 
 Outcome = TypeVar("Outcome")
 
@@ -118,19 +117,9 @@ class Watch:
         # A space has a generator, from which it takes its samples.
         found = (each.np_random if isinstance(each, gymnasium.Space) else each for each in things)
         own = {id(each): each for each in found if isinstance(each, GENERATORS)}.values()
-        self._generators = [random, np.random, *(each for each in own if type(each) is not Draws)]
-        self._states = [*map(_state_of, self._generators)]
+        self._generators = [*GLOBAL_GENERATORS, *(each for each in own if type(each) is not Draws)]
+        self._states = [*map(generator_state, self._generators)]
 
     @property
     def has_seen_a_draw(self) -> bool:
-        return [*map(_state_of, self._generators)] != self._states
-
-
-def _state_of(generator: Any) -> object:
-    if hasattr(generator, "getstate"):
-        return generator.getstate()
-    if isinstance(generator, np.random.Generator):
-        state = generator.bit_generator.state
-        return state if state["bit_generator"] == "PCG64" else repr(state)
-    _, key, *rest = generator.get_state()
-    return key.tobytes(), rest
+        return [*map(generator_state, self._generators)] != self._states

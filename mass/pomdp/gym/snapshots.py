@@ -5,7 +5,6 @@ holds the environment still works, as does a class whose copies begin afresh.
 """
 
 import pickle
-import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -14,14 +13,13 @@ from types import FunctionType, ModuleType
 from typing import Any, Final, NamedTuple
 
 import gymnasium
-import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from mass.errors import MazeError
+from mass.utils.generators import GENERATORS
 
 Env = gymnasium.Env[Any, Any]
 
-GENERATORS: Final = (np.random.Generator, np.random.RandomState, random.Random)
 # No step changes these, but for the generators, which must go on and not repeat themselves.
 _SHARED: Final = (type, FunctionType, ModuleType, EnvSpec, gymnasium.Space, *GENERATORS)
 
