@@ -5,19 +5,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from math import comb, inf
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
 from mass.counterexamples.subjects import Outcome, Subject
 from mass.experiments.protocol import Resources
 from mass.experiments.results import Run
 from mass.experiments.run import TOLERANCE
 from mass.experiments.tasks import Task, task_of
-from mass.learners.user.sources import Importer
+from mass.learners.user.sources import with_importer
 from mass.maze.maze import Maze
 from mass.problem.conditions import Conditions
 from mass.problem.problem import MazeProblem
 from mass.utils.parallel import in_order
-from mass.utils.parcels import Parcel
 from mass.utils.processes import Children, Died, Request
 
 Glance = Sequence[tuple[int, int]]  # so many runs, of which so many must fail for more to be made
@@ -55,18 +54,6 @@ class Case:
         return sum(map(self.fails, runs))
 
 
-class _Preparer(NamedTuple):
-    """In a worker, it gives the call that an item asks for."""
-
-    importer: Importer | None  # First, since unpickling the subject needs it.
-    subject: Subject
-
-    def __call__(self, item: tuple[int, Callable[[Subject], Any]]) -> Callable[[], Any]:
-        if self.importer:
-            self.importer.install()
-        return partial(item[1], self.subject)
-
-
 class Judge:
     """It keeps every run, and counts the work. Close it to end its processes.
 
@@ -90,7 +77,7 @@ class Judge:
         self._tolerance = tolerance
         self._resources = resources
         self._children = Children(resources.jobs)
-        self._prepare: Parcel[Any] = Parcel(_Preparer(subject.importer(), subject), subject.name)
+        self._prepare = with_importer(subject.importer(), partial(_asking, subject), subject.name)
         self.unconfirmed = 0
 
     def close(self) -> None:
@@ -181,6 +168,11 @@ class Judge:
             kept.append(answer.run)
             case.work += answer.work
             self.work += answer.work
+
+
+def _asking(subject: Subject, item: tuple[int, Callable[[Subject], Any]]) -> Callable[[], Any]:
+    _, call = item
+    return partial(call, subject)
 
 
 def _outcome(task: Task, number: int, subject: Subject) -> Outcome:

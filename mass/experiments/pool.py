@@ -18,7 +18,7 @@ from mass.experiments.results import Run
 from mass.experiments.run import attempt
 from mass.experiments.tasks import Task
 from mass.learners.agent import Agent
-from mass.learners.user.sources import Importer, UserCode, code_of
+from mass.learners.user.sources import Importer, UserCode, code_of, with_importer
 from mass.learners.user.state import State, assign
 from mass.problem.environments import GymProblem
 from mass.utils.fingerprints import is_users
@@ -114,8 +114,9 @@ class Pool:
         agents = {job.agent: self.agents[job.agent] for job in jobs}
         tasks = {job.task: self._task_parcels[job.task] for job in jobs}
         first = jobs[0].agent
-        preparer = _Preparer(self._importers[first], agents, tasks, self.protocol)
-        prepare: Parcel[Any] = Parcel(preparer, agents[first].name)
+        importer = self._importers[first]
+        preparer = _Preparer(importer, agents, tasks, self.protocol)
+        prepare = with_importer(importer, preparer, agents[first].name)
         if agents[first].built_in:
             may_fork = all(self.tasks[task].facts.task_kind != "gymnasium" for task in tasks)
             return [Request(prepare, job, may_fork=may_fork) for job in jobs]
@@ -160,17 +161,16 @@ class _SentTask:
             assign(each)
 
 
-class _Preparer(NamedTuple):
+@dataclass(frozen=True)
+class _Preparer:
     """Wherever a job is to be done, it loads what the job needs, and gives the call to make."""
 
-    importer: Importer | None  # First, since unpickling the agents needs it.
+    importer: Importer | None
     agents: Mapping[int, Agent]
     tasks: Mapping[int, Parcel[_SentTask]]  # Each is unpickled only where it is needed.
     protocol: Protocol
 
     def __call__(self, job: Job) -> Callable[[], Made | None]:
-        if self.importer:
-            self.importer.install()
         return partial(self._do, job, self.tasks[job.task].contents.task)
 
     def _do(self, job: Job, task: Task) -> Made | None:

@@ -31,6 +31,7 @@ from mass.utils.interrupts import without_watchdog
 from mass.utils.parcels import LoadError, Parcel
 
 Outcome = TypeVar("Outcome")
+Prepare = Callable[[Any], Callable[[], Any]]  # gives the call to make for an item
 
 _POLL_SECONDS: Final = 0.05
 
@@ -44,7 +45,7 @@ class Died(NamedTuple):
 class Request(NamedTuple):
     """Requests with the same `prepare` can share a worker, and so whatever that imports."""
 
-    prepare: Parcel[Callable[[Any], Callable[[], Any]]]  # gives the call to make for an item
+    prepare: Parcel[Prepare]
     item: Any = None
     seconds: float | None = None
     isolated: bool = False  # whether the call gets a process that makes no other

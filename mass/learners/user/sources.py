@@ -27,7 +27,7 @@ from mass.learners.user.definitions import Definitions, is_only_in_memory
 from mass.learners.user.state import Place, State, assign, can_be_carried, digests_of, state_of
 from mass.utils.fingerprints import ATOMS, is_users_file
 from mass.utils.parcels import Parcel
-from mass.utils.processes import Died, Request, in_child
+from mass.utils.processes import Died, Prepare, Request, in_child
 
 Outcome = TypeVar("Outcome")
 
@@ -165,14 +165,21 @@ def with_code(
     code: UserCode, work: Callable[[], Outcome], seconds: float | None = None
 ) -> Outcome | Died:
     """Do work in a process of its own, which imports the user's modules from this code."""
-    prepare: Parcel[Any] = Parcel(partial(_prepared, Importer(code), work), "it")
+    prepare = with_importer(Importer(code), lambda _: work, "it")
     outcome: Outcome | Died = in_child(Request(prepare, seconds=seconds))
     return outcome
 
 
-def _prepared(importer: "Importer", work: Callable[[], Outcome], _: None) -> Callable[[], Outcome]:
-    importer.install()
-    return work
+def with_importer(importer: "Importer | None", prepare: Prepare, name: str) -> Parcel[Prepare]:
+    """A request's `prepare`, for a process that needs the user's code. The name is for messages."""
+    # The importer comes first, since unpickling the rest needs it.
+    return Parcel(partial(_prepared, importer, prepare), name)
+
+
+def _prepared(importer: "Importer | None", prepare: Prepare, item: Any) -> Callable[[], Any]:
+    if importer:  # A fork has not unpickled it, and so has not installed it.
+        importer.install()
+    return prepare(item)
 
 
 def _followed(modules: Iterable[str], package: str) -> tuple[set[str], dict[str, Source]]:
