@@ -13,7 +13,7 @@ from mass.experiments.experiment import configuration_of
 from mass.experiments.policies import PolicySource, policy_source
 from mass.experiments.protocol import Protocol
 from mass.experiments.results import Configuration, Run
-from mass.experiments.run import attempt, attempt_with_work, measures_in
+from mass.experiments.run import attempt, attempt_with_learner, measures_in
 from mass.experiments.tasks import Task
 from mass.learners.agent import Agent
 from mass.learners.scoring.callables import LearnersPolicy, Policy, check_policy
@@ -79,7 +79,8 @@ class LearnerSubject(Subject):
 
     def outcome(self, task: Task, number: int) -> Outcome:
         protocol = self._protocol.measured_at_ends(self._agent, task)
-        run, work = attempt_with_work(task, self._agent, protocol, number)
+        learner, run = attempt_with_learner(task, self._agent, protocol, number)
+        work = learner.work(run.steps or 0) if learner else 0
         work += _RUN_WORK if self.is_built_in else _PYTHON_RUN_WORK
         return Outcome(replace(run, curve={}, exploit_steps=()), work)
 

@@ -40,21 +40,20 @@ _ERRORS_APART: Final = 4  # for a sampled c to be surely other than the last
 
 def attempt(task: Task, agent: Agent, protocol: Protocol, number: int) -> Run:
     """A run that fails keeps its traceback, and stops no other."""
-    return attempt_with_work(task, agent, protocol, number)[0]
+    return attempt_with_learner(task, agent, protocol, number)[1]
 
 
-def attempt_with_work(
+def attempt_with_learner(
     task: Task, agent: Agent, protocol: Protocol, number: int
-) -> tuple[Run, float]:
-    """The same, with the `Learner.work` of a run that came to its end."""
+) -> tuple[Learner | None, Run]:
+    """The same, with the learner of a run that came to its end."""
     try:
-        learner, run = make_run(task, agent, protocol, number)
-        return run, learner.work(run.steps or 0)
+        return make_run(task, agent, protocol, number)
     except BaseException as error:
         # A user's agent is in a process that Ctrl-C does not reach, so there it raised this itself.
         if agent.built_in and isinstance(error, KeyboardInterrupt):
             raise
-        return Run(run=number, seed=protocol.seed, error=traceback.format_exc()), 0
+        return None, Run(run=number, seed=protocol.seed, error=traceback.format_exc())
 
 
 def make_run(
