@@ -182,7 +182,8 @@ class _Climb(Attempt):
         order = self.order
         candidate = tried.candidate
         self.result.work += _STATE_COST * self._fewest
-        memory = memory_of(order.maze(candidate.cells), tried.world, order)
+        maze = order.maze(candidate.cells)
+        memory = _with_gap(memory_of(maze, tried.world, order), maze, tried.world, order)
         memory = memory._replace(window=candidate.memory and candidate.memory.window)
         if _is_as_ordered(memory, order):
             return candidate._replace(memory=memory)
@@ -196,6 +197,8 @@ class _Climb(Attempt):
 def meets_memory(order: Order, maze: Maze, world: World) -> bool:
     """Whether a maze is proven to have the bits, the window and the gap that were ordered."""
     memory = memory_of(maze, world, order)
+    if order.gap != ANY:
+        memory = _with_gap(memory, maze, world, order)
     if order.window != ANY and (plans := optimal_plans(world, _PLANNING * order.effort)):
         memory = memory._replace(window=shortest_window(plans[1], _PROVING * order.effort).exact)
     return _is_as_ordered(memory, order)
@@ -216,17 +219,19 @@ def _below_one(miss: float) -> float:
 def memory_of(
     maze: Maze, world: World, order: Order, known: ControllerTable | None = None
 ) -> Memory:
-    """A maze's φ*, its bits if they can be proven, and its gap.
-
-    The gap is left out if a controller is `known`, or if the bits are not those ordered.
-    """
+    """A maze's φ*, and its bits if they can be proven."""
     plans = optimal_plans(world, 1 if known else _PLANNING * order.effort)
     if not plans:
         return Memory()
     sizes = len(world.percept_key), maze.moves
     count = proven_bits(plans[1], *sizes, order.bits.most, _PROVING * order.effort, known)
-    memory = Memory(plans[0] / start_count(world), count)
-    if known or (order.bits != ANY and (count is None or order.bits.misses(count))):
+    return Memory(plans[0] / start_count(world), count)
+
+
+def _with_gap(memory: Memory, maze: Maze, world: World, order: Order) -> Memory:
+    """The gap takes a long search, so it is left out if the bits are not those ordered."""
+    misses_bits = order.bits != ANY and (memory.bits is None or order.bits.misses(memory.bits))
+    if memory.phi_star is None or misses_bits:
         return memory
     return memory._replace(gap=_memory_gap(maze, world, memory.phi_star, 1))
 

@@ -8,6 +8,8 @@ import pytest
 
 import mass
 from mass import MazeError
+from mass.generation import memory_rounds
+from mass.generation.order import order_from
 from mass.maze.views import percept_texts
 from mass.maze.world import solvable_world, world_of
 from mass.solvers.controllers.needed import controller_of_size, proven_bits
@@ -121,6 +123,19 @@ def test_a_ratio_that_cannot_be_computed_meets_no_range(ratio, monkeypatch):
     monkeypatch.setattr("mass.generation.rounds.exact_expected_steps", lambda *_: None)
     with pytest.raises(MazeError, match="did not meet phi_ratio 50:"):
         list(mass.generate("6x6", 1, bits=0, phi_ratio=ratio, effort=0.05))
+
+
+@pytest.mark.parametrize(
+    ("asked", "is_met", "searches"),
+    [({"bits": 1}, True, 0), ({"gap": "1:2"}, True, 1), ({"gap": "2:"}, False, 1)],
+)
+def test_a_variants_gap_is_sought_only_if_one_was_ordered(asked, is_met, searches, monkeypatch):
+    sought = []
+    monkeypatch.setattr(memory_rounds, "_memory_gap", lambda *given: sought.append(given) or 1.5)
+    maze = mass.load("woods101")
+    order = order_from({"size": "7x5", "count": 1} | asked)
+    assert memory_rounds.meets_memory(order, maze, world_of(maze)) == is_met
+    assert len(sought) == searches
 
 
 @pytest.mark.parametrize("toroidal", [False, True])
