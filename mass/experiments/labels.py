@@ -202,13 +202,19 @@ def by_conditions(results: Sequence[Result]) -> dict[Label, list[Result]]:
 
     What is part of a maze splits the groups only where one task was run with several values of it.
     """
-    varied = {key for each in results for key in Label.of(each.task).shown}
-    if any(each.conditions.get("sensor") not in _NATIVE_SENSORS for each in results):
-        varied.add("sensor")
-    ignored = _PART_OF_A_MAZE - varied
-    keys = [key for key in differing([each.conditions for each in results]) if key not in ignored]
+    traits = [each.conditions for each in results]
+    ignored = _PART_OF_A_MAZE - varied_traits(results, traits)
+    keys = [key for key in differing(traits) if key not in ignored]
     unnamed = Label.of("")
     return grouped(results, lambda each: unnamed.adding(_picked(_known(each.conditions), keys)))
+
+
+def varied_traits(results: Iterable[Result], traits: Iterable[Traits]) -> set[str]:
+    """The keys that were varied on purpose: those in the tasks' labels, and an unusual sensor."""
+    varied = {key for each in results for key in Label.of(each.task).shown}
+    if any(each.get("sensor") not in _NATIVE_SENSORS for each in traits):
+        varied.add("sensor")
+    return varied
 
 
 def condition_notes(

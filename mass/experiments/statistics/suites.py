@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean, median
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from mass.experiments.labels import (
     Label,
@@ -14,14 +14,13 @@ from mass.experiments.labels import (
     protocol_notes,
     some_names,
     task_traits,
+    varied_traits,
 )
 from mass.experiments.results import Result, by_task
 from mass.problem.conditions import MAZE_RULES
 from mass.utils.iterables import grouped
 
 Row = list[Result]  # the results on one task
-
-_NATIVE_SENSORS: Final = (None, "4", "8")
 
 
 class Suite(NamedTuple):
@@ -91,11 +90,9 @@ def _by_condition(rows: Sequence[Row]) -> dict[str, list[Row]]:
     one maze was run with several values of them.
     """
     traits = [task_traits(row[0]) for row in rows]
-    varied = {key for row in rows for key in Label.of(row[0].task).shown}
+    varied = varied_traits((row[0] for row in rows), traits)
     for twins in grouped(rows, _maze).values():
         varied.update(differing([task_traits(row[0]) for row in twins]))
-    if any(each.get("sensor") not in _NATIVE_SENSORS for each in traits):
-        varied.add("sensor")
     outward = {key for row in rows for key in row[0].conditions} - set(MAZE_RULES)
     keys = [key for key in differing(traits) if key in varied | outward]
     groups = grouped(rows, lambda row: _label(task_traits(row[0]), keys))
