@@ -63,13 +63,15 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
         raise MazeError(f"no {name} is called {str(value)[:60]!r}{hint(str(value)[:60], choices)}")
 
 
-def hint(word: str, known: Collection[str]) -> str:
+def hint(word: object, known: Collection[str]) -> str:
     """A clause that offers the nearest known word, or else all of them."""
     return suggestion(word, known) or f"; use {', '.join(known)}"
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
+def suggestion(word: object, known: Iterable[str]) -> str:
     """A clause that offers the nearest known word, or nothing if none is near."""
+    if not isinstance(word, str):  # such as a path, given in the place of a word
+        return ""
     spelt = {each.lower(): each for each in known}
     nearest = get_close_matches(word.lower(), spelt, n=1)
     return f"; did you mean {spelt[nearest[0]]}?" if nearest else ""

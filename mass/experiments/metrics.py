@@ -38,13 +38,18 @@ _ALIASES: Final = {
 
 
 def checked_metrics(names: Sequence[str], rope: float | None = None) -> list[str]:
-    metrics = [_ALIASES.get(name, name) for name in (n.lower().replace("-", "_") for n in names)]
-    for metric in metrics:
-        if metric not in DIRECTIONS:
-            raise MazeError(f"no metric {metric!r}{hint(metric, DIRECTIONS)}")
+    metrics = [*map(_metric_named, names)]
     if rope is not None and not (isfinite(rope) and rope >= 0 and len(metrics) == 1):
         raise MazeError("rope is a number from 0 in the units of one metric, which must be named")
     return list(dict.fromkeys(metrics))
+
+
+def _metric_named(name: object) -> str:
+    if isinstance(name, str):
+        name = name.lower().replace("-", "_")
+        if (metric := _ALIASES.get(name, name)) in DIRECTIONS:
+            return metric
+    raise MazeError(f"no metric {name!r}{hint(name, DIRECTIONS)}")
 
 
 def chosen_metric(results: Sequence[Result], name: str | None = None) -> str:

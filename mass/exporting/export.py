@@ -140,7 +140,7 @@ def _write_lines(path: Path, lines: Iterable[str], force: bool) -> None:
 
 def choose_format(path: Path, to: Export | None) -> tuple[Export, str]:
     """The format and the extension of an output path that can be written."""
-    if to is not None and to not in SUFFIXES:
+    if to not in (None, *SUFFIXES):
         raise MazeError(f"no export {to!r}{hint(to, SUFFIXES)}")
     allowed = {suffix: each for each in SUFFIXES for suffix in SUFFIXES[each] if to in (None, each)}
     suffix = check_output(path, list(allowed))

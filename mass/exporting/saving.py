@@ -44,6 +44,8 @@ def save(
         return notes
     if not isinstance(maze, Maze):
         raise MazeError(f"only a maze or a POMDP model can be saved, not {brief(maze)}")
+    if not isinstance(dialect, str | None):
+        raise MazeError(f"dialect must be text, not {brief(dialect)}")
     suffix = check_output(path)
     with blaming(str(path)):
         data, notes = encode(maze, dialect, suffix)

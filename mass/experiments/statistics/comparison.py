@@ -12,6 +12,7 @@ from mass.experiments.statistics.aggregate import METRIC, Aggregate, aggregates
 from mass.experiments.statistics.contrasts import Contest, Estimate, estimates_of
 from mass.experiments.statistics.ranking import Rank, ranking
 from mass.experiments.store import Stored, labelled_results
+from mass.utils.iterables import as_list
 
 _ON_MAZES: Final = ("correctness", "convergence", "rules")
 _LATENT: Final = ("knowledge", "generalisation", "rules", "trial_seconds")
@@ -82,7 +83,7 @@ def compare(
     >>> first.task, first.agent, first.versus[0].agent, first.versus[0].clear
     ('woods100', 'agentp-gradual', 'random', True)
     """
-    names = [metrics] if isinstance(metrics, str) else list(metrics or ())
+    names = [] if metrics is None else as_list(metrics)
     chosen = checked_options(names, rope, across_tasks, aggregate)
     gathered = labelled_results(results, rename)
     if aggregate:
