@@ -12,7 +12,6 @@ from mass.experiments.labels import (
     condition_notes,
     differing,
     protocol_notes,
-    some_names,
     task_traits,
     varied_traits,
 )
@@ -42,11 +41,9 @@ class Suite(NamedTuple):
         return [row[place] for row in self.rows]
 
     def conditions(self) -> tuple[str, ...]:
-        """In words, with the tasks and any protocols that differ, since no label gives them."""
+        """In words, with any protocols that differ. No table over these tasks has their labels."""
         results = [replace(each, task=str(each.task)) for row in self.rows for each in row]
-        names = dict.fromkeys(Label.of(row[0].task).name for row in self.rows)
-        tasks = f"Tasks: {some_names(list(names))}."
-        return tasks, *condition_notes(results), *protocol_notes(results)
+        return *condition_notes(results), *protocol_notes(results)
 
     def steps_of(self, agent: str) -> float | None:
         """The environment steps of a run, on average over the tasks."""

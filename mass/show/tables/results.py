@@ -10,7 +10,6 @@ from mass.experiments.labels import (
     by_conditions,
     condition_notes,
     protocol_notes,
-    some_names,
     tasks_apart,
 )
 from mass.experiments.metrics import chosen_metric, cost_of, is_capped, is_sampled
@@ -23,6 +22,7 @@ from mass.show.tables.comparisons import costs
 from mass.show.tables.flat import flat
 from mass.show.tables.table import Cell, Column, Style, Table, figures, formatted, words
 from mass.show.wording import phrases
+from mass.show.wording.conditions import subject_notes
 from mass.show.wording.glossary import RESULT_COLUMNS, in_brief
 
 _FEWEST_FOR_SHARES: Final = 10  # mazes
@@ -240,8 +240,7 @@ def _share_table(results: Sequence[Result]) -> Table:
         own = ([r for r in group if r.agent == agent] for group in groups.values())
         columns.append(figures(agent, map(_solved, own)))
     meaning = "Mazes on which every run had c at most φ′ or, for AgentP, was solved."
-    tasks = f"Tasks: {some_names(list(dict.fromkeys(each.task for each in results)))}."
-    conditions = " ".join([tasks, *condition_notes(results)])
+    conditions = " ".join(subject_notes(results))
     table = Table(columns, [meaning, *protocol_notes(results), *shortfalls(results)])
     return table.about({"conditions": conditions}, conditions)
 
