@@ -279,6 +279,12 @@ def task_traits(task: TaskFacts) -> dict[str, Any]:
     return {key: value for key, value in traits.items() if key != "cap"}
 
 
+def named_in_full(task: TaskFacts) -> str:
+    """Its name, with the settings from which its world was made, such as "corridor[size=20]"."""
+    own = {k: v for k, v in _known(task.task_settings).items() if k not in task.conditions}
+    return Label.of(Label.of(task.task).name).adding(own)
+
+
 def differing(traits: Sequence[Traits]) -> list[str]:
     """The keys whose values are not the same in all."""
     keys = dict.fromkeys(key for each in traits for key in each)

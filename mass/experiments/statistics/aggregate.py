@@ -73,11 +73,13 @@ class Aggregate:
     capped: bool
     shortfall: str | None  # what the agent was not given, of what it needs
     conditions: tuple[str, ...]  # of the tasks, in words
+    task_names: tuple[str, ...] = field(default=(), repr=False)  # for a chart; not in JSON
     profile: tuple[ProfilePoint, ...] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """Its object in the JSON output."""
         record = asdict(self) | {"conditions": list(self.conditions)}
+        del record["task_names"]
         for each in (record, *record["profile"]):
             each["interval"] = each["interval"] and list(each["interval"])
         return record | {"profile": list(record["profile"])}
@@ -133,6 +135,7 @@ def _aggregate(suite: Suite, agent: str, elsewhere: int, seed: int) -> Aggregate
         capped=bool(failed) or any(is_capped(each, METRIC) for each in results),
         shortfall=suite.shortfall_of(agent),
         conditions=suite.conditions(),
+        task_names=suite.task_names(),
         profile=profile,
     )
 

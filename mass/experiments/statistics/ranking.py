@@ -7,7 +7,7 @@ on large-sample approximations. Those fail for two agents, so they get the exact
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from math import inf, sqrt
 from typing import Any
 
@@ -62,6 +62,7 @@ class Rank:
     capped: bool  # whether some walk never arrived, and counted as the cap
     shortfall: str | None  # what the agent was not given, of what it needs
     conditions: tuple[str, ...]  # of the tasks, in words
+    task_names: tuple[str, ...] = field(default=(), repr=False)  # for a chart; not in JSON
     versus: tuple[Gap, ...]
 
     @property
@@ -72,7 +73,9 @@ class Rank:
     def to_dict(self) -> dict[str, Any]:
         """Its object in the JSON output."""
         versus = list(map(asdict, self.versus))
-        return asdict(self) | {"conditions": list(self.conditions), "versus": versus}
+        record = asdict(self) | {"conditions": list(self.conditions), "versus": versus}
+        del record["task_names"]
+        return record
 
 
 def ranks_of(scores: Reals) -> Reals:
@@ -164,6 +167,7 @@ def _ranks(suite: Suite, metric: str, elsewhere: int) -> list[Rank]:
             capped=any(is_capped(row[one], metric) for row in suite.rows),
             shortfall=suite.shortfall_of(agents[one]),
             conditions=suite.conditions(),
+            task_names=suite.task_names(),
             versus=tuple(gap(one, other) for other in order if other != one),
         )
         for one in order

@@ -11,6 +11,7 @@ from mass.experiments.labels import (
     Traits,
     condition_notes,
     differing,
+    named_in_full,
     protocol_notes,
     task_traits,
     varied_traits,
@@ -44,6 +45,9 @@ class Suite(NamedTuple):
         """In words, with any protocols that differ. No table over these tasks has their labels."""
         results = [replace(each, task=str(each.task)) for row in self.rows for each in row]
         return *condition_notes(results), *protocol_notes(results)
+
+    def task_names(self) -> tuple[str, ...]:
+        return tuple(str(named_in_full(row[0])) for row in self.rows)
 
     def steps_of(self, agent: str) -> float | None:
         """The environment steps of a run, on average over the tasks."""
