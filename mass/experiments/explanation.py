@@ -102,10 +102,12 @@ class Correlation:
     conditions: tuple[str, ...]  # of the tasks, in words
     worst: tuple[WorstMaze, ...] = field(repr=False)  # without those on which it is optimal
     points: tuple[Point, ...] = field(repr=False)
+    every_maze: tuple[WorstMaze, ...] = field(default=(), repr=False)  # for the marks of its points
 
     def to_dict(self) -> dict[str, Any]:
         """Its object in the JSON output."""
-        return {key: as_plain(value) for key, value in vars(self).items() if key != "points"}
+        for_charts = "points", "every_maze"
+        return {key: as_plain(value) for key, value in vars(self).items() if key not in for_charts}
 
 
 class Explanation(list[Correlation]):
@@ -234,6 +236,7 @@ class _Sample(NamedTuple):
             "shortfall": self.suite.shortfall_of(agent),
             "conditions": self.suite.conditions(),
             "worst": tuple(worst[:_WORST]),
+            "every_maze": tuple(described),
         }
 
     def _described(self, result: Result) -> WorstMaze:
