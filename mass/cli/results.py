@@ -105,7 +105,13 @@ def tabulate(
 def plot(
     folders: Folders,
     output: Annotated[
-        Path, Option("--output", "-o", metavar="FILE", help="A .png, .svg or .pdf file to write.")
+        Path,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A .png, .svg or .pdf file to write, or a .csv for the chart's data.",
+        ),
     ],
     kind: Annotated[
         Chart,
@@ -133,6 +139,10 @@ def plot(
     ] = None,
     x_scale: AxisScale = None,
     y_scale: AxisScale = None,
+    tasks: Annotated[
+        list[str] | None,
+        Option("--task", metavar="NAME", help="Draw only this maze or task. May be repeated."),
+    ] = None,
     renames: Renames = None,
     force: Force = False,
 ) -> None:
@@ -150,9 +160,10 @@ def plot(
     options |= {"x": x, "x_scale": x_scale, "y_scale": y_scale}
     with as_wrong_call():
         check_options(kind, **options)
-    check_output(output, CHART_SUFFIXES)
+    check_output(output, (*CHART_SUFFIXES, ".csv"))
     results, names = _stored(folders, renames)
-    save_chart(plot(results, kind, rename=names, **options), output, force=force)
+    figure = plot(results, kind, rename=names, tasks=tasks or (), **options)
+    save_chart(figure, output, force=force)
 
 
 @with_flags(Seeded)

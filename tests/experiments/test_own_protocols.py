@@ -189,7 +189,7 @@ def test_against_steps_a_run_has_its_latest_measurement(short):
     ]
     figure = mass.plot(summarise(short[-1], runs), x="steps")
     assert figure.axes[0].lines[0].get_xydata().tolist() == [[20, 8], [40, 5], [60, 4]]
-    assert "environment steps" in figure.get_supxlabel()
+    assert figure.axes[0].get_xlabel() == "environment steps"
 
 
 def test_the_latent_chart_can_be_drawn_against_steps(unlike):

@@ -24,7 +24,7 @@ def results():
 def test_a_curve_says_that_its_early_points_are_capped():
     [result] = mass.evaluate("maze7", "agentp-gradual", runs=2, trials=40, every=1)
     assert result.cut_share.mean == 0
-    assert mass.plot(result).get_supylabel() == "c, steps to food (some capped)"
+    assert mass.plot(result).get_supylabel() == "steps to food (some capped)"
 
 
 def test_exploit_steps_are_those_of_the_exploit_trials():

@@ -1,62 +1,70 @@
 """What all charts share."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass
 from io import BytesIO
 from itertools import cycle
 from math import ceil
 from pathlib import Path
 from textwrap import fill
-from typing import Any
+from typing import Any, Literal
 from warnings import catch_warnings
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import (
-    EngFormatter,
-    LogLocator,
-    MaxNLocator,
-    NullFormatter,
-    StrMethodFormatter,
-)
 
+from mass.defaults import MOVING_WINDOW, Scale
 from mass.experiments.labels import Label
+from mass.experiments.results import Result
+from mass.show.charts.data import DataFigure
+from mass.show.charts.ticks import use_log_scale as use_log_scale
+from mass.show.tables.results import by_type
 from mass.utils.escaping import printable
 from mass.utils.files import write
 
-Styles = dict[str, dict[str, str]]  # keywords of `plot`, by agent
+Styles = dict[str, dict[str, Any]]  # keywords of `plot`, by agent
+XAxis = Literal["trials", "steps"]
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and dashes for greyscale.
 LINE_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a7a7a")
 _DASHES = ("-", "--", "-.", ":")
-_LETTERS_AN_INCH = 13  # at 10 points
-# The top of an axis over its bottom. A narrower one has too few ticks, and a wide one too many.
-_NARROWEST_LOG_SCALE = 2.5
-_WIDE_LOG_SCALE = 70
-_LONG_NUMBER = 100_000  # from which ticks read 100k and 1M
-FOOTNOTE_LINE_INCHES = 0.16
+_MARKERS = "os^Dv<>p"
+MOST_LINES = 16  # in a panel. More agents than this get a row each.
+
+
+@dataclass(frozen=True)
+class Choices:
+    """How a user wants a chart drawn. See `mass.plot`."""
+
+    width: float | None = None
+    window: int = MOVING_WINDOW
+    metric: str | None = None
+    x: XAxis | None = None
+    x_scale: Scale | None = None
+    y_scale: Scale | None = None
+
+
+AS_USUAL = Choices()
 
 
 def inline_svg(figure: Figure) -> str:
     """The same bytes each time, with the text left as text for the browser to draw."""
     metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
     text = _saved(figure, {"svg.fonttype": "none"}, format="svg", metadata=metadata).decode()
+    # A hundredth of a point cannot be seen, and the further digits are a third of a path's bytes.
+    text = re.sub(r'<path d="[^"]*"', lambda path: re.sub(r"(\.\d\d)\d+", r"\1", path[0]), text)
     return text[text.index("<svg") :]
 
 
-def svg_by_agent(figure: Figure, styles: Styles) -> str:
-    """`inline_svg`, with each agent's number on its lines and bands, for a page's script."""
-    labels = (style["label"].replace("§", "") for style in styles.values())
-    numbers = {label: number for number, label in enumerate(labels)}
-    for artist in (each for panel in figure.axes for each in panel.get_children()):
-        if (label := str(artist.get_label()).removeprefix("_").replace("§", "")) in numbers:
-            artist.set_gid(f"agent-{numbers[label]}")
-    return re.sub(r'<g id="agent-(\d+)">', r'<g data-agent="\1">', inline_svg(figure))
-
-
 def save_chart(figure: Figure, path: Path, *, force: bool) -> None:
-    write(path, chart_bytes(figure, path.suffix.lower()[1:]), force=force)
+    """As a picture, or as its data if the name ends in .csv."""
+    format = path.suffix.lower()[1:]
+    if format == "csv" and isinstance(figure, DataFigure):
+        write(path, figure.csv(), force=force)
+    else:
+        write(path, chart_bytes(figure, format), force=force)
 
 
 def chart_bytes(figure: Figure, format: str = "png", dpi: int = 150) -> bytes:
@@ -82,16 +90,29 @@ def columns_within(width: float | None, panel_width: float, most: int) -> int:
 
 def grid_of(
     count: int, most_columns: int, panel: tuple[float, float], width: float | None, **kind: Any
-) -> tuple[Figure, Iterator[Axes]]:
-    """A figure for so many panels of about that size, and the panels, added as they are taken."""
+) -> tuple[DataFigure, list[Axes]]:
+    """A figure with so many panels of about that size. `make_room` adds what its words need."""
     rows = ceil(count / columns_within(width, panel[0], most_columns))
     columns = ceil(count / rows)
     if width:
-        size = width, min(1, width / columns / panel[0]) * panel[1] * rows + 1.3
+        size = width, min(1, width / columns / panel[0]) ** 0.5 * panel[1] * rows + 0.3
     else:
-        size = max(panel[0] * columns + 0.5, 7.5), max(panel[1] * rows + 1, 4.2)
-    figure = Figure(figsize=size, layout="constrained")
-    return figure, (figure.add_subplot(rows, columns, n + 1, **kind) for n in range(count))
+        size = max(panel[0] * columns + 0.5, 7.5), max(panel[1] * rows + 0.3, 3.6)
+    figure = DataFigure(figsize=size, layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, n + 1, **kind) for n in range(count)]
+
+
+def inches_across(panel: Axes) -> float:
+    """Its share of the figure's width, with its labels."""
+    figure: Any = panel.figure
+    place: Any = panel.get_subplotspec()
+    return float(figure.get_figwidth() / place.get_gridspec().ncols)
+
+
+def lowest(panels: Sequence[Axes]) -> Sequence[Axes]:
+    """Those with none below them."""
+    place: Any = panels[0].get_subplotspec()
+    return panels[-place.get_gridspec().ncols :]
 
 
 def tidy(panel: Axes) -> Axes:
@@ -99,23 +120,6 @@ def tidy(panel: Axes) -> Axes:
     panel.spines[["top", "right"]].set_visible(False)
     panel.set_axisbelow(True)
     return panel
-
-
-def use_log_scale(panel: Axes, *names: str, however_narrow: bool = False) -> None:
-    for name in names:
-        panel.set(**{f"{name}scale": "log"})
-        axis = getattr(panel, f"{name}axis")
-        low, high = axis.get_view_interval()
-        is_narrow = high < _NARROWEST_LOG_SCALE * low
-        if is_narrow and not however_narrow:
-            limits = min(low, high / 1.2), high * 1.05
-            panel.set(**{f"{name}scale": "linear", f"{name}lim": limits})
-            continue
-        multiples = (1, 2, 5) if high < _WIDE_LOG_SCALE * low else (1,)
-        axis.set_major_locator(MaxNLocator(5) if is_narrow else LogLocator(subs=multiples))
-        is_long = low >= 1 and high >= _LONG_NUMBER
-        formatter = EngFormatter(sep="") if is_long else StrMethodFormatter("{x:g}")
-        axis.set(major_formatter=formatter, minor_formatter=NullFormatter())
 
 
 def styles_of(agents: Iterable[str], short: Container[str] = ()) -> Styles:
@@ -131,41 +135,52 @@ def styles_of(agents: Iterable[str], short: Container[str] = ()) -> Styles:
     }
 
 
+def marker_of(agent: str, styles: Styles) -> str:
+    return _MARKERS[list(styles).index(agent) % len(_MARKERS)]
+
+
 def add_legend(figure: Figure) -> None:
-    """One above the panels, with each label once."""
+    """One above the panels, with each label once, in as many columns as fit."""
     found = (zip(*panel.get_legend_handles_labels(), strict=True) for panel in figure.axes)
+    letters = int(10 * (figure.get_figwidth() - 0.8))
     handles = {label: handle for pairs in found for handle, label in pairs}
-    inches = 0.7 + 0.08 * max(map(len, handles))  # for each column
-    columns = max(1, min(5, int(figure.get_figwidth() / inches)))
-    figure.legend(
-        handles.values(), handles, loc="outside upper center", ncols=columns, frameon=False
-    )
+    if not handles:
+        return
+    # Agents, whose labels begin with a space, come before the yardsticks.
+    handles = dict(sorted(handles.items(), key=lambda pair: not pair[0].startswith(" ")))
+    labels = [broken(label, letters) for label in handles]
+    longest = max(len(line) for label in labels for line in label.splitlines())
+    for columns in range(max(1, min(6, int(figure.get_figwidth() / (0.06 * longest)))), 0, -1):
+        legend = figure.legend(
+            handles.values(),
+            labels,
+            loc="outside upper center",
+            ncols=columns,
+            columnspacing=1.2,
+            frameon=False,
+        )
+        if columns == 1 or legend.get_window_extent().width < 0.97 * figure.bbox.width:
+            return
+        legend.remove()
 
 
-def add_footnote(figure: Figure, sentences: Iterable[str]) -> None:
-    """Put these below the figure's own label, if it has one."""
-    if text := printable(" ".join(sentences)):
-        lines = figure.get_supxlabel(), wrapped(text, figure)
-        figure.supxlabel("\n".join(filter(None, lines)), fontsize=9, parse_math=False)
+def broken(text: str, letters: int) -> str:
+    """In lines of so many letters, broken after a comma or at a space if possible.
+
+    >>> broken("q[alpha=0.1,gamma=0.9]", 14)
+    'q[alpha=0.1,\\ngamma=0.9]'
+    """
+    if len(text) <= letters:
+        return text
+    return fill(re.sub(r",(?! )", ", ", text), letters, break_on_hyphens=False)
 
 
-def make_room(figure: Figure) -> None:
-    """With many agents, the legend and the notes would take the panels' room."""
-    inches = sum(each.get_window_extent().height for each in figure.legends) / figure.dpi
-    inches += FOOTNOTE_LINE_INCHES * figure.get_supxlabel().count("\n")
-    figure.set_figheight(figure.get_figheight() + inches)
-
-
-def wrapped(text: str, figure: Figure) -> str:
-    """In lines that fit across the figure."""
-    return fill(text, int(_LETTERS_AN_INCH * figure.get_figwidth()))
-
-
-def title_of(task: str, suffix: str = "") -> str:
-    """A task's name and any suffix, with its conditions on lines of their own."""
-    label = Label.of(task)
-    conditions = ", ".join(f"{key}={text.replace(',', ', ')}" for key, text in label.shown.items())
-    return f"{shortened(label.name)}{suffix}\n{fill(printable(conditions), 32)}".strip()
+def by_aliasing(results: Iterable[Result]) -> dict[Label, list[Result]]:
+    """As `by_type`, with a name for "none" that needs no heading."""
+    return {
+        name.renamed("no aliasing") if name.name == "none" else name: group
+        for name, group in by_type(results).items()
+    }
 
 
 def agent_label(name: str) -> str:

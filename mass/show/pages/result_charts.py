@@ -10,10 +10,12 @@ import numpy as np
 from mass.experiments.results import Result, Run, by_task
 from mass.experiments.statistics.ranking import Rank
 from mass.kernels.arrays import Reals
-from mass.show.charts.common import inline_svg, styles_of, svg_by_agent
+from mass.show.charts.common import MOST_LINES, Choices
 from mass.show.charts.comparisons import critical_difference_diagram
-from mass.show.charts.learning import MOST_PANELS, mean_curve
-from mass.show.charts.plot import Drawn, draw, every_chart
+from mass.show.charts.curves import measured_curve
+from mass.show.charts.learning import MOST_APART
+from mass.show.charts.plot import Drawn, draw, every_chart, undrawn_latent
+from mass.show.pages.live_chart import live_chart
 from mass.show.wording.phrases import listed, span
 
 _FIRST_TRIALS: Final = 30
@@ -28,19 +30,16 @@ _HEADINGS: Final = {
 }
 _CAPTIONS: Final = {
     "curves": "How good each agent's policy was as training went on, measured with its learning "
-    "frozen. Environment steps are a cost that all agents share, where their trials may differ. "
-    "Grey lines are the yardsticks that the table of all results explains.",
+    "frozen. Environment steps are a cost that all agents share, where their trials may differ.",
     "first": "The steps that each of the first exploit trials took, for learning that is over "
     "before the curves above begin.",
     "exploit": "The steps that the agent really took in exploit trials: those in which it does "
     "its best, and does not explore. It is still learning, so it can break out of a loop that "
     "would trap its frozen policy, and do better here than in the learning curves.",
-    "types": "Every run, by the worst kind of look-alike cells in its maze, from none to type III. "
-    "A box holds the middle half of the runs, and its bar is their median.",
+    "types": "Every run, by the worst kind of look-alike cells in its maze, from none to type III.",
     "sweep": "The main measure against the settings and conditions that were varied.",
-    "latent": "What the agents that build a model of the world have learnt. Population size is "
-    "the number of rules, knowledge the share of moves whose outcome is predicted, and "
-    "generalisation the share of wildcards in the rules' conditions.",
+    "latent": "What the agents that build a model of the world have learnt. The number of rules is "
+    "also called the population size.",
 }
 
 
@@ -48,31 +47,37 @@ class Section(NamedTuple):
     kind: str
     heading: str
     paragraphs: list[str]
-    charts: list[tuple[str, str]]  # each one's name for a file, and its SVG
+    charts: list[tuple[str, str]]  # each one's name for a file, and its HTML
 
 
 def chart_content(results: Sequence[Result], ranks: Sequence[Rank]) -> dict[str, object]:
-    styles = styles_of(each.agent for each in results)
     return {
-        "diagram": inline_svg(critical_difference_diagram(ranks)) if ranks else None,
-        # In the order in which the charts number them.
-        "agents": [(agent, style["color"]) for agent, style in styles.items()],
+        "diagram": live_chart(critical_difference_diagram(ranks)) if ranks else None,
         "sections": list(chart_sections(results)),
     }
 
 
 def chart_sections(results: Sequence[Result]) -> Iterator[Section]:
-    styles = styles_of(each.agent for each in results)
     charts = list(every_chart(results))
-    begins_late = any((each.every or 1) > 1 for each in results)
-    if begins_late and (first := draw("exploit-steps", _beginnings(results), results, window=1)):
+    if any((each.every or 1) > 1 for each in results) and (
+        first := draw("exploit-steps", _beginnings(results), results, Choices(window=1))
+    ):
         after_curves = max(1, sum(chart.kind == "curves" for chart in charts))
         charts.insert(after_curves, Drawn("first", "first-trials", first))
+    remarks = {
+        "curves": list(_remarks_on_curves(results)),
+        "first": list(_late_exploiters(results)),
+        "latent": [f"{note[0].upper()}{note[1:]}." for note in undrawn_latent(results)],
+    }
     # The section of the "exploit-steps" chart is "exploit".
     for kind, own in groupby(charts, lambda chart: chart.kind.removesuffix("-steps")):
-        paragraphs = [_CAPTIONS[kind], *(_remarks_on_curves(results) if kind == "curves" else ())]
-        drawn = [(each.name, svg_by_agent(each.figure, styles)) for each in own]
-        yield Section(kind, _HEADINGS[kind], paragraphs, drawn)
+        drawn = [(each.name, live_chart(each.figure)) for each in own]
+        yield Section(kind, _HEADINGS[kind], [_CAPTIONS[kind], *remarks.get(kind, ())], drawn)
+
+
+def _late_exploiters(results: Sequence[Result]) -> Iterator[str]:
+    if late := dict.fromkeys(each.agent for each in results if each.explore_only):
+        yield f"Left out, since they only explore at first: {listed(late, 8)}."
 
 
 def _beginnings(results: Sequence[Result]) -> list[Result]:
@@ -92,7 +97,7 @@ def _remarks_on_curves(results: Sequence[Result]) -> Iterator[str]:
             "earlier learning. Evaluate with --every 1 to measure it after each trial."
         )
     tasks = by_task(results)
-    if len(tasks) > MOST_PANELS:
+    if len(tasks) > MOST_APART or len({each.agent for each in results}) > MOST_LINES:
         return
     where: dict[tuple[str, ...], list[str]] = {}
     for task, own in tasks.items():
@@ -110,8 +115,10 @@ def _coinciding(results: Sequence[Result]) -> list[tuple[str, ...]]:
     """The groups of agents whose mean curves on one task are as one at half their points."""
     groups: list[tuple[tuple[Reals, Reals], list[str]]] = []
     for result in results:
-        if not (curve := mean_curve(result)):
+        if result.is_scored or not (result.correctness or result.value):
             continue
+        measured = measured_curve([result], "correctness" if result.correctness else "value")
+        curve = measured.along, measured.mean
         for (trials, means), agents in groups:
             if np.isclose(np.interp(trials, *curve), means, rtol=_AS_ONE).mean() >= 0.5:
                 agents.append(result.agent)

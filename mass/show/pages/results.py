@@ -91,8 +91,8 @@ def _judged_by(metric: str) -> str:
 
 def _aggregate_content(results: Sequence[Result]) -> dict[str, object]:
     """None where there is no φ*, or only one task to sum up."""
-    from mass.show.charts.common import inline_svg
     from mass.show.charts.comparisons import performance_profiles
+    from mass.show.pages.live_chart import live_chart
 
     found = []
     with suppress(MazeError):
@@ -100,13 +100,13 @@ def _aggregate_content(results: Sequence[Result]) -> dict[str, object]:
     if all(each.tasks == 1 for each in found):
         return {"aggregate": None}
     figure = performance_profiles(found, agents=(each.agent for each in results))
-    return {"aggregate": aggregate_table(found), "profiles": inline_svg(figure)}
+    return {"aggregate": aggregate_table(found), "profiles": live_chart(figure)}
 
 
 def _explanation_content(results: Sequence[Result]) -> dict[str, object]:
     """By the quick measures, since the others can take minutes. None where there is no maze."""
-    from mass.show.charts.common import inline_svg
     from mass.show.charts.scatter import scatter_plots
+    from mass.show.pages.live_chart import live_chart
 
     try:
         found = explanation_of(results, None, (), {"quick": True})
@@ -117,7 +117,7 @@ def _explanation_content(results: Sequence[Result]) -> dict[str, object]:
         "explanation": explanation_tables(found),
         "verdicts": verdicts(found),
         "mazes_missing": found.missing,
-        "scatter": inline_svg(scatter_plots(found)) if has_points else None,
+        "scatter": live_chart(scatter_plots(found)) if has_points else None,
     }
 
 
