@@ -56,6 +56,8 @@ class Design:
         self._sources = as_list(tasks)
         self._options = options
         settings = settings or {}
+        if not all(isinstance(key, str) for key in (*settings, *(sweep or ()))):
+            raise MazeError("the name of a setting must be text")
         named = _distinct(map(agent_from, as_list(agents)))
         environments = list(filter(None, map(environment_named, self._sources)))
         owners = {base_name(agent.name): agent.defaults for agent in named}

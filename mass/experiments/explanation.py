@@ -13,6 +13,7 @@ from zlib import crc32
 import numpy as np
 
 from mass.errors import MazeError, blaming
+from mass.experiments.labels import Label
 from mass.experiments.mazes import mazes_of
 from mass.experiments.metrics import DIRECTIONS, checked_metrics, is_capped, is_sampled
 from mass.experiments.results import Result
@@ -103,6 +104,10 @@ class Correlation:
     worst: tuple[WorstMaze, ...] = field(repr=False)  # without those on which it is optimal
     points: tuple[Point, ...] = field(repr=False)
     every_maze: tuple[WorstMaze, ...] = field(default=(), repr=False)  # for the marks of its points
+
+    @property
+    def task_names(self) -> tuple[str, ...]:
+        return tuple(Label.of(each.task).name for each in self.every_maze)
 
     def to_dict(self) -> dict[str, Any]:
         """Its object in the JSON output."""

@@ -127,9 +127,7 @@ def protocol_notes(results: Iterable[Result]) -> list[str]:
         own = [each for each in trained if _trials_text(each) == text]
         names = {each.agent for each in own}
         varies = sum(each.agent in names for each in trained) > len(own)
-        where = (
-            f" on {_listed(list(dict.fromkeys(each.task for each in own)))}" if varies else ""
-        )
+        where = f" on {_listed(list(dict.fromkeys(each.task for each in own)))}" if varies else ""
         notes.append(f"Trials of {_listed(agents)}{where}: {text}.")
     return notes
 

@@ -22,7 +22,7 @@ def test_one_maze_is_drawn_and_explained(run):
     result = run("analyze", "Woods101")
     assert result.exit_code == 0
     lines = [" ".join(line.split()) for line in result.stdout.splitlines()]
-    assert "read as native, flat, 8 moves" in lines
+    assert "read as MASS's own format, flat (no wrapping), 8 moves" in lines
     assert "███ · 1 · 1 · ███" in lines
     assert "1 III ##..#..# (1, 2) (1, 4)" in lines
     assert "mean distance φ 2.70 extra-short" in lines
@@ -110,7 +110,7 @@ def test_list(run):
 
 def test_convert_says_how_it_read_and_keeps_what_is_there(run):
     result = run("convert", "woods1", "-o", "w.map", "--to", "movingai")
-    assert "read as native, toroidal, 8 moves" in result.stderr
+    assert "read as MASS's own format, toroidal (edges wrap), 8 moves" in result.stderr
     assert "--goal 2,2 --toroidal" in result.stderr
     before = Path("w.map").read_text()
     assert run("convert", "maze4", "-o", "w.map").exit_code == 1

@@ -94,7 +94,7 @@ def test_while_compiling(tmp_path):
     words = ("train", "maze4", "--agent", "acs2", "-o", "rules.csv")
     cold = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     said = interrupted(tmp_path, "numba.core.compiler.compile_extra", *words, **cold)
-    assert said == "mass: maze4: read as native, flat, 8 moves\n"
+    assert said == "mass: maze4: read as MASS's own format, flat (no wrapping), 8 moves\n"
 
 
 @pytest.mark.parametrize("mazes", [["e3"], ["e3", "e3", "--jobs", 2]])

@@ -12,7 +12,7 @@ COMMANDS = {"render": "out.png", "report": "out.html", "export": "out.csv"}
 def test_render_prints_text_when_piped(run):
     result = run("render", "woods100", "--map", "steps")
     assert result.stdout.splitlines()[1] == "# 3 2 1 F 1 2 3 #"
-    assert "woods100: read as native, flat, 8 moves" in result.stderr
+    assert "woods100: read as MASS's own format, flat (no wrapping), 8 moves" in result.stderr
 
 
 def test_a_sheet_leaves_out_a_bad_maze_and_says_so(run):

@@ -1,10 +1,11 @@
+import csv
 import json
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 
 import mass
 from mass import MazeError
@@ -94,3 +95,42 @@ def test_the_command_traces_and_draws(run):
     assert "0 of 10 starts stuck" in Path("a.svg").read_text("utf-8")
     for wrong in (("--trace", "0,0"), ("--trace", "x"), ("--arrows",)):
         assert run(*command, *wrong).exit_code == 2
+
+
+def test_a_trace_has_the_belief_and_its_pictures_light_it(tmp_path):
+    trial = mass.trace(lambda percept, last_action, memory: (0, None), "woods101", (3, 1), cap=2)
+    assert [step.belief for step in trial.steps] == [{(3, 1): 0.5, (3, 5): 0.5}, {(2, 1): 1}]
+    assert "3,1 or 3,5" in trial.text()
+    assert "woods101, with cap 2" in trial.text("latex")
+    assert "where it might have been: at 3,5\n" in trial.draw().text()
+    trial.save(tmp_path / "trial.gif")
+    lit = []
+    with Image.open(tmp_path / "trial.gif") as gif:
+        for frame in ImageSequence.Iterator(gif):
+            colours = {rgb: count for count, rgb in frame.convert("RGB").getcolors()}
+            lit.append(colours[0xF5, 0xE2, 0x7A] > 40 * 40)  # a cell, and not only the legend
+    assert lit == [True, False]
+
+
+def test_train_takes_the_expert(run):
+    printed = run("train", "woods101", "--agent", "expert", "--trace", "3,1", "--draw", "t.gif")
+    assert "3,1 or 3,5" in printed.stdout
+    assert "reached food in 4 steps" in printed.stdout
+    assert Path("t.gif").exists()
+    [score] = json.loads(run("train", "woods101", "--agent", "expert", "--format", "json").stdout)
+    assert score["correctness"]["mean"] == pytest.approx(2.9)
+    assert "Agent: expert." in mass.train("woods101", "expert").draw().text()
+    for option in (["--trials", 5], ["--set", "a=1"], ["--run", 1], ["-o", "rules.txt"]):
+        assert run("train", "woods101", "--agent", "expert", *option).exit_code == 2
+
+
+def test_under_noise_no_score_is_counted_as_optimal():
+    result = mass.train("woods101", "expert", effector_noise=0.25).result
+    assert (result.optimal_runs, result.phi_star_runs) == (None, None)
+
+
+def test_rules_name_their_maze_and_its_noise():
+    trained = mass.train("woods100", "agentp-gradual", trials=20, effector_noise=0.1)
+    row = next(csv.DictReader(trained.text("csv").splitlines()))
+    assert (row["maze"], row["effector_noise"]) == ("woods100", "0.1")
+    assert "Maze: woods100, with effector noise 0.1." in trained.text("latex")

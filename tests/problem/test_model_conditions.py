@@ -223,9 +223,7 @@ def test_runs_under_other_conditions_are_kept_and_shown_apart():
     for shown in (mass.tabulate("runs"), Path("runs.html").read_text("utf-8")):
         for label in ("first_look=true", "absorbing_ends=true", "discount=0"):
             assert f"gates[{label}]" in shown
-    assert "With first look true." in mass.tabulate(
-        [r for r in others if "first_look" in r.conditions]
-    )
+    assert "With first look." in mass.tabulate([r for r in others if "first_look" in r.conditions])
 
 
 def test_a_profile_shows_its_conditions(run):

@@ -49,6 +49,6 @@ def test_one_field_and_its_effect_reach_everywhere(tmp_path):
     )
     assert done.stdout.startswith(f"[2.0, {4 / 3}]\nTrue True\n"), done.stderr
     assert "m[open_plan=true]" in done.stdout
-    assert "With sensor 4, open plan true." in done.stdout
+    assert "With sensor 4, open plan." in done.stdout
     assert "corridor: --open-plan does not apply" in done.stdout
     assert done.stdout.endswith("2 results\n")

@@ -1,4 +1,4 @@
-"""The screens on which the web pages are tried."""
+"""The screens on which the web pages are tried, and what is done on them."""
 
 PHONE = {"width": 390, "height": 800}
 SCREENS = [
@@ -21,3 +21,10 @@ def is_uncovered(page, selector, by):
 
     is_on_screen = own["y"] >= -1 and own["y"] + own["height"] <= page.viewport_size["height"] + 1
     return is_on_screen and not (overlaps("x", "width") and overlaps("y", "height"))
+
+
+def saved(page, within, kind):
+    """The name and the bytes of the file that a button saves."""
+    with page.expect_download() as download:
+        page.locator(within).locator(f"button:text-is('{kind}')").first.click()
+    return download.value.suggested_filename, download.value.path().read_bytes()

@@ -7,7 +7,7 @@ from mass.experiments.store import labelled_results
 from mass.show.charts.plot import Drawn, draw
 from tests.samples import HOSTILE
 from tests.show.invented_curves import learner, swept
-from tests.show.test_page import browser, saved  # noqa: F401
+from tests.show.screens import SCREENS, saved
 
 NAME = f'=</script>,"{HOSTILE}'
 RESULTS = [
@@ -18,11 +18,10 @@ RESULTS = [
         learner(NAME, (30, 12, 11, 10), task, aliasing_type=kind),
     )
 ]
-SCREENS = [(1280, 720), (1024, 768), (390, 844), (844, 390)]
 
 
 @pytest.fixture(scope="module")
-def opened(browser, tmp_path_factory):  # noqa: F811
+def opened(browser, tmp_path_factory):
     """One page, with a chart of each shape. The latent section holds a heat map of curves."""
 
     def some_charts(results):
@@ -68,7 +67,7 @@ def end_of_line(page, agent):
     )
 
 
-@pytest.mark.parametrize(("width", "height"), SCREENS)
+@pytest.mark.parametrize(("width", "height"), [tuple(each.values()) for each in SCREENS])
 def test_pointing_at_a_curve_gives_its_agent_trial_and_value(page, width, height):
     page.set_viewport_size({"width": width, "height": height})
     x, y = end_of_line(page, 2)

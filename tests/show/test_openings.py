@@ -9,9 +9,10 @@ import pytest
 
 import mass
 from mass.experiments.results import Run, summarise
-from mass.show.pages.published import Standing
+from mass.show.pages.published import Standing, beside_published
 from mass.show.tables.profiles import profile_table
 from mass.show.wording import difficulty, glossary
+from tests.experiments.statistics import invented
 from tests.samples import HOSTILE, T_MAZE
 
 
@@ -180,3 +181,31 @@ def test_results_state_their_conditions_and_refused_mazes(run, words):
     for said in ("on each task: 2.", "Seed: 7.", "effector noise 0.25", "bare.txt: no food"):
         assert said in opening
     assert "There is no noise" not in opening
+
+
+def test_a_maze_opens_with_its_reward_its_slip_its_enemies_and_what_is_left_out(words):
+    maze = mass.parse("; geometry: flat\n; moves: 4\nE...F#.")
+    text = words(maze, quick=True, reachable_only=True, effector_noise=0.1, slip="sideways")
+    opening = text[: text.index("an agent that")]
+    for said in ("reward of 1,000", "at right angles", "onto an enemy", "1 empty cell cut off"):
+        assert said in opening
+
+
+def test_a_maze_that_is_hard_by_its_bounds_is_set_beside_the_others_by_the_same():
+    known = mass.analyze("woods101", q_runs=0)
+    bounded = replace(known, phi_star=None, memory_gap=None, phi_star_bounds=(2.8, 3.0))
+    first = beside_published(mass.load("woods101"), bounded)["standings"][0]
+    assert (first.measure, first.least) == (glossary.GAP, 1.43)  # 4.3 / 3
+    assert first.place.startswith("higher than in at least")
+
+
+def test_noise_on_only_some_mazes_is_in_their_labels(words):
+    noises = {"calm": 0.0, "slippery": 0.25}
+    text = words(
+        invented.result(agent, [steps + run / 10 for run in range(6)], task, under=under)
+        for task, under in ((k, {"effector_noise": v}) for k, v in noises.items())
+        for agent, steps in ({"a": 3, "b": 9} if task == "calm" else {"a": 9, "b": 3}).items()
+    )
+    assert "a is best on calm." in text
+    assert "b is best on slippery[effector_noise=0.25]." in text
+    assert "slippery[effector_noise=0.25] b 3.25" in text.partition("Who leads on each task")[2]

@@ -19,7 +19,7 @@ from mass.show.pages.report import entry_of, write_report
 from tests.experiments.statistics.invented import result
 from tests.samples import EVERYTHING, HOSTILE
 from tests.show.pdflatex import printed_text
-from tests.show.screens import PHONE, SCREENS, is_uncovered
+from tests.show.screens import PHONE, SCREENS, is_uncovered, saved
 
 A4 = {"width": 703, "height": 1016}  # within its margins
 FOUR = ["maze10", "lab1", "maze7", "woods2"]
@@ -35,13 +35,6 @@ def results():
 def column(within, heading):
     index = within.locator(".sortable th").all_text_contents().index(heading)
     return within.locator(f".sortable tr:not([hidden]) td:nth-child({index + 1})").all_inner_texts()
-
-
-def saved(page, within, kind):
-    """The name and the bytes of the file that a button saves."""
-    with page.expect_download() as download:
-        page.locator(within).locator(f"button:text-is('{kind}')").first.click()
-    return download.value.suggested_filename, download.value.path().read_bytes()
 
 
 def saved_rows(page, within):
@@ -202,7 +195,10 @@ def test_everything_can_be_saved_and_fits_a_phone_and_a4(open_report, results, s
     assert sheets <= 5 + page.locator("#controller").count()
     page.set_viewport_size(PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-    headings, pictures = set(page.locator("th").all_text_contents()), page.locator("svg").count()
+    headings, pictures = (
+        set(page.locator("th").all_text_contents()),
+        page.locator("figure svg, #pictures svg").count(),
+    )
     printed(page)
     assert set(page.locator("th:visible").all_text_contents()) == headings
     assert page.locator("svg:visible").count() == pictures
@@ -268,7 +264,8 @@ def test_ranks_and_aggregates_fit_a_phone_and_a4(open_report, monkeypatch):
     assert page.locator("#ranks table").count() == 2
     rows = saved_rows(page, "#aggregate")
     assert [row["IQM of c/φ*"] for row in rows] == ["1.75", "3.75"] * 2
-    assert "Tasks: m, n. With effector noise 0.25." in rows[-1]["conditions"]
+    assert "With effector noise 0.25." in rows[-1]["conditions"]
+    assert rows[-1]["task_names"] == "m; n"
     assert HOSTILE in [each.strip() for each in svg_words(saved(page, "#aggregate", "SVG")[1])]
     page.set_viewport_size(PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]

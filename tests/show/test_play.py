@@ -25,7 +25,7 @@ def start_at(page, cell):
     """Begin a trial where the page's own draw would, if it fell on that cell."""
     page.evaluate(
         """([row, column]) => {
-          const index = model.starts.findIndex((each) => cellOf(each) === row * data.columns + column);
+          const index = model.starts.map(cellOf).indexOf(row * data.columns + column);
           const random = Math.random;
           Math.random = () => (Math.random = random, (index + 0.5) / model.starts.length);
           begin();

@@ -14,7 +14,7 @@ from mass.experiments.labels import Label
 from mass.experiments.results import Result
 from mass.show.tables.flat import prefixed
 from mass.show.tables.table import csv_line
-from mass.utils.escaping import for_csv, printable
+from mass.utils.escaping import printable
 from mass.utils.settings import value_text
 
 Field = str | float | bool | None
@@ -71,11 +71,7 @@ class DataFigure(Figure):
         """A row for each point."""
         headings = self.headings()
         rows = (row for each in self.series for row in _rows(each, headings))
-        return _line(headings) + "".join(map(_line, rows))
-
-
-def _line(fields: Sequence[Field]) -> str:
-    return csv_line(for_csv(each) if isinstance(each, str) else each for each in fields) + "\n"
+        return "".join(line + "\n" for line in (csv_line(headings), *map(csv_line, rows)))
 
 
 def _rows(series: Series, headings: Sequence[str]) -> Iterator[list[Field]]:

@@ -12,6 +12,7 @@ from mass.experiments.results import Result, by_task, shortfalls
 from mass.experiments.statistics.aggregate import Aggregate
 from mass.experiments.statistics.ranking import Rank
 from mass.show.charts.lettering import add_footnote
+from mass.show.tables.comparisons import subject_columns
 from mass.show.wording.conditions import subject_notes, tasks_sentence
 from mass.show.wording.phrases import counted, listed, span
 from mass.utils.iterables import grouped
@@ -138,12 +139,11 @@ def finding_columns(
     finding: Rank | Aggregate | Correlation, **figures: object
 ) -> dict[str, object]:
     """The columns of its data in a chart. One finding's conditions are known only in words."""
-    tasks = {} if isinstance(finding, Correlation) else {"tasks": "; ".join(finding.task_names)}
     marks = {name: getattr(finding, name) for name in ("sampled", "capped", "shortfall")}
     whose = {"agent": finding.agent, "measure": finding.metric}
-    conditions = {"condition": finding.condition, "conditions": " ".join(finding.conditions)}
+    conditions = {"condition": finding.condition} | subject_columns(finding)
     shared_marks = {name: mark for name, mark in marks.items() if name not in figures}
-    return whose | figures | shared_marks | tasks | conditions
+    return whose | figures | shared_marks | conditions
 
 
 def _subject(finding: Rank | Aggregate | Correlation) -> Iterator[str]:

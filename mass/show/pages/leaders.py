@@ -81,7 +81,10 @@ def findings(standings: Sequence[Standing]) -> Iterator[tuple[str, str]]:
         said = f"is best on {where(own)}. Its lead over every other agent is clear."
         yield who, " ".join([said, *_short_rivals(own), *_against_optimum(own)])
     if doubtful := [each for each in standings if each.second and not each.has_leader]:
-        yield "No agent", " ".join([f"is shown to lead on {where(doubtful)}.", *_doubts(doubtful)])
+        tasks = _tasks(doubtful)
+        if len(doubtful) == len(standings) > 1:
+            tasks = "either task" if len(doubtful) == 2 else f"any of the {len(doubtful):,} tasks"
+        yield "No agent", " ".join([f"is shown to lead on {tasks}.", *_doubts(doubtful)])
     for who, own in _by_first([each for each in standings if not each.second]):
         said = f"is the only agent with results on {where(own)}."
         if len(own[0].first) > 1:

@@ -4,8 +4,10 @@ from contextlib import suppress
 from typing import Final
 
 from mass.errors import MazeError
+from mass.kernels.interpreting import interpreted_if_small
 from mass.maze.cells import SYMBOLS
 from mass.maze.maze import Maze
+from mass.maze.world import World
 from mass.measures.options import Measuring
 from mass.measures.profile import Profile
 from mass.problem.conditions import NOISES, Conditions
@@ -37,7 +39,7 @@ def play_content(maze: Maze, profile: Profile, measuring: Measuring) -> dict[str
         "misreading": pomdp.detector_noise,
         "symbols": [SYMBOLS[each] for each in pomdp.symbols],
         "isNoisy": profile.is_noisy,
-        "advice": [] if measuring.quick else _advice(problem, measuring),
+        "advice": [] if measuring.quick else _advice(world, problem, measuring),
     }
     return {
         "map": svg_text(drawn.scene, "the maze"),
@@ -47,8 +49,9 @@ def play_content(maze: Maze, profile: Profile, measuring: Measuring) -> dict[str
     }
 
 
-def _advice(problem: MazeProblem, measuring: Measuring) -> list[Advice]:
-    """None if no plan is safe, or the maze is too large to plan in. The page then guesses."""
+@interpreted_if_small
+def _advice(world: World, problem: MazeProblem, measuring: Measuring) -> list[Advice]:
+    """Nothing if no plan is safe, or the `world` is too large to plan in. The page then guesses."""
     expert = None
     with suppress(MazeError):
         expert = expert_of(problem, measuring.effort)

@@ -17,6 +17,7 @@ from mass.experiments.statistics.permutation import LEVEL, can_be_clear, runs_ne
 from mass.experiments.statistics.ranking import Rank
 from mass.show.tables.flat import flat
 from mass.show.tables.table import Cell, Column, Table, context_of, figures, formatted, words
+from mass.show.wording.conditions import tasks_sentence
 from mass.show.wording.phrases import SAMPLED_NOTE, counted
 from mass.utils.iterables import grouped
 
@@ -29,6 +30,11 @@ _AFTER_THE_CONTRAST: Final = (
 )
 _LEAST_P: Final = 0.001
 _MOST_PAIRED: Final = 5  # agents on a task, for a table to list every pair of them
+_PAIR_MARKS: Final = {
+    "≈": SAMPLED_NOTE,
+    "†": "†: some walks never arrive, and count as the cap.",
+    "§": "§: one of the two had less training than it needs.",
+}
 _COST_NOTE: Final = "env steps: the environment steps that a run took, on average."
 
 
@@ -48,7 +54,16 @@ def without_empty(
 
 def context_of_findings(findings: Iterable[Rank | Aggregate | Correlation]) -> Sequence[Column]:
     """For a table with a row for each."""
-    return context_of({"metric": e.metric, "conditions": " ".join(e.conditions)} for e in findings)
+    return context_of({"metric": each.metric} | subject_columns(each) for each in findings)
+
+
+def subject_columns(finding: Rank | Aggregate | Correlation) -> dict[str, str]:
+    """What its row in CSV is of."""
+    return {"conditions": " ".join(finding.conditions), "task_names": "; ".join(finding.task_names)}
+
+
+def tasks_note(findings: Iterable[Rank | Aggregate | Correlation]) -> str:
+    return tasks_sentence(name for each in findings for name in each.task_names)
 
 
 def estimates_text(estimates: Sequence[Estimate], format: Format) -> str:
@@ -110,12 +125,22 @@ def _pair_table(estimates: Sequence[Estimate]) -> Table:
     contests = grouped(estimates, lambda each: (each.task, each.metric)).values()
     is_crowded = any(len(rivals) > _MOST_PAIRED for rivals in contests)
     pairs = [pair for rivals in contests for pair in _pairs(rivals, is_crowded)]
-    contrasts = [contrast for _, contrast in pairs]
+    contrasts = [contrast for *_, contrast in pairs]
+    differences = [
+        Cell(
+            contrast.difference,
+            ",.4g",
+            sampled=own.sampled or other.sampled,
+            capped=own.capped or other.capped,
+            short=bool(own.shortfall or other.shortfall),
+        )
+        for own, other, contrast in pairs
+    ]
     columns = [
-        words("task", (own.task for own, _ in pairs)),
-        words("measure", (_measure(own) for own, _ in pairs)),
-        words("pair", (f"{own.agent} vs {other.agent}" for own, other in pairs)),
-        figures("difference", (Cell(each.difference, ",.4g") for each in contrasts)),
+        words("task", (own.task for own, *_ in pairs)),
+        words("measure", (measure_name(own.metric) for own, *_ in pairs)),
+        words("pair", (f"{own.agent} vs {other.agent}" for own, other, _ in pairs)),
+        figures("difference", differences),
         figures("p-value", (p_value(each.beats) for each in contrasts)),
         figures("P(equal)", (Cell(each.equivalent, ".2f") for each in contrasts)),
         words("lead", ("clear" if each.clear else "not shown" for each in contrasts)),
@@ -123,7 +148,9 @@ def _pair_table(estimates: Sequence[Estimate]) -> Table:
     notes = [
         "difference: the first agent's mean less the second's. p-value: of the first one's lead, "
         "one-sided, by an exact permutation test of this pair alone. P(equal): the probability "
-        "that the difference is too small to matter (--rope).",
+        "that the difference is too small to matter (--rope). lead: clear only if it is "
+        "significant after allowing for every pair.",
+        *(note for mark, note in _PAIR_MARKS.items() if any(mark in d.marks for d in differences)),
         *condition_notes(estimates),
     ]
     if is_crowded:
@@ -133,10 +160,10 @@ def _pair_table(estimates: Sequence[Estimate]) -> Table:
 
 def _pairs(
     rivals: Sequence[Estimate], neighbours_only: bool
-) -> Iterator[tuple[Estimate, Contrast]]:
+) -> Iterator[tuple[Estimate, Estimate, Contrast]]:
     ordered = sorted(rivals, key=lambda each: -DIRECTIONS[each.metric] * each.estimate)
     for own, other in pairwise(ordered) if neighbours_only else combinations(ordered, 2):
-        yield from ((own, each) for each in own.versus if each.agent == other.agent)
+        yield from ((own, other, each) for each in own.versus if each.agent == other.agent)
 
 
 def p_value(beats: float) -> Cell:
@@ -241,7 +268,12 @@ def rank_table(ranks: Sequence[Rank]) -> Table:
     if any(each.steps is not None for each in ranks):
         notes.append(_COST_NOTE)
     notes += rough_values(ranks)
-    notes += [*shortfalls(ranks), *first.conditions, *_left_out(first, "this measure")]
+    notes += [
+        *shortfalls(ranks),
+        tasks_note(ranks),
+        *first.conditions,
+        *_left_out(first, "this measure"),
+    ]
     if first.tasks_elsewhere:
         tasks = counted(first.tasks_elsewhere, "task")
         notes.append(f"Not ranked: {tasks} under other conditions, with too few tasks or agents.")
@@ -275,7 +307,7 @@ def p_text(p: float) -> str:
 
 def _gap_rows(rank: Rank) -> Iterator[dict[str, Any]]:
     """One for each other agent."""
-    own = flat(rank) | {"conditions": " ".join(rank.conditions)}
+    own = flat(rank) | subject_columns(rank)
     for gap in rank.versus:
         yield own | {
             "versus": gap.agent,
@@ -287,7 +319,7 @@ def _gap_rows(rank: Rank) -> Iterator[dict[str, Any]]:
 
 def aggregates_text(aggregates: Sequence[Aggregate], format: Format) -> str:
     objects = (each.to_dict() for each in aggregates)
-    rows = (flat(each) | {"conditions": " ".join(each.conditions)} for each in aggregates)
+    rows = (flat(each) | subject_columns(each) for each in aggregates)
     return formatted(format, lambda: [aggregate_table(aggregates)], objects, rows)
 
 
@@ -338,6 +370,7 @@ def _aggregate_notes(aggregates: Sequence[Aggregate]) -> Iterator[str]:
             runs = counted(each.failed_runs, "failed run")
             yield f"Counted as never arriving: {runs} of {each.agent}{under}."
     yield from shortfalls(aggregates)
+    yield tasks_note(aggregates)
     yield from (shared := shared_conditions(aggregates))
     for first, *_ in grouped(aggregates, lambda each: each.condition).values():
         if own := [note for note in first.conditions if note not in shared]:

@@ -16,6 +16,8 @@ from mass.show.tables.comparisons import (
     context_of_findings,
     measure_name,
     shared_conditions,
+    subject_columns,
+    tasks_note,
     without_empty,
 )
 from mass.show.tables.flat import flat
@@ -46,7 +48,7 @@ def subject_of(each: Correlation) -> str:
 
 def explanation_text(found: Sequence[Correlation], format: Format) -> str:
     objects = (each.to_dict() for each in found)
-    rows = (flat(each) | {"conditions": " ".join(each.conditions)} for each in found)
+    rows = (flat(each) | subject_columns(each) for each in found)
     if format != "table":
         return formatted(format, lambda: explanation_tables(found, verdicts(found)), objects, rows)
     sentences = map(paragraph, verdicts(found))
@@ -128,7 +130,7 @@ def _correlation_table(tested: Sequence[Correlation], found: Sequence[Correlatio
     ]
     if len(tested) < len(found):
         notes.append("Left out: measures that never vary, or that too few mazes have.")
-    notes += dict.fromkeys(_of_conditions(tested))
+    notes += [tasks_note(tested), *dict.fromkeys(_of_conditions(tested))]
     return without_empty(columns, notes, context_of_findings(tested))
 
 

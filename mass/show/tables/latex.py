@@ -78,7 +78,7 @@ Sized = tuple[TextColumn, float]  # with its width
 def latex_layout(columns: Sequence[TextColumn], keys: int, notes: Sequence[str]) -> Layout:
     """The first `keys` of the columns are its keys."""
     closing = [typeset(note, _NOTE_WIDTH) for note in notes]
-    closing = ["", r"{\footnotesize\raggedright", *closing, r"\par}"] if notes else []
+    closing = ["", r"{\smallskip\footnotesize\raggedright", *closing, r"\par}"] if notes else []
     whole = [(each, max(each.cell_width, width(each.heading))) for each in columns]
     is_short = len(columns[0].texts) < _PLAIN_LINES
     if is_short and sum(room + _PLAIN_GAP for _, room in whole) <= _PLAIN_WIDTH:

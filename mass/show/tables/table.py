@@ -188,7 +188,7 @@ class Table:
         shown = {each.heading for each in self.columns}
         columns = [*self.columns, *(each for each in self.context if each.heading not in shown)]
         fields = (each for column in columns for each in _csv_columns(column))
-        lines = [_csv_line(map(_csv_field, row)) for row in zip(*fields, strict=True)]
+        lines = list(map(csv_line, zip(*fields, strict=True)))
         return Layout([Band(lines[:1], lines[1:], [], len(lines) + 1)])
 
 
@@ -218,9 +218,9 @@ def paragraph(text: str) -> str:
     return textwrap.fill(printable(text), _NOTE_WIDTH) + "\n"
 
 
-def _csv_line(fields: Iterable[Any]) -> str:
+def csv_line(fields: Iterable[Any]) -> str:
     stream = StringIO()
-    csv.writer(stream, lineterminator="").writerow(fields)
+    csv.writer(stream, lineterminator="").writerow(map(_csv_field, fields))
     return stream.getvalue()
 
 

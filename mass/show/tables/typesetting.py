@@ -41,19 +41,21 @@ _ACCENTED: Final = (
 )
 _KNOWN: Final = "".join([" -~ßøØæÆœŒłŁ‘’“”", *_ACCENTED, *(k for k in _SYMBOLS if len(k) == 1)])  # noqa: RUF001
 _UNKNOWN: Final = re.compile(f"[^{_KNOWN}]")
-# A long word may break after any of these pieces.
-_PIECE: Final = re.compile(r"[a-zA-Z0-9]{1,5}[!-/:-@\[-`{-~]?|φ[*′]|χ²|.")
+# A long word may break after any of these pieces, which keep a number whole.
+_PIECE: Final = re.compile(r"(?:[0-9][0-9.]{0,7}|[a-zA-Z]{1,5})[!-/:-@\[-`{-~]?|φ[*′]|χ²|.")
 
 # In ems of Computer Modern, rounded up. Any other character is at most `_WIDEST`.
 _WIDTHS: Final = {
     character: width
     for width, characters in {
-        0.28: "il.,:;'![]",
+        0.28: "il.,:;'![]′",
         0.34: " fjI-",
-        0.40: "rst()",
-        0.50: "0123456789aceogz/*–",
+        0.40: "rst()_",
+        0.50: "0123456789aceogz/*–†‡§",
         0.56: "bdhknpquvxyJS",
+        0.66: "φψδναργχ",
         0.78: "wABCDEFGHKLNOPQRTUVXYZ±×≤≥≈=+<>",
+        0.84: "m%",
     }.items()
     for character in characters
 }

@@ -1,4 +1,4 @@
-"""What a figure must say to stand alone: its tasks, and the conditions under which they ran."""
+"""What a table or a chart of results must say to stand alone: its tasks, and their conditions."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace

@@ -240,7 +240,7 @@ def in_brief(meanings: Mapping[str, str], headings: Iterable[str]) -> Definition
     """The first sentence on each of these columns, as a note below a table.
 
     >>> in_brief(MAZE_COLUMNS, ["δ", "h"])
-    "δ: density of obstacles. h: the bits of memory that are needed to be optimal."
+    'δ: density of obstacles. h: the bits of memory that are needed to be optimal.'
     """
 
     def brief(heading: str) -> str:

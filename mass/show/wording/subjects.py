@@ -1,4 +1,4 @@
-"""What a table or a picture is of, so that it can stand alone: a task, and its conditions."""
+"""What a table or a picture of one maze or model must say to stand alone: its conditions."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
