@@ -127,8 +127,8 @@ def protocol_notes(results: Iterable[Result]) -> list[str]:
         own = [each for each in trained if _trials_text(each) == text]
         names = {each.agent for each in own}
         varies = sum(each.agent in names for each in trained) > len(own)
-        where = f" on {_listed(list(dict.fromkeys(each.task for each in own)))}" if varies else ""
-        notes.append(f"Trials of {_listed(agents)}{where}: {text}.")
+        where = f" on {some_of(list(dict.fromkeys(each.task for each in own)))}" if varies else ""
+        notes.append(f"Trials of {some_of(agents)}{where}: {text}.")
     return notes
 
 
@@ -146,7 +146,7 @@ def _trials_text(run: Configuration) -> str:
     return f"{text}, then {run.final_trials:,} that exploit" if run.final_trials else text
 
 
-def _listed(names: Sequence[str]) -> str:
+def some_of(names: Sequence[str]) -> str:
     more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
     return ", ".join(names[:_MOST_LISTED]) + more
 
@@ -230,7 +230,7 @@ def condition_notes(
         if words and len(groups) == 1:
             yield f"With {words}."
         elif words:
-            yield f"With {words}: {_listed(names)}."
+            yield f"With {words}: {some_of(names)}."
     caps = sorted({each["cap"] for each in conditions.values() if each.get("cap")})
     if caps and with_cap:
         span = f"{caps[0]:,}" if len(caps) == 1 else f"{caps[0]:,} to {caps[-1]:,}"

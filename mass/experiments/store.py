@@ -5,6 +5,7 @@ on which they were made.
 """
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -20,7 +21,7 @@ from mass.defaults import VERSION
 from mass.errors import MazeError, blaming
 from mass.experiments import migrate, records
 from mass.experiments.key import RunKey
-from mass.experiments.labels import agents_apart, renamed, tasks_apart
+from mass.experiments.labels import agents_apart, renamed, some_of, tasks_apart
 from mass.experiments.migrate import FORMAT_VERSION
 from mass.experiments.records import reading
 from mass.experiments.results import (
@@ -52,6 +53,7 @@ RUNS = "runs.jsonl"
 MAZES: Final = "mazes.jsonl"
 CHARTS: Final = "charts"
 _PLANNED: Final = "planned_runs"  # in `experiment.json`, until the folder has them all
+_PLANNED_PAIRS: Final = "planned_runs_by_pair"  # likewise, for each agent and task that lacks some
 _REFUSED: Final = "refused"  # in `experiment.json`: why each source that has no runs was refused
 _BUFFER: Final = 2**16  # bytes. With the usual one, reading takes five times as long.
 
@@ -129,13 +131,24 @@ class Store:
         entries = self._in_order([])
         return [summarise(entry.configuration, self.runs(entry.configuration)) for entry in entries]
 
-    def count(self) -> int:
-        return sum(len(entry.lines) for entry in self._entries.values())
+    def counts(self) -> Counter[str]:
+        """The runs of each agent on each task."""
+        counts = Counter[str]()
+        for entry in self._entries.values():
+            counts[_pair_name(entry.configuration)] += len(entry.lines)
+        return counts
 
     def expect(self, configurations: Iterable[Configuration], numbers: range) -> None:
         """Record that these runs are to come, so that a reader can tell if they never did."""
-        if more := sum(len(numbers - self._lines(each).keys()) for each in configurations):
-            _write_experiment(self._folder, self._experiment | {_PLANNED: self.count() + more})
+        more = Counter[str]()
+        for each in configurations:
+            entry = self._entries.get(each.run_key, _Entry(each, is_earlier=False))
+            more[_pair_name(entry.configuration)] += len(numbers - entry.lines.keys())
+        if more.total():
+            planned = self.counts() + more
+            by_pair = {pair: planned[pair] for pair in +more}
+            plan = {_PLANNED: planned.total(), _PLANNED_PAIRS: by_pair}
+            _write_experiment(self._folder, self._experiment | plan)
 
     def keep_mazes(self, configurations: Iterable[Configuration]) -> None:
         """Add those that the folder lacks."""
@@ -303,14 +316,24 @@ def unfinished_notes(sources: Iterable[Stored]) -> list[str]:
     notes = []
     for folder in _folders_among(sources):
         with blaming(str(folder)):
-            if planned := _read_experiment(folder).get(_PLANNED):
-                with (folder / RUNS).open("rb", _BUFFER) as log:
-                    missing = planned - Store(folder, log).count()
-                if missing > 0:
-                    notes.append(
-                        f"{folder} is unfinished: {missing:,} of {planned:,} runs missing."
-                    )
+            experiment = _read_experiment(folder)
+            if not (planned := experiment.get(_PLANNED)):
+                continue
+            with (folder / RUNS).open("rb", _BUFFER) as log:
+                made = Store(folder, log).counts()
+            with reading(EXPERIMENT):
+                lacking = Counter[str](experiment.get(_PLANNED_PAIRS, {})) - made
+        if (missing := planned - made.total()) > 0:
+            which = some_of([f"{count:,} of {pair}" for pair, count in lacking.items()])
+            notes.append(
+                f"{folder} is unfinished: {missing:,} of {planned:,} runs missing"
+                + (f" ({which})." if which else ".")
+            )
     return notes
+
+
+def _pair_name(configuration: Configuration) -> str:
+    return f"{configuration.agent} on {configuration.task}"
 
 
 def record_refusals(folder: Path, refusals: Mapping[str, str | None]) -> None:

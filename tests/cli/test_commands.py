@@ -25,7 +25,8 @@ def test_one_maze_is_drawn_and_explained(run):
     assert "read as MASS's own format, flat (no wrapping), 8 moves" in lines
     assert "███ · 1 · 1 · ███" in lines
     assert "1 III ##..#..# (1, 2) (1, 4)" in lines
-    assert "mean distance φ 2.70 extra-short" in lines
+    assert "mean distance φ 2.70 knowing where it is; classed as" in " ".join(lines)
+    assert "classed as extra-short" in " ".join(lines)
     assert any(line.startswith("learning complexity ψ 149") for line in lines)
 
 

@@ -150,10 +150,11 @@ def test_an_unfinished_folder_says_so(run, monkeypatch):
 
     monkeypatch.setattr("mass.experiments.pool.attempt", stop_at_the_third)
     with pytest.raises(KeyboardInterrupt):
-        mass.evaluate("woods1", "random", runs=5, output="out")
-    assert "3 of 5 runs missing" in run("tabulate", "out").stderr
+        mass.evaluate(["woods1", "maze7"], "random", runs=5, output="out")
+    said = "8 of 10 runs missing (3 of random on woods1, 5 of random on maze7)."
+    assert said in run("tabulate", "out").stderr
     run("report", "out", "-o", "out.html")
-    assert "3 of 5 runs missing" in Path("out.html").read_text("utf-8")
+    assert said in Path("out.html").read_text("utf-8")
 
 
 def test_an_environments_own_setting_is_not_taken_for_noise():

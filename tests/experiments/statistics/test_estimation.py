@@ -71,7 +71,7 @@ def test_comparing_stored_results(run):
     assert versus["acs2-ga"]["difference"] < 0
     low, high = versus["acs2[beta=0.11]"]["interval"]
     assert low < 0 < high
-    assert all(word in Path("radar.svg").read_text() for word in ("rules ↓", "acs2[beta=0.11]"))
+    assert all(word in Path("radar.svg").read_text() for word in ("entries ↓", "acs2[beta=0.11]"))
     wide = mass.compare("one", "rules", rope=1000)
     assert {each.equivalent for estimate in wide for each in estimate.versus} == {1}
     assert run("compare", "one", "--metric", "rulez").exit_code == 2
