@@ -258,7 +258,9 @@ def evaluate(
 @with_flags(Protocol, Resources.only("time_limit"), Conditions, Reading)
 def train(
     options: Keywords,
-    task: Annotated[str, Argument(metavar="TASK", help=TASK_HELP)],
+    task: Annotated[
+        str, Argument(metavar="TASK", help=TASK_HELP.replace(" a folder of them,", ""))
+    ],
     agent: Annotated[
         str,
         Option("--agent", metavar="NAME", help=f"{AGENT_HELP} Or expert: the optimal policy."),
@@ -326,6 +328,7 @@ def train(
         if start:
             seed = Protocol.among(options).seed
             trial = trace_in(drawable(trained.problem), trained.policy, start, seed)
+            trial = trial.by(trained.result.agent)
             text = trial.text(format)
         if draw:
             (trial if start else trained.draw(arrows=arrows)).save(draw, force=force)

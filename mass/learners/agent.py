@@ -102,6 +102,8 @@ def agent_from(source: str | type | Agent) -> Agent:
     if isinstance(source, str) and (base := base_name(source)) != source:
         return named_as(agent_from(base), source)
     if isinstance(source, str) and ":" not in source:
+        if source.lower() == "expert":
+            raise MazeError("the expert is no learner, and has no settings; mass train shows it")
         if source.lower() not in BUILT_IN:
             raise MazeError(f"no agent {source!r}{hint(source, [*BUILT_IN, 'module:Class'])}")
         kind = resolve_name(f"mass.learners.{BUILT_IN[source.lower()][0]}")

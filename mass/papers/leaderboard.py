@@ -197,7 +197,7 @@ def ranking(learners: Ranked, heading: str, newcomers: Container[str] = ()) -> T
             figures("arrive", (Cell(each.arriving, ".0%") for each in merits)),
             figures("c / φ*", map(_over_phi_star, learners.values())),
             figures("trials", cost("trials", ",.0f")),
-            figures("steps", cost("steps_mean", ",.0f")),
+            figures("env steps", cost("steps_mean", ",.0f")),
             figures("CPU s", cost("cpu_seconds_mean", ".3f")),
         ]
     )

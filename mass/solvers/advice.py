@@ -9,10 +9,12 @@ import numpy as np
 
 from mass.pomdp.model import POMDP
 from mass.pomdp.sampling import Simulator, new_env_state
+from mass.solvers.exact.planner import SEARCH_WORK
 from mass.solvers.expert import Belief, Expert
 
 MOST_BELIEFS: Final = 5_000
 MOST_WEIGHTS: Final = 60_000  # in all the beliefs together
+_WORK: Final = SEARCH_WORK  # of the expert, beyond its first search
 _SAMPLED_STEPS: Final = 4_000
 _LONGEST_WALK: Final = 200
 _STRAYING: Final = 0.2  # the chance of a random move, in a walk that samples beliefs
@@ -31,11 +33,14 @@ def advice_of(expert: Expert, pomdp: POMDP, rng: np.random.Generator) -> list[Ad
     found = _listed(expert, pomdp) if pomdp.is_deterministic else _sampled(expert, pomdp, rng)
     kept = []
     room = MOST_WEIGHTS
+    most_work = expert.work + _WORK
     for each in islice(found, MOST_BELIEFS):
         room -= len(each.cells)
         if room < 0:
             break
         kept.append(each)
+        if expert.work > most_work:
+            break
     return kept
 
 

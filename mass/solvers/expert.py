@@ -53,6 +53,7 @@ _MOST_NAMED: Final = 4  # states, in a belief's text
 _BELIEF_SHARE: Final = 0.002  # of the work of the first search, for each belief asked about
 _LEAST_UNCOUNTED: Final = 1000  # Among enemies, a cap that a discount can stand in for.
 _FULLY_SEARCHED: Final = 200  # beliefs. Later ones get less and less, since they may never end.
+_PROOF_WORK: Final = 10_000_000  # what `any_is_lost` is charged, in the planner's units
 _TIE: Final = 1e-9
 
 
@@ -106,6 +107,11 @@ class Expert(ABC):
             check_count("last_action", action, 0, self._pomdp.actions - 1)
             belief = self._next(percept, action, memory)
         return belief.best[0], belief
+
+    @property
+    def work(self) -> float:
+        """That of its searches so far, in the planner's units. 0 if they grow ever shorter."""
+        return 0
 
     @abstractmethod
     def _belief(self, weights: Reals, old: Belief | None) -> Belief: ...
@@ -168,10 +174,22 @@ def belief_text(weights: Mapping[Any, float], name_of: Callable[[Any], str] = st
     total = sum(weights.values())
     is_even = len(set(weights.values())) == 1
     names = [
-        name_of(state) + ("" if is_even else f" {weights[state] / total:.0%}")
+        name_of(state) + ("" if is_even else f" {_percent(weights[state] / total)}")
         for state in states[:_MOST_NAMED]
     ]
     return " or ".join(names) + (" or …" if len(states) > _MOST_NAMED else "")
+
+
+def _percent(chance: float) -> str:
+    """Of one among several, so neither 0 nor 100."""
+    text = f"{chance:.0%}"
+    return {"0%": "<1%", "100%": ">99%"}.get(text, text)
+
+
+def _distances_ahead(problem: GoalProblem) -> Reals:
+    """[state, action] the expected distance to a goal after that action."""
+    pomdp = problem.pomdp
+    return expected_after(pomdp, problem.distance.astype(float)[pomdp.transitions.outcome])
 
 
 class _MazeExpert(Expert):
@@ -184,6 +202,7 @@ class _MazeExpert(Expert):
         share = 1 if is_finished(self._search, roots) else _BELIEF_SHARE
         self._work = int(effort * SEARCH_WORK * share)
         self._hides_enemies = hides_enemies(self._world)
+        self._proofs = 0  # attempts to prove that a belief has no safe plan
         self._best = lru_cache(_MOST_KEPT)(self._optimal_moves)
         self.sufficient_cap = sufficient_without_noise(self._world, self._search, roots)
 
@@ -200,9 +219,20 @@ class _MazeExpert(Expert):
         return replace(self._described(weights, (move,), proven=False), is_optimistic=True)
 
     def _optimal_moves(self, cells: tuple[int, ...]) -> tuple[int, ...]:
-        if self._hides_enemies and any_is_lost(self._world, [frozenset(cells)]):
-            return ()
-        return optimal_moves(self._world, self._search, cells, self._search.work[0] + self._work)
+        def within(work: int) -> tuple[int, ...]:
+            return optimal_moves(self._world, self._search, cells, self._search.work[0] + work)
+
+        if self._hides_enemies:  # Without a safe plan, a search would spend all its work.
+            if best := within(int(_BELIEF_SHARE * self._work)):
+                return best
+            self._proofs += 1
+            if any_is_lost(self._world, [frozenset(cells)]):
+                return ()
+        return within(self._work)
+
+    @property
+    def work(self) -> float:
+        return float(self._search.work[0]) + self._proofs * _PROOF_WORK
 
 
 class _ListingExpert(Expert):
@@ -211,7 +241,7 @@ class _ListingExpert(Expert):
     def __init__(self, problem: GoalModelProblem, plan: BeliefPlan) -> None:
         super().__init__(problem)
         self._plan = plan
-        self._distance = problem.distance.astype(float)
+        self._ahead = _distances_ahead(problem)
 
     def _following(self, percept: Percept, action: int | None, old: Belief | None) -> Belief:
         plan = self._plan
@@ -225,8 +255,7 @@ class _ListingExpert(Expert):
         return super()._following(percept, action, old)
 
     def _belief(self, weights: Reals, old: Belief | None) -> Belief:
-        ahead = expected_after(self._pomdp, self._distance[self._pomdp.transitions.outcome])
-        best = int((weights @ ahead).argmin())
+        best = int((weights @ self._ahead).argmin())
         return self._described(weights / weights.sum(), (best,), proven=False)
 
 
@@ -247,6 +276,10 @@ class _SearchingExpert(Expert):
         self.informed = informed
         self._unit = model.unit
         self._last_step = len(model.cost) // self._pomdp.nonterminal - 1
+        # Arriving on the cap's last step counts the same as being cut, but is the better tie.
+        self._ahead = None
+        if self._last_step and isinstance(problem, GoalProblem):
+            self._ahead = _distances_ahead(problem)
         rng = stream(0, Use.PLANNING)
         self._work = effort * WORK * _BELIEF_SHARE
         self._can_prove = models.optimistic is models.pessimistic
@@ -269,6 +302,8 @@ class _SearchingExpert(Expert):
         lower, costs = self._searcher.from_belief(chances, work)
         least = float(costs.min())
         best = tuple(np.flatnonzero(costs <= least + _TIE * abs(least)).tolist())
+        if self._ahead is not None:
+            best = tuple(sorted(best, key=(weights @ self._ahead).__getitem__))
         proven = self._can_prove and is_closed(lower, least, self._unit)
         return replace(self._described(weights, best, proven=proven), taken=taken)
 

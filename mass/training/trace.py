@@ -41,6 +41,7 @@ from mass.show.wording.subjects import (
     undrawn_conditions,
 )
 from mass.solvers.expert import Belief, Expert, belief_text, expert_of
+from mass.utils.escaping import printable
 from mass.utils.files import check_output, write
 from mass.utils.options import Seeded, takes
 from mass.utils.seeding import Use, stream
@@ -80,10 +81,17 @@ class Trace:
     ('arrived', [(2, 1), (1, 2), (2, 3)])
     """
 
-    def __init__(self, problem: FiniteProblem, steps: list[Step], ending: str) -> None:
+    def __init__(
+        self, problem: FiniteProblem, steps: list[Step], ending: str, agent: str = ""
+    ) -> None:
         self._problem = problem
         self.steps = steps
         self.ending = ending
+        self._agent = agent
+
+    def by(self, agent: str) -> "Trace":
+        """The same, with the name of the agent in whatever is saved."""
+        return Trace(self._problem, self.steps, self.ending, agent)
 
     def __len__(self) -> int:
         return len(self.steps)
@@ -131,12 +139,21 @@ class Trace:
         return self._problem.maze, moves
 
     def _caption(self) -> str:
+        """What a picture of the maze does not show."""
         text = undrawn_conditions(self._problem)
-        return f"With {text}." if text else ""
+        return printable(" ".join([*self._remarks(), *([f"With {text}."] if text else [])]))
+
+    def _remarks(self) -> Iterator[str]:
+        if self._agent:
+            yield f"Agent: {self._agent}."
+        problem = self._problem
+        first = self.steps[0].cell
+        if isinstance(problem, MazeProblem) and first not in (problem.maze.starts or [first]):
+            yield f"This trial begins in {_place_text(first)}, which is not among the maze's starts."
 
     def _rows(self) -> Iterator[dict[str, Any]]:
         """Those of its CSV."""
-        subject = problem_subject(self._problem).record
+        subject = {"agent": self._agent} | problem_subject(self._problem).record
         return (record | subject for record in self.records())
 
     def _verdict(self) -> str:
@@ -178,7 +195,7 @@ class Trace:
             row["belief"] = belief_text(row["belief"])
         keys = ["step", "cell" if in_maze else "state", "percept", "memory", "action", "best"]
         # The expert's memory is its belief.
-        has_belief = any(row["belief"] not in ("", row["memory"]) for row in rows)
+        has_belief = any(e.belief and not isinstance(e.memory, Belief) for e in self.steps)
         keys += ["belief"] if has_belief else []
         keys += ["reward"] if self._problem.objective.by_reward else []
         conditions = conditions_text(chosen_conditions(self._problem))
@@ -189,8 +206,11 @@ class Trace:
         ]
         if has_belief:
             notes.append("belief: where an agent that knows the map could be, after that history.")
-        if not all(step.proven for step in self.steps):
-            notes.append(f"‡: the best found, not proven. {NOT_COMPUTED}: no plan is safe.")
+        if any(step.best and not step.proven for step in self.steps):
+            notes.append("‡: the best found, not proven.")
+        if not all(step.best for step in self.steps):
+            notes.append(f"{NOT_COMPUTED}: no plan is safe.")
+        notes += self._remarks()
         if most and len(rows) > most:
             mistake = next((n for n, step in enumerate(self.steps) if step.is_mistake), 0)
             first = max(0, min(mistake - most // 2, len(rows) - most))

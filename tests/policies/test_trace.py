@@ -9,6 +9,7 @@ from PIL import Image, ImageSequence
 
 import mass
 from mass import MazeError
+from mass.solvers.expert import belief_text
 from tests import pomdps
 from tests.samples import HOSTILE, T_MAZE
 
@@ -134,3 +135,20 @@ def test_rules_name_their_maze_and_its_noise():
     row = next(csv.DictReader(trained.text("csv").splitlines()))
     assert (row["maze"], row["effector_noise"]) == ("woods100", "0.1")
     assert "Maze: woods100, with effector noise 0.1." in trained.text("latex")
+
+
+def test_under_a_cap_the_expert_arrives_on_the_last_step():
+    trial = mass.trace(mass.expert("woods101", cap=4), "woods101", (3, 1), cap=4)
+    assert (trial.ending, len(trial)) == ("arrived", 4)
+
+
+def test_a_trace_names_its_agent_and_says_if_it_begins_elsewhere(run):
+    given = "train", "woods101", "--agent", "expert", "--start", "1,1", "--format", "markdown"
+    printed = run(*given, "--trace", "1,4").stdout
+    assert "Agent: expert." in printed
+    assert "begins in 1,4, which is not among" in printed
+    assert "not among the maze" not in run(*given, "--trace", "1,1").stdout
+
+
+def test_no_cell_of_a_belief_is_shown_as_impossible_or_certain():
+    assert belief_text({"a": 0.999, "b": 0.001}) == "a >99% or b <1%"

@@ -141,7 +141,7 @@ def test_under_noise_the_advice_takes_the_optimums_steps(open_report, noise):
     press(page, "Best move")
     assert "is not proven" in said(page, "advice")
     press(page, "Give up")
-    assert re.search(r"≈\d\.\d ±0\.\d steps from there, as the mean of 1,000 sampled", said(page))
+    assert re.search(r"≈\d\.\d steps from there. That is the mean of 1,000 sampled", said(page))
 
 
 def test_an_enemy_ends_the_trial_and_a_guess_says_so(open_report):
@@ -175,3 +175,14 @@ def test_a_maze_too_large_to_walk_says_so(tmp_path):
     page = (tmp_path / "page.html").read_text("utf-8")
     assert "can hold a walk in a maze of up to 10,000 empty cells" in page
     assert "model" not in json.loads(re.search('id="cells">(.*?)</script>', page)[1])
+
+
+def test_the_advice_stops_at_its_budget_where_enemies_are_unseen(monkeypatch):
+    maze = mass.parse("#######\n#..E..#\n#.#.#.#\n#F..E.#\n#..Q.G#\n#######")
+    problem = problem_of(maze, {"sensor": "none"})
+    proofs = []
+    monkeypatch.setattr("mass.solvers.expert.any_is_lost", lambda *given: proofs.append(given))
+    monkeypatch.setattr(advice, "_WORK", 20_000)
+    found = advice.advice_of(expert_of(problem), problem.pomdp, np.random.default_rng(0))
+    assert 1 < len(found) < advice.MOST_BELIEFS / 2
+    assert len(proofs) <= 1  # Each is slow, and needless for a belief that is quickly solved.

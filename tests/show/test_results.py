@@ -102,7 +102,7 @@ def test_an_estimate_says_if_it_is_capped_or_sampled(results):
     rough = [replace(run, cut_share=0.1, sampled=True) for run in exact]
     estimates = mass.compare(map(summarise, results[:2], (exact, rough)), "correctness")
     assert [(each.capped, each.sampled) for each in estimates] == [(False, False), (True, True)]
-    assert mass.tabulate(estimates).count("correctness (sampled) (capped)") == 1
+    assert mass.tabulate(estimates).count("≈†") == 2  # its mean, and its pair
     radar = mass.compare(results, ["correctness", "rules", "steps"])
     assert "Some values are capped." in draw_radar(radar).get_supxlabel()
 

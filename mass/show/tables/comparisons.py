@@ -30,7 +30,7 @@ _AFTER_THE_CONTRAST: Final = (
 )
 _LEAST_P: Final = 0.001
 _MOST_PAIRED: Final = 5  # agents on a task, for a table to list every pair of them
-_PAIR_MARKS: Final = {
+_MARK_NOTES: Final = {
     "≈": SAMPLED_NOTE,
     "†": "†: some walks never arrive, and count as the cap.",
     "§": "§: one of the two had less training than it needs.",
@@ -82,7 +82,7 @@ def _estimate_table(estimates: Sequence[Estimate]) -> Table:
     numbers = {agent: n for n, agent in enumerate(dict.fromkeys(e.agent for e in estimates), 1)}
     columns = [
         words("task", (each.task for each in estimates)),
-        words("measure", map(_measure, estimates)),
+        words("measure", (measure_name(each.metric) for each in estimates)),
         words("agent", (f"{numbers[each.agent]} {each.agent}" for each in estimates)),
         figures("runs", (each.runs for each in estimates)),
         figures("mean", map(_estimate, estimates)),
@@ -93,14 +93,16 @@ def _estimate_table(estimates: Sequence[Estimate]) -> Table:
     return without_empty(columns, _estimate_notes(estimates))
 
 
-def _measure(each: Estimate) -> str:
-    remarks = (f" ({word})" for word in ("sampled", "capped") if getattr(each, word))
-    return _NAMES.get(each.metric, each.metric) + "".join(remarks)
-
-
 def _estimate(each: Estimate) -> Cell:
     style = interval(each).style or (".4g" if each.estimate % 1 else ".0f")
-    return Cell(each.estimate, style, short=bool(each.shortfall), best=each.leads)
+    return Cell(
+        each.estimate,
+        style,
+        sampled=each.sampled,
+        capped=each.capped,
+        short=bool(each.shortfall),
+        best=each.leads,
+    )
 
 
 def interval(estimate: Estimate | Aggregate, if_constant: str = "") -> Cell:
@@ -150,7 +152,7 @@ def _pair_table(estimates: Sequence[Estimate]) -> Table:
         "one-sided, by an exact permutation test of this pair alone. P(equal): the probability "
         "that the difference is too small to matter (--rope). lead: clear only if it is "
         "significant after allowing for every pair.",
-        *(note for mark, note in _PAIR_MARKS.items() if any(mark in d.marks for d in differences)),
+        *(note for mark, note in _MARK_NOTES.items() if any(mark in d.marks for d in differences)),
         *condition_notes(estimates),
     ]
     if is_crowded:
@@ -190,7 +192,9 @@ def _estimate_notes(estimates: Sequence[Estimate]) -> Iterator[str]:
         )
         yield from too_few_runs(estimates)
     if any(each.capped for each in estimates):
-        yield "capped: some walks never arrive, and count as the cap."
+        yield _MARK_NOTES["†"]
+    if any(each.sampled for each in estimates):
+        yield SAMPLED_NOTE
     if any(each.metric == "convergence" for each in estimates):
         yield "Convergence is of the runs that converged."
     yield from estimates[0].protocols
@@ -361,7 +365,7 @@ def _aggregate_notes(aggregates: Sequence[Aggregate]) -> Iterator[str]:
     if any(each.sampled for each in aggregates):
         yield SAMPLED_NOTE
     if any(each.capped for each in aggregates):
-        yield "†: some walks never arrive, and count as the cap."
+        yield _MARK_NOTES["†"]
     if any(each.bounded_tasks for each in aggregates):
         yield "‡: φ* has only bounds on some tasks. The lower is used, so c/φ* may be overstated."
     for each in aggregates:

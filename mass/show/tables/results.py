@@ -169,15 +169,15 @@ def _notes(results: Sequence[Result], columns: Sequence[Column]) -> Iterator[str
     runs = phrases.span(result.runs for result in results)
     caps = phrases.span(result.walk_cap for result in results if result.walk_cap)
     lengths = f" Trials in each: {training_text(trained)}." if trained else ""
-    yield f"Mean ± standard deviation. Runs: {runs}.{lengths}"
+    yield f"{'' if runs == '1' else 'Mean ± standard deviation. '}Runs: {runs}.{lengths}"
     if scored := dict.fromkeys(result.agent for result in results if result.is_scored):
         yield f"Not trained here, and shown by each run's latest score: {', '.join(scored)}."
     yield from protocol_notes(results)
     yield from shortfalls(results)
     yield from condition_notes(results)
     meanings = RESULT_COLUMNS | {
-        "informed steps": "least expected steps of an agent that knows where it is; an enemy "
-        f"counts as {caps}",
+        "informed steps": "least expected steps of an agent that knows where it is"
+        + (f"; an enemy counts as {caps}" if any(r.fall_share for r in results) else ""),
         "cut": f"walks still going at the cap of {caps} steps, each counted as that many",
         "fell": f"walks that end on an enemy or in a hole, each counted as {caps} steps",
     }

@@ -187,7 +187,7 @@ RESULT_COLUMNS: Final = {
     "informed steps": MEASURES["informed steps"] + " Meeting an enemy counts as the cap.",
     "c≤φ′": "Runs with c at most φ′. That is the papers' test of success, and they call such a "
     "run optimal.",
-    "c=φ*": "Runs that reach the true optimum.",
+    "c=φ*": "Runs that reach the true optimum, with every walk arriving.",
     "solved": "Runs with c at most φ′, or what AgentP scores with a perfect map.",
     "c/φ*": "Those steps over the optimum's. 1 is perfect.",
     "optimum": POMDP_MEASURES["optimum"],

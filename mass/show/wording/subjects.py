@@ -43,8 +43,12 @@ def unseen_rules(maze: Maze) -> str:
 
 
 def as_columns(conditions: Mapping[str, Any]) -> dict[str, Any]:
-    starts = conditions.get("starts")
-    return {**conditions, "starts": cells_text(starts)} if starts else dict(conditions)
+    columns = dict(conditions)
+    if starts := conditions.get("starts"):
+        columns["starts"] = cells_text(starts)
+    if conditions.get("moves") and not conditions.get("sensor"):
+        columns["sensor"] = str(conditions["moves"])
+    return columns
 
 
 def subject_of(name: str, conditions: Mapping[str, Any], is_maze: bool) -> Subject:

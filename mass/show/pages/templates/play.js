@@ -6,8 +6,8 @@ const say = (id, text) => (document.getElementById(id).textContent = text);
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const percent = (chance) => (chance < 0.005 ? "<1%" : chance >= 0.995 && chance < 1 ? ">99%" : `${Math.round(100 * chance)}%`);
 const KEYS = {
-  N: ["ArrowUp", "KeyW", "Numpad8"], NE: ["KeyE", "Numpad9"], E: ["ArrowRight", "KeyD", "Numpad6"], SE: ["KeyC", "Numpad3"],
-  S: ["ArrowDown", "KeyX", "KeyS", "Numpad2"], SW: ["KeyZ", "Numpad1"], W: ["ArrowLeft", "KeyA", "Numpad4"], NW: ["KeyQ", "Numpad7"],
+  N: ["arrowup", "w", "8"], NE: ["e", "9"], E: ["arrowright", "d", "6"], SE: ["c", "3"],
+  S: ["arrowdown", "x", "s", "2"], SW: ["z", "1"], W: ["arrowleft", "a", "4"], NW: ["q", "7"],
 };
 const STANDINGS = {
   proven: "It is proven that none is better, given what you have seen.",
@@ -16,6 +16,7 @@ const STANDINGS = {
 };
 const LEAST_LIT = 0.005; // A cell with less chance is not lit, unless it is nearly as likely as any.
 const MOST_NAMED = 4; // cells of a belief
+const FEWEST_FOR_ERROR = 10; // walks
 let trial;
 let isOver;
 
@@ -98,9 +99,10 @@ function theirOutcome(trials, standings) {
     const luck = isLucky ? " You were lucky: it is best on average, over all the starts that look like yours." : "";
     return `${who} takes ${counted(mean, "step")} from there.${luck}`;
   }
-  const error = Math.sqrt(total(lengths.map((each) => (each - mean) ** 2))) / lengths.length;
+  const error = Math.sqrt(total(lengths.map((each) => (each - mean) ** 2)) / (lengths.length * (lengths.length - 1)));
+  const precision = lengths.length < FEWEST_FOR_ERROR ? "so it is rough" : `with a standard error of ${error.toFixed(2)}`;
   const lost = lengths.length < trials.length ? ` The other ${percent(1 - lengths.length / trials.length)} do not arrive.` : "";
-  return `${who} takes ≈${mean.toFixed(1)} ±${Math.max(error, 0.1).toFixed(1)} steps from there, as the mean of ${counted(lengths.length, "sampled walk")}.${lost}`;
+  return `${who} takes ≈${mean.toFixed(1)} steps from there. That is the mean of ${counted(lengths.length, "sampled walk")}, ${precision}.${lost}`;
 }
 
 function finish() {
@@ -128,7 +130,7 @@ document.getElementById("pad").append(
   }),
 );
 play.addEventListener("keydown", (event) => {
-  const move = data.moves.findIndex((point) => KEYS[point].includes(event.code));
+  const move = data.moves.findIndex((point) => KEYS[point].includes(event.key.toLowerCase()));
   if (move < 0 || hasModifier(event)) return;
   event.preventDefault();
   walk(move);
