@@ -1,5 +1,6 @@
 """One table or figure, as Markdown and CSV, and whether it agrees with the published one."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -205,13 +206,14 @@ def _notes(pairs: Pairs, reasons: Sequence[str]) -> Iterator[str]:
 
 def _record(section: str, row: str, column: str, pair: Pair) -> dict[str, Any]:
     unmarked = pair.ours._replace(sampled=False, capped=False, bootstrapped=False)
+    figure = _figure(unmarked)
     return {
         "section": section,
         "row": row,
         "column": column,
         "published": pair.published,
         "published_detail": pair.published_detail,
-        "ours": _figure(unmarked).replace(",", "") if unmarked.is_number else _figure(unmarked),
+        "ours": figure.replace(",", "") if re.fullmatch(r"\d+(,\d{3})+[\d.]*", figure) else figure,
         "our_detail": _detail(unmarked, bracketed=False),
         "our_marks": pair.ours.marks if pair.ours.is_computed else "",
         "agrees": pair.agrees,

@@ -149,7 +149,7 @@ class Trace:
         problem = self._problem
         first = self.steps[0].cell
         if isinstance(problem, MazeProblem) and first not in (problem.maze.starts or [first]):
-            yield f"This trial begins in {_place_text(first)}, which is not among the maze's starts."
+            yield f"It begins in {_place_text(first)}, which is not among the maze's starts."
 
     def _rows(self) -> Iterator[dict[str, Any]]:
         """Those of its CSV."""

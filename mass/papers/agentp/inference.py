@@ -39,6 +39,7 @@ from mass.papers.exhibit import (
 )
 from mass.papers.studies import MODES, Studies, mazes_of, protocol_of
 from mass.show.charts.common import add_legend, tidy, use_log_scale
+from mass.show.charts.lettering import add_footnote
 from mass.show.wording.phrases import NOT_COMPUTED
 from mass.utils.settings import value_text
 
@@ -346,4 +347,5 @@ def _chart(outcomes: Mapping[str, _Outcome]) -> Figure:
         use_log_scale(panel, "x", "y")
     panels[0].set_ylabel("our trials to converge (a point for each maze)")
     add_legend(figure)
+    add_footnote(figure, ["AgentP on the mazes of its paper's Table 11, without noise."])
     return figure

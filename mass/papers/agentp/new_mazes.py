@@ -30,10 +30,12 @@ from mass.papers.exhibit import (
 )
 from mass.papers.studies import MODES, Studies, protocol_of
 from mass.show.charts.common import add_legend, styles_of, tidy, use_log_scale
+from mass.show.charts.lettering import add_footnote
 from mass.show.wording.phrases import type_name
 from mass.utils.seeding import Use, stream
 
 OTHER_MAZES: Final = "The mazes are not the same, and the paper does not say how open its own were."
+_SUBJECT: Final = "AgentP on the generated set alias-10x10, without noise."
 ALIAS_SET: Final = """The paper's mazes are lost. Ours are the alias-10x10 set, made to the same
     design: twenty 10×10 tori of each aliasing type."""
 _SOLVED: Final = """A run has solved a maze if its c is at most φ′, or what AgentP scores with a
@@ -287,6 +289,7 @@ def _boxes(samples: Mapping[str, list[list[float]]]) -> Figure:
         )
         panel.set_title(MODES[agent])
     use_log_scale(panels[0], "y")
+    add_footnote(figure, [_SUBJECT])
     figure.supylabel(_CONVERGENCE, fontsize=10)
     return figure
 
@@ -299,6 +302,7 @@ def _scatter(points: Points, x_label: str, y_label: str, log_axis: str) -> Figur
     panel.set(xlabel=x_label, ylabel=y_label)
     use_log_scale(panel, log_axis)
     add_legend(figure)
+    add_footnote(figure, [_SUBJECT])
     return figure
 
 
