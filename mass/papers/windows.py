@@ -132,7 +132,8 @@ def _panels(rows: dict[str, list[Entry]], needed: dict[str, int]) -> Figure:
     for panel in panels[len(rows) :]:
         panel.set_visible(False)
     figure.supxlabel(
-        "Sarsa's window, in percepts, without noise. The dashed line is the window needed to be optimal."
+        "Sarsa's window, in percepts, without noise. The dashed line is the window needed to be "
+        "optimal."
     )
     figure.supylabel("c / φ* (some capped)")
     return figure
