@@ -298,11 +298,12 @@ def train(
       mass train woods101 --agent expert --trace 3,1 --draw walk.gif
     """
     from mass.experiments.checker import safely
+    from mass.learners.agent import is_expert
     from mass.maze.cells import as_cells
     from mass.show.maps.drawing import SUFFIXES
     from mass.show.tables.results import results_text
     from mass.training.trace import TRACE_SUFFIXES, trace_in
-    from mass.training.train import RULE_FILES, Trained, check_untrained, drawable, is_expert
+    from mass.training.train import RULE_FILES, Trained, check_untrained, drawable
     from mass.utils.files import check_output
     from mass.utils.processes import printing_to_stderr
 

@@ -15,7 +15,7 @@ from mass.experiments.protocol import Protocol
 from mass.experiments.results import Configuration, Run
 from mass.experiments.run import attempt, attempt_with_learner, measures_in
 from mass.experiments.tasks import Task
-from mass.learners.agent import Agent
+from mass.learners.agent import EXPERT, Agent, is_expert
 from mass.learners.scoring.callables import LearnersPolicy, Policy, check_policy
 from mass.learners.scoring.controllers import check_fit
 from mass.learners.scoring.python import score_policy
@@ -149,8 +149,8 @@ class PolicySubject(Subject):
 def policy_in(given: Any) -> PolicySource | None:
     """The policy that this is or names, or None if it is a learner."""
     if isinstance(given, str):
-        if given.lower() == "expert":
-            return PolicySource("expert", expert)
+        if is_expert(given):
+            return PolicySource(EXPERT, expert)
         name = base_name(given)
         if ":" not in name or isinstance(import_named(name, callable, "class or function"), type):
             return None

@@ -23,6 +23,8 @@ _MOST_NEEDED: Final = 50_000_000  # trials: half the longest run, since explore 
 _LENGTHS_NEEDED: Final = ("trials_needed", "final_trials_needed")
 _KIND_NEEDED: Final = "explore_only_needed"
 
+EXPERT = "expert"
+
 
 @dataclass(frozen=True)
 class Agent:
@@ -95,6 +97,11 @@ class Agent:
         return self.code.digest if self.code else None
 
 
+def is_expert(agent: object) -> bool:
+    """Whether it names the optimal policy, which some commands take in place of a learner."""
+    return isinstance(agent, str) and agent.lower() == EXPERT
+
+
 def agent_from(source: str | type | Agent) -> Agent:
     """A built-in agent's name, ``module:Class``, either with ``[key=value,…]``, or a class."""
     if isinstance(source, Agent):
@@ -102,7 +109,7 @@ def agent_from(source: str | type | Agent) -> Agent:
     if isinstance(source, str) and (base := base_name(source)) != source:
         return named_as(agent_from(base), source)
     if isinstance(source, str) and ":" not in source:
-        if source.lower() == "expert":
+        if is_expert(source):
             raise MazeError("the expert is no learner, and has no settings; mass train shows it")
         if source.lower() not in BUILT_IN:
             raise MazeError(f"no agent {source!r}{hint(source, [*BUILT_IN, 'module:Class'])}")

@@ -18,7 +18,7 @@ WORLD: Final = "How the agent moves and sees"
 NOISE: Final = "Noise"
 MODEL: Final = "POMDP files"
 MOST_CAP: Final = 1_000_000
-_STARTS_LISTED: Final = 4
+STARTS_LISTED: Final = 4
 
 # The conditions that a maze holds for itself, and that its file can give.
 MAZE_RULES: Final = ("toroidal", "moves", "corners", "sensor", "starts")
@@ -211,6 +211,6 @@ def _in_words(name: str, value: Any) -> str:
         return f"edges that {'wrap' if value else 'do not wrap'}"
     if name == "starts" and not isinstance(value, str):
         cells = " ".join(str(tuple(cell)) for cell in value)
-        is_few = len(value) <= _STARTS_LISTED
+        is_few = len(value) <= STARTS_LISTED
         return f"start{'s' * (len(value) > 1)} {cells}" if is_few else f"{len(value):,} starts"
     return name.replace("_", " ") + ("" if value is True else f" {value_text(value)}")

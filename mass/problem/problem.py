@@ -89,6 +89,10 @@ def horizon(discount: float) -> int:
     return min(ceil(log(NEGLIGIBLE) / log(discount)), _LONGEST_HORIZON) if discount else 1
 
 
+def place_text(place: Cell | str) -> str:
+    return place if isinstance(place, str) else cells_text([place])
+
+
 class Problem(ABC):
     """There is a subclass for each kind of world. `problem_of` makes them all."""
 
@@ -193,8 +197,7 @@ class FiniteProblem(Problem):
         return list(map(self.place_of, states))
 
     def name_of(self, state: int) -> str:
-        place = self.place_of(state)
-        return place if isinstance(place, str) else cells_text([place])
+        return place_text(self.place_of(state))
 
     def percept_text(self, percept: Percept) -> str:
         return self.spaces.text(percept)

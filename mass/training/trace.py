@@ -21,12 +21,12 @@ from mass.learners.scoring.callables import (
     memory_text,
     numbered,
 )
-from mass.maze.cells import Cell, cells_text
+from mass.maze.cells import Cell
 from mass.maze.maze import Maze
 from mass.maze.sources import Source
 from mass.pomdp.sampling import Simulator, new_env_state
 from mass.problem.conditions import Conditions
-from mass.problem.problem import FiniteProblem, MazeProblem, ModelProblem
+from mass.problem.problem import FiniteProblem, MazeProblem, ModelProblem, place_text
 from mass.problem.reading import Reading
 from mass.problem.sources import Subject, problem_of
 from mass.show.maps.drawing import SUFFIXES, Drawing
@@ -101,7 +101,10 @@ class Trace:
 
     def text(self, format: Format = "table") -> str:
         """As "table", "json", "csv", "markdown" or "latex"."""
-        return formatted(format, lambda: [self.table()], self.records(), self._rows())
+        records = self.records()
+        subject = {"agent": self._agent} | problem_subject(self._problem).record
+        rows = (record | subject for record in records)
+        return formatted(format, lambda: [self.table()], records, rows)
 
     def draw(self) -> Drawing:
         """The moves as arrows on the maze, with the start marked."""
@@ -149,12 +152,7 @@ class Trace:
         problem = self._problem
         first = self.steps[0].cell
         if isinstance(problem, MazeProblem) and first not in (problem.maze.starts or [first]):
-            yield f"It begins in {_place_text(first)}, which is not among the maze's starts."
-
-    def _rows(self) -> Iterator[dict[str, Any]]:
-        """Those of its CSV."""
-        subject = {"agent": self._agent} | problem_subject(self._problem).record
-        return (record | subject for record in self.records())
+            yield f"It begins in {place_text(first)}, which is not among the maze's starts."
 
     def _verdict(self) -> str:
         steps = counted(len(self), "step")
@@ -170,14 +168,14 @@ class Trace:
         return [
             {
                 "step": number,
-                "cell": _place_text(each.cell),
+                "cell": place_text(each.cell),
                 "percept": self._problem.percept_text(own.percept(each.percept)),
                 "memory": memory_text(each.memory),
                 "action": actions[each.action],
                 "best": [actions[action] for action in each.best],
                 "proven": each.proven,
                 "reward": each.reward,
-                "belief": {_place_text(place): chance for place, chance in each.belief.items()},
+                "belief": {place_text(place): chance for place, chance in each.belief.items()},
             }
             for number, each in enumerate(self.steps, 1)
         ]
@@ -218,10 +216,6 @@ class Trace:
             notes[0] += f" These are steps {first + 1} to {first + most}."
         columns = [Column(k, [str(row[k]) for row in rows], k in ("step", "reward")) for k in keys]
         return Table(columns, notes)
-
-
-def _place_text(place: Cell | str) -> str:
-    return place if isinstance(place, str) else cells_text([place])
 
 
 def _likely_cells(step: Step) -> list[Cell]:

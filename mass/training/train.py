@@ -16,7 +16,7 @@ from mass.experiments.results import summarise
 from mass.experiments.run import make_run
 from mass.experiments.score import results_of, score
 from mass.experiments.tasks import Task
-from mass.learners.agent import Agent
+from mass.learners.agent import EXPERT, Agent, is_expert
 from mass.learners.core.learner import Rule
 from mass.learners.scoring.callables import Policy
 from mass.problem.conditions import Conditions
@@ -32,7 +32,6 @@ from mass.solvers.expert import expert
 from mass.utils.files import check_output, write
 from mass.utils.options import Keywords, takes
 
-EXPERT: Final = "expert"
 RULE_FILES: Final[dict[str, Format]] = {
     ".txt": "table",
     ".json": "json",
@@ -121,10 +120,6 @@ class Untrained(Trained):
 
     def draw(self, *, arrows: bool = False) -> Drawing:
         return _moves(self)
-
-
-def is_expert(agent: object) -> bool:
-    return isinstance(agent, str) and agent.lower() == EXPERT
 
 
 def check_untrained(run: int, settings: object, options: Keywords) -> None:

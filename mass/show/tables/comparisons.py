@@ -18,7 +18,7 @@ from mass.experiments.statistics.ranking import Rank
 from mass.show.tables.flat import flat
 from mass.show.tables.table import Cell, Column, Table, context_of, figures, formatted, words
 from mass.show.wording.conditions import tasks_sentence
-from mass.show.wording.phrases import SAMPLED_NOTE, counted
+from mass.show.wording.phrases import CAPPED_NOTE, SAMPLED_NOTE, counted
 from mass.utils.iterables import grouped
 
 Finding = Estimate | Rank | Aggregate | Correlation
@@ -32,7 +32,7 @@ _LEAST_P: Final = 0.001
 _MOST_PAIRED: Final = 5  # agents on a task, for a table to list every pair of them
 _MARK_NOTES: Final = {
     "≈": SAMPLED_NOTE,
-    "†": "†: some walks never arrive, and count as the cap.",
+    "†": CAPPED_NOTE,
     "§": "§: one of the two had less training than it needs.",
 }
 _COST_NOTE: Final = "env steps: the environment steps that a run took, on average."
@@ -192,7 +192,7 @@ def _estimate_notes(estimates: Sequence[Estimate]) -> Iterator[str]:
         )
         yield from too_few_runs(estimates)
     if any(each.capped for each in estimates):
-        yield _MARK_NOTES["†"]
+        yield CAPPED_NOTE
     if any(each.sampled for each in estimates):
         yield SAMPLED_NOTE
     if any(each.metric == "convergence" for each in estimates):
@@ -365,7 +365,7 @@ def _aggregate_notes(aggregates: Sequence[Aggregate]) -> Iterator[str]:
     if any(each.sampled for each in aggregates):
         yield SAMPLED_NOTE
     if any(each.capped for each in aggregates):
-        yield _MARK_NOTES["†"]
+        yield CAPPED_NOTE
     if any(each.bounded_tasks for each in aggregates):
         yield "‡: φ* has only bounds on some tasks. The lower is used, so c/φ* may be overstated."
     for each in aggregates:

@@ -22,7 +22,7 @@ from mass.show.tables.comparisons import (
 )
 from mass.show.tables.flat import flat
 from mass.show.tables.table import Cell, Table, figures, formatted, paragraph, words
-from mass.show.wording.phrases import SAMPLED_NOTE, counted, first_few, listed
+from mass.show.wording.phrases import CAPPED_NOTE, SAMPLED_NOTE, counted, first_few, listed
 from mass.utils.iterables import grouped
 
 _MOST_NAMED: Final = 5  # measures in a sentence
@@ -182,7 +182,7 @@ def _worst_notes(firsts: Sequence[Correlation]) -> Iterator[str]:
         yield SAMPLED_NOTE
     if any(each.capped for each in firsts):
         is_time = firsts[0].metric in TIMES_TAKEN
-        yield _UNSETTLED_NOTE if is_time else "†: some walks never arrive, and count as the cap."
+        yield _UNSETTLED_NOTE if is_time else CAPPED_NOTE
     if any(each.bounded_tasks for each in firsts):
         yield "‡: φ* has only bounds on some mazes. The lower is used, so c/φ* may be overstated."
     yield from shortfalls(firsts)

@@ -5,15 +5,16 @@ from collections.abc import Iterable, Sequence
 from mass.maze.cells import cells_text
 from mass.maze.maze import Maze
 from mass.measures.profile import Profile
+from mass.problem.conditions import STARTS_LISTED
 
 NOT_COMPUTED = "–"
 LEFT_OUT = "left out by --quick, or past the work budget (--effort)"
 MAY_BE_NARROWED = "proven bounds; --effort may narrow them"
 SAMPLED_NOTE = "≈: rests on a sample."
+CAPPED_NOTE = "†: some walks never arrive, and count as the cap."
 ESTIMATE_NOTE = "≈: the model rests on a sample. ± is the standard error."
 ERROR_NOTE = "s.e.: the standard error that sampling adds to the mean."
 BOUNDS_NOTE = "φ* from one figure to another: proven bounds."
-_STARTS_LISTED = 4
 MANY_STEPS = 10_000  # from which decimals would be noise
 
 
@@ -26,7 +27,7 @@ def reading(of: Maze | Profile) -> str:
         parts.append(f"corners {of.corners}")
     if of.sensor not in (None, str(of.moves)):
         parts.append(f"sensor {of.sensor}")
-    if of.starts and len(of.starts) > _STARTS_LISTED:
+    if of.starts and len(of.starts) > STARTS_LISTED:
         parts.append(counted(len(of.starts), "start"))
     elif of.starts:
         parts.append(f"starting at {cells_text(of.starts)}")
